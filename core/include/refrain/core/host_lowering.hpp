@@ -1,0 +1,43 @@
+#pragma once
+
+#include <refrain/core/patterns.hpp>
+#include <refrain/core/step_types.hpp>
+
+namespace refrain::detail {
+
+/// Does each step with a plain pattern, keeping the State on the host.
+template <class Space, class State>
+struct HostRunner {
+  const Space& space;
+  State state;
+
+  template <class Condition>
+  bool holds(const Condition& condition) const {
+    return condition(state);
+  }
+  template <class P, class Body>
+  void operator()(const ForStep<P, Body>& step) const {
+    space.launch_for(step.label.text(), step.policy, step.body, state);
+  }
+  template <class P, class R, class Body, class Update>
+  void operator()(const ReduceStep<P, R, Body, Update>& step) {
+    const auto total =
+        reduce_to_host(space, step.label.text(), step.policy, step.reducer, step.body, state);
+    step.update(state, total);
+  }
+  template <class Update>
+  void operator()(const UpdateStep<Update>& step) {
+    step.update(state);
+  }
+  void operator()(const RecordingStep& step) const { step.recording.recorded().launch(); }
+};
+
+/// The default lowering, which works on any space and defines what the others must compute.
+template <class Space, class State, class Program>
+void drive_from_host(const Space& space, State* state, const Program& program) {
+  HostRunner<Space, State> runner{space, read_back(space.queue(), state)};
+  walk(runner, program);
+  space.queue().fill(state, &runner.state, sizeof(State), 1);
+}
+
+}  // namespace refrain::detail

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <atomic>
+#include <string>
+#include <string_view>
+
+#include <refrain/core/portability.hpp>
+
+namespace refrain::detail {
+
+/// Something with a label, which lives as long as it has an Owner.
+class Resource {
+ public:
+  explicit Resource(std::string_view label) : label_(label) {}
+  Resource(const Resource&) = delete;
+  Resource& operator=(const Resource&) = delete;
+  virtual ~Resource() = default;
+
+ private:
+  friend class Owner;
+  std::string label_;
+  std::atomic<long> owners_ = 1;
+};
+
+/// True on a thread that is running a host kernel.
+inline thread_local bool inside_host_kernel = false;
+
+/// A shared pointer that kernels may copy. Their copies are not counted, since the launch outlives
+/// them and the threads would otherwise fight over the count.
+class Owner {
+ public:
+  Owner() = default;
+  /// Takes over a resource made with `new`.
+  explicit Owner(Resource* resource) : resource_(resource) {}
+  REFRAIN_FUNCTION Owner(const Owner& other) noexcept : resource_(other.share()) {}
+  REFRAIN_FUNCTION Owner& operator=(Owner other) noexcept {
+    Resource* const old = resource_;
+    resource_ = other.resource_;
+    other.resource_ = old;
+    return *this;
+  }
+  REFRAIN_FUNCTION ~Owner() {
+#ifndef __CUDA_ARCH__
+    if (resource_ != nullptr) release();
+#endif
+  }
+
+  const Resource* get() const { return resource_; }
+  std::string_view label() const {
+    return resource_ != nullptr ? std::string_view(resource_->label_) : "unlabelled";
+  }
+
+ private:
+  REFRAIN_FUNCTION Resource* share() const noexcept {
+#ifndef __CUDA_ARCH__
+    if (resource_ == nullptr || inside_host_kernel) return nullptr;
+    resource_->owners_.fetch_add(1, std::memory_order_relaxed);
+#endif
+    return resource_;
+  }
+  void release() noexcept;
+
+  Resource* resource_ = nullptr;
+};
+
+/// A name that can travel to a device inside a step. Only the host reads it.
+class Label {
+ public:
+  explicit Label(std::string_view text) : owner_(new Resource(text)) {}
+  std::string_view text() const { return owner_.label(); }
+
+ private:
+  Owner owner_;
+};
+
+}  // namespace refrain::detail

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <concepts>
+#include <string>
+
+#include <refrain/core/error.hpp>
+#include <refrain/core/host_lowering.hpp>
+#include <refrain/core/plan.hpp>
+#include <refrain/core/recorder.hpp>
+#include <refrain/core/scalar.hpp>
+#include <refrain/core/steps.hpp>
+
+namespace refrain {
+namespace detail {
+
+/// Turns a step that does not fit its State into a sentence, before a backend meets it.
+template <class Space, class State>
+struct CheckSignatures {
+  template <class P, class Body>
+  void operator()(const ForStep<P, Body>&) const {
+    static_assert(std::invocable<const Body&, Member<P, Space>, const State&>,
+                  "a for_step body takes (Index or const Space::Team&, const State&)");
+  }
+  template <class P, class R, class Body, class Update>
+  void operator()(const ReduceStep<P, R, Body, Update>&) const {
+    using Value = typename R::value_type;
+    static_assert(std::invocable<const Body&, Member<P, Space>, const State&, Value&>,
+                  "a reduce_step body takes (Index or const Space::Team&, const State&, "
+                  "value_type&)");
+    static_assert(std::invocable<const Update&, State&, const Value&>,
+                  "a reduce_step update takes (State&, value_type)");
+  }
+  template <class Update>
+  void operator()(const UpdateStep<Update>&) const {
+    static_assert(std::invocable<const Update&, State&>, "an update_step takes (State&)");
+  }
+  template <class Other>
+  void operator()(const Other& step) const {
+    if constexpr (requires { step.condition; })
+      static_assert(std::invocable<const decltype(Other::condition)&, const State&>,
+                    "a condition takes (const State&)");
+  }
+};
+
+template <class Space, class State, class Program>
+concept LowersPrograms = requires(const Space& space, State* state, const Program& program) {
+  space.launch_program(state, program);
+};
+
+template <class Space, class State, class Program>
+void launch_program(const Space& space, State* state, const Program& program) {
+  if constexpr (LowersPrograms<Space, State, Program>)
+    space.launch_program(state, program);
+  else
+    drive_from_host(space, state, program);
+}
+
+}  // namespace detail
+
+/// Says how `run` would lower the program, without running it. Throws where `run` would refuse.
+template <ExecutionSpace Space, class State, Step Program>
+Plan plan(const Space& space, const Scalar<State, typename Space::Memory>& state,
+          const Program& program) {
+  if constexpr (detail::LowersPrograms<Space, State, detail::SequenceOf<Program>>)
+    return space.plan_program(state.data(), sequence(program));
+  else
+    return {"host", "this backend has no lowering of its own"};
+}
+
+/// Runs a program that starts from the value of `state` and leaves its last State there. It can be
+/// recorded. It may wait, except on CudaGraph.
+///
+/// A space with `launch_program(state, program)` and `plan_program(state, program)` lowers the
+/// program in its own way.
+template <ExecutionSpace Space, class State, Step Program>
+void run(const Space& space, const Scalar<State, typename Space::Memory>& state,
+         const Program& program) {
+  const detail::SequenceOf<Program> steps = sequence(program);
+  detail::inspect(steps, detail::CheckSignatures<Space, State>{});
+  detail::check_same_queue(space.queue(), "run", state);
+  detail::inspect_recordings(steps, [&](const detail::Recorded& recorded) {
+    if (recorded.queue.get() != &space.queue())
+      detail::fail("run", recorded.label,
+                   "this step was recorded on another queue; record it on the program's space");
+  });
+  if (detail::Recorder* recorder = detail::Recorder::of(space.queue(), "run", state.label())) {
+    recorder->add({std::string(state.label()),
+                   [space, state, steps] { detail::launch_program(space, state.data(), steps); },
+                   plan(space, state, steps).host_driven});
+  } else {
+    detail::launch_program(space, state.data(), steps);
+  }
+}
+
+}  // namespace refrain

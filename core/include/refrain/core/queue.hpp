@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+
+#include <refrain/core/portability.hpp>
+
+namespace refrain::detail {
+
+/// The largest value that a reduction may yield, in bytes.
+inline constexpr std::size_t max_reduction_bytes = 4096;
+
+/// The part of a backend that needs no template: memory, and the order of work on it.
+/// Copies of a space share one Queue. Calls here are never recorded.
+class Queue : public std::enable_shared_from_this<Queue> {
+ public:
+  Queue() = default;
+  Queue(const Queue&) = delete;
+  Queue& operator=(const Queue&) = delete;
+  virtual ~Queue() = default;
+
+  /// Zeroed memory that any queue may use at once, or null if there is not enough.
+  virtual void* allocate(std::size_t bytes) = 0;
+  /// Frees memory after the work queued so far. Any thread may call this.
+  virtual void release(void* memory) noexcept = 0;
+
+  /// Queues a copy within the space's memory.
+  virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
+  /// Copies to or from host memory after the work queued so far, and waits.
+  virtual void copy_and_wait(void* to, const void* from, std::size_t bytes) = 0;
+  /// `copy_and_wait` for a value on its way to the host, which a backend may have a fast path for.
+  virtual void read(void* to, const void* from, std::size_t bytes) {
+    copy_and_wait(to, from, bytes);
+  }
+  /// Queues `count` consecutive copies of a host value, which is read before this returns.
+  virtual void fill(void* to, const void* value, std::size_t value_bytes, Index count) = 0;
+  /// Waits for the work queued so far.
+  virtual void wait() = 0;
+
+  /// `max_reduction_bytes` of the space's memory, for a result on its way to the host.
+  virtual void* result_slot() = 0;
+};
+
+}  // namespace refrain::detail

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <concepts>
+#include <limits>
+#include <type_traits>
+
+#include <refrain/core/portability.hpp>
+
+namespace refrain {
+
+/// Says how partial results combine. `join` must be associative and commutative, up to rounding.
+template <class R>
+concept Reducer = std::is_trivially_copyable_v<typename R::value_type> &&
+                  requires(const R reducer, const typename R::value_type value) {
+                    { reducer.identity() } -> std::same_as<typename R::value_type>;
+                    { reducer.join(value, value) } -> std::same_as<typename R::value_type>;
+                  };
+
+namespace detail {
+
+template <class T>
+inline constexpr T highest =
+    std::numeric_limits<T>::has_infinity ? std::numeric_limits<T>::infinity()
+                                         : std::numeric_limits<T>::max();
+template <class T>
+inline constexpr T lowest =
+    std::numeric_limits<T>::has_infinity ? -std::numeric_limits<T>::infinity()
+                                         : std::numeric_limits<T>::lowest();
+
+template <class T>
+concept Arithmetic = std::is_arithmetic_v<T>;
+
+}  // namespace detail
+
+/// Adds numbers, or structs that have `operator+` and are zero when value-initialised.
+template <class T>
+struct Sum {
+  using value_type = T;
+  REFRAIN_FUNCTION static T identity() { return T{}; }
+  REFRAIN_FUNCTION static T join(const T& a, const T& b) { return static_cast<T>(a + b); }
+};
+
+/// Keeps the least value.
+template <detail::Arithmetic T>
+struct Min {
+  using value_type = T;
+  REFRAIN_FUNCTION static T identity() { return detail::highest<T>; }
+  REFRAIN_FUNCTION static T join(T a, T b) { return b < a ? b : a; }
+};
+
+/// Keeps the greatest value.
+template <detail::Arithmetic T>
+struct Max {
+  using value_type = T;
+  REFRAIN_FUNCTION static T identity() { return detail::lowest<T>; }
+  REFRAIN_FUNCTION static T join(T a, T b) { return a < b ? b : a; }
+};
+
+/// A value and the index where it was found.
+template <class T>
+struct Located {
+  T value;
+  Index index;
+};
+
+/// Keeps the least value and its index. Ties go to the lowest index.
+template <detail::Arithmetic T>
+struct MinLoc {
+  using value_type = Located<T>;
+  REFRAIN_FUNCTION static Located<T> identity() {
+    return {detail::highest<T>, detail::highest<Index>};
+  }
+  REFRAIN_FUNCTION static Located<T> join(const Located<T>& a, const Located<T>& b) {
+    return b.value < a.value || (b.value == a.value && b.index < a.index) ? b : a;
+  }
+};
+
+}  // namespace refrain

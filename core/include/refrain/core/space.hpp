@@ -1,0 +1,55 @@
+#pragma once
+
+#include <concepts>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include <refrain/core/memory.hpp>
+#include <refrain/core/policies.hpp>
+#include <refrain/core/queue.hpp>
+#include <refrain/core/reducers.hpp>
+
+namespace refrain {
+
+/// Whether a backend can run on this machine.
+struct Availability {
+  bool usable = false;
+  /// What it would run on, or why it cannot.
+  std::string reason;
+
+  explicit operator bool() const { return usable; }
+};
+
+namespace detail {
+/// Stands for any kernel body in the concept below.
+struct AnyBody {};
+}  // namespace detail
+
+/// An in-order queue and a kind of memory. Copies share the queue, which one host thread uses at a
+/// time.
+///
+/// `queue` and the `launch_` members are for core to call. `launch_for(label, policy, body,
+/// extra...)` queues `body(member, extra...)`. `launch_reduce(label, policy, reducer, body, result,
+/// extra...)` queues `body(member, extra..., partial)` and leaves the total in the space's memory.
+/// A space may add `compile`, described at `record`, and `launch_program`, described at `run`.
+template <class S>
+concept ExecutionSpace = std::copy_constructible<S> && MemoryKind<typename S::Memory> &&
+                         requires(const S space, std::string_view label, detail::Extent extent,
+                                  Teams teams, detail::AnyBody body, Sum<int> sum, int* result) {
+                           typename S::Team;
+                           { S::name() } -> std::convertible_to<std::string_view>;
+                           { S::available() } -> std::same_as<Availability>;
+                           { space.queue() } -> std::convertible_to<detail::Queue&>;
+                           space.fence();
+                           space.launch_for(label, extent, body);
+                           space.launch_for(label, teams, body);
+                           space.launch_reduce(label, extent, sum, body, result);
+                           space.launch_reduce(label, teams, sum, body, result);
+                         };
+
+/// A space whose kernels work on `Memory`.
+template <class S, class Memory>
+concept SpaceWith = ExecutionSpace<S> && std::same_as<typename S::Memory, Memory>;
+
+}  // namespace refrain

@@ -1,0 +1,139 @@
+#pragma once
+
+// A program is a tree of these types. Backends lower it; users build it with <steps.hpp>.
+
+#include <algorithm>
+#include <cstddef>
+
+#include <refrain/core/owner.hpp>
+#include <refrain/core/policies.hpp>
+#include <refrain/core/recording.hpp>
+
+namespace refrain::detail {
+
+/// What a step holds, at any depth. A backend chooses its lowering from this at compile time.
+struct Outline {
+  bool has_loop = false;
+  bool has_recording = false;
+  /// The number of for, reduce and update steps.
+  int kernels = 0;
+  /// The size of the largest value reduced.
+  std::size_t reduction_bytes = 0;
+
+  friend constexpr Outline operator+(Outline a, Outline b) {
+    return {a.has_loop || b.has_loop, a.has_recording || b.has_recording, a.kernels + b.kernels,
+            std::max(a.reduction_bytes, b.reduction_bytes)};
+  }
+};
+
+template <class CheckedPolicy, class Body>
+struct ForStep {
+  static constexpr Outline outline{.kernels = 1};
+  Label label;
+  CheckedPolicy policy;
+  Body body;
+};
+
+template <class CheckedPolicy, class R, class Body, class Update>
+struct ReduceStep {
+  static constexpr Outline outline{.kernels = 1, .reduction_bytes = sizeof(typename R::value_type)};
+  Label label;
+  CheckedPolicy policy;
+  R reducer;
+  Body body;
+  Update update;
+};
+
+template <class Update>
+struct UpdateStep {
+  static constexpr Outline outline{.kernels = 1};
+  Label label;
+  Update update;
+};
+
+struct RecordingStep {
+  static constexpr Outline outline{.has_recording = true};
+  Recording recording;
+};
+
+/// Steps in order. None of them is itself a Sequence.
+template <class... Steps>
+struct Sequence {
+  static constexpr Outline outline{};
+};
+template <class First, class... Rest>
+struct Sequence<First, Rest...> {
+  static constexpr Outline outline = First::outline + Sequence<Rest...>::outline;
+  First first;
+  Sequence<Rest...> rest;
+};
+
+template <class Condition, class Body>
+struct Loop {
+  static constexpr Outline outline = Outline{.has_loop = true} + Body::outline;
+  Condition condition;
+  Body body;
+};
+
+template <class Condition, class Body>
+struct Branch {
+  static constexpr Outline outline = Body::outline;
+  Condition condition;
+  Body body;
+};
+
+/// Runs a program's control flow: `runner.holds(condition)` decides, and `runner(step)` does each
+/// step that is reached. This is the meaning of a program, on the host and in a fused kernel alike.
+REFRAIN_DETAIL_EITHER_SIDE
+template <class Runner, class Step>
+REFRAIN_FUNCTION void walk(Runner& runner, const Step& step) {
+  runner(step);
+}
+template <class Runner, class... Steps>
+REFRAIN_FUNCTION void walk(Runner& runner, const Sequence<Steps...>& steps) {
+  if constexpr (sizeof...(Steps) > 0) {
+    walk(runner, steps.first);
+    walk(runner, steps.rest);
+  }
+}
+REFRAIN_DETAIL_EITHER_SIDE
+template <class Runner, class Condition, class Body>
+REFRAIN_FUNCTION void walk(Runner& runner, const Loop<Condition, Body>& loop) {
+  while (runner.holds(loop.condition)) walk(runner, loop.body);
+}
+REFRAIN_DETAIL_EITHER_SIDE
+template <class Runner, class Condition, class Body>
+REFRAIN_FUNCTION void walk(Runner& runner, const Branch<Condition, Body>& branch) {
+  if (runner.holds(branch.condition)) walk(runner, branch.body);
+}
+
+/// Calls `visit` once for every step as written, loops and branches included, without running any.
+template <class Step, class Visit>
+void inspect(const Step& step, const Visit& visit) {
+  visit(step);
+  if constexpr (requires { step.condition; }) inspect(step.body, visit);
+  if constexpr (requires { step.first; }) {
+    inspect(step.first, visit);
+    inspect(step.rest, visit);
+  }
+}
+
+/// The width of the widest step.
+template <class Program>
+Index widest_step(const Program& program) {
+  Index widest = 0;
+  inspect(program, [&](const auto& step) {
+    if constexpr (requires { step.policy; }) widest = std::max(widest, width(step.policy));
+  });
+  return widest;
+}
+
+/// Calls `visit(recorded)` for every recording that is a step.
+template <class Program, class Visit>
+void inspect_recordings(const Program& program, const Visit& visit) {
+  inspect(program, [&](const auto& step) {
+    if constexpr (requires { step.recording; }) visit(step.recording.recorded());
+  });
+}
+
+}  // namespace refrain::detail

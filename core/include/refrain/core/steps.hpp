@@ -1,0 +1,100 @@
+#pragma once
+
+// The pieces of a program. Bodies read the State and updates change it. Updates and conditions
+// touch nothing but the State and plain captured values, as a backend may run them on any thread,
+// on many, or on the host. Within a step no index reads what another writes; each step sees all
+// that earlier steps wrote.
+
+#include <concepts>
+#include <string_view>
+#include <utility>
+
+#include <refrain/core/policies.hpp>
+#include <refrain/core/recording.hpp>
+#include <refrain/core/reducers.hpp>
+#include <refrain/core/step_types.hpp>
+
+namespace refrain {
+
+/// What the functions below make, or a Recording.
+template <class S>
+concept Step =
+    std::same_as<S, Recording> || std::same_as<decltype(S::outline), const detail::Outline>;
+
+namespace detail {
+
+template <class First, class... Rest>
+Sequence<First, Rest...> prepend(const First& first, const Sequence<Rest...>& rest) {
+  return {first, rest};
+}
+template <class... Rest>
+Sequence<RecordingStep, Rest...> prepend(const Recording& first, const Sequence<Rest...>& rest) {
+  return {{first}, rest};
+}
+template <class... Steps, class... Rest>
+Sequence<Steps..., Rest...> prepend(const Sequence<Steps...>& steps,
+                                    const Sequence<Rest...>& rest) {
+  if constexpr (sizeof...(Steps) == 0)
+    return rest;
+  else
+    return prepend(steps.first, prepend(steps.rest, rest));
+}
+
+inline Sequence<> flatten() { return {}; }
+template <class First, class... Rest>
+auto flatten(const First& first, const Rest&... rest) {
+  return prepend(first, flatten(rest...));
+}
+
+template <class... Steps>
+using SequenceOf = decltype(flatten(std::declval<const Steps&>()...));
+
+}  // namespace detail
+
+/// Runs `body(i, state)` for each index, or `body(team, state)` for each team.
+template <Policy P, class Body>
+detail::ForStep<detail::Checked<P>, Body> for_step(std::string_view label, P policy,
+                                                   const Body& body) {
+  return {detail::Label(label), detail::checked("for_step", label, policy), body};
+}
+
+/// Reduces with `body(i, state, partial)` or `body(team, state, partial)`, then calls
+/// `update(state, total)`. With no indices the total is the reducer's identity.
+template <Policy P, Reducer R, class Body, class Update>
+detail::ReduceStep<detail::Checked<P>, R, Body, Update> reduce_step(std::string_view label,
+                                                                    P policy, const R& reducer,
+                                                                    const Body& body,
+                                                                    const Update& update) {
+  static_assert(sizeof(typename R::value_type) <= detail::max_reduction_bytes,
+                "a reduction yields at most 4096 bytes");
+  return {detail::Label(label), detail::checked("reduce_step", label, policy), reducer, body,
+          update};
+}
+
+/// Calls `update(state)`.
+template <class Update>
+detail::UpdateStep<Update> update_step(std::string_view label, const Update& update) {
+  return {detail::Label(label), update};
+}
+
+/// Runs the steps in order, as a block does.
+template <Step... Steps>
+detail::SequenceOf<Steps...> sequence(const Steps&... steps) {
+  return detail::flatten(steps...);
+}
+
+/// Runs the steps in order for as long as `condition(state)` holds before a pass, as `while` does.
+template <class Condition, Step... Steps>
+detail::Loop<Condition, detail::SequenceOf<Steps...>> repeat_while(const Condition& condition,
+                                                                   const Steps&... steps) {
+  return {condition, detail::flatten(steps...)};
+}
+
+/// Runs the steps in order if `condition(state)` holds before the first, as `if` does.
+template <class Condition, Step... Steps>
+detail::Branch<Condition, detail::SequenceOf<Steps...>> run_if(const Condition& condition,
+                                                               const Steps&... steps) {
+  return {condition, detail::flatten(steps...)};
+}
+
+}  // namespace refrain

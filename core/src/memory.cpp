@@ -1,0 +1,67 @@
+#include <algorithm>
+#include <cstring>
+#include <limits>
+#include <new>
+
+#include <refrain/core/error.hpp>
+#include <refrain/core/memory.hpp>
+#include <refrain/core/recorder.hpp>
+
+namespace refrain::detail {
+namespace {
+
+constexpr std::align_val_t host_alignment{128};
+
+std::size_t bytes_for(std::string_view label, std::size_t element_bytes,
+                      std::initializer_list<Index> extents) {
+  const Index least = std::min(extents);
+  if (least < 0) fail("View", label, "an extent must be at least 0, not " + std::to_string(least));
+  if (least == 0) return 0;
+  auto bytes = static_cast<Index>(element_bytes);
+  for (const Index extent : extents) {
+    if (extent > std::numeric_limits<Index>::max() / bytes)
+      fail("View", label, "its size in bytes does not fit in 63 bits");
+    bytes *= extent;
+  }
+  return static_cast<std::size_t>(bytes);
+}
+
+}  // namespace
+
+void Owner::release() noexcept {
+  if (resource_->owners_.fetch_sub(1, std::memory_order_acq_rel) == 1) delete resource_;
+}
+
+void* allocate_on_host(std::size_t bytes) {
+  return ::operator new(bytes, host_alignment, std::nothrow);
+}
+
+void release_on_host(void* memory) noexcept { ::operator delete(memory, host_alignment); }
+
+Allocation::Allocation(Queue* queue, std::string_view label, std::size_t element_bytes,
+                       std::initializer_list<Index> extents)
+    : Resource(label), queue_(queue != nullptr ? queue->shared_from_this() : nullptr) {
+  if (queue_) Recorder::forbid("View", label, "allocates; make it before the recording");
+  const std::size_t bytes = bytes_for(label, element_bytes, extents);
+  if (bytes == 0) return;
+  data_ = queue_ ? queue_->allocate(bytes) : allocate_on_host(bytes);
+  if (data_ == nullptr)
+    fail("View", label, "not enough memory for " + std::to_string(bytes) + " bytes");
+  if (!queue_) std::memset(data_, 0, bytes);
+}
+
+Allocation::~Allocation() {
+  if (data_ == nullptr) return;
+  if (queue_)
+    queue_->release(data_);
+  else
+    release_on_host(data_);
+}
+
+void fail_host_access(const Owner& owner) {
+  fail("View", owner.label(),
+       "host code cannot index device memory; deep_copy it to create_mirror_view(view), or for a "
+       "Scalar call get()");
+}
+
+}  // namespace refrain::detail
