@@ -1,0 +1,121 @@
+#pragma once
+
+// What every kernel is made of: a thread's share of a policy, and the joining of the results.
+// Blocks are whole warps.
+
+#include <cstddef>
+
+#include <refrain/core/policies.hpp>
+#include <refrain/cuda/device_queue.hpp>
+#include <refrain/cuda/lanes.hpp>
+#include <refrain/cuda/warp.cuh>
+
+// Lets a kernel refer to its parameter without a copy for each thread.
+#if defined(__NVCC__) && defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 700
+#define REFRAIN_DETAIL_IN_PLACE const __grid_constant__
+#else
+#define REFRAIN_DETAIL_IN_PLACE const
+#endif
+
+namespace refrain::detail::cuda {
+
+__device__ inline Index thread_in_grid() { return Index{blockIdx.x} * blockDim.x + threadIdx.x; }
+__device__ inline Index threads_in_grid() { return Index{gridDim.x} * blockDim.x; }
+
+/// Calls `body(member, arguments...)` for this thread's share of the policy.
+template <class Body, class... Arguments>
+__device__ void for_share(Extent extent, const Body& body, Arguments&... arguments) {
+#pragma unroll 1
+  for (Index i = thread_in_grid(); i < extent.count; i += threads_in_grid()) body(i, arguments...);
+}
+
+template <class Body, class... Arguments>
+__device__ void for_share(Teams teams, const Body& body, Arguments&... arguments) {
+  const auto run_teams = [&](int bits) {
+    const WarpLanes lanes(thread_in_block() & ((1 << bits) - 1), 1 << bits);
+#pragma unroll 1
+    for (Index i = thread_in_grid() >> bits; i < teams.count; i += threads_in_grid() >> bits)
+      body(Team(i, lanes), arguments...);
+  };
+  // With the constant, the body's loops over lanes compile to plain ones.
+  if (teams.lanes == 1)
+    run_teams(0);
+  else
+    run_teams(lanes_log2(teams));
+}
+
+__device__ inline bool contributes(Extent) { return true; }
+__device__ inline bool contributes(Teams teams) {
+  return (thread_in_block() & ((1 << lanes_log2(teams)) - 1)) == 0;
+}
+
+/// This thread's partial result.
+template <class P, class R, class Body, class... Extra>
+__device__ typename R::value_type reduce_share(P policy, const R& reducer, const Body& body,
+                                               const Extra&... extra) {
+  typename R::value_type partial = reducer.identity();
+  for_share(policy, body, extra..., partial);
+  return contributes(policy) ? partial : reducer.identity();
+}
+
+/// Room for `count` values of a type that shared memory could not construct.
+template <class T, int count = 1>
+struct Uninitialised {
+  alignas(T) std::byte bytes[count * sizeof(T)];
+  __device__ T* data() { return reinterpret_cast<T*>(bytes); }
+};
+
+/// Joins the values of a block through `per_warp`, in shared memory. The total is in thread 0.
+/// A barrier must come before `per_warp` is used again.
+template <class R, class T>
+__device__ T join_block(const R& reducer, T value, T* per_warp) {
+  value = join_warp(reducer, value);
+  if (lane_in_warp() == 0) per_warp[warp_in_block()] = value;
+  __syncthreads();
+  if (warp_in_block() != 0) return value;
+  const bool filled = lane_in_warp() < static_cast<int>(blockDim.x) / warp_size;
+  return join_warp(reducer, filled ? per_warp[lane_in_warp()] : reducer.identity());
+}
+
+/// Orders this thread's reads and writes for the whole device.
+__device__ inline void fence_device() {
+#if __CUDA_ARCH__ >= 700
+  asm volatile("fence.acq_rel.gpu;" ::: "memory");
+#else
+  __threadfence();
+#endif
+}
+
+/// Counts a block as finished, from its thread 0. True for the last, which then sees what the
+/// others' threads 0 wrote.
+__device__ inline bool finishes_last(const Scratch& scratch) {
+  fence_device();
+  const bool last = atomicInc(scratch.finished, gridDim.x - 1) == gridDim.x - 1;
+  if (last) fence_device();
+  return last;
+}
+
+/// Joins the values of a grid in an order that does not depend on timing. It returns true on one
+/// thread, after all others have given their values, and leaves the total in that thread's `value`.
+template <class R, class T>
+__device__ bool join_grid(const R& reducer, T& value, const Scratch& scratch) {
+  __shared__ Uninitialised<T, DeviceQueue::wave_threads / warp_size> per_warp;
+  __shared__ bool last;
+  value = join_block(reducer, value, per_warp.data());
+  if (gridDim.x == 1) return threadIdx.x == 0;
+
+  T* partials = reinterpret_cast<T*>(scratch.partials);
+  if (threadIdx.x == 0) {
+    partials[blockIdx.x] = value;
+    last = finishes_last(scratch);
+  }
+  __syncthreads();
+  if (!last) return false;
+  value = reducer.identity();
+  for (unsigned block = threadIdx.x; block < gridDim.x; block += blockDim.x)
+    value = reducer.join(value, partials[block]);
+  value = join_block(reducer, value, per_warp.data());
+  return threadIdx.x == 0;
+}
+
+}  // namespace refrain::detail::cuda

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+
+#include <refrain/core/plan.hpp>
+#include <refrain/cuda/cuda_space.hpp>
+#include <refrain/cuda/host_driver.hpp>
+
+#ifdef __CUDACC__
+#include <refrain/cuda/stepper.cuh>
+#endif
+
+namespace refrain {
+
+/// An NVIDIA GPU, through a stream. A program keeps its State on the device, and the host queues
+/// several passes of a loop for each look at the condition.
+class Cuda : public detail::cuda::CudaSpace {
+ public:
+  struct Options {};
+
+  /// The default queue, which CudaGraph shares. Throws the reason if there is no usable GPU.
+  Cuda() : CudaSpace(detail::cuda::DeviceQueue::shared_default()) {}
+  /// A new queue.
+  explicit Cuda(const Options&) : CudaSpace(std::make_shared<detail::cuda::DeviceQueue>()) {}
+
+  static constexpr std::string_view name() { return "cuda"; }
+  static Availability available() { return detail::cuda::probe_device(); }
+
+  // For core to call; see `run`.
+
+  template <class State, class Program>
+  void launch_program(State* state, const Program& program) const {
+    detail::cuda::require_nvcc<Program>();
+    launch_steps(queue(), detail::cuda::HostDriver(queue()), state, program);
+  }
+
+  template <class State, class Program>
+  Plan plan_program(State*, const Program&) const {
+    return {"stream", "a kernel per step, several passes queued for each look at a condition"};
+  }
+};
+
+}  // namespace refrain

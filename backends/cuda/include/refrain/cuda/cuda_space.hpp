@@ -1,0 +1,70 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+#include <utility>
+
+#include <refrain/core/recorder.hpp>
+#include <refrain/core/space.hpp>
+#include <refrain/cuda/device_queue.hpp>
+#include <refrain/cuda/lanes.hpp>
+
+#ifdef __CUDACC__
+#include <refrain/cuda/pattern_kernels.cuh>
+#endif
+
+namespace refrain {
+
+/// A GPU's own memory. Host code reaches it through `deep_copy`.
+struct CudaMemory {
+  using Layout = LayoutLeft;
+  static constexpr bool host_accessible = false;
+};
+
+namespace detail::cuda {
+
+/// A plain C++ file can use spaces and Views, but does not see the functions that launch kernels.
+/// Refusing it means that no template has one body from nvcc and another from the host compiler.
+template <class Dependent>
+constexpr void require_nvcc() {
+#ifndef __CUDACC__
+  static_assert(sizeof(Dependent) == 0,
+                "this file launches CUDA kernels: pass it to refrain_compile in CMake");
+#endif
+}
+
+/// What Cuda and CudaGraph have in common: the memory, the queue and the patterns.
+class CudaSpace {
+ public:
+  using Memory = CudaMemory;
+  using Team = cuda::Team;
+
+  /// Waits for the queued work, and throws what went wrong in it. Throws while recording.
+  void fence() const { detail::fence(*queue_); }
+
+  // For core to call; see ExecutionSpace.
+
+  DeviceQueue& queue() const { return *queue_; }
+
+  template <class P, class Body, class... Extra>
+  void launch_for(std::string_view label, P policy, const Body& body, const Extra&... extra) const {
+    require_nvcc<Body>();
+    launch_for_kernel(*queue_, label, policy, body, extra...);
+  }
+
+  template <class P, class R, class Body, class... Extra>
+  void launch_reduce(std::string_view label, P policy, const R& reducer, const Body& body,
+                     typename R::value_type* result, const Extra&... extra) const {
+    require_nvcc<Body>();
+    launch_reduce_kernel(*queue_, label, policy, reducer, body, result, extra...);
+  }
+
+ protected:
+  explicit CudaSpace(std::shared_ptr<DeviceQueue> queue) : queue_(std::move(queue)) {}
+
+ private:
+  std::shared_ptr<DeviceQueue> queue_;
+};
+
+}  // namespace detail::cuda
+}  // namespace refrain

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <refrain/core/policies.hpp>
+#include <refrain/core/team.hpp>
+
+#ifdef __CUDACC__
+#include <refrain/cuda/warp.cuh>
+#endif
+
+namespace refrain::detail::cuda {
+
+/// The lanes of a team: a power of two of neighbouring threads within one warp.
+/// The host compiles these members, as it does every kernel body, but never calls them.
+class WarpLanes {
+ public:
+  REFRAIN_FUNCTION WarpLanes(int lane, int size) : lane_(lane), size_(size) {}
+
+  REFRAIN_FUNCTION int lane() const { return lane_; }
+  REFRAIN_FUNCTION int size() const { return size_; }
+
+  REFRAIN_FUNCTION void barrier() const {
+#ifdef __CUDA_ARCH__
+    __syncwarp(mask());
+#endif
+  }
+
+  template <class R, class T>
+  REFRAIN_FUNCTION T join([[maybe_unused]] const R& reducer, const T& value) const {
+#ifdef __CUDA_ARCH__
+    return join_lanes(reducer, value, mask(), size_);
+#else
+    return value;
+#endif
+  }
+
+ private:
+#ifdef __CUDA_ARCH__
+  __device__ unsigned mask() const {
+    return whole_warp >> (warp_size - size_) << (lane_in_warp() - lane_);
+  }
+#endif
+
+  int lane_, size_;
+};
+
+using Team = BasicTeam<WarpLanes>;
+
+/// The team size granted for a request, as a power of two.
+REFRAIN_FUNCTION constexpr int lanes_log2(Teams teams) {
+  int bits = 0;
+  while (bits < 5 && (1 << bits) < teams.lanes) ++bits;
+  return bits;
+}
+
+/// How many threads a policy can use.
+constexpr Index threads_for(Extent extent) { return extent.count; }
+constexpr Index threads_for(Teams teams) { return teams.count << lanes_log2(teams); }
+
+}  // namespace refrain::detail::cuda

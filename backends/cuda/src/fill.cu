@@ -1,0 +1,61 @@
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+
+#include <refrain/cuda/block.cuh>
+#include <refrain/cuda/device_queue.hpp>
+
+// A value travels as a kernel's argument. A copy from host memory could wait, would read the value
+// at each launch of a graph, and is not allowed in a conditional node.
+
+namespace refrain::detail::cuda {
+namespace {
+
+/// A value, or a piece of a long one.
+template <class Word>
+struct Piece {
+  static constexpr std::size_t capacity = 256 / sizeof(Word);
+  Word words[capacity];
+  Index length;
+};
+
+/// Writes `piece` at the start of each of `count` values that lie `stride` words apart.
+template <class Word>
+__global__ void fill_kernel(Word* to, REFRAIN_DETAIL_IN_PLACE Piece<Word> piece, Index stride,
+                            Index count) {
+  for (Index k = thread_in_grid(); k < count * piece.length; k += threads_in_grid()) {
+    const Index value = piece.length == 1 ? k : k / piece.length;
+    const Index word = k - value * piece.length;
+    to[value * stride + word] = piece.words[word];
+  }
+}
+
+template <class Word>
+void fill_words(DeviceQueue& queue, void* to, const void* value, std::size_t bytes, Index count) {
+  const std::size_t stride = bytes / sizeof(Word);
+  for (std::size_t done = 0; done < stride; done += Piece<Word>::capacity) {
+    const std::size_t length = std::min(stride - done, Piece<Word>::capacity);
+    Piece<Word> piece{.words = {}, .length = static_cast<Index>(length)};
+    std::memcpy(piece.words, static_cast<const std::byte*>(value) + done * sizeof(Word),
+                length * sizeof(Word));
+    const auto kernel = fill_kernel<Word>;
+    queue.launch("fill", kernel,
+                 queue.one_wave(DeviceQueue::address_of(kernel), count * piece.length),
+                 static_cast<Word*>(to) + done, piece, static_cast<Index>(stride), count);
+  }
+}
+
+}  // namespace
+
+void DeviceQueue::fill(void* to, const void* value, std::size_t value_bytes, Index count) {
+  if (count == 0) return;
+  const std::uintptr_t alignment = reinterpret_cast<std::uintptr_t>(to) | value_bytes;
+  if (alignment % 8 == 0)
+    fill_words<std::uint64_t>(*this, to, value, value_bytes, count);
+  else if (alignment % 4 == 0)
+    fill_words<std::uint32_t>(*this, to, value, value_bytes, count);
+  else
+    fill_words<std::uint8_t>(*this, to, value, value_bytes, count);
+}
+
+}  // namespace refrain::detail::cuda

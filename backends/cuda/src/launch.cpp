@@ -1,0 +1,84 @@
+#include <algorithm>
+
+#include <refrain/cuda/check.hpp>
+#include <refrain/cuda/device_queue.hpp>
+
+namespace refrain::detail::cuda {
+namespace {
+
+constexpr int whole_warps(int threads) { return threads / 32 * 32; }
+
+cudaLaunchConfig_t configure(int blocks, int threads) {
+  cudaLaunchConfig_t config{};
+  config.gridDim = dim3(static_cast<unsigned>(blocks));
+  config.blockDim = dim3(static_cast<unsigned>(threads));
+  return config;
+}
+
+}  // namespace
+
+DeviceQueue::KnownKernel& DeviceQueue::known(const void* kernel) {
+  if (const auto found = kernels_.find(kernel); found != kernels_.end()) return found->second;
+  cudaFuncAttributes attributes{};
+  check(cudaFuncGetAttributes(&attributes, kernel), "loading a kernel");
+  KnownKernel& entry = kernels_[kernel];
+  entry.traits = {.max_threads = whole_warps(attributes.maxThreadsPerBlock),
+                  .hopper_code = attributes.ptxVersion >= 90};
+  return entry;
+}
+
+KernelTraits DeviceQueue::traits(const void* kernel) { return known(kernel).traits; }
+
+int DeviceQueue::resident_blocks(const void* kernel, int threads) {
+  std::map<int, int>& answers = known(kernel).resident_blocks;
+  if (const auto found = answers.find(threads); found != answers.end()) return found->second;
+  int each = 0;
+  check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, kernel, threads, 0),
+        "asking for a kernel's occupancy");
+  return answers[threads] = each * capabilities_.multiprocessors;
+}
+
+int DeviceQueue::cluster_blocks(const void* kernel, int threads) {
+  KnownKernel& entry = known(kernel);
+  if (!capabilities_.clusters || !entry.traits.hopper_code) return 0;
+  const auto [answer, is_new] = entry.cluster_blocks.try_emplace(threads, 0);
+  if (is_new) {
+    // A refusal leaves the portable size of 8, or no cluster at all.
+    ignore(cudaFuncSetAttribute(kernel, cudaFuncAttributeNonPortableClusterSizeAllowed, 1));
+    const cudaLaunchConfig_t config = configure(16, threads);
+    ignore(cudaOccupancyMaxPotentialClusterSize(&answer->second, kernel, &config));
+  }
+  return answer->second;
+}
+
+LaunchShape DeviceQueue::one_wave(const void* kernel, Index wanted_threads,
+                                  std::size_t partial_bytes) {
+  const int threads = std::min(wave_threads, traits(kernel).max_threads);
+  Index blocks =
+      std::min<Index>((wanted_threads + threads - 1) / threads, resident_blocks(kernel, threads));
+  if (partial_bytes > 0)
+    blocks = std::min(blocks, static_cast<Index>(Scratch::partials_bytes / partial_bytes));
+  return {.blocks = static_cast<int>(std::max<Index>(blocks, 1)), .threads = threads};
+}
+
+void DeviceQueue::launch_erased(std::string_view label, const void* kernel,
+                                const LaunchShape& shape, const void** arguments) const {
+  cudaLaunchAttribute attribute{};
+  if (shape.overlapped) {
+    attribute.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    attribute.val.programmaticStreamSerializationAllowed = 1;
+  } else if (shape.cooperative) {
+    attribute.id = cudaLaunchAttributeCooperative;
+    attribute.val.cooperative = 1;
+  } else if (shape.one_cluster) {
+    attribute.id = cudaLaunchAttributeClusterDimension;
+    attribute.val.clusterDim = {static_cast<unsigned>(shape.blocks), 1, 1};
+  }
+  cudaLaunchConfig_t config = configure(shape.blocks, shape.threads);
+  config.stream = stream();
+  config.attrs = &attribute;
+  config.numAttrs = attribute.id == cudaLaunchAttributeIgnore ? 0 : 1;
+  check(cudaLaunchKernelExC(&config, kernel, const_cast<void**>(arguments)), "launching", label);
+}
+
+}  // namespace refrain::detail::cuda

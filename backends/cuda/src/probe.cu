@@ -1,0 +1,52 @@
+#include <string>
+
+#include <refrain/cuda/check.hpp>
+#include <refrain/cuda/device_queue.hpp>
+
+namespace refrain::detail::cuda {
+namespace {
+
+/// Never launched. If it cannot be loaded, this build has no code for the GPU.
+__global__ void canary() {}
+
+std::string version_text(int version) {
+  return std::to_string(version / 1000) + "." + std::to_string(version % 1000 / 10);
+}
+
+Availability unusable(cudaError_t status, const std::string& reason) {
+  ignore(status);
+  return {false, reason + " (" + cudaGetErrorName(status) + ")"};
+}
+
+}  // namespace
+
+Availability probe_device() {
+  constexpr int least_driver = 12040;
+  int driver = 0;
+  ignore(cudaDriverGetVersion(&driver));
+  if (driver == 0) return {false, "no NVIDIA driver is installed"};
+  if (driver < least_driver || driver / 1000 < CUDART_VERSION / 1000)
+    return {false, "the NVIDIA driver supports CUDA " + version_text(driver) +
+                       ", too old for this build with CUDA " + version_text(CUDART_VERSION)};
+
+  int device = 0;
+  cudaDeviceProp properties{};
+  cudaError_t status = cudaGetDevice(&device);
+  if (status == cudaSuccess) status = cudaGetDeviceProperties(&properties, device);
+  if (status != cudaSuccess) return unusable(status, cudaGetErrorString(status));
+
+  const std::string name = properties.name;
+  const std::string architecture = std::to_string(properties.major * 10 + properties.minor);
+  cudaFuncAttributes attributes{};
+  status = cudaFuncGetAttributes(&attributes, DeviceQueue::address_of(canary));
+  if (status == cudaErrorNoKernelImageForDevice || status == cudaErrorInvalidDeviceFunction ||
+      status == cudaErrorUnsupportedPtxVersion)
+    return unusable(status, "this build has no code for the " + name +
+                                "; configure with -DCMAKE_CUDA_ARCHITECTURES=" + architecture);
+  if (status != cudaSuccess) return unusable(status, name + ": " + cudaGetErrorString(status));
+  return {true, name + ", sm_" + architecture + ", " +
+                    std::to_string(properties.totalGlobalMem >> 20) + " MiB, driver for CUDA " +
+                    version_text(driver)};
+}
+
+}  // namespace refrain::detail::cuda

@@ -1,0 +1,2 @@
+_refrain_library(refrain_cuda_graph src/capture.cpp src/choice.cpp)
+target_link_libraries(refrain_cuda_graph PUBLIC refrain_cuda PRIVATE CUDA::cudart_static)

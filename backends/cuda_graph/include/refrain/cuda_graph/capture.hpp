@@ -1,0 +1,53 @@
+#pragma once
+
+#include <functional>
+#include <string_view>
+
+#include <refrain/core/function_ref.hpp>
+#include <refrain/core/recording.hpp>
+#include <refrain/cuda/device_queue.hpp>
+
+namespace refrain::detail::cuda {
+
+/// Captures what `enqueue` gives to the queue as a graph. The function returned launches that graph
+/// on the queue, which must outlive it.
+std::function<void()> capture(DeviceQueue& queue, std::string_view label,
+                              FunctionRef<void()> enqueue);
+
+/// Whether the queue's work is going into a graph.
+inline bool capturing(const DeviceQueue& queue) { return queue.diversions() > 0; }
+/// Whether it is going into the body of a WHILE or IF node.
+inline bool capturing_node_body(const DeviceQueue& queue) { return queue.diversions() > 1; }
+
+/// Drives a Stepper's loops and branches with WHILE and IF nodes, in the graph being captured.
+class NodeDriver {
+ public:
+  /// Sets a node's condition from a kernel.
+  struct Signal {
+    unsigned long long handle = 0;
+    bool on_true = false;
+    bool on_false = false;
+
+    REFRAIN_FUNCTION void operator()([[maybe_unused]] bool holds) const {
+#ifdef __CUDA_ARCH__
+      if (holds ? on_true : on_false) cudaGraphSetConditional(handle, holds ? 1 : 0);
+#endif
+    }
+    /// A WHILE node goes on until told otherwise.
+    Signal when_false() const { return {handle, false, true}; }
+  };
+
+  explicit NodeDriver(DeviceQueue& queue) : queue_(&queue) {}
+
+  Signal open() const;
+  void repeat(Signal signal, bool guarded, FunctionRef<void()> body) const;
+  void branch(Signal signal, FunctionRef<void()> body) const;
+
+  /// A graph with a conditional node cannot be a node of another, so its work is captured again.
+  static void include(const Recorded& recorded) { recorded.replay(); }
+
+ private:
+  DeviceQueue* queue_;
+};
+
+}  // namespace refrain::detail::cuda

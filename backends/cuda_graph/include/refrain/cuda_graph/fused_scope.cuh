@@ -1,0 +1,136 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include <refrain/cuda/block.cuh>
+#include <refrain/cuda_graph/choice.hpp>
+
+namespace refrain::detail::cuda {
+
+/// How far a fused kernel reaches, and so how its blocks meet. The branches on it are uniform,
+/// which costs less than compiling each program three times.
+enum class Reach : std::uint8_t { block, cluster, grid };
+
+/// The barriers and reductions of a fused kernel, for values of up to `value_bytes`.
+/// Every thread makes every call.
+template <std::size_t value_bytes>
+class FusedScope {
+ public:
+  /// A fast block may post its next partial result while a slow one still reads the last, so the
+  /// places for them come in two banks, used in turn.
+  struct Shared {
+    alignas(64) std::byte per_warp[warp_size * value_bytes];
+    alignas(64) std::byte per_block[2][fused_cluster_blocks * value_bytes];
+  };
+
+  __device__ FusedScope(Reach reach, const Scratch& scratch, Shared& shared)
+      : reach_(reach), scratch_(scratch), shared_(shared) {
+    // The round cannot end before this block has arrived.
+    if (reach == Reach::grid && threadIdx.x == 0) round_ = arrivals() >> round_shift;
+  }
+
+  /// Waits for all threads, and sees what they wrote.
+  __device__ void barrier() {
+    if (reach_ == Reach::cluster) {
+      meet_cluster();
+      return;
+    }
+    __syncthreads();
+    if (reach_ == Reach::grid) {
+      if (threadIdx.x == 0) meet_grid();
+      __syncthreads();
+    }
+  }
+
+  /// A barrier that joins the threads' values. Before it opens, thread 0 of each block calls
+  /// `finish(total)`, all with the same bits.
+  template <class R, class T, class Finish>
+  __device__ void reduce(const R& reducer, T value, const Finish& finish) {
+    value = join_block(reducer, value, reinterpret_cast<T*>(shared_.per_warp));
+    if (reach_ == Reach::cluster)
+      value = join_cluster(reducer, value);
+    else if (reach_ == Reach::grid && warp_in_block() == 0)
+      value = join_grid(reducer, value);
+    bank_ ^= 1;
+    if (threadIdx.x == 0) finish(value);
+    __syncthreads();
+  }
+
+ private:
+  /// The barrier's word holds the round above this bit, and the round's arrivals below it.
+  static constexpr int round_shift = 16;
+
+  __device__ static void meet_cluster() {
+#if __CUDA_ARCH__ >= 900
+    __cluster_barrier_arrive();
+    __cluster_barrier_wait();
+#endif
+  }
+
+  __device__ unsigned arrivals() const {
+#if __CUDA_ARCH__ >= 700
+    unsigned word;
+    asm volatile("ld.acquire.gpu.global.u32 %0, [%1];"
+                 : "=r"(word)
+                 : "l"(scratch_.barrier)
+                 : "memory");
+#else
+    const unsigned word = *static_cast<volatile unsigned*>(scratch_.barrier);
+    fence_device();
+#endif
+    return word;
+  }
+
+  /// Thread 0's meeting with those of the other blocks. Their additions make up exactly one round,
+  /// so the word is ready for a grid of any size next.
+  __device__ void meet_grid() {
+    fence_device();
+    atomicAdd(scratch_.barrier, blockIdx.x == 0 ? (1U << round_shift) - (gridDim.x - 1) : 1U);
+    while (arrivals() >> round_shift == round_) {
+    }
+    round_ = (round_ + 1) % (1U << round_shift);
+  }
+
+  /// Each block writes its value into the shared memory of all.
+  template <class R, class T>
+  __device__ T join_cluster(const R& reducer, T value) {
+    T* posted = reinterpret_cast<T*>(shared_.per_block[bank_]);
+    if (warp_in_block() == 0) {
+      value = from_first_lane(value);
+#if __CUDA_ARCH__ >= 900
+      if (threadIdx.x < gridDim.x)
+        *static_cast<T*>(__cluster_map_shared_rank(posted + blockIdx.x, threadIdx.x)) = value;
+#endif
+    }
+    meet_cluster();
+    if (warp_in_block() != 0) return value;
+    return join_warp(reducer, threadIdx.x < gridDim.x ? posted[threadIdx.x] : reducer.identity());
+  }
+
+  /// Warp 0 posts its block's value in global memory, and reads all of them in one go.
+  template <class R, class T>
+  __device__ T join_grid(const R& reducer, T value) {
+    T* posted = reinterpret_cast<T*>(scratch_.partials + bank_ * (Scratch::partials_bytes / 2));
+    if (threadIdx.x == 0) {
+      posted[blockIdx.x] = value;
+      meet_grid();
+    }
+    __syncwarp();
+    value = reducer.identity();
+#pragma unroll
+    for (unsigned first = 0; first < fused_grid_blocks; first += warp_size) {
+      const unsigned block = first + threadIdx.x;
+      value = reducer.join(value, block < gridDim.x ? posted[block] : reducer.identity());
+    }
+    return join_warp(reducer, value);
+  }
+
+  Reach reach_;
+  const Scratch& scratch_;
+  Shared& shared_;
+  unsigned round_ = 0;
+  unsigned bank_ = 0;
+};
+
+}  // namespace refrain::detail::cuda

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <algorithm>
+
+#include <refrain/cuda/host_driver.hpp>
+#include <refrain/cuda/stepper.cuh>
+#include <refrain/cuda_graph/capture.hpp>
+#include <refrain/cuda_graph/choice.hpp>
+#include <refrain/cuda_graph/fused_kernel.cuh>
+
+namespace refrain::detail::cuda {
+
+/// Gathers the facts about a program and the GPU, and chooses.
+template <class State, class Program>
+Choice choose_for(DeviceQueue& queue, Lowering requested, const State*, const Program& program) {
+  Situation situation{.requested = requested,
+                      .device = queue.capabilities(),
+                      .obstacle = fusion_obstacle<State, Program>(),
+                      .in_node_body = capturing_node_body(queue)};
+  inspect_recordings(program, [&](const Recorded& recorded) {
+    situation.host_driven = situation.host_driven || recorded.host_driven();
+  });
+  if constexpr (fusion_obstacle<State, Program>().empty()) {
+    inspect(program, [&](const auto& step) {
+      if constexpr (requires { step.policy; })
+        situation.threads = std::max(situation.threads, threads_for(step.policy));
+    });
+    const void* kernel = DeviceQueue::address_of(fused_kernel<State, Program>);
+    situation.resident_blocks = queue.resident_blocks(kernel, fused_threads);
+    situation.cluster_blocks = queue.cluster_blocks(kernel, fused_threads);
+  }
+  return choose(situation);
+}
+
+/// Queues a program in the chosen way: into the graph being captured, if there is one.
+template <class State, class Program>
+void launch_chosen(DeviceQueue& queue, Lowering requested, State* state, const Program& program) {
+  const Choice choice = choose_for(queue, requested, state, program);
+  const auto add_nodes = [&] { launch_steps(queue, NodeDriver(queue), state, program); };
+  switch (choice.kind) {
+    case Choice::Kind::fused:
+      if constexpr (fusion_obstacle<State, Program>().empty()) {
+        const LaunchShape& shape = choice.shape;
+        const Reach reach = shape.cooperative   ? Reach::grid
+                            : shape.one_cluster ? Reach::cluster
+                                                : Reach::block;
+        queue.launch("fused program", fused_kernel<State, Program>, shape, state, reach,
+                     queue.scratch(), program);
+      }
+      break;
+    case Choice::Kind::graph:
+      if (capturing(queue))
+        add_nodes();
+      else
+        capture(queue, "program", add_nodes)();
+      break;
+    case Choice::Kind::stream:
+      if constexpr (Program::outline.has_recording)
+        launch_steps(queue, HostDriver(queue), state, program);
+      break;
+  }
+}
+
+}  // namespace refrain::detail::cuda

@@ -1,0 +1,75 @@
+#include <algorithm>
+#include <string>
+
+#include <refrain/core/error.hpp>
+#include <refrain/cuda_graph/choice.hpp>
+
+namespace refrain::detail::cuda {
+namespace {
+
+/// Spreads `threads` over at most `blocks` blocks of whole warps, each at least `least` wide.
+LaunchShape spread(Index threads, int blocks, int least) {
+  const Index warps_each = (threads + Index{32} * blocks - 1) / (Index{32} * blocks);
+  const Index each = std::clamp<Index>(32 * warps_each, least, fused_threads);
+  return {.blocks = static_cast<int>(std::clamp<Index>((threads + each - 1) / each, 1, blocks)),
+          .threads = static_cast<int>(each)};
+}
+
+Choice not_fused(const Situation& situation, std::string_view obstacle) {
+  if (situation.requested == Lowering::fused)
+    fail("Lowering::fused", {},
+         "this program cannot be fused, as " + std::string(obstacle) +
+             "; use Lowering::automatic or Lowering::graph");
+  if (situation.host_driven)
+    return {Choice::Kind::stream, "one of its recordings needs the host", {}};
+  return {Choice::Kind::graph, obstacle, {}};
+}
+
+Choice fused(const LaunchShape& shape) { return {Choice::Kind::fused, {}, shape}; }
+
+}  // namespace
+
+Choice choose(const Situation& situation) {
+  const Capabilities& device = situation.device;
+  if (situation.requested == Lowering::graph)
+    return not_fused(situation, "Lowering::graph was asked for");
+  if (!situation.obstacle.empty()) return not_fused(situation, situation.obstacle);
+  if (situation.resident_blocks == 0)
+    return not_fused(situation, "its kernel does not fit on a multiprocessor");
+  if (device.kernel_time_limit && situation.requested == Lowering::automatic)
+    return not_fused(situation, "this GPU ends kernels that run for long");
+
+  // The nearer the threads, the cheaper their barrier; so take the least reach that gives each
+  // index a thread.
+  if (situation.threads <= fused_threads) return fused(spread(situation.threads, 1, 32));
+
+  const int cluster_blocks = std::min(situation.cluster_blocks, fused_cluster_blocks);
+  if (situation.threads <= Index{cluster_blocks} * fused_threads) {
+    LaunchShape shape = spread(situation.threads, cluster_blocks, 128);
+    shape.one_cluster = true;
+    return fused(shape);
+  }
+
+  if (!device.cooperative_launch)
+    return not_fused(situation, "it needs a cooperative launch, which this GPU lacks");
+  if (device.shared_by_mps && situation.in_node_body)
+    return not_fused(situation, "under MPS a loop or branch node cannot hold a cooperative kernel");
+  LaunchShape shape =
+      spread(situation.threads,
+             std::min({situation.resident_blocks, device.multiprocessors, fused_grid_blocks}), 256);
+  shape.cooperative = true;
+  return fused(shape);
+}
+
+Plan Choice::plan() const {
+  if (kind != Kind::fused)
+    return {kind == Kind::graph ? "graph" : "stream", std::string(obstacle), kind == Kind::stream};
+  const std::string blocks = std::to_string(shape.blocks) + " blocks";
+  const std::string reach = shape.cooperative   ? "a grid of " + blocks
+                            : shape.one_cluster ? "a cluster of " + blocks
+                                                : "one block";
+  return {"fused", "one kernel, as " + reach + " of " + std::to_string(shape.threads) + " threads",
+          false};
+}
+
+}  // namespace refrain::detail::cuda

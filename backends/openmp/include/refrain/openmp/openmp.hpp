@@ -1,0 +1,86 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+
+#include <refrain/core/plan.hpp>
+#include <refrain/core/recorder.hpp>
+#include <refrain/core/space.hpp>
+#include <refrain/openmp/loops.hpp>
+#include <refrain/openmp/region_lowering.hpp>
+
+namespace refrain {
+
+/// The memory of the OpenMP space. Host code may index it.
+struct OpenMPMemory {
+  using Layout = LayoutRight;
+  static constexpr bool host_accessible = true;
+};
+
+/// The host's cores. Work has finished when the call that queued it returns.
+class OpenMP {
+ public:
+  using Memory = OpenMPMemory;
+  using Team = detail::openmp::Team;
+
+  struct Options {
+    /// How many ways work is split; 0 takes OpenMP's setting. This number alone fixes the rounding.
+    /// No more threads run than there are cores.
+    int threads = 0;
+  };
+
+  /// The default queue.
+  OpenMP();
+  /// A new queue.
+  explicit OpenMP(const Options& options);
+
+  static constexpr std::string_view name() { return "openmp"; }
+  static Availability available();
+
+  /// Waits for the queued work. Throws while recording.
+  void fence() const { detail::fence(*queue_); }
+
+  // For core to call; see ExecutionSpace.
+
+  detail::Queue& queue() const { return *queue_; }
+
+  template <class P, class Body, class... Extra>
+  void launch_for(std::string_view, P policy, const Body& body, const Extra&... extra) const {
+    detail::openmp::run_region(pattern_parts(policy.count), 0, [&](detail::openmp::Worker& worker) {
+      detail::openmp::for_share(worker, policy, body, Extra(extra)...);
+    });
+  }
+
+  template <class P, class R, class Body, class... Extra>
+  void launch_reduce(std::string_view, P policy, const R& reducer, const Body& body,
+                     typename R::value_type* result, const Extra&... extra) const {
+    detail::openmp::run_region(
+        pattern_parts(policy.count), sizeof *result, [&](detail::openmp::Worker& worker) {
+          const auto total =
+              detail::openmp::reduce_shares(worker, policy, reducer, body, Extra(extra)...);
+          if (worker.first_part() == 0) *result = total;
+        });
+  }
+
+  /// A recording opens regions of its own, so a program with one takes the default lowering.
+  template <class State, class Program>
+    requires(!Program::outline.has_recording)
+  void launch_program(State* state, const Program& program) const {
+    detail::openmp::run_in_region(program_parts(detail::widest_step(program)), state, program);
+  }
+
+  template <class State, class Program>
+  Plan plan_program(State*, const Program& program) const {
+    return plan_region(detail::widest_step(program));
+  }
+
+ private:
+  int pattern_parts(Index count) const;
+  int program_parts(Index width) const;
+  Plan plan_region(Index width) const;
+
+  std::shared_ptr<detail::Queue> queue_;
+  int threads_ = 0;
+};
+
+}  // namespace refrain

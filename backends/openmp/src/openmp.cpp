@@ -1,0 +1,122 @@
+#include <omp.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include <refrain/core/error.hpp>
+#include <refrain/openmp/openmp.hpp>
+
+namespace refrain {
+namespace {
+
+constexpr int most_threads = 4096;
+
+/// `threads`, or OpenMP's setting for 0.
+int requested(int threads) {
+  return threads > 0 ? threads : std::min(omp_get_max_threads(), most_threads);
+}
+
+/// How many parts to make so that each has at least `grain` of the work.
+int parts_of(Index work, Index grain, int threads) {
+  return static_cast<int>(std::clamp<Index>(work / grain, 1, requested(threads)));
+}
+
+class HostQueue final : public detail::Queue {
+ public:
+  explicit HostQueue(int threads) : threads_(threads) {}
+
+  /// Zeroing in parallel puts each page near the thread that will work on it.
+  void* allocate(std::size_t bytes) override {
+    auto* memory = static_cast<std::byte*>(detail::allocate_on_host(bytes));
+    if (memory != nullptr)
+      in_parallel(static_cast<Index>(bytes), 1, [&](std::size_t begin, std::size_t end) {
+        std::memset(memory + begin, 0, end - begin);
+      });
+    return memory;
+  }
+
+  void release(void* memory) noexcept override { detail::release_on_host(memory); }
+
+  void copy(void* to, const void* from, std::size_t bytes) override {
+    in_parallel(static_cast<Index>(bytes), 1, [&](std::size_t begin, std::size_t end) {
+      std::memcpy(static_cast<std::byte*>(to) + begin, static_cast<const std::byte*>(from) + begin,
+                  end - begin);
+    });
+  }
+
+  void copy_and_wait(void* to, const void* from, std::size_t bytes) override {
+    copy(to, from, bytes);
+  }
+
+  /// Each thread writes one value, then doubles what it has written until that fills the cache.
+  void fill(void* to, const void* value, std::size_t value_bytes, Index count) override {
+    in_parallel(count, value_bytes, [&](std::size_t begin, std::size_t end) {
+      constexpr std::size_t cached_bytes = 16384;
+      std::byte* first = static_cast<std::byte*>(to) + begin;
+      std::memmove(first, value, value_bytes);
+      for (std::size_t done = value_bytes, piece = done; done < end - begin; done += piece) {
+        piece = std::min(done <= cached_bytes ? done : piece, end - begin - done);
+        std::memcpy(first + done, first, piece);
+      }
+    });
+  }
+
+  void wait() override {}
+
+  void* result_slot() override { return result_.data(); }
+
+ private:
+  /// Shares out `count` items as ranges of bytes, none of them empty.
+  void in_parallel(Index count, std::size_t item_bytes,
+                   detail::FunctionRef<void(std::size_t, std::size_t)> work) const {
+    constexpr std::size_t bytes_per_thread = 65536;
+    if (count == 0) return;
+    const int parts =
+        parts_of(count, static_cast<Index>(bytes_per_thread / item_bytes + 1), threads_);
+    detail::openmp::run_region(parts, 0, [&](const detail::openmp::Worker& worker) {
+      work(static_cast<std::size_t>(worker.start_of(worker.first_part(), count)) * item_bytes,
+           static_cast<std::size_t>(worker.start_of(worker.end_part(), count)) * item_bytes);
+    });
+  }
+
+  int threads_;
+  alignas(64) std::array<std::byte, detail::max_reduction_bytes> result_{};
+};
+
+}  // namespace
+
+OpenMP::OpenMP() {
+  static const auto default_queue = std::make_shared<HostQueue>(0);
+  queue_ = default_queue;
+}
+
+OpenMP::OpenMP(const Options& options)
+    : queue_(std::make_shared<HostQueue>(options.threads)), threads_(options.threads) {
+  if (threads_ < 0 || threads_ > most_threads)
+    detail::fail("OpenMP", {},
+                 "threads must be between 0 and " + std::to_string(most_threads) + ", not " +
+                     std::to_string(threads_));
+}
+
+Availability OpenMP::available() {
+  const int threads = requested(0);
+  return {true, std::to_string(threads) + (threads == 1 ? " thread" : " threads")};
+}
+
+// A lone pattern may have a costly body, so it gets every thread that it has indices for.
+int OpenMP::pattern_parts(Index count) const { return parts_of(count, 1, threads_); }
+
+// A program pays a barrier per step, which a thread earns back with some hundreds of rows of CG.
+int OpenMP::program_parts(Index width) const {
+  constexpr Index width_per_thread = 500;
+  return parts_of(width, width_per_thread, threads_);
+}
+
+Plan OpenMP::plan_region(Index width) const {
+  const int parts = program_parts(width);
+  return {"region",
+          "one parallel region, split " + std::to_string(parts) + (parts == 1 ? " way" : " ways")};
+}
+
+}  // namespace refrain

@@ -1,0 +1,43 @@
+#pragma once
+
+// The whole library, with every backend that was built. Only this header knows the default space.
+
+#include <refrain/algorithms/conjugate_gradient.hpp>
+#include <refrain/algorithms/host_matrix.hpp>
+#include <refrain/algorithms/jacobi.hpp>
+#include <refrain/algorithms/matrix_market.hpp>
+#include <refrain/algorithms/poisson.hpp>
+#include <refrain/core/copy.hpp>
+#include <refrain/core/csr_view.hpp>
+#include <refrain/core/error.hpp>
+#include <refrain/core/patterns.hpp>
+#include <refrain/core/program.hpp>
+#include <refrain/core/recording.hpp>
+#include <refrain/core/scalar.hpp>
+#include <refrain/core/view.hpp>
+#include <refrain/openmp/openmp.hpp>
+
+#ifdef REFRAIN_HAS_CUDA
+#include <refrain/cuda/cuda.hpp>
+#include <refrain/cuda_graph/cuda_graph.hpp>
+#endif
+
+namespace refrain {
+
+/// The space that CMake's REFRAIN_BACKEND names.
+using DefaultSpace = REFRAIN_DETAIL_DEFAULT_SPACE;
+
+/// What a body over Teams is handed on the default space.
+using Team = DefaultSpace::Team;
+
+// These live in the default space's memory unless another is named.
+template <class Data, MemoryKind Memory = DefaultSpace::Memory, class Layout>
+class View;
+template <class T, MemoryKind Memory = DefaultSpace::Memory>
+class Scalar;
+template <std::floating_point T, MemoryKind Memory = DefaultSpace::Memory>
+class CsrView;
+template <std::floating_point T, MemoryKind Memory = DefaultSpace::Memory>
+class Jacobi;
+
+}  // namespace refrain
