@@ -1,0 +1,118 @@
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <limits>
+#include <string_view>
+
+#include <refrain/algorithms/solve.hpp>
+#include <refrain/core/portability.hpp>
+
+namespace refrain::detail {
+
+/// The stopping rule of a Krylov solver, as part of its State.
+///
+/// A solve alternates between checks of the true residual and runs of the recurrence. A run starts
+/// from the true residual, scaled to a norm near 1 so that its squares cannot underflow, and ends
+/// when its own residual says that a check is due. Only a check can declare convergence.
+class Convergence {
+ public:
+  Convergence() = default;
+
+  /// For vectors of `T`. Throws, in the name of `solver`, if an option is out of range.
+  template <class T>
+  static Convergence start(std::string_view solver, const SolveOptions& options, Index rows) {
+    return {solver, options, rows, std::numeric_limits<T>::epsilon(),
+            std::numeric_limits<T>::max_exponent - 2};
+  }
+
+  REFRAIN_FUNCTION bool unfinished() const { return phase_ != Phase::finished; }
+  REFRAIN_FUNCTION bool iterating() const { return phase_ == Phase::iterating; }
+  REFRAIN_FUNCTION bool rhs_is_zero() const { return rhs_norm_ == 0; }
+  /// What this run multiplies the true residual by, a power of two, and its inverse.
+  REFRAIN_FUNCTION double scale() const { return scale_; }
+  REFRAIN_FUNCTION double unscale() const { return unscale_; }
+
+  REFRAIN_FUNCTION void set_rhs_norm(double norm) { rhs_norm_ = norm; }
+
+  /// Finishes the solve or starts a run, given the norm of the true residual.
+  REFRAIN_FUNCTION void check(double norm) {
+    const double goal = std::fmax(rtol_ * rhs_norm_, atol_);
+    const bool stuck = runs_ >= 2 && norm > least_progress * residual_;
+    residual_ = norm;
+    phase_ = Phase::finished;
+    if (!std::isfinite(norm) || !std::isfinite(rhs_norm_))
+      status_ = SolveStatus::non_finite;
+    else if (norm <= goal)
+      status_ = SolveStatus::converged;
+    else if (status_ != SolveStatus::iteration_limit || iterations_ >= limit_)
+      return;  // the run failed, or used the last iteration
+    else if (stuck)
+      status_ = SolveStatus::stagnated;
+    else
+      start_run(norm, goal);
+  }
+
+  /// Counts an iteration whose scaled residual has this square, and ends the run if a check is due.
+  REFRAIN_FUNCTION void count(double residual_squared) {
+    ++iterations_;
+    if (residual_squared <= aim_squared_ || iterations_ >= limit_) phase_ = Phase::checking;
+  }
+
+  /// Ends the run, for a reason that stands unless the check finds convergence.
+  REFRAIN_FUNCTION void fail(SolveStatus reason) {
+    status_ = reason;
+    phase_ = Phase::checking;
+  }
+
+  /// Whether `value` is positive and finite. If not, the run fails with `reason` or as non-finite.
+  REFRAIN_FUNCTION bool require_positive(double value, SolveStatus reason) {
+    if (value > 0 && std::isfinite(value)) return true;
+    fail(std::isfinite(value) ? reason : SolveStatus::non_finite);
+    return false;
+  }
+
+  SolveResult result() const {
+    return {status_, iterations_, rhs_norm_ == 0 ? residual_ : residual_ / rhs_norm_};
+  }
+
+ private:
+  enum class Phase : std::uint8_t { checking, iterating, finished };
+
+  /// A restart must bring the true residual below this share of what it was.
+  static constexpr double least_progress = 0.9;
+
+  Convergence(std::string_view solver, const SolveOptions& options, Index rows, double epsilon,
+              int largest_exponent);
+
+  REFRAIN_FUNCTION void start_run(double norm, double goal) {
+    const int exponent = std::ilogb(norm);
+    const int bounded = exponent > largest_exponent_    ? largest_exponent_
+                        : exponent < -largest_exponent_ ? -largest_exponent_
+                                                        : exponent;
+    scale_ = std::ldexp(1.0, -bounded);
+    unscale_ = std::ldexp(1.0, bounded);
+    // The first run aims for the goal, or as far as the recurrence can stay in touch with the true
+    // residual. A restart aims under the goal, since the last run missed it; but it goes only a
+    // short way before the next check, which may show that rounding allows no more.
+    const double margin = runs_ == 0 ? 1 : std::fmin(std::fmax(goal / norm, 0.25), 0.8);
+    const double deepest = runs_ == 0 ? epsilon_ : 1.0 / 64;
+    const double aim = std::fmax(margin * goal * scale_, deepest * (norm * scale_));
+    aim_squared_ = aim * aim;
+    runs_ = runs_ < 2 ? runs_ + 1 : 2;
+    phase_ = Phase::iterating;
+  }
+
+  double rtol_ = 0, atol_ = 0, epsilon_ = 0;
+  double rhs_norm_ = 0, residual_ = 0;
+  double scale_ = 1, unscale_ = 1, aim_squared_ = 0;
+  Index iterations_ = 0, limit_ = 0;
+  int largest_exponent_ = 0;
+  /// How many runs have started, counted up to 2.
+  int runs_ = 0;
+  /// What is reported unless something else happens first.
+  SolveStatus status_ = SolveStatus::iteration_limit;
+  Phase phase_ = Phase::checking;
+};
+
+}  // namespace refrain::detail

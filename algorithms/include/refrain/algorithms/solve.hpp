@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include <refrain/core/portability.hpp>
+
+namespace refrain {
+
+/// When a solve stops: at `|b - A x| <= max(rtol |b|, atol)` in the 2-norm, or at the limit.
+struct SolveOptions {
+  double rtol = 1e-8;
+  double atol = 0;
+  /// Ten times the rows, unless set.
+  std::optional<Index> max_iterations = std::nullopt;
+};
+
+/// Why a solve stopped.
+enum class SolveStatus : std::uint8_t {
+  /// The true residual, computed afresh from x, meets the tolerance.
+  converged,
+  iteration_limit,
+  /// Rounding keeps the true residual above the tolerance.
+  stagnated,
+  matrix_not_positive_definite,
+  preconditioner_not_positive_definite,
+  /// A NaN or an infinity was in the matrix, b or the guess, or arose by overflow.
+  non_finite,
+};
+
+/// The enumerator's name.
+std::string_view to_string(SolveStatus status);
+
+/// How a solve ended. Failing to converge is a result, not an exception.
+struct SolveResult {
+  SolveStatus status;
+  Index iterations;
+  /// `|b - A x| / |b|` for the x returned, and 0 if b is 0.
+  double relative_residual;
+};
+
+}  // namespace refrain

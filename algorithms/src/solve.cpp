@@ -1,0 +1,71 @@
+#include <cmath>
+
+#include <refrain/algorithms/conjugate_gradient.hpp>
+#include <refrain/algorithms/convergence.hpp>
+#include <refrain/algorithms/jacobi.hpp>
+#include <refrain/core/error.hpp>
+
+namespace refrain {
+
+std::string_view to_string(SolveStatus status) {
+  switch (status) {
+    case SolveStatus::converged: return "converged";
+    case SolveStatus::iteration_limit: return "iteration_limit";
+    case SolveStatus::stagnated: return "stagnated";
+    case SolveStatus::matrix_not_positive_definite: return "matrix_not_positive_definite";
+    case SolveStatus::preconditioner_not_positive_definite:
+      return "preconditioner_not_positive_definite";
+    case SolveStatus::non_finite: return "non_finite";
+  }
+  return "unknown";
+}
+
+namespace detail {
+namespace {
+
+double tolerance(std::string_view solver, const std::string& name, double value) {
+  if (!std::isfinite(value) || value < 0)
+    fail(solver, {}, name + " must be finite and at least 0, not " + to_text(value));
+  return value;
+}
+
+}  // namespace
+
+Convergence::Convergence(std::string_view solver, const SolveOptions& options, Index rows,
+                         double epsilon, int largest_exponent)
+    : rtol_(tolerance(solver, "rtol", options.rtol)),
+      atol_(tolerance(solver, "atol", options.atol)),
+      epsilon_(epsilon),
+      limit_(options.max_iterations.value_or(10 * rows)),
+      largest_exponent_(largest_exponent) {
+  if (limit_ < 0)
+    detail::fail(solver, {}, "max_iterations must be at least 0, not " + std::to_string(limit_));
+}
+
+void check_system(std::string_view solver, Index rows, const CopyOperand& b, const CopyOperand& x,
+                  std::size_t element_bytes) {
+  for (const CopyOperand* vector : {&b, &x})
+    if (vector->extents[0] != rows)
+      fail(solver, {},
+           "the matrix has " + std::to_string(rows) + " rows but " + in_quotes(vector->label) +
+               " holds " + std::to_string(vector->extents[0]) + " elements");
+  if (overlap(b.data, x.data, static_cast<std::size_t>(rows) * element_bytes))
+    fail(solver, {},
+         "b (" + in_quotes(b.label) + ") and x (" + in_quotes(x.label) + ") share memory");
+}
+
+void check_preconditioner_rows(std::string_view solver, Index rows, Index preconditioner_rows) {
+  if (preconditioner_rows != rows)
+    fail(solver, {},
+         "the matrix has " + std::to_string(rows) + " rows but the preconditioner has " +
+             std::to_string(preconditioner_rows));
+}
+
+void fail_zero_diagonal(Index row) {
+  fail("Jacobi", {},
+       "the diagonal entry of row " + std::to_string(row) + " (counting from 0; row " +
+           std::to_string(row + 1) + " of a Matrix Market file) is zero or absent");
+}
+
+}  // namespace detail
+}  // namespace refrain

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstddef>
+#include <istream>
+#include <string>
+#include <string_view>
+
+#include <refrain/core/portability.hpp>
+
+namespace refrain::detail {
+
+/// Reads a text a line and then a word at a time. What it throws names the file and the line.
+class TextReader {
+ public:
+  TextReader(std::istream& input, std::string name);
+
+  /// The first bytes of the input, until a line is read.
+  std::string_view opening() const { return buffer_; }
+
+  /// Moves to the next line that is not blank, whether lines end in LF, CRLF or CR.
+  /// False at the end of the input.
+  bool next_line();
+  /// What is left of the line, from its next word on.
+  std::string_view rest_of_line() const { return line_; }
+
+  /// The next word. `what` names it in the error if there is none.
+  std::string_view word(std::string_view what);
+  /// The next word as a whole number between `least` and `most`.
+  Index whole_number(std::string_view what, Index least, Index most);
+  /// The next word as a finite number, as C or Fortran would write it.
+  double real_number();
+  /// Throws if the line has more words, other than a comment.
+  void expect_end_of_line(std::string_view after);
+
+  [[noreturn]] void fail(const std::string& problem) const;
+
+ private:
+  bool refill();
+  void skip_blanks();
+
+  std::istream* input_;
+  std::string name_;
+  std::string buffer_;
+  std::size_t next_ = 0;
+  std::string_view line_;
+  Index line_number_ = 0;
+  bool after_carriage_return_ = false;
+};
+
+/// A word in quotes for an error message, shortened and with unprintable bytes shown as codes.
+std::string shown(std::string_view word);
+
+}  // namespace refrain::detail
