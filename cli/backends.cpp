@@ -1,0 +1,64 @@
+#include "backends.hpp"
+
+#include <array>
+#include <chrono>
+
+#include <refrain/refrain.hpp>
+
+namespace refrain::cli {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+double seconds(Clock::duration duration) { return std::chrono::duration<double>(duration).count(); }
+
+template <class Space>
+Outcome solve_on(const Space& space, System& system, const Method& method) {
+  const Clock::time_point start = Clock::now();
+  const auto a = to_csr_view(space, system.a);
+  const auto b = detail::upload<double>(space, "b", system.b);
+  const auto x = detail::upload<double>(space, "x", system.x);
+  const auto solve_with = [&](const auto& preconditioner) {
+    ConjugateGradient cg(space, a, preconditioner, method.options);
+    const Plan plan = cg.plan();
+    const Clock::time_point ready = Clock::now();
+    const SolveResult result = cg.solve(b, x);
+    const Clock::time_point solved = Clock::now();
+    system.x = detail::download(space, x);
+    return Outcome{result, plan, seconds(ready - start), seconds(solved - ready)};
+  };
+  return method.preconditioner == "jacobi" ? solve_with(Jacobi(space, a))
+                                           : solve_with(NoPreconditioner{});
+}
+
+template <class Space>
+Outcome solve_by_default(System& system, const Method& method) {
+  return solve_on(Space{}, system, method);
+}
+
+#ifdef REFRAIN_HAS_CUDA
+Outcome solve_with_graphs(System& system, const Method& method) {
+  const Lowering lowering = method.lowering == "graph"   ? Lowering::graph
+                            : method.lowering == "fused" ? Lowering::fused
+                                                         : Lowering::automatic;
+  return solve_on(CudaGraph({.lowering = lowering}), system, method);
+}
+#else
+Availability not_built() { return {false, "this program was built without CUDA"}; }
+#endif
+
+}  // namespace
+
+std::span<const Backend> backends() {
+  static constexpr std::array all{
+#ifdef REFRAIN_HAS_CUDA
+      Backend{CudaGraph::name(), CudaGraph::available, solve_with_graphs},
+      Backend{Cuda::name(), Cuda::available, solve_by_default<Cuda>},
+#else
+      Backend{"cuda-graph", not_built, nullptr}, Backend{"cuda", not_built, nullptr},
+#endif
+      Backend{OpenMP::name(), OpenMP::available, solve_by_default<OpenMP>}};
+  return all;
+}
+
+}  // namespace refrain::cli

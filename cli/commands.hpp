@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "backends.hpp"
+
+namespace refrain::cli {
+
+enum class Exit : std::uint8_t { done = 0, not_converged = 1, bad_input = 2 };
+
+struct SolveArguments {
+  std::string matrix;
+  std::optional<std::string> rhs, guess, out, backend;
+  Method method;
+  bool json = false;
+};
+
+struct InfoArguments {
+  std::optional<std::string> matrix;
+  bool json = false;
+};
+
+/// Each prints its report, or throws the cause of Exit::bad_input.
+Exit solve(const SolveArguments& arguments);
+Exit info(const InfoArguments& arguments);
+
+}  // namespace refrain::cli

@@ -1,0 +1,98 @@
+# refrain_compile(<target> [BACKEND <name>] [SOURCES <file>...])
+#
+# Compiles a target's .cpp files, or only SOURCES, as the backend needs, and links refrain::refrain.
+# BACKEND is REFRAIN_BACKEND unless given; name a CUDA one for files that launch kernels on a CUDA
+# space that is not the default. It is a macro, and must be called outside any function, because
+# only there can it enable CUDA in a project that has enabled only CXX.
+macro(refrain_compile)
+  if(REFRAIN_HAS_CUDA AND NOT CMAKE_CUDA_COMPILER_LOADED)
+    enable_language(CUDA)
+  endif()
+  _refrain_compile(${ARGV})
+endmacro()
+
+function(_refrain_compile target)
+  cmake_parse_arguments(PARSE_ARGV 1 given "" BACKEND SOURCES)
+  if(given_UNPARSED_ARGUMENTS)
+    message(FATAL_ERROR "refrain_compile: expected BACKEND or SOURCES, not ${given_UNPARSED_ARGUMENTS}")
+  endif()
+  if(NOT given_BACKEND)
+    set(given_BACKEND "${REFRAIN_BACKEND}")
+  endif()
+  _refrain_space_of("${given_BACKEND}" space)
+  # Unlike target_link_libraries, this suits a target that uses either of that command's forms.
+  set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES refrain::refrain)
+
+  if(NOT given_SOURCES)
+    get_target_property(given_SOURCES ${target} SOURCES)
+    get_target_property(folder ${target} SOURCE_DIR)
+    list(FILTER given_SOURCES INCLUDE REGEX "\\.(cpp|cc|cxx|cu)$")
+    list(TRANSFORM given_SOURCES PREPEND "${folder}/" REGEX "^[^/]")
+  endif()
+
+  if(space STREQUAL "OpenMP")
+    # Capturing `this` works on the host and would fail on a GPU.
+    if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+      set(strict -Werror=deprecated)
+    else()
+      set(strict -Werror=deprecated-this-capture)
+    endif()
+    set_property(SOURCE ${given_SOURCES} TARGET_DIRECTORY ${target} APPEND
+                 PROPERTY COMPILE_OPTIONS "$<$<COMPILE_LANGUAGE:CXX>:${strict}>")
+    return()
+  endif()
+
+  set_source_files_properties(${given_SOURCES} TARGET_DIRECTORY ${target} PROPERTIES LANGUAGE CUDA)
+  # 20011 to 20015 are nvcc's warnings about a call to the host from device code.
+  set_property(SOURCE ${given_SOURCES} TARGET_DIRECTORY ${target} APPEND PROPERTY COMPILE_OPTIONS
+               -std=c++20 --extended-lambda --expt-relaxed-constexpr
+               --Werror=cross-execution-space-call,ext-lambda-captures-this
+               --diag-error=20011,20013,20014,20015)
+  get_target_property(done ${target} REFRAIN_FLAGS_SHARED)
+  if(NOT done)
+    set_target_properties(${target} PROPERTIES REFRAIN_FLAGS_SHARED ON)
+    get_target_property(architectures ${target} CUDA_ARCHITECTURES)
+    if(architectures MATCHES "NOTFOUND$")
+      set_target_properties(${target} PROPERTIES CUDA_ARCHITECTURES "${CMAKE_CUDA_ARCHITECTURES}")
+    endif()
+    cmake_language(EVAL CODE "cmake_language(DEFER CALL _refrain_share_flags [[${target}]])")
+  endif()
+endfunction()
+
+# Gives nvcc the C++ flags that the files would otherwise have had.
+function(_refrain_share_flags target)
+  string(TOUPPER "${CMAKE_BUILD_TYPE}" config)
+  separate_arguments(flags UNIX_COMMAND "${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${config}}")
+  list(FILTER flags EXCLUDE REGEX "^-std=")
+  list(TRANSFORM flags REPLACE "," "\\\\$<COMMA>")
+  list(TRANSFORM flags PREPEND "-Xcompiler=" REGEX "^-[WfmOg]")
+  list(TRANSFORM flags REPLACE "(.+)" "$<$<COMPILE_LANGUAGE:CUDA>:\\1>")
+
+  get_target_property(options ${target} COMPILE_OPTIONS)
+  if(NOT options)
+    set(options "")
+  endif()
+  list(TRANSFORM options REPLACE "COMPILE_LANGUAGE:CXX>" "COMPILE_LANGUAGE:CXX,CUDA>")
+  # nvcc has a -Werror of its own, which takes an argument.
+  list(TRANSFORM options REPLACE "(^|:)-Werror" "\\1$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=>-Werror")
+  list(PREPEND options ${flags})
+  # The line markers that nvcc generates are not pedantically valid.
+  list(TRANSFORM options REPLACE "(-Xcompiler=)?(-W?pedantic(-errors)?)"
+                 "$<$<NOT:$<COMPILE_LANGUAGE:CUDA>>:\\2>")
+  set_target_properties(${target} PROPERTIES COMPILE_OPTIONS "${options}")
+endfunction()
+
+# The class that a backend's name stands for.
+function(_refrain_space_of backend result)
+  if(backend STREQUAL "openmp")
+    set(${result} OpenMP PARENT_SCOPE)
+  elseif(NOT backend MATCHES "^cuda(-graph)?$")
+    message(FATAL_ERROR "The backend must be openmp, cuda or cuda-graph, not \"${backend}\"")
+  elseif(NOT REFRAIN_HAS_CUDA)
+    message(FATAL_ERROR "The backend ${backend} needs REFRAIN_CUDA and a toolkit of version 12.4 or later")
+  elseif(backend STREQUAL "cuda")
+    set(${result} Cuda PARENT_SCOPE)
+  else()
+    set(${result} CudaGraph PARENT_SCOPE)
+  endif()
+endfunction()

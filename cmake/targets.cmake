@@ -1,0 +1,35 @@
+# How Refrain's own targets are made.
+
+# The backend that a file needs if it uses every space that was built.
+if(REFRAIN_HAS_CUDA)
+  set(every_backend cuda)
+else()
+  set(every_backend openmp)
+endif()
+
+function(_refrain_warnings target)
+  set(flags -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion)
+  if(REFRAIN_WARNINGS_AS_ERRORS)
+    list(APPEND flags -Werror)
+    target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings>)
+  endif()
+  list(JOIN flags "$<COMMA>" joined)
+  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=${joined}>"
+                         "$<$<NOT:$<COMPILE_LANGUAGE:CUDA>>:${flags};-Wpedantic>")
+endfunction()
+
+# A layer of the library, with its headers in include/ and the given sources.
+function(_refrain_library target)
+  add_library(${target} STATIC ${ARGN})
+  target_include_directories(${target} PUBLIC include)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_compile_options(${target} PRIVATE
+                         "$<$<COMPILE_LANGUAGE:CUDA>:-std=c++20;--expt-relaxed-constexpr>")
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  _refrain_warnings(${target})
+endfunction()
+
+function(_refrain_program target)
+  add_executable(${target} ${ARGN})
+  _refrain_warnings(${target})
+endfunction()

@@ -1,0 +1,12 @@
+find_package(CLI11 REQUIRED)
+find_package(Eigen3 REQUIRED NO_MODULE)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+
+_refrain_program(cg_benchmark eigen_baseline.cpp main.cpp refrain_host.cpp)
+target_link_libraries(cg_benchmark PRIVATE refrain::refrain CLI11::CLI11 Eigen3::Eigen
+                      OpenMP::OpenMP_CXX)
+if(REFRAIN_HAS_CUDA)
+  target_sources(cg_benchmark PRIVATE refrain_gpu.cpp vendor_baseline.cpp)
+  target_link_libraries(cg_benchmark PRIVATE CUDA::cublas CUDA::cusparse)
+  refrain_compile(cg_benchmark BACKEND cuda SOURCES refrain_gpu.cpp)
+endif()

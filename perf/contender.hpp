@@ -1,0 +1,42 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include <refrain/algorithms/host_matrix.hpp>
+
+namespace refrain::perf {
+
+/// Unpreconditioned CG on A x = b from x = 0, for a fixed number of iterations.
+struct Problem {
+  HostMatrix a;
+  std::vector<double> b;
+  Index iterations;
+};
+
+/// One way to solve a Problem, set up and ready.
+class Contender {
+ public:
+  Contender() = default;
+  Contender(const Contender&) = delete;
+  Contender& operator=(const Contender&) = delete;
+  virtual ~Contender() = default;
+
+  /// Sets x to 0 and waits. Not timed.
+  virtual void reset() = 0;
+  /// Solves, testing the residual in every iteration, and waits. Timed. Gives the iterations done.
+  virtual Index solve() = 0;
+  virtual std::vector<double> answer() = 0;
+};
+
+std::unique_ptr<Contender> eigen(const Problem& problem);
+std::unique_ptr<Contender> refrain_openmp(const Problem& problem);
+
+std::unique_ptr<Contender> cublas_and_cusparse(const Problem& problem);
+std::unique_ptr<Contender> refrain_cuda(const Problem& problem);
+std::unique_ptr<Contender> refrain_graph(const Problem& problem);
+std::unique_ptr<Contender> refrain_fused(const Problem& problem);
+std::unique_ptr<Contender> refrain_automatic(const Problem& problem);
+
+}  // namespace refrain::perf

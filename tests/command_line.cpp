@@ -1,0 +1,158 @@
+// Runs the refrain program, which is built beside this one.
+
+#include <nlohmann/json.hpp>
+#include <sys/wait.h>
+
+#include "files.hpp"
+#include "systems.hpp"
+
+TEST_SUITE_BEGIN("command line");
+
+namespace {
+
+struct Ran {
+  int status;
+  std::string out, errors;
+
+  nlohmann::json json() const { return nlohmann::json::parse(out); }
+};
+
+Ran refrain_with(const std::string& arguments, const std::string& environment = "") {
+  const test::TemporaryFolder folder;
+  const std::string program =
+      std::filesystem::read_symlink("/proc/self/exe").replace_filename("refrain");
+  const std::string command = environment + " '" + program + "' " + arguments + " >" +
+                              folder.path("out") + " 2>" + folder.path("errors");
+  const int status = std::system(command.c_str());
+  REQUIRE(WIFEXITED(status));
+  return {WEXITSTATUS(status), test::contents(folder.path("out")),
+          test::contents(folder.path("errors"))};
+}
+
+void check_refused(const Ran& ran, const std::string& cause) {
+  CHECK(ran.status == 2);
+  CHECK(ran.out.empty());
+  CHECK_MESSAGE(ran.errors.find(cause) != std::string::npos, "got: ", ran.errors);
+}
+
+const char* const indefinite =
+    "%%MatrixMarket matrix coordinate real general\n2 2 2\n1 1 1\n2 2 -1\n";
+
+}  // namespace
+
+TEST_CASE_TEMPLATE("solve reports in JSON and writes a true answer", Space, ALL_SPACES) {
+  const test::TemporaryFolder folder;
+  const rf::HostMatrix a = rf::poisson2d(12);
+  const std::vector<double> b = test::random_vector(a.rows);
+  rf::write_matrix_market(folder.path("a.mtx"), a);
+  rf::write_matrix_market(folder.path("b.mtx"), b);
+  const std::string system = "solve " + folder.path("a.mtx") + " --json --rhs " +
+                             folder.path("b.mtx") + " --backend " + std::string(Space::name());
+
+  const Ran ran = refrain_with(system + " --rtol 1e-10 --out " + folder.path("x.mtx"));
+  CHECK(ran.status == 0);
+  const nlohmann::json report = ran.json();
+  CHECK(report.at("status") == "converged");
+  CHECK(report.at("rows") == 144);
+  CHECK(report.at("nonzeros") == 672);
+  CHECK(report.at("backend") == std::string(Space::name()));
+  CHECK(report.at("ranks") == 1);
+  CHECK(report.at("lowering").is_string());
+  CHECK(report.at("setup_seconds") > 0);
+  CHECK(report.at("solve_seconds") > 0);
+  CHECK(report.at("relative_residual") <= 1e-10);
+  CHECK(test::true_residual(a, b, rf::read_matrix_market(folder.path("x.mtx")).values) <= 1e-10);
+
+  CHECK(refrain_with(system + " --x0 " + folder.path("x.mtx")).json().at("iterations") == 0);
+}
+
+#ifdef REFRAIN_HAS_CUDA
+TEST_CASE_TEMPLATE("--lowering picks the lowering", Space, rf::CudaGraph) {
+  for (const std::string lowering : {"graph", "fused"}) {
+    const auto report = refrain_with("solve poisson3d:8 --json --lowering " + lowering).json();
+    CHECK(report.at("backend") == std::string(Space::name()));
+    CHECK(report.at("lowering") == lowering);
+    CHECK(report.at("status") == "converged");
+  }
+}
+#endif
+
+TEST_CASE("without a GPU the program uses OpenMP, and says why it cannot use CUDA") {
+  const std::string no_gpu = "CUDA_VISIBLE_DEVICES=";
+  CHECK(refrain_with("solve tridiagonal:9 --json", no_gpu).json().at("backend") == "openmp");
+  check_refused(refrain_with("solve tridiagonal:9 --backend cuda", no_gpu), "cuda cannot run: ");
+  const auto report = refrain_with("info --json", no_gpu).json();
+  CHECK(report.at("default_backend") == "openmp");
+  CHECK(report.at("backends").at(0).at("available") == false);
+}
+
+TEST_CASE("a solve that does not converge exits with 1 and says why") {
+  const test::TemporaryFolder folder;
+  const Ran cut =
+      refrain_with("solve poisson2d:30 --backend openmp --rhs random --max-iterations 010 --json");
+  CHECK(cut.status == 1);
+  CHECK(cut.json().at("status") == "iteration_limit");
+  CHECK(cut.json().at("iterations") == 10);
+
+  const Ran broken = refrain_with("solve - --backend openmp --precond none --rhs ones <" +
+                                  folder.write("a.mtx", indefinite));
+  CHECK(broken.status == 1);
+  CHECK(broken.errors.find("not positive definite") != std::string::npos);
+
+  const std::string vast = "%%MatrixMarket matrix array real symmetric\n2 2\n1e308\n1e308\n1e308\n";
+  const Ran overflowed =
+      refrain_with("solve --json --backend openmp " + folder.write("vast.mtx", vast));
+  CHECK(overflowed.status == 1);
+  CHECK(overflowed.json().at("relative_residual").is_null());
+}
+
+TEST_CASE("bad input exits with 2, names the cause and leaves --out alone") {
+  const test::TemporaryFolder folder;
+  const std::string out = folder.write("x.mtx", "before");
+  const std::string banner = "%%MatrixMarket matrix coordinate real general\n";
+  const std::string malformed = folder.write("bad.mtx", banner + "2 2 1\n3 1 1\n");
+  const std::string wide = folder.write("wide.mtx", banner + "2 3 0\n");
+  const std::string hollow = folder.write("hollow.mtx", banner + "2 2 1\n1 1 1\n");
+  for (const auto& [arguments, cause] : std::vector<std::pair<std::string, std::string>>{
+           {malformed, "bad.mtx:3: the row index"},
+           {folder.path("absent.mtx"), "absent.mtx: cannot open"},
+           {wide, "wide.mtx: the matrix must be square"},
+           {hollow, "diagonal entry of row 1"},
+           {out, "would replace an input"},
+           {"", "MATRIX"},
+           {"poisson2d:many", "whole number"},
+           {"poisson4d:3", "the generated matrices are"},
+           {"poisson2d:3 --rhs " + wide, "--rhs needs a vector of 9 values"},
+           {"poisson2d:3 --x0 ''", "--x0"},
+           {"poisson2d:3 --tolerance 1", "--tolerance"},
+           {"poisson2d:3 --rtol -1", "--rtol"},
+           {"poisson2d:3 --atol nan", "--atol"},
+           {"poisson2d:3 --max-iterations 1.5", "--max-iterations"},
+           {"poisson2d:3 --precond ilu", "--precond"},
+           {"poisson2d:3 --backend hip", "no backend \"hip\""},
+           {"poisson2d:3 --backend openmp --lowering fused", "is for --backend cuda-graph"}}) {
+    const std::string command = "solve " + arguments + " --out " + out;
+    CAPTURE(command);
+    check_refused(refrain_with(command, "CUDA_VISIBLE_DEVICES="), cause);
+    CHECK(test::contents(out) == "before");
+  }
+  CHECK(folder.entries() == 4);
+  check_refused(refrain_with("solve poisson2d:3 --out " + folder.path("no/x.mtx")), "cannot write");
+  check_refused(refrain_with(""), "solve or info");
+  CHECK(refrain_with("solve --help").status == 0);
+}
+
+TEST_CASE("info describes a matrix") {
+  const test::TemporaryFolder folder;
+  const std::string path = folder.write(
+      "a.mtx", "%%MatrixMarket matrix coordinate real general\n2 2 3\n1 1 3\n2 1 -4\n2 2 0\n");
+  CHECK(refrain_with("info --json " + path).json() == nlohmann::json{{"rows", 2},
+                                                                     {"columns", 2},
+                                                                     {"nonzeros", 3},
+                                                                     {"symmetric", false},
+                                                                     {"sum", -1.0},
+                                                                     {"frobenius_norm", 5.0}});
+  CHECK(refrain_with("info poisson2d:3 --json").json().at("symmetric") == true);
+}
+
+TEST_SUITE_END();

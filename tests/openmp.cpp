@@ -1,0 +1,70 @@
+#include <omp.h>
+
+#include <cmath>
+#include <stdexcept>
+
+#include "support.hpp"
+
+namespace {
+
+/// A loop whose result shows the order of its additions.
+double rounding_witness(const rf::OpenMP& space) {
+  const test::Scalar<rf::OpenMP, double> state(space, "witness");
+  rf::run(space, state,
+          rf::repeat_while([](double s) { return s < 5; },
+                           rf::reduce_step(
+                               "add", 10'007, rf::Sum<double>{},
+                               [](Index i, double s, double& sum) {
+                                 sum += std::sin(static_cast<double>(i) + s);
+                               },
+                               [](double& s, double sum) { s += 1 + sum / 10; })));
+  return state.get();
+}
+
+}  // namespace
+
+TEST_CASE_TEMPLATE("the bits depend on the threads requested, not granted", Space, rf::OpenMP) {
+  const Space space({.threads = 8});
+  const double usual = rounding_witness(space);
+  const int levels = omp_get_max_active_levels();
+  omp_set_max_active_levels(0);  // every region now gets one thread
+  const double starved = rounding_witness(space);
+  omp_set_max_active_levels(levels);
+  CHECK(usual == starved);
+}
+
+TEST_CASE_TEMPLATE("an exception in one thread of a program reaches the caller", Space,
+                   rf::OpenMP) {
+  const Space space({.threads = 4});
+  const test::Scalar<Space, int> state(space, "state");
+  const auto step = rf::for_step("throws", 10'000, [](Index i, int) {
+    if (i == 9999) throw std::domain_error("the user's own");
+  });
+  CHECK_THROWS_AS(rf::run(space, state, rf::repeat_while([](int) { return true; }, step)),
+                  std::domain_error);
+  CHECK(rounding_witness(space) >= 5);
+}
+
+TEST_CASE_TEMPLATE("a program is one region, split fewer ways for small work", Space, rf::OpenMP) {
+  const Space space({.threads = 8});
+  const test::Scalar<Space, int> state(space, "state");
+  const auto plan_for = [&](Index n) {
+    return rf::plan(space, state, rf::for_step("idle", n, [](Index, int) {}));
+  };
+  CHECK(plan_for(100).lowering == "region");
+  CHECK(plan_for(100).reason.find("split 1 way") != std::string::npos);
+  CHECK(plan_for(1'000'000).reason.find("split 8 ways") != std::string::npos);
+  CHECK(rf::plan(space, state, rf::record(space, "nothing", [] {})).lowering == "host");
+  CHECK_ERROR(Space({.threads = -1}), "threads must be between 0 and 4096, not -1");
+}
+
+TEST_CASE_TEMPLATE("a kernel may copy Views without owning them", Space, rf::OpenMP) {
+  const Space space;
+  const test::Vector<Space, int> x(space, "x", 1000);
+  rf::parallel_for(space, "copy", x.size(), [&](Index i) {
+    const test::Vector<Space, int> copy = x;  // NOLINT(performance-unnecessary-copy-initialization)
+    copy(i) = copy.label() == "unlabelled" ? 1 : 2;
+  });
+  CHECK(test::download(space, x) == std::vector<int>(1000, 1));
+  CHECK(x.label() == "x");
+}

@@ -1,0 +1,52 @@
+#include "systems.hpp"
+
+namespace {
+
+/// The matrix with `centre` on its diagonal and `side` next to it, never stored.
+struct Stencil {
+  using value_type = double;
+  Index n;
+  double centre, side;
+
+  Index rows() const { return n; }
+  template <class Vector>
+  REFRAIN_FUNCTION double times(Index i, const Vector& v) const {
+    return centre * v(i) + side * ((i > 0 ? v(i - 1) : 0) + (i + 1 < n ? v(i + 1) : 0));
+  }
+};
+
+/// The same, with its rows hidden.
+struct Opaque {
+  using value_type = double;
+  Stencil stencil;
+
+  Index rows() const { return stencil.n; }
+  template <class Space>
+  void apply(const Space& space, const test::Vector<Space, const double>& in,
+             const test::Vector<Space, double>& out) const {
+    const Stencil a = stencil;
+    rf::parallel_for(space, "apply", a.n, REFRAIN_LAMBDA(Index i) { out(i) = a.times(i, in); });
+  }
+};
+
+}  // namespace
+
+TEST_CASE_TEMPLATE("one CG serves row-wise and opaque operators and preconditioners", Space,
+                   ALL_SPACES) {
+  const Space space = test::each_variant<Space>();
+  const Index n = 100;
+  const Stencil laplacian{n, 2, -1}, smoother{n, 2.5, 1};
+  const std::vector<double> rhs = test::random_vector(n);
+  const auto b = test::upload(space, rhs);
+  const auto iterations_with = [&](const auto& a, const auto& m) {
+    const test::Vector<Space, double> x(space, "x", n);
+    const rf::SolveResult result = rf::ConjugateGradient(space, a, m).solve(b, x);
+    CHECK(result.status == rf::SolveStatus::converged);
+    CHECK(test::true_residual(rf::tridiagonal(n), rhs, test::download(space, x)) <= 1e-8);
+    return result.iterations;
+  };
+  const Index row_wise = iterations_with(laplacian, smoother);
+  const Index opaque = iterations_with(Opaque{laplacian}, Opaque{smoother});
+  CHECK(row_wise < 80);  // without the preconditioner it takes n
+  CHECK(std::abs(opaque - row_wise) <= 1);
+}
