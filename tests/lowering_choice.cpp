@@ -21,7 +21,7 @@ Situation on_h100(Index threads) {
 }  // namespace
 
 TEST_CASE("a fused kernel grows from a block to a cluster to a grid") {
-  CHECK(choose(on_h100(1024)).plan().reason == "one kernel, as one block of 1024 threads");
+  CHECK(choose(on_h100(1024)).plan().reason == "one kernel, as one block of 512 threads");
   CHECK(choose(on_h100(4096)).shape.one_cluster);
   CHECK(choose(on_h100(1'000'000)).plan().reason ==
         "one kernel, as a grid of 132 blocks of 1024 threads");
@@ -36,7 +36,7 @@ TEST_CASE("a fused launch is legal at every size, on a large GPU or a small one"
         situation.cluster_blocks = cluster;
         const auto shape = choose(situation).shape;
         const int most = shape.one_cluster   ? cluster
-                         : shape.cooperative ? std::min(resident, 256)
+                         : shape.cooperative ? std::min(resident, 192)
                                              : 1;
         const bool legal = shape.threads % 32 == 0 && shape.threads >= 32 &&
                            shape.threads <= 1024 && shape.blocks >= 1 && shape.blocks <= most;

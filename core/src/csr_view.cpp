@@ -13,12 +13,14 @@ void check_csr_extents(Index offsets, Index columns, Index values) {
     fail("CsrView", {}, "it holds at most " + std::to_string(max_csr_size) + " rows and entries");
 }
 
+// Fitted to six structural and power-network matrices on Hopper: a lane should have about 8
+// entries, and a team of 2 loses more to its shuffles than it gains.
 int csr_lanes(Index rows, Index nonzeros) {
   constexpr int most_lanes = 32;
   constexpr int entries_per_lane = 8;
   int lanes = 1;
   while (lanes < most_lanes && nonzeros > rows * lanes * entries_per_lane) lanes *= 2;
-  return lanes;
+  return lanes == 2 ? 1 : lanes;
 }
 
 void fail_csr_row(std::string_view label, Index row, Index rows, Index nonzeros) {

@@ -41,7 +41,8 @@ Choice choose(const Situation& situation) {
 
   // The nearer the threads, the cheaper their barrier; so take the least reach that gives each
   // index a thread.
-  if (situation.threads <= fused_threads) return fused(spread(situation.threads, 1, 32));
+  if (situation.threads <= fused_threads)
+    return fused(spread(std::min<Index>(situation.threads, 512), 1, 32));
 
   const int cluster_blocks = std::min(situation.cluster_blocks, fused_cluster_blocks);
   if (situation.threads <= Index{cluster_blocks} * fused_threads) {

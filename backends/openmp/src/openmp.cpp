@@ -107,9 +107,10 @@ Availability OpenMP::available() {
 // A lone pattern may have a costly body, so it gets every thread that it has indices for.
 int OpenMP::pattern_parts(Index count) const { return parts_of(count, 1, threads_); }
 
-// A program pays a barrier per step, which a thread earns back with some hundreds of rows of CG.
+// A program pays a barrier per step. On a Xeon and an EPYC, CG on 1,024 rows was slower on two
+// threads than on one.
 int OpenMP::program_parts(Index width) const {
-  constexpr Index width_per_thread = 500;
+  constexpr Index width_per_thread = 1024;
   return parts_of(width, width_per_thread, threads_);
 }
 

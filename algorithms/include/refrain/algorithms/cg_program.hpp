@@ -79,9 +79,8 @@ template <class Vector, class T = typename Vector::value_type>
 struct Advance {
   Vector x, p, z;
   REFRAIN_FUNCTION void operator()(Index i, const State& s) const {
-    if (s.alpha == 0) return;
     const T xi = x(i), pi = p(i), zi = z(i);
-    x(i) = xi + T(s.alpha * s.stop.unscale()) * pi;
+    if (s.alpha != 0) x(i) = xi + T(s.alpha * s.stop.unscale()) * pi;
     p(i) = zi + T(s.beta) * pi;
   }
 };

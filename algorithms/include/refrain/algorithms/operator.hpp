@@ -49,12 +49,7 @@ template <class A, class Space>
 concept DiagonalOperator = A::is_diagonal && RowOperator<A, Space>;
 
 /// The identity, as a preconditioner.
-struct NoPreconditioner {
-  template <class Vector>
-  REFRAIN_FUNCTION static auto times(Index i, const Vector& v) {
-    return v(i);
-  }
-};
+struct NoPreconditioner {};
 
 /// What a solver for the operator `A` accepts as its preconditioner.
 template <class M, class A, class Space>

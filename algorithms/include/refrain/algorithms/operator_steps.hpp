@@ -79,9 +79,9 @@ struct ResidualDots {
   }
 };
 
-/// r_i = next(i, state), z_i = M_ii r_i, and their dots. With `in_place`, z is r.
-template <class M, class Next, class Vector, bool in_place>
-struct PreconditionRow {
+/// r_i = next(i, state), z_i = M_ii r_i, and their dots.
+template <class M, class Next, class Vector>
+struct ScaleRow {
   M m;
   Next next;
   Vector r, z;
@@ -91,8 +91,34 @@ struct PreconditionRow {
     const auto ri = next(i, state);
     const auto zi = static_cast<typename Vector::value_type>(m.times(i, [&](Index) { return ri; }));
     r(i) = ri;
-    if constexpr (!in_place) z(i) = zi;
+    z(i) = zi;
     dots.add(ri, zi);
+  }
+};
+
+/// z_i = r_i = next(i, state), and r . r. With `in_place`, z is r.
+template <class Next, class Vector, bool in_place>
+struct CopyRow {
+  Next next;
+  Vector r, z;
+
+  template <class State>
+  REFRAIN_FUNCTION void operator()(Index i, const State& state, double& rr) const {
+    const auto ri = next(i, state);
+    r(i) = ri;
+    if constexpr (!in_place) z(i) = ri;
+    rr += double{ri} * ri;
+  }
+};
+
+/// Hands on r . r as both dots, which saves reducing it twice.
+template <class Update>
+struct AsBothDots {
+  Update update;
+
+  template <class State>
+  REFRAIN_FUNCTION void operator()(State& state, double rr) const {
+    update(state, ResidualDots{rr, rr});
   }
 };
 
@@ -123,9 +149,12 @@ struct TallyResidualDots {
 template <bool in_place = false, class Space, class M, class Next, class Vector, class Update>
 auto precondition(const Space& space, std::string_view label, const M& m, const Next& next,
                   const Vector& r, const Vector& z, const Update& update) {
-  if constexpr (std::same_as<M, NoPreconditioner> || DiagonalOperator<M, Space>)
+  if constexpr (std::same_as<M, NoPreconditioner>)
+    return reduce_step(label, r.size(), Sum<double>{}, CopyRow<Next, Vector, in_place>{next, r, z},
+                       AsBothDots<Update>{update});
+  else if constexpr (DiagonalOperator<M, Space>)
     return reduce_step(label, r.size(), Sum<ResidualDots>{},
-                       PreconditionRow<M, Next, Vector, in_place>{m, next, r, z}, update);
+                       ScaleRow<M, Next, Vector>{m, next, r, z}, update);
   else
     return sequence(for_step(label, r.size(), AssignRow<Next, Vector>{next, r}),
                     multiply(space, "precondition", m, r, z, TallyResidualDots<Vector>{r}, update));

@@ -6,6 +6,21 @@
 
 namespace refrain::detail {
 
+/// A plain sum of products, and the sum of their sizes, which bounds its rounding error.
+struct Rounded {
+  double value = 0;
+  double magnitude = 0;
+
+  REFRAIN_FUNCTION static Rounded product(double a, double b) { return {a * b, std::fabs(a * b)}; }
+
+  REFRAIN_FUNCTION friend Rounded operator+(const Rounded& a, const Rounded& b) {
+    return {a.value + b.value, a.magnitude + b.magnitude};
+  }
+
+  /// Whether cancellation has cost at most 30 of the 53 bits.
+  REFRAIN_FUNCTION bool trustworthy() const { return std::fabs(value) >= 0x1p-30 * magnitude; }
+};
+
 /// A sum of products that carries its own rounding error, and so comes out as if computed in twice
 /// the precision of a double. Flags like -ffast-math defeat it.
 struct Compensated {

@@ -81,16 +81,17 @@ class CsrView {
     return times(detail::BasicTeam<detail::OneLane>(i, {}), i, v);
   }
 
-  /// `b - times(team, i, v)` without the cancellation, which on an ill-conditioned matrix can be
-  /// as large as the residual itself.
+  /// `b - times(team, i, v)`, right to six digits or so however much cancels. On an ill-conditioned
+  /// matrix the rounding of a plain sum can be as large as the residual itself.
   template <class Team, class Vector>
   REFRAIN_FUNCTION double residual(const Team& team, Index i, T b, const Vector& v) const {
-    using detail::Compensated;
-    const Compensated minus_row =
-        team.reduce(offsets_(i), offsets_(i + 1), Sum<Compensated>{}, [&](int k, Compensated& sum) {
-          sum = sum + Compensated::product(-values_(k), v(columns_(k)));
-        });
-    return (Compensated{b} + minus_row).value();
+    const auto subtract_row = [&]<class Total>(const Total& from) {
+      return from + team.reduce(offsets_(i), offsets_(i + 1), Sum<Total>{}, [&](int k, Total& sum) {
+        sum = sum + Total::product(-values_(k), v(columns_(k)));
+      });
+    };
+    const detail::Rounded plain = subtract_row(detail::Rounded{b});
+    return plain.trustworthy() ? plain.value : subtract_row(detail::Compensated{b}).value();
   }
 
   /// Throws, naming the row, if an offset or a column is out of range. It waits.

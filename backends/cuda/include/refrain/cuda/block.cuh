@@ -77,29 +77,29 @@ __device__ T join_block(const R& reducer, T value, T* per_warp) {
   return join_warp(reducer, filled ? per_warp[lane_in_warp()] : reducer.identity());
 }
 
-/// Orders this thread's reads and writes for the whole device.
-__device__ inline void fence_device() {
-#if __CUDA_ARCH__ >= 700
-  asm volatile("fence.acq_rel.gpu;" ::: "memory");
-#else
-  __threadfence();
-#endif
-}
-
 /// Counts a block as finished, from its thread 0. True for the last, which then sees what the
 /// others' threads 0 wrote.
 __device__ inline bool finishes_last(const Scratch& scratch) {
-  fence_device();
-  const bool last = atomicInc(scratch.finished, gridDim.x - 1) == gridDim.x - 1;
-  if (last) fence_device();
-  return last;
+  const unsigned last = gridDim.x - 1;
+  unsigned before = 0;
+#if __CUDA_ARCH__ >= 700
+  asm volatile("atom.acq_rel.gpu.global.inc.u32 %0, [%1], %2;"
+               : "=r"(before)
+               : "l"(scratch.finished), "r"(last)
+               : "memory");
+#else
+  __threadfence();
+  before = atomicInc(scratch.finished, last);
+  __threadfence();
+#endif
+  return before == last;
 }
 
 /// Joins the values of a grid in an order that does not depend on timing. It returns true on one
 /// thread, after all others have given their values, and leaves the total in that thread's `value`.
 template <class R, class T>
 __device__ bool join_grid(const R& reducer, T& value, const Scratch& scratch) {
-  __shared__ Uninitialised<T, DeviceQueue::wave_threads / warp_size> per_warp;
+  __shared__ Uninitialised<T, DeviceQueue::largest_block(sizeof(T)) / warp_size> per_warp;
   __shared__ bool last;
   value = join_block(reducer, value, per_warp.data());
   if (gridDim.x == 1) return threadIdx.x == 0;

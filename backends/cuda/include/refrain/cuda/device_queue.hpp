@@ -69,6 +69,10 @@ class DeviceQueue final : public Queue {
  public:
   /// The block size of `one_wave`, unless a kernel needs less.
   static constexpr int wave_threads = 256;
+  /// The most threads whose warps each have shared memory for a partial result of this size.
+  static constexpr int largest_block(std::size_t partial_bytes) {
+    return partial_bytes <= 128 ? 1024 : wave_threads;
+  }
 
   /// Throws if there is no usable GPU.
   DeviceQueue();

@@ -47,9 +47,8 @@ using Team = BasicTeam<WarpLanes>;
 
 /// The team size granted for a request, as a power of two.
 REFRAIN_FUNCTION constexpr int lanes_log2(Teams teams) {
-  int bits = 0;
-  while (bits < 5 && (1 << bits) < teams.lanes) ++bits;
-  return bits;
+  const int lanes = teams.lanes;
+  return (lanes > 1) + (lanes > 2) + (lanes > 4) + (lanes > 8) + (lanes > 16);
 }
 
 /// How many threads a policy can use.

@@ -24,7 +24,7 @@ struct Place {
   /// Lets the next kernel start up, waits for the previous one to end, and says whether to run.
   __device__ bool live() const {
 #if __CUDA_ARCH__ >= 900
-    asm volatile("griddepcontrol.launch_dependents;");
+    if (gridDim.x <= 128) asm volatile("griddepcontrol.launch_dependents;");
     asm volatile("griddepcontrol.wait;" ::: "memory");
 #endif
     return depth == 0 || *scratch.live_depth >= depth;

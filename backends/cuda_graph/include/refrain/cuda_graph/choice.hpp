@@ -14,7 +14,7 @@ inline constexpr int fused_threads = 1024;
 /// The most blocks of a fused cluster.
 inline constexpr int fused_cluster_blocks = 16;
 /// The most blocks of a fused grid.
-inline constexpr int fused_grid_blocks = 256;
+inline constexpr int fused_grid_blocks = 192;
 
 /// All that the choice of a lowering depends on.
 struct Situation {

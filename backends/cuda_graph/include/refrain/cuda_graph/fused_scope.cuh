@@ -77,7 +77,7 @@ class FusedScope {
                  : "memory");
 #else
     const unsigned word = *static_cast<volatile unsigned*>(scratch_.barrier);
-    fence_device();
+    __threadfence();
 #endif
     return word;
   }
@@ -85,8 +85,14 @@ class FusedScope {
   /// Thread 0's meeting with those of the other blocks. Their additions make up exactly one round,
   /// so the word is ready for a grid of any size next.
   __device__ void meet_grid() {
-    fence_device();
-    atomicAdd(scratch_.barrier, blockIdx.x == 0 ? (1U << round_shift) - (gridDim.x - 1) : 1U);
+    const unsigned share = blockIdx.x == 0 ? (1U << round_shift) - (gridDim.x - 1) : 1U;
+#if __CUDA_ARCH__ >= 700
+    asm volatile("red.release.gpu.global.add.u32 [%0], %1;" ::"l"(scratch_.barrier), "r"(share)
+                 : "memory");
+#else
+    __threadfence();
+    atomicAdd(scratch_.barrier, share);
+#endif
     while (arrivals() >> round_shift == round_) {
     }
     round_ = (round_ + 1) % (1U << round_shift);
@@ -121,7 +127,8 @@ class FusedScope {
 #pragma unroll
     for (unsigned first = 0; first < fused_grid_blocks; first += warp_size) {
       const unsigned block = first + threadIdx.x;
-      value = reducer.join(value, block < gridDim.x ? posted[block] : reducer.identity());
+      const T theirs = posted[min(block, gridDim.x - 1)];  // a guarded load would wait for the last
+      value = reducer.join(value, block < gridDim.x ? theirs : reducer.identity());
     }
     return join_warp(reducer, value);
   }

@@ -1,0 +1,62 @@
+"""Runs clang-tidy on every file of a build: tidy.py BUILD_FOLDER JOBS.
+
+clang cannot read nvcc's command lines, so each is cut down to its definitions and include paths,
+and the file is read as the host side of CUDA, which includes the device code.
+"""
+
+import concurrent.futures
+import json
+import pathlib
+import shlex
+import subprocess
+import sys
+
+
+def preprocessor_flags(words):
+    flags = []
+    for word, following in zip(words, words[1:] + [""]):
+        if word.startswith(("-D", "-I")) or word == "-fopenmp":
+            flags.append(word)
+        elif word.startswith("-isystem"):
+            flags += ["-isystem", word.partition("=")[2] or following]
+        elif word == "--options-file":
+            flags += preprocessor_flags(shlex.split(pathlib.Path(following).read_text()))
+    return flags
+
+
+def cuda_flags(nvcc, build):
+    toolkit = pathlib.Path(nvcc).resolve().parent.parent
+    # clang 19 includes a header that CUDA 13 no longer has.
+    stubs = build / "tidy_stubs"
+    stubs.mkdir(exist_ok=True)
+    (stubs / "texture_fetch_functions.h").touch()
+    return ["-x", "cuda", "--cuda-host-only", "--cuda-gpu-arch=sm_90", "-nocudalib",
+            "-Wno-unknown-cuda-version", f"--cuda-path={toolkit}",
+            "-isystem", str(toolkit / "include/cccl"), "-idirafter", str(stubs)]
+
+
+def tidy_command(entry, build):
+    words = [f"{entry['directory']}/{word}" if word.endswith(".rsp") else word
+             for word in shlex.split(entry["command"])]
+    flags = ["-std=c++20", *preprocessor_flags(words)]
+    if pathlib.Path(words[0]).name == "nvcc":
+        flags += cuda_flags(words[0], build)
+    return ["clang-tidy-19", "--quiet", entry["file"], "--", *flags]
+
+
+def main():
+    build = pathlib.Path(sys.argv[1]).resolve()
+    entries = json.loads((build / "compile_commands.json").read_text())
+    commands = [tidy_command(entry, build) for entry in entries]
+    failures = 0
+    with concurrent.futures.ThreadPoolExecutor(int(sys.argv[2])) as pool:
+        for result in pool.map(lambda command: subprocess.run(command, capture_output=True, text=True), commands):
+            if result.returncode != 0:
+                failures += 1
+                print(result.stdout, result.stderr, flush=True)
+    print(f"clang-tidy: {len(commands) - failures} of {len(commands)} files are clean")
+    return 1 if failures else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
