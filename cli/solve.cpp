@@ -17,7 +17,7 @@ namespace {
 const Backend& choose_backend(const SolveArguments& arguments) {
   std::optional<std::string> wanted = arguments.backend;
   if (const std::string& lowering = arguments.method.lowering; lowering != "automatic") {
-    if (wanted.value_or("cuda-graph") != "cuda-graph")
+    if (wanted && *wanted != "cuda-graph")
       throw Error("--lowering " + lowering + " is for --backend cuda-graph, not " + *wanted);
     wanted = "cuda-graph";
   }

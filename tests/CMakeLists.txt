@@ -30,3 +30,31 @@ add_suite(common "--test-case-exclude=*<refrain::*")
 add_suite(openmp "--test-case=*<refrain::OpenMP>")
 add_suite(cuda "--test-case=*<refrain::Cuda>")
 add_suite(cuda-graph "--test-case=*<refrain::CudaGraph>")
+
+set(consumer_backends openmp)
+if(REFRAIN_HAS_CUDA)
+  list(APPEND consumer_backends cuda-graph)
+endif()
+foreach(backend IN LISTS consumer_backends)
+  add_test(NAME consumer.${backend}.builds
+           COMMAND "${CMAKE_COMMAND}" -DBACKEND=${backend} "-DGENERATOR=${CMAKE_GENERATOR}"
+                   "-DCOMPILER=${CMAKE_CXX_COMPILER}"
+                   "-DFOLDER=${CMAKE_CURRENT_BINARY_DIR}/consumer-${backend}"
+                   -P "${CMAKE_CURRENT_SOURCE_DIR}/consumer/check.cmake")
+endforeach()
+
+function(add_example target pattern)
+  add_test(NAME ${target} COMMAND ${target})
+  set_tests_properties(${target} PROPERTIES PASS_REGULAR_EXPRESSION "${pattern}"
+                       FAIL_REGULAR_EXPRESSION "_limit;stagnated;definite;non_finite"
+                       SKIP_REGULAR_EXPRESSION "CUDA cannot run")
+endfunction()
+if(REFRAIN_BUILD_EXAMPLES)
+  add_example(example_solve "^converged in 2[01][0-9] iterations")
+  add_example(example_device_loop "the root of 10000 is 100,")
+  add_example(demo "openmp +region +converged")
+endif()
+if(REFRAIN_BUILD_PERF)
+  # It times nothing here: it fails if its rows end at different residuals.
+  add_test(NAME benchmark_rows_agree COMMAND cg_benchmark --sides 32,50 --seconds 0)
+endif()

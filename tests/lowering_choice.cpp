@@ -38,7 +38,8 @@ TEST_CASE("a fused launch is legal at every size, on a large GPU or a small one"
         const int most = shape.one_cluster   ? cluster
                          : shape.cooperative ? std::min(resident, 192)
                                              : 1;
-        const bool legal = shape.threads % 32 == 0 && shape.threads >= 32 &&
+        const bool legal = shape.threads % 32 == 0 &&
+                           shape.threads >= (shape.cooperative ? 192 : 32) &&
                            shape.threads <= 1024 && shape.blocks >= 1 && shape.blocks <= most;
         REQUIRE_MESSAGE(legal, threads, " threads gave ", shape.blocks, " x ", shape.threads);
       }

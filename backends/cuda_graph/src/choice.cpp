@@ -39,8 +39,8 @@ Choice choose(const Situation& situation) {
   if (device.kernel_time_limit && situation.requested == Lowering::automatic)
     return not_fused(situation, "this GPU ends kernels that run for long");
 
-  // The nearer the threads, the cheaper their barrier; so take the least reach that gives each
-  // index a thread.
+  // The nearer the threads, the cheaper their barrier. With CG on Hopper, a block wins up to 1,024
+  // rows, and is best with half as many threads; a cluster wins while each row has a thread.
   if (situation.threads <= fused_threads)
     return fused(spread(std::min<Index>(situation.threads, 512), 1, 32));
 
@@ -57,7 +57,8 @@ Choice choose(const Situation& situation) {
     return not_fused(situation, "under MPS a loop or branch node cannot hold a cooperative kernel");
   LaunchShape shape =
       spread(situation.threads,
-             std::min({situation.resident_blocks, device.multiprocessors, fused_grid_blocks}), 256);
+             std::min({situation.resident_blocks, device.multiprocessors, fused_grid_blocks}),
+             fused_grid_blocks);
   shape.cooperative = true;
   return fused(shape);
 }

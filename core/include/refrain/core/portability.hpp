@@ -20,6 +20,14 @@
 #define REFRAIN_DETAIL_EITHER_SIDE
 #endif
 
+// Stands before a loop that is often short, where nvcc's own choice of 16 copies only adds
+// branches.
+#ifdef __CUDA_ARCH__
+#define REFRAIN_DETAIL_UNROLL _Pragma("unroll 4")
+#else
+#define REFRAIN_DETAIL_UNROLL
+#endif
+
 namespace refrain {
 
 /// Counts and addresses elements.

@@ -40,6 +40,7 @@ class BasicTeam {
   REFRAIN_FUNCTION typename R::value_type reduce(std::type_identity_t<I> begin, I end,
                                                  const R& reducer, const Body& body) const {
     typename R::value_type partial = reducer.identity();
+    REFRAIN_DETAIL_UNROLL
     for (I k = begin + static_cast<I>(lane()); k < end; k += static_cast<I>(size()))
       body(k, partial);
     return lanes_.join(reducer, partial);

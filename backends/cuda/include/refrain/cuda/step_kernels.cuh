@@ -14,6 +14,13 @@
 
 namespace refrain::detail::cuda {
 
+/// Lets the next kernel start up, as far as its wait for this one.
+__device__ inline void admit_next_kernel() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
 /// Where a step's kernel stands in its program.
 template <class State>
 struct Place {
@@ -21,10 +28,12 @@ struct Place {
   Scratch scratch;
   int depth;
 
-  /// Lets the next kernel start up, waits for the previous one to end, and says whether to run.
+  /// Waits for the previous kernel, which this one may overlap, and says whether to run.
   __device__ bool live() const {
+    // A larger grid admits the next only after its own work. Waiting blocks would crowd it, which
+    // cost CG a fifth of its speed at 100,000 rows on Hopper.
+    if (gridDim.x <= 128) admit_next_kernel();
 #if __CUDA_ARCH__ >= 900
-    if (gridDim.x <= 128) asm volatile("griddepcontrol.launch_dependents;");
     asm volatile("griddepcontrol.wait;" ::: "memory");
 #endif
     return depth == 0 || *scratch.live_depth >= depth;
@@ -71,6 +80,7 @@ __global__ void for_step_kernel(Place<State> place, Next next,
   if (!place.live()) return;
   const State state = *place.state;
   for_share(step.policy, step.body, state);
+  admit_next_kernel();
   if constexpr (!std::same_as<Next, NoTest>) {
     const bool holds = next.condition(state);
     if (!holds && next.depth == place.depth) {
@@ -89,6 +99,7 @@ __global__ void reduce_step_kernel(Place<State> place, Next next,
   if (!place.live()) return;
   const State state = *place.state;
   auto value = reduce_share(step.policy, step.reducer, step.body, state);
+  admit_next_kernel();
   if (join_grid(step.reducer, value, place.scratch)) conclude(place, next, step.update, value);
 }
 

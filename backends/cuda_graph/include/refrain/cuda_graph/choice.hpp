@@ -13,7 +13,7 @@ namespace refrain::detail::cuda {
 inline constexpr int fused_threads = 1024;
 /// The most blocks of a fused cluster.
 inline constexpr int fused_cluster_blocks = 16;
-/// The most blocks of a fused grid.
+/// The most blocks of a fused grid. Each of its blocks has at least this many threads.
 inline constexpr int fused_grid_blocks = 192;
 
 /// All that the choice of a lowering depends on.

@@ -50,7 +50,7 @@ class FusedScope {
     value = join_block(reducer, value, reinterpret_cast<T*>(shared_.per_warp));
     if (reach_ == Reach::cluster)
       value = join_cluster(reducer, value);
-    else if (reach_ == Reach::grid && warp_in_block() == 0)
+    else if (reach_ == Reach::grid)
       value = join_grid(reducer, value);
     bank_ ^= 1;
     if (threadIdx.x == 0) finish(value);
@@ -114,23 +114,27 @@ class FusedScope {
     return join_warp(reducer, threadIdx.x < gridDim.x ? posted[threadIdx.x] : reducer.identity());
   }
 
-  /// Warp 0 posts its block's value in global memory, and reads all of them in one go.
+  /// Each block posts its value in global memory. A thread reads each, so that all the loads are in
+  /// flight together: one warp reading several apiece cost 0.7 us more on Hopper.
   template <class R, class T>
   __device__ T join_grid(const R& reducer, T value) {
     T* posted = reinterpret_cast<T*>(scratch_.partials + bank_ * (Scratch::partials_bytes / 2));
+    T* per_warp = reinterpret_cast<T*>(shared_.per_warp);
     if (threadIdx.x == 0) {
       posted[blockIdx.x] = value;
       meet_grid();
     }
-    __syncwarp();
-    value = reducer.identity();
-#pragma unroll
-    for (unsigned first = 0; first < fused_grid_blocks; first += warp_size) {
-      const unsigned block = first + threadIdx.x;
-      const T theirs = posted[min(block, gridDim.x - 1)];  // a guarded load would wait for the last
-      value = reducer.join(value, block < gridDim.x ? theirs : reducer.identity());
+    __syncthreads();
+    if (threadIdx.x < fused_grid_blocks) {
+      value =
+          join_warp(reducer, threadIdx.x < gridDim.x ? posted[threadIdx.x] : reducer.identity());
+      if (lane_in_warp() == 0) per_warp[warp_in_block()] = value;
     }
-    return join_warp(reducer, value);
+    __syncthreads();
+    if (threadIdx.x == 0)
+      for (int warp = 1; warp < fused_grid_blocks / warp_size; ++warp)
+        value = reducer.join(value, per_warp[warp]);
+    return value;
   }
 
   Reach reach_;
