@@ -12,19 +12,30 @@ using Clock = std::chrono::steady_clock;
 
 double seconds(Clock::duration duration) { return std::chrono::duration<double>(duration).count(); }
 
+/// The values in the space's memory. The host's are used where they lie.
+template <class Space, class T>
+View<T*, typename Space::Memory> on(const Space& space, std::string_view label,
+                                    std::vector<T>& values) {
+  if constexpr (Space::Memory::host_accessible)
+    return {values.data(), values.size()};
+  else
+    return detail::upload<T>(space, label, values);
+}
+
 template <class Space>
 Outcome solve_on(const Space& space, System& system, const Method& method) {
   const Clock::time_point start = Clock::now();
-  const auto a = to_csr_view(space, system.a);
-  const auto b = detail::upload<double>(space, "b", system.b);
-  const auto x = detail::upload<double>(space, "x", system.x);
+  const CsrView a(on(space, "offsets", system.a.offsets),
+                  on(space, "columns", system.a.column_indices),
+                  on(space, "values", system.a.values));
+  const auto b = on(space, "b", system.b), x = on(space, "x", system.x);
   const auto solve_with = [&](const auto& preconditioner) {
     ConjugateGradient cg(space, a, preconditioner, method.options);
     const Plan plan = cg.plan();
     const Clock::time_point ready = Clock::now();
     const SolveResult result = cg.solve(b, x);
     const Clock::time_point solved = Clock::now();
-    system.x = detail::download(space, x);
+    deep_copy(space, View<double*, Host>(system.x.data(), system.x.size()), x);
     return Outcome{result, plan, seconds(ready - start), seconds(solved - ready)};
   };
   return method.preconditioner == "jacobi" ? solve_with(Jacobi(space, a))

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cmath>
 #include <filesystem>
 #include <iostream>
 #include <numeric>
@@ -91,11 +92,13 @@ std::vector<double> load_rhs(const std::optional<std::string>& name, const HostM
   return load_vector("--rhs", *name, a.rows);
 }
 
-bool is_symmetric(const HostMatrix& a) {
+bool is_symmetric(const HostMatrix& a, double tolerance) {
   if (a.rows != a.columns) return false;
   for (Index i = 0; i < a.rows; ++i)
     for (int k = a.offsets[i]; k < a.offsets[i + 1]; ++k)
-      if (entry(a, a.column_indices[k], i) != a.values[k]) return false;
+      if (std::fabs(entry(a, a.column_indices[k], i) - a.values[k]) >
+          tolerance * std::fabs(a.values[k]))
+        return false;
   return true;
 }
 

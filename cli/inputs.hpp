@@ -17,7 +17,7 @@ std::vector<double> load_vector(const std::string& flag, const std::string& path
 /// A file, `ones` or `random`; and without a name, A times ones.
 std::vector<double> load_rhs(const std::optional<std::string>& name, const HostMatrix& a);
 
-/// Whether the matrix equals its transpose, counting absent entries as zero.
-bool is_symmetric(const HostMatrix& a);
+/// Whether the matrix equals its transpose, to a relative tolerance. Absent entries count as zero.
+bool is_symmetric(const HostMatrix& a, double tolerance = 0);
 
 }  // namespace refrain::cli

@@ -40,6 +40,10 @@ void check_output(const std::string& out, const SolveArguments& arguments) {
   for (const std::string& input : {arguments.matrix, arguments.rhs.value_or("")})
     if (std::filesystem::equivalent(out, input, ignored))
       throw Error(out + ": --out would replace an input of this solve");
+  if (std::filesystem::is_regular_file(out, ignored))
+    for (const char* stream : {"/dev/stdout", "/dev/stderr"})
+      if (std::filesystem::equivalent(out, stream, ignored))
+        throw Error(out + ": --out would replace the file that takes this program's report");
   detail::OutputFile::check_writable(out);
 }
 
@@ -57,7 +61,7 @@ System load_system(const SolveArguments& arguments) {
 
 std::string_view explain(SolveStatus status, const HostMatrix& a) {
   if (status == SolveStatus::non_finite) return "the numbers overflowed; scale the system";
-  if (!is_symmetric(a)) return "the matrix is not symmetric, which CG needs";
+  if (!is_symmetric(a, 1e-10)) return "the matrix is not symmetric, which CG needs";
   switch (status) {
     case SolveStatus::iteration_limit: return "the iterations ran out; raise --max-iterations";
     case SolveStatus::stagnated:

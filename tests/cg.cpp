@@ -128,6 +128,11 @@ TEST_CASE_TEMPLATE("the scale of b and of the guess does not matter", Space, ALL
     CHECK(solved.status == SolveStatus::converged);
     CHECK(solved.x[1] / size == doctest::Approx(0.5).epsilon(1e-8));
   }
+  rf::HostMatrix vast = rf::poisson2d(30);
+  for (double& value : vast.values) value *= 1e305;
+  CHECK(solve(space, vast, Doubles(vast.rows, 1e305), {.rtol = 1e-3}, With::jacobi).status ==
+        SolveStatus::converged);
+
   const rf::HostMatrix a = rf::poisson2d(10);
   const Doubles b = random_vector(a.rows);
   const auto solved = solve(space, a, b, {}, With::nothing, Doubles(a.rows, 1e30));

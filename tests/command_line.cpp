@@ -138,6 +138,7 @@ TEST_CASE("bad input exits with 2, names the cause and leaves --out alone") {
   }
   CHECK(folder.entries() == 4);
   check_refused(refrain_with("solve poisson2d:3 --out " + folder.path("no/x.mtx")), "cannot write");
+  check_refused(refrain_with("solve poisson2d:3 --out /dev/stdout"), "would replace the file");
   check_refused(refrain_with(""), "solve or info");
   CHECK(refrain_with("solve --help").status == 0);
 }

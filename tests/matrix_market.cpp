@@ -90,7 +90,7 @@ TEST_CASE("a malformed file is refused with its name, line and cause") {
 TEST_CASE("a header's word alone allocates little") {
   CHECK_ERROR(read(general("3000000000 1 0")), "the number of rows must be between 0 and");
   CHECK_ERROR(read(general("1 1 3000000000")), "the number of entries must be between 0 and");
-  CHECK_ERROR(read(general("1900000000 1900000000 1\n1 1 1")), "implausible");
+  CHECK_ERROR(read(general("20000000 20000000 1\n1 1 1")), "implausible");
   CHECK_ERROR(read(general("1900000000 1900000000 1900000000\n1 1 1")), "ends after 1 of");
 }
 

@@ -45,20 +45,21 @@ TEST_CASE_TEMPLATE("an exception in one thread of a program reaches the caller",
   CHECK(rounding_witness(space) >= 5);
 }
 
-TEST_CASE_TEMPLATE("a program is one region, split fewer ways for small work", Space, rf::OpenMP) {
-  const Space space({.threads = 8});
-  const test::Scalar<Space, int> state(space, "state");
-  const auto plan_for = [&](Index n) {
-    return rf::plan(space, state, rf::for_step("idle", n, [](Index, int) {}));
+TEST_CASE_TEMPLATE("a program is one region, split fewer ways for small work unless told", Space,
+                   rf::OpenMP) {
+  const auto plan_for = [](const Space& space, const auto& step) {
+    return rf::plan(space, test::Scalar<Space, int>(space, "state"), step);
   };
-  CHECK(plan_for(100).lowering == "region");
-  CHECK(plan_for(100).reason.find("split 1 way") != std::string::npos);
-  CHECK(plan_for(1'000'000).reason.find("split 8 ways") != std::string::npos);
-  CHECK(rf::plan(space, state, rf::record(space, "nothing", [] {})).lowering == "host");
+  const auto narrow = rf::for_step("idle", 100, [](Index, int) {});
+  CHECK(plan_for(Space{}, narrow).lowering == "region");
+  CHECK(plan_for(Space{}, narrow).reason.ends_with("split 1 way"));
+  CHECK(plan_for(Space({.threads = 8}), narrow).reason.ends_with("split 8 ways"));
+  CHECK(plan_for(Space{}, rf::record(Space{}, "nothing", [] {})).lowering == "host");
   CHECK_ERROR(Space({.threads = -1}), "threads must be between 0 and 4096, not -1");
 }
 
-TEST_CASE_TEMPLATE("a kernel may copy Views without owning them", Space, rf::OpenMP) {
+TEST_CASE_TEMPLATE("a kernel may copy Views without owning them, but not allocate", Space,
+                   rf::OpenMP) {
   const Space space;
   const test::Vector<Space, int> x(space, "x", 1000);
   rf::parallel_for(space, "copy", x.size(), [&](Index i) {
@@ -67,4 +68,6 @@ TEST_CASE_TEMPLATE("a kernel may copy Views without owning them", Space, rf::Ope
   });
   CHECK(test::download(space, x) == std::vector<int>(1000, 1));
   CHECK(x.label() == "x");
+  const auto allocating = [](Index) { const rf::View<int*, rf::Host> inner("inner", 1); };
+  CHECK_ERROR(rf::parallel_for(space, "allocate", 1, allocating), "a kernel cannot allocate");
 }

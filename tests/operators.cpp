@@ -29,7 +29,31 @@ struct Opaque {
   }
 };
 
+/// Opaque, and changed by the host between solves.
+struct Changing {
+  using value_type = double;
+  const Opaque* current;
+
+  Index rows() const { return current->rows(); }
+  template <class Space, class In, class Out>
+  void apply(const Space& space, const In& in, const Out& out) const {
+    current->apply(space, in, out);
+  }
+};
+
 }  // namespace
+
+TEST_CASE_TEMPLATE("an opaque operator is never stale", Space, ALL_SPACES) {
+  const Space space;
+  Opaque scaling{{1, 2, 0}};
+  rf::ConjugateGradient cg(space, Changing{&scaling});
+  const auto b = test::upload(space, std::vector{1.0}), x = test::upload(space, std::vector{0.0});
+  cg.solve(b, x);
+  CHECK(test::download(space, x) == std::vector{0.5});
+  scaling.stencil.centre = 4;
+  cg.solve(b, x);
+  CHECK(test::download(space, x) == std::vector{0.25});
+}
 
 TEST_CASE_TEMPLATE("one CG serves row-wise and opaque operators and preconditioners", Space,
                    ALL_SPACES) {

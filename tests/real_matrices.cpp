@@ -36,3 +36,13 @@ TEST_CASE_TEMPLATE("CG matches the reference on public matrices" * doctest::test
     }
   }
 }
+
+TEST_CASE_TEMPLATE("one idle restart does not end a solve" * doctest::test_suite("data"), Space,
+                   rf::OpenMP) {
+  const rf::HostMatrix a = rf::read_matrix_market(test::data_file("matrices/nos7.mtx"));
+  const std::vector<double> b(a.rows, 1.0);
+  const auto solved =
+      test::solve(Space({.threads = 1}), a, b, {.rtol = 1e-7, .max_iterations = 30'000});
+  CHECK(solved.status == rf::SolveStatus::converged);
+  CHECK(test::true_residual(a, b, solved.x) <= 1e-7);
+}

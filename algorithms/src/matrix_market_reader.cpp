@@ -129,7 +129,7 @@ void read_size(TextReader& text, Header& header) {
   if (header.entries > max_csr_size)
     text.fail("an array of " + size + " has over " + std::to_string(max_csr_size) + " entries");
   // Rows take memory whether or not the file fills them, so the header's word is not enough.
-  constexpr Index rows_on_trust = Index{1} << 26;
+  constexpr Index rows_on_trust = Index{1} << 24;
   if (std::max(rows, header.columns) > rows_on_trust + 2 * header.entries)
     text.fail("a size of " + size + " is implausible for " + std::to_string(header.entries) +
               " entries; check the size line");

@@ -13,14 +13,13 @@ void check_csr_extents(Index offsets, Index columns, Index values) {
     fail("CsrView", {}, "it holds at most " + std::to_string(max_csr_size) + " rows and entries");
 }
 
-// Fitted to six structural and power-network matrices on Hopper: a lane should have about 8
-// entries, and a team of 2 loses more to its shuffles than it gains.
+// Fitted to six public matrices on Hopper: rows of up to 10 entries are best left to one lane, a
+// team of 2 loses more to its shuffles than it gains, and otherwise a lane should have about 8.
 int csr_lanes(Index rows, Index nonzeros) {
-  constexpr int most_lanes = 32;
-  constexpr int entries_per_lane = 8;
-  int lanes = 1;
-  while (lanes < most_lanes && nonzeros > rows * lanes * entries_per_lane) lanes *= 2;
-  return lanes == 2 ? 1 : lanes;
+  if (nonzeros <= 10 * rows) return 1;
+  int lanes = 4;
+  while (lanes < 32 && nonzeros > 8 * rows * lanes) lanes *= 2;
+  return lanes;
 }
 
 void fail_csr_row(std::string_view label, Index row, Index rows, Index nonzeros) {

@@ -41,6 +41,7 @@ void release_on_host(void* memory) noexcept { ::operator delete(memory, host_ali
 Allocation::Allocation(Queue* queue, std::string_view label, std::size_t element_bytes,
                        std::initializer_list<Index> extents)
     : Resource(label), queue_(queue != nullptr ? queue->shared_from_this() : nullptr) {
+  if (inside_host_kernel) fail("View", label, "a kernel cannot allocate; make it beforehand");
   if (queue_) Recorder::forbid("View", label, "allocates; make it before the recording");
   const std::size_t bytes = bytes_for(label, element_bytes, extents);
   if (bytes == 0) return;

@@ -15,8 +15,6 @@ Recorder::Recorder(const Queue& queue, std::string_view label)
 
 Recorder::~Recorder() { innermost = outer_; }
 
-bool Recorder::active() { return innermost != nullptr; }
-
 Recorder* Recorder::of(const Queue& queue, std::string_view operation, std::string_view label) {
   if (innermost != nullptr && innermost->queue_ != &queue)
     forbid(operation, label, "uses another queue; give it the space that is being recorded");

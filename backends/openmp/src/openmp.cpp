@@ -108,10 +108,10 @@ Availability OpenMP::available() {
 int OpenMP::pattern_parts(Index count) const { return parts_of(count, 1, threads_); }
 
 // A program pays a barrier per step. On a Xeon and an EPYC, CG on 1,024 rows was slower on two
-// threads than on one.
+// threads than on one. A caller who sets the threads knows the cost of the bodies better.
 int OpenMP::program_parts(Index width) const {
   constexpr Index width_per_thread = 1024;
-  return parts_of(width, width_per_thread, threads_);
+  return parts_of(width, threads_ > 0 ? 1 : width_per_thread, threads_);
 }
 
 Plan OpenMP::plan_region(Index width) const {

@@ -80,7 +80,7 @@ struct Advance {
   Vector x, p, z;
   REFRAIN_FUNCTION void operator()(Index i, const State& s) const {
     const T xi = x(i), pi = p(i), zi = z(i);
-    if (s.alpha != 0) x(i) = xi + T(s.alpha * s.stop.unscale()) * pi;
+    if (s.alpha != 0) x(i) = xi + T(s.alpha) * pi * T(s.stop.unscale());
     p(i) = zi + T(s.beta) * pi;
   }
 };

@@ -92,7 +92,9 @@ class ConjugateGradient {
     const Index rows = a_.rows();
     detail::check_system(name, rows, detail::copy_operand(b), detail::copy_operand(x),
                          sizeof(value_type));
-    if (!prepared_ || prepared_->b != b.data() || prepared_->x != x.data()) {
+    // An opaque operator's recording freezes whatever its `apply` read on the host.
+    constexpr bool may_go_stale = decltype(program(b, x))::outline.has_recording;
+    if (may_go_stale || !prepared_ || prepared_->b != b.data() || prepared_->x != x.data()) {
       const auto steps = program(ConstVector(b.data(), rows), Vector(x.data(), rows));
       prepared_ = {b.data(), x.data(), record(space_, "cg", [&] { run(space_, state_, steps); })};
     }

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include <refrain/algorithms/solve.hpp>
-#include <refrain/core/portability.hpp>
+#include <refrain/core/reducers.hpp>
 
 namespace refrain::detail {
 
@@ -38,7 +38,8 @@ class Convergence {
   /// Finishes the solve or starts a run, given the norm of the true residual.
   REFRAIN_FUNCTION void check(double norm) {
     const double goal = std::fmax(rtol_ * rhs_norm_, atol_);
-    const bool stuck = runs_ >= 2 && norm > least_progress * residual_;
+    idle_runs_ = norm > least_progress * best_ ? idle_runs_ + 1 : 0;
+    if (started_) best_ = std::fmin(best_, norm);
     residual_ = norm;
     phase_ = Phase::finished;
     if (!std::isfinite(norm) || !std::isfinite(rhs_norm_))
@@ -47,7 +48,7 @@ class Convergence {
       status_ = SolveStatus::converged;
     else if (status_ != SolveStatus::iteration_limit || iterations_ >= limit_)
       return;  // the run failed, or used the last iteration
-    else if (stuck)
+    else if (idle_runs_ >= patience)
       status_ = SolveStatus::stagnated;
     else
       start_run(norm, goal);
@@ -79,37 +80,40 @@ class Convergence {
  private:
   enum class Phase : std::uint8_t { checking, iterating, finished };
 
-  /// A restart must bring the true residual below this share of what it was.
+  /// A run is idle unless it brings the true residual below this share of the best that runs have.
   static constexpr double least_progress = 0.9;
+  /// This many idle runs in a row mean stagnation. Near the limit of rounding one is common.
+  static constexpr int patience = 3;
 
   Convergence(std::string_view solver, const SolveOptions& options, Index rows, double epsilon,
               int largest_exponent);
 
   REFRAIN_FUNCTION void start_run(double norm, double goal) {
+    const bool drifted = started_ && norm * scale_ > 2 * std::sqrt(aim_squared_);
     const int exponent = std::ilogb(norm);
     const int bounded = exponent > largest_exponent_    ? largest_exponent_
                         : exponent < -largest_exponent_ ? -largest_exponent_
                                                         : exponent;
     scale_ = std::ldexp(1.0, -bounded);
     unscale_ = std::ldexp(1.0, bounded);
-    // The first run aims for the goal, or as far as the recurrence can stay in touch with the true
-    // residual. A restart aims under the goal, since the last run missed it; but it goes only a
-    // short way before the next check, which may show that rounding allows no more.
-    const double margin = runs_ == 0 ? 1 : std::fmin(std::fmax(goal / norm, 0.25), 0.8);
-    const double deepest = runs_ == 0 ? epsilon_ : 1.0 / 64;
+    // A restart aims under the goal, since the last run missed it. No run goes further than the
+    // recurrence can follow the true residual; and after one that drifted, the next goes only a
+    // short way, to learn cheaply whether rounding allows any more.
+    const double margin = started_ ? std::fmin(std::fmax(goal / norm, 0.25), 0.8) : 1;
+    const double deepest = drifted ? 1.0 / 64 : epsilon_;
     const double aim = std::fmax(margin * goal * scale_, deepest * (norm * scale_));
     aim_squared_ = aim * aim;
-    runs_ = runs_ < 2 ? runs_ + 1 : 2;
+    started_ = true;
     phase_ = Phase::iterating;
   }
 
   double rtol_ = 0, atol_ = 0, epsilon_ = 0;
-  double rhs_norm_ = 0, residual_ = 0;
+  double rhs_norm_ = 0, residual_ = 0, best_ = highest<double>;
   double scale_ = 1, unscale_ = 1, aim_squared_ = 0;
   Index iterations_ = 0, limit_ = 0;
   int largest_exponent_ = 0;
-  /// How many runs have started, counted up to 2.
-  int runs_ = 0;
+  int idle_runs_ = 0;
+  bool started_ = false;
   /// What is reported unless something else happens first.
   SolveStatus status_ = SolveStatus::iteration_limit;
   Phase phase_ = Phase::checking;

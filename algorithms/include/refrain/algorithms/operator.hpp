@@ -33,7 +33,8 @@ concept TeamOperator = detail::Sized<A> && requires(const A a, const typename Sp
   { a.times(team, i, v) } -> std::convertible_to<typename A::value_type>;
 };
 
-/// An operator with `apply(space, in, out)`, which queues `out = A in` and can be recorded.
+/// An operator with `apply(space, in, out)`, which queues `out = A in`. A solver records it anew
+/// for each solve.
 template <class A, class Space>
 concept OpaqueOperator =
     detail::Sized<A> &&

@@ -27,8 +27,6 @@ class Recorder {
   Recorder& operator=(const Recorder&) = delete;
   ~Recorder();
 
-  /// Whether this thread is recording.
-  static bool active();
   /// This thread's recorder, or null. Throws if it records another queue.
   static Recorder* of(const Queue& queue, std::string_view operation, std::string_view label);
   /// Throws if this thread is recording. `why` says what the operation does, and the remedy.

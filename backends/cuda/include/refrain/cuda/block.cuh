@@ -99,8 +99,11 @@ __device__ inline bool finishes_last(const Scratch& scratch) {
 /// thread, after all others have given their values, and leaves the total in that thread's `value`.
 template <class R, class T>
 __device__ bool join_grid(const R& reducer, T& value, const Scratch& scratch) {
-  __shared__ Uninitialised<T, DeviceQueue::largest_block(sizeof(T)) / warp_size> per_warp;
+  __shared__ Uninitialised<T, DeviceQueue::reducing_threads(sizeof(T)) / warp_size> per_warp;
   __shared__ bool last;
+  // racecheck takes the kernels in a conditional node for one, and without a barrier here sees
+  // these writes race with the reads of the kernel before.
+  __syncthreads();
   value = join_block(reducer, value, per_warp.data());
   if (gridDim.x == 1) return threadIdx.x == 0;
 

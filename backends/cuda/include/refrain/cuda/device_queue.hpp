@@ -69,9 +69,11 @@ class DeviceQueue final : public Queue {
  public:
   /// The block size of `one_wave`, unless a kernel needs less.
   static constexpr int wave_threads = 256;
+  /// The largest block of a kernel that is one step.
+  static constexpr int largest_block = 512;
   /// The most threads whose warps each have shared memory for a partial result of this size.
-  static constexpr int largest_block(std::size_t partial_bytes) {
-    return partial_bytes <= 128 ? 1024 : wave_threads;
+  static constexpr int reducing_threads(std::size_t partial_bytes) {
+    return partial_bytes <= 256 ? largest_block : wave_threads;
   }
 
   /// Throws if there is no usable GPU.

@@ -93,9 +93,12 @@ __global__ void for_step_kernel(Place<State> place, Next next,
   }
 }
 
+/// Without the bounds nvcc keeps to 32 registers by issuing a sparse row's loads one after another,
+/// which made CG a quarter slower at 16M rows on an H100.
 template <class State, class Next, class P, class R, class Body, class Update>
-__global__ void reduce_step_kernel(Place<State> place, Next next,
-                                   REFRAIN_DETAIL_IN_PLACE ReduceStep<P, R, Body, Update> step) {
+__global__ void __launch_bounds__(DeviceQueue::largest_block, 1)
+    reduce_step_kernel(Place<State> place, Next next,
+                       REFRAIN_DETAIL_IN_PLACE ReduceStep<P, R, Body, Update> step) {
   if (!place.live()) return;
   const State state = *place.state;
   auto value = reduce_share(step.policy, step.reducer, step.body, state);

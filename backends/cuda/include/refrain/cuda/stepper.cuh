@@ -120,17 +120,15 @@ class Stepper {
       launch("condition", update_step_kernel<State, Next, NoUpdate>, {}, depth, next, NoUpdate{});
   }
 
-  /// A reduction that one block can hold takes one, and saves the blocks' meeting.
+  /// A small reduction takes one block, at up to two indices a thread, to save the blocks' meeting.
   template <class Kernel, class Step>
   LaunchShape wave(Kernel kernel, const Step& step) {
     constexpr std::size_t bytes = Step::outline.reduction_bytes;
-    const void* address = DeviceQueue::address_of(kernel);
-    const LaunchShape shape = queue_.one_wave(address, threads_for(step.policy), bytes);
-    const int threads = shape.blocks * shape.threads;
-    if (bytes > 0 &&
-        threads <= std::min(DeviceQueue::largest_block(bytes), queue_.traits(address).max_threads))
-      return {.blocks = 1, .threads = threads};
-    return shape;
+    constexpr int most = DeviceQueue::reducing_threads(bytes);
+    const LaunchShape shape =
+        queue_.one_wave(DeviceQueue::address_of(kernel), threads_for(step.policy), bytes);
+    if (bytes == 0 || threads_for(step.policy) > Index{2} * most) return shape;
+    return {.blocks = 1, .threads = std::min(shape.blocks * shape.threads, most)};
   }
 
   template <class Kernel, class Next, class Work>

@@ -24,8 +24,8 @@ class OpenMP {
   using Team = detail::openmp::Team;
 
   struct Options {
-    /// How many ways work is split; 0 takes OpenMP's setting. This number alone fixes the rounding.
-    /// No more threads run than there are cores.
+    /// How many ways work is split, which alone fixes the rounding; no more threads run than there
+    /// are cores. 0 takes OpenMP's setting, and fewer for a program whose steps are narrow.
     int threads = 0;
   };
 
