@@ -17,6 +17,11 @@ rf::Plan plan_for(const rf::CudaGraph& space, Index n) {
   return rf::plan(space, p.state, PlainLoop{}(p));
 }
 
+/// What a program that is not fused becomes.
+std::string unfused(const rf::CudaGraph& space) {
+  return space.queue().capabilities().conditional_nodes ? "graph" : "stream";
+}
+
 /// Keeps more values alive than a thread of a full block has registers.
 struct Hungry {
   test::Vector<rf::CudaGraph, test::Word> a;
@@ -53,7 +58,7 @@ struct FillWide {
 
 TEST_CASE_TEMPLATE("a forced lowering is the one used", Space, rf::CudaGraph) {
   const Space fused({.lowering = Lowering::fused}), graph({.lowering = Lowering::graph});
-  CHECK(plan_for(graph, 100).lowering == "graph");
+  CHECK(plan_for(graph, 100).lowering == unfused(graph));
   CHECK(plan_for(fused, 100).reason.find("one block") != std::string::npos);
   CHECK(plan_for(fused, 100'000).reason.find("a grid") != std::string::npos);
   test::check_against_default(fused, PlainLoop{});
@@ -80,18 +85,27 @@ TEST_CASE_TEMPLATE("a GPU that lacks a capability falls back, with the same resu
   }
   SUBCASE("no cooperative launch") {
     device.cooperative_launch = false;
-    CHECK(plan_for(space, 100'000).lowering == "graph");
+    CHECK(plan_for(space, 100'000).lowering == unfused(space));
   }
   SUBCASE("a time limit") {
     device.kernel_time_limit = true;
-    CHECK(plan_for(space, 100).lowering == "graph");
+    CHECK(plan_for(space, 100).lowering == unfused(space));
   }
+  test::check_against_default(space, PlainLoop{});
+}
+
+TEST_CASE_TEMPLATE("without conditional nodes the host drives the graph's kernels", Space,
+                   rf::CudaGraph) {
+  const Space space({.lowering = Lowering::graph});
+  space.queue().capabilities().conditional_nodes = false;
+  CHECK(plan_for(space, 100).lowering == "stream");
   test::check_against_default(space, PlainLoop{});
 }
 
 TEST_CASE_TEMPLATE("a refusal in mid-capture leaves the queue working", Space, rf::CudaGraph) {
   const Space space({.lowering = Lowering::fused});
   space.queue().capabilities().shared_by_mps = true;
+  space.queue().capabilities().conditional_nodes = true;
   const test::Playground<Space> p(space, 100'000, 2);
   const rf::Recording inner =
       rf::record(space, "inner", [&] { rf::run(space, p.state, PlainLoop{}(p)); });
@@ -111,7 +125,7 @@ TEST_CASE_TEMPLATE("a register-hungry body and a wide reduction still run", Spac
   });
   const test::Scalar<Space, test::State> state(space, "state");
   const auto wide = rf::reduce_step("wide", 1000, rf::Sum<Wide>{}, FillWide{}, FillWide{});
-  CHECK(rf::plan(space, state, wide).reason == "it reduces a value of over 512 bytes");
+  CHECK(rf::plan(space, state, wide).lowering == unfused(space));
   rf::run(space, state, wide);
   CHECK(state.get().hash == 10);
 }

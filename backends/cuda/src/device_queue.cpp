@@ -1,3 +1,4 @@
+#include <cstdlib>
 #include <cstring>
 
 #include <refrain/core/error.hpp>
@@ -29,6 +30,7 @@ Capabilities query_capabilities() {
   return {.multiprocessors = attribute(cudaDevAttrMultiProcessorCount),
           .clusters = attribute(cudaDevAttrClusterLaunch) != 0,
           .cooperative_launch = attribute(cudaDevAttrCooperativeLaunch) != 0,
+          .conditional_nodes = std::getenv("REFRAIN_RACECHECK") == nullptr,
           .kernel_time_limit = attribute(cudaDevAttrKernelExecTimeout) != 0,
           .shared_by_mps = attribute(cudaDevAttrMpsEnabled) != 0};
 }

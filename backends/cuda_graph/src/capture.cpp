@@ -1,6 +1,7 @@
 #include <memory>
 
 #include <refrain/cuda/check.hpp>
+#include <refrain/cuda/host_driver.hpp>
 #include <refrain/cuda_graph/capture.hpp>
 
 namespace refrain::detail::cuda {
@@ -84,30 +85,46 @@ std::function<void()> capture(DeviceQueue& queue, std::string_view label,
                               FunctionRef<void()> enqueue) {
   cudaGraph_t created = nullptr;
   check(cudaGraphCreate(&created, 0), "creating the graph", label);
-  const std::unique_ptr<CUgraph_st, Destroy> graph(created);
+  const std::shared_ptr<CUgraph_st> graph(created, Destroy{});
   capture_into(queue, graph.get(), enqueue);
 
   cudaGraphExec_t instantiated = nullptr;
   check(cudaGraphInstantiate(&instantiated, graph.get(), 0), "instantiating the graph", label);
-  return [&queue, executable = std::shared_ptr<CUgraphExec_st>(instantiated, Destroy{}),
+  // The graph stays too, for the tools that look into a running node's body.
+  return [&queue, graph, executable = std::shared_ptr<CUgraphExec_st>(instantiated, Destroy{}),
           name = std::string(label)] {
     check(cudaGraphLaunch(executable.get(), queue.stream()), "launching the graph", name);
   };
 }
 
 NodeDriver::Signal NodeDriver::open() const {
+  if (!capturing(*queue_)) return {};
   cudaGraphConditionalHandle handle = 0;
   check(cudaGraphConditionalHandleCreate(&handle, frontier_of(queue_->stream()).graph, 0, 0),
         "creating a condition");
   return {handle, true, true};
 }
 
-void NodeDriver::repeat(Signal signal, bool, FunctionRef<void()> body) const {
-  add_conditional(*queue_, cudaGraphCondTypeWhile, signal.handle, body);
+void NodeDriver::repeat(Signal signal, bool guarded, FunctionRef<void()> body) const {
+  if (capturing(*queue_))
+    add_conditional(*queue_, cudaGraphCondTypeWhile, signal.handle, body);
+  else
+    HostDriver(*queue_).repeat({}, guarded, body);
 }
 
 void NodeDriver::branch(Signal signal, FunctionRef<void()> body) const {
-  add_conditional(*queue_, cudaGraphCondTypeIf, signal.handle, body);
+  if (capturing(*queue_))
+    add_conditional(*queue_, cudaGraphCondTypeIf, signal.handle, body);
+  else
+    HostDriver(*queue_).branch({}, body);
+}
+
+// A graph with a conditional node cannot be a node of another, so its work is captured again.
+void NodeDriver::include(const Recorded& recorded) const {
+  if (capturing(*queue_))
+    recorded.replay();
+  else
+    recorded.launch();
 }
 
 }  // namespace refrain::detail::cuda

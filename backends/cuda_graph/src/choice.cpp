@@ -22,6 +22,8 @@ Choice not_fused(const Situation& situation, std::string_view obstacle) {
              "; use Lowering::automatic or Lowering::graph");
   if (situation.host_driven)
     return {Choice::Kind::stream, "one of its recordings needs the host", {}};
+  if (!situation.device.conditional_nodes)
+    return {Choice::Kind::stream, "REFRAIN_RACECHECK withholds conditional nodes", {}};
   return {Choice::Kind::graph, obstacle, {}};
 }
 

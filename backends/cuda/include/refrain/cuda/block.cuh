@@ -101,9 +101,6 @@ template <class R, class T>
 __device__ bool join_grid(const R& reducer, T& value, const Scratch& scratch) {
   __shared__ Uninitialised<T, DeviceQueue::reducing_threads(sizeof(T)) / warp_size> per_warp;
   __shared__ bool last;
-  // racecheck takes the kernels in a conditional node for one, and without a barrier here sees
-  // these writes race with the reads of the kernel before.
-  __syncthreads();
   value = join_block(reducer, value, per_warp.data());
   if (gridDim.x == 1) return threadIdx.x == 0;
 

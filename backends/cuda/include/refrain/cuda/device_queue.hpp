@@ -25,6 +25,9 @@ struct Capabilities {
   int multiprocessors = 0;
   bool clusters = false;
   bool cooperative_launch = false;
+  /// Withheld by REFRAIN_RACECHECK, as compute-sanitizer 2025.3 crashes in racecheck on a WHILE
+  /// node that holds several kernels with barriers.
+  bool conditional_nodes = true;
   /// A watchdog ends long kernels, as on a GPU that drives a display.
   bool kernel_time_limit = false;
   /// The Multi-Process Service is on, which bans cooperative kernels from conditional nodes.

@@ -20,6 +20,7 @@ inline bool capturing(const DeviceQueue& queue) { return queue.diversions() > 0;
 inline bool capturing_node_body(const DeviceQueue& queue) { return queue.diversions() > 1; }
 
 /// Drives a Stepper's loops and branches with WHILE and IF nodes, in the graph being captured.
+/// Outside a capture the host drives the same kernels.
 class NodeDriver {
  public:
   /// Sets a node's condition from a kernel.
@@ -34,7 +35,7 @@ class NodeDriver {
 #endif
     }
     /// A WHILE node goes on until told otherwise.
-    Signal when_false() const { return {handle, false, true}; }
+    Signal when_false() const { return {handle, false, on_false}; }
   };
 
   explicit NodeDriver(DeviceQueue& queue) : queue_(&queue) {}
@@ -43,8 +44,7 @@ class NodeDriver {
   void repeat(Signal signal, bool guarded, FunctionRef<void()> body) const;
   void branch(Signal signal, FunctionRef<void()> body) const;
 
-  /// A graph with a conditional node cannot be a node of another, so its work is captured again.
-  static void include(const Recorded& recorded) { recorded.replay(); }
+  void include(const Recorded& recorded) const;
 
  private:
   DeviceQueue* queue_;

@@ -36,8 +36,7 @@ struct FusedRunner {
   template <class Update>
   __device__ void operator()(const UpdateStep<Update>& step) const {
     __syncthreads();
-    if (threadIdx.x == 0) step.update(state);
-    __syncthreads();
+    Scope::once_per_block([&] { step.update(state); });
   }
 };
 

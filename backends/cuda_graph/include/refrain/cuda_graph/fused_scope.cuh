@@ -53,7 +53,16 @@ class FusedScope {
     else if (reach_ == Reach::grid)
       value = join_grid(reducer, value);
     bank_ ^= 1;
-    if (threadIdx.x == 0) finish(value);
+    once_per_block([&] { finish(value); });
+  }
+
+  /// Calls `work` on thread 0 while the block waits.
+  template <class Work>
+  __device__ static void once_per_block(const Work& work) {
+    if (threadIdx.x == 0) {
+      asm volatile("" ::: "memory");  // or nvcc lets every thread do the first loads, which race
+      work();
+    }
     __syncthreads();
   }
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include <refrain/cuda/host_driver.hpp>
 #include <refrain/cuda/stepper.cuh>
 #include <refrain/cuda_graph/capture.hpp>
 #include <refrain/cuda_graph/choice.hpp>
@@ -36,29 +35,22 @@ Choice choose_for(DeviceQueue& queue, Lowering requested, const State*, const Pr
 template <class State, class Program>
 void launch_chosen(DeviceQueue& queue, Lowering requested, State* state, const Program& program) {
   const Choice choice = choose_for(queue, requested, state, program);
-  const auto add_nodes = [&] { launch_steps(queue, NodeDriver(queue), state, program); };
-  switch (choice.kind) {
-    case Choice::Kind::fused:
-      if constexpr (fusion_obstacle<State, Program>().empty()) {
-        const LaunchShape& shape = choice.shape;
-        const Reach reach = shape.cooperative   ? Reach::grid
-                            : shape.one_cluster ? Reach::cluster
-                                                : Reach::block;
-        queue.launch("fused program", fused_kernel<State, Program>, shape, state, reach,
-                     queue.scratch(), program);
-      }
-      break;
-    case Choice::Kind::graph:
-      if (capturing(queue))
-        add_nodes();
-      else
-        capture(queue, "program", add_nodes)();
-      break;
-    case Choice::Kind::stream:
-      if constexpr (Program::outline.has_recording)
-        launch_steps(queue, HostDriver(queue), state, program);
-      break;
+  if constexpr (fusion_obstacle<State, Program>().empty()) {
+    if (choice.kind == Choice::Kind::fused) {
+      const LaunchShape& shape = choice.shape;
+      const Reach reach = shape.cooperative   ? Reach::grid
+                          : shape.one_cluster ? Reach::cluster
+                                              : Reach::block;
+      queue.launch("fused program", fused_kernel<State, Program>, shape, state, reach,
+                   queue.scratch(), program);
+      return;
+    }
   }
+  const auto queue_steps = [&] { launch_steps(queue, NodeDriver(queue), state, program); };
+  if (choice.kind == Choice::Kind::graph && !capturing(queue))
+    capture(queue, "program", queue_steps)();
+  else
+    queue_steps();
 }
 
 }  // namespace refrain::detail::cuda
