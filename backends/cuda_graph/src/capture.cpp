@@ -85,13 +85,12 @@ std::function<void()> capture(DeviceQueue& queue, std::string_view label,
                               FunctionRef<void()> enqueue) {
   cudaGraph_t created = nullptr;
   check(cudaGraphCreate(&created, 0), "creating the graph", label);
-  const std::shared_ptr<CUgraph_st> graph(created, Destroy{});
+  const std::unique_ptr<CUgraph_st, Destroy> graph(created);
   capture_into(queue, graph.get(), enqueue);
 
   cudaGraphExec_t instantiated = nullptr;
   check(cudaGraphInstantiate(&instantiated, graph.get(), 0), "instantiating the graph", label);
-  // The graph stays too, for the tools that look into a running node's body.
-  return [&queue, graph, executable = std::shared_ptr<CUgraphExec_st>(instantiated, Destroy{}),
+  return [&queue, executable = std::shared_ptr<CUgraphExec_st>(instantiated, Destroy{}),
           name = std::string(label)] {
     check(cudaGraphLaunch(executable.get(), queue.stream()), "launching the graph", name);
   };
