@@ -22,8 +22,8 @@ endif()
 
 # Two entries for each backend, so that one without its device or its data shows as skipped.
 function(add_suite name filter)
-  add_test(NAME ${name} COMMAND refrain_tests ${filter} --test-suite-exclude=data)
-  add_test(NAME ${name}.data COMMAND refrain_tests ${filter} --test-suite=data)
+  add_test(NAME ${name} COMMAND refrain_tests ${filter} --test-suite-exclude=*data)
+  add_test(NAME ${name}.data COMMAND refrain_tests ${filter} --test-suite=*data)
   set_tests_properties(${name} ${name}.data PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900)
 endfunction()
 add_suite(common "--test-case-exclude=*<refrain::*")

@@ -58,7 +58,7 @@ int main(int count, char** words) {
 #endif
   if (const char* data = std::getenv("REFRAIN_TEST_DATA"); data == nullptr || *data == '\0') {
     std::cout << "SKIPPED: the tests on public matrices, as REFRAIN_TEST_DATA is not set\n";
-    context.addFilter("test-suite-exclude", "data");
+    context.addFilter("test-suite-exclude", "*data");
   }
   const int status = context.run();
   return EmptyRunListener::was_empty ? skipped_status : status;

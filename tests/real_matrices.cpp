@@ -7,8 +7,11 @@
 
 using test::With;
 
-TEST_CASE_TEMPLATE("CG matches the reference on public matrices" * doctest::test_suite("data"),
-                   Space, ALL_SPACES) {
+namespace {
+
+/// Checks the solves that take the reference over 500 iterations, or else the others.
+template <class Space>
+void check_public_matrices(bool huge) {
   const Space space = test::each_variant<Space>();
   const auto table = test::read_table(test::data_file("matrices/reference.tsv"));
   REQUIRE(!table.empty());
@@ -24,6 +27,7 @@ TEST_CASE_TEMPLATE("CG matches the reference on public matrices" * doctest::test
     for (const With with : {With::nothing, With::jacobi}) {
       const std::string& reference =
           row.at(with == With::jacobi ? "jacobi_cg_iterations" : "cg_iterations");
+      if (huge != (reference == "-" || std::stol(reference) > 500)) continue;
       const auto solved = test::solve(space, a, b, {}, with);
       const double residual = test::true_residual(a, b, solved.x);
       INFO(row.at("file"), ": ", solved.iterations, " iterations against ", reference);
@@ -35,6 +39,18 @@ TEST_CASE_TEMPLATE("CG matches the reference on public matrices" * doctest::test
       CHECK(std::fabs(static_cast<double>(solved.iterations) / std::stod(reference) - 1) <= 0.15);
     }
   }
+}
+
+}  // namespace
+
+TEST_CASE_TEMPLATE("CG matches the reference on public matrices" * doctest::test_suite("data"),
+                   Space, ALL_SPACES) {
+  check_public_matrices<Space>(false);
+}
+
+TEST_CASE_TEMPLATE("CG matches the reference in long solves" * doctest::test_suite("huge data"),
+                   Space, ALL_SPACES) {
+  check_public_matrices<Space>(true);
 }
 
 TEST_CASE_TEMPLATE("one idle restart does not end a solve" * doctest::test_suite("data"), Space,
