@@ -9,7 +9,7 @@ using test::With;
 
 namespace {
 
-/// Checks the solves that take the reference over 500 iterations, or else the others.
+/// Checks the solves that take the reference over 100 iterations, or else the others.
 template <class Space>
 void check_public_matrices(bool huge) {
   const Space space = test::each_variant<Space>();
@@ -27,7 +27,7 @@ void check_public_matrices(bool huge) {
     for (const With with : {With::nothing, With::jacobi}) {
       const std::string& reference =
           row.at(with == With::jacobi ? "jacobi_cg_iterations" : "cg_iterations");
-      if (huge != (reference == "-" || std::stol(reference) > 500)) continue;
+      if (huge != (reference == "-" || std::stol(reference) > 100)) continue;
       const auto solved = test::solve(space, a, b, {}, with);
       const double residual = test::true_residual(a, b, solved.x);
       INFO(row.at("file"), ": ", solved.iterations, " iterations against ", reference);
