@@ -7,11 +7,8 @@
 
 using test::With;
 
-namespace {
-
-/// Checks the solves that take the reference over 100 iterations, or else the others.
-template <class Space>
-void check_public_matrices(bool huge) {
+TEST_CASE_TEMPLATE("CG matches the reference on public matrices" * doctest::test_suite("huge data"),
+                   Space, ALL_SPACES) {
   const Space space = test::each_variant<Space>();
   const auto table = test::read_table(test::data_file("matrices/reference.tsv"));
   REQUIRE(!table.empty());
@@ -27,7 +24,6 @@ void check_public_matrices(bool huge) {
     for (const With with : {With::nothing, With::jacobi}) {
       const std::string& reference =
           row.at(with == With::jacobi ? "jacobi_cg_iterations" : "cg_iterations");
-      if (huge != (reference == "-" || std::stol(reference) > 100)) continue;
       const auto solved = test::solve(space, a, b, {}, with);
       const double residual = test::true_residual(a, b, solved.x);
       INFO(row.at("file"), ": ", solved.iterations, " iterations against ", reference);
@@ -39,18 +35,6 @@ void check_public_matrices(bool huge) {
       CHECK(std::fabs(static_cast<double>(solved.iterations) / std::stod(reference) - 1) <= 0.15);
     }
   }
-}
-
-}  // namespace
-
-TEST_CASE_TEMPLATE("CG matches the reference on public matrices" * doctest::test_suite("data"),
-                   Space, ALL_SPACES) {
-  check_public_matrices<Space>(false);
-}
-
-TEST_CASE_TEMPLATE("CG matches the reference in long solves" * doctest::test_suite("huge data"),
-                   Space, ALL_SPACES) {
-  check_public_matrices<Space>(true);
 }
 
 TEST_CASE_TEMPLATE("one idle restart does not end a solve" * doctest::test_suite("data"), Space,
