@@ -29,8 +29,8 @@ Outcome solve_on(const Space& space, System& system, const Method& method) {
                   on(space, "columns", system.a.column_indices),
                   on(space, "values", system.a.values));
   const auto b = on(space, "b", system.b), x = on(space, "x", system.x);
-  const auto solve_with = [&](const auto& preconditioner) {
-    ConjugateGradient cg(space, a, preconditioner, method.options);
+  const auto solve_with = [&](const auto& product, const auto& preconditioner) {
+    ConjugateGradient cg(space, product, preconditioner, method.options);
     const Plan plan = cg.plan();
     const Clock::time_point ready = Clock::now();
     const SolveResult result = cg.solve(b, x);
@@ -38,8 +38,15 @@ Outcome solve_on(const Space& space, System& system, const Method& method) {
     deep_copy(space, View<double*, Host>(system.x.data(), system.x.size()), x);
     return Outcome{result, plan, seconds(ready - start), seconds(solved - ready)};
   };
-  return method.preconditioner == "jacobi" ? solve_with(Jacobi(space, a))
-                                           : solve_with(NoPreconditioner{});
+  const auto solve_by = [&](const auto& product) {
+    return method.preconditioner == "jacobi" ? solve_with(product, Jacobi(space, a))
+                                             : solve_with(product, NoPreconditioner{});
+  };
+#ifdef REFRAIN_HAS_CUDA
+  if constexpr (SpaceWith<Space, CudaMemory>)
+    if (method.product == "cusparse") return solve_by(CusparseOperator<double>(space, a));
+#endif
+  return solve_by(a);
 }
 
 template <class Space>

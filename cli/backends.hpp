@@ -22,6 +22,7 @@ struct System {
 struct Method {
   std::string solver = "cg";
   std::string preconditioner = "jacobi";
+  std::string product = "native";
   std::string lowering = "automatic";
   SolveOptions options;
 };

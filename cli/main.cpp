@@ -60,6 +60,8 @@ CLI::App* add_solve(CLI::App& app, SolveArguments& arguments) {
   add_number<double>(command, "--atol", method.options.atol, "(default: 0)");
   add_number<Index>(command, "--max-iterations", method.options.max_iterations,
                     "(default: 10 times the rows)");
+  add_choice("--product", method.product, "Whose sparse product; cusparse needs a GPU",
+             {"native", "cusparse"});
   add_name(command, "--out", arguments.out, "Write x here, in Matrix Market form");
   add_name(command, "--backend", arguments.backend,
            "openmp, cuda or cuda-graph (default: the fastest that works here)")

@@ -21,6 +21,13 @@ const Backend& choose_backend(const SolveArguments& arguments) {
       throw Error("--lowering " + lowering + " is for --backend cuda-graph, not " + *wanted);
     wanted = "cuda-graph";
   }
+  if (arguments.method.product == "cusparse") {
+    if (wanted == "openmp")
+      throw Error("--product cusparse is for --backend cuda or cuda-graph, not openmp");
+    if (arguments.method.lowering == "fused")
+      throw Error("--product cusparse cannot be fused; use --lowering graph or --product native");
+    wanted = wanted.value_or("cuda-graph");
+  }
   std::string names;
   for (const Backend& backend : backends()) {
     names.append(names.empty() ? "" : ", ").append(backend.name);

@@ -21,7 +21,7 @@ endfunction()
 # A layer of the library, with its headers in include/ and the given sources.
 function(_refrain_library target)
   add_library(${target} STATIC ${ARGN})
-  target_include_directories(${target} PUBLIC include)
+  target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>")
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_compile_options(${target} PRIVATE
                          "$<$<COMPILE_LANGUAGE:CUDA>:-std=c++20;--expt-relaxed-constexpr>")

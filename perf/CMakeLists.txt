@@ -6,7 +6,11 @@ _refrain_program(cg_benchmark eigen_baseline.cpp main.cpp refrain_host.cpp)
 target_link_libraries(cg_benchmark PRIVATE refrain::refrain CLI11::CLI11 Eigen3::Eigen
                       OpenMP::OpenMP_CXX)
 if(REFRAIN_HAS_CUDA)
-  target_sources(cg_benchmark PRIVATE refrain_gpu.cpp vendor_baseline.cpp)
+  target_sources(cg_benchmark PRIVATE refrain_gpu.cpp vendor_baseline.cpp vendor_graph.cpp)
   target_link_libraries(cg_benchmark PRIVATE CUDA::cublas CUDA::cusparse)
-  refrain_compile(cg_benchmark BACKEND cuda SOURCES refrain_gpu.cpp)
+  refrain_compile(cg_benchmark BACKEND cuda SOURCES refrain_gpu.cpp vendor_graph.cpp)
+
+  _refrain_program(launch_benchmark launches.cpp)
+  target_link_libraries(launch_benchmark PRIVATE CLI11::CLI11)
+  refrain_compile(launch_benchmark BACKEND cuda)
 endif()

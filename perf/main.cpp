@@ -3,7 +3,6 @@
 #include <CLI/CLI.hpp>
 
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 #include <cstdio>
 #include <random>
@@ -11,6 +10,7 @@
 #include <refrain/refrain.hpp>
 
 #include "contender.hpp"
+#include "timing.hpp"
 
 namespace refrain::perf {
 namespace {
@@ -34,6 +34,8 @@ std::vector<Group> all_groups() {
           {"gpu",
            Cuda::available(),
            {{"cuBLAS and cuSPARSE", cublas_and_cusparse},
+            {"the same in a graph", library_calls_in_graph},
+            {"CudaGraph, cuSPARSE", refrain_over_cusparse},
             {"Cuda", refrain_cuda},
             {"CudaGraph, graph", refrain_graph},
             {"CudaGraph, fused", refrain_fused},
@@ -67,25 +69,15 @@ double residual_norm(const Problem& problem, const std::vector<double>& x) {
   return std::sqrt(squares);
 }
 
-/// The median of the solves that fill `seconds`, at least three, after one to warm up.
 double microseconds_per_iteration(Contender& contender, Index iterations, double seconds) {
-  using Clock = std::chrono::steady_clock;
-  const auto time_one = [&] {
-    contender.reset();
-    const Clock::time_point start = Clock::now();
-    const Index done = contender.solve();
-    const std::chrono::duration<double> time = Clock::now() - start;
-    if (done != iterations)
+  const auto solve = [&] {
+    if (const Index done = contender.solve(); done != iterations)
       throw Error("a solve took " + std::to_string(done) + " iterations, not " +
                   std::to_string(iterations));
-    return time.count();
   };
-  time_one();
-  std::vector<double> times;
-  for (double spent = 0; times.size() < 3 || spent < seconds; spent += times.back())
-    times.push_back(time_one());
-  std::ranges::sort(times);
-  return times[times.size() / 2] * 1e6 / static_cast<double>(iterations);
+  return median_microseconds(
+             seconds, [&] { contender.reset(); }, solve) /
+         static_cast<double>(iterations);
 }
 
 /// Times every row on one problem, and gives the residual that they all reached.

@@ -8,15 +8,14 @@
 
 namespace refrain::perf {
 
-template <ExecutionSpace Space>
+template <ExecutionSpace Space, class A>
 class RefrainContender final : public Contender {
  public:
-  RefrainContender(const Space& space, const Problem& problem)
+  RefrainContender(const Space& space, const A& a, const Problem& problem)
       : space_(space),
         b_(detail::upload<double>(space, "b", problem.b)),
         x_(space, "x", problem.a.rows),
-        cg_(space, to_csr_view(space, problem.a),
-            {.rtol = 0, .max_iterations = problem.iterations}) {}
+        cg_(space, a, {.rtol = 0, .max_iterations = problem.iterations}) {}
 
   void reset() override {
     deep_copy(space_, x_, 0.0);
@@ -30,12 +29,17 @@ class RefrainContender final : public Contender {
 
   Space space_;
   View<double*, Memory> b_, x_;
-  ConjugateGradient<Space, CsrView<double, Memory>> cg_;
+  ConjugateGradient<Space, A> cg_;
 };
+
+template <ExecutionSpace Space, class A>
+std::unique_ptr<Contender> refrain_on(const Space& space, const A& a, const Problem& problem) {
+  return std::make_unique<RefrainContender<Space, A>>(space, a, problem);
+}
 
 template <ExecutionSpace Space>
 std::unique_ptr<Contender> refrain_on(const Space& space, const Problem& problem) {
-  return std::make_unique<RefrainContender<Space>>(space, problem);
+  return refrain_on(space, to_csr_view(space, problem.a), problem);
 }
 
 }  // namespace refrain::perf

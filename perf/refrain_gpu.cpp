@@ -2,6 +2,11 @@
 
 namespace refrain::perf {
 
+std::unique_ptr<Contender> refrain_over_cusparse(const Problem& problem) {
+  const CudaGraph space;
+  return refrain_on(space, CusparseOperator(space, to_csr_view(space, problem.a)), problem);
+}
+
 std::unique_ptr<Contender> refrain_cuda(const Problem& problem) {
   return refrain_on(Cuda{}, problem);
 }

@@ -2,10 +2,12 @@ find_package(doctest REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(Threads REQUIRED)
 
-set(kernel_tests cg.cpp operators.cpp patterns.cpp programs.cpp real_matrices.cpp recordings.cpp)
+set(kernel_tests cg.cpp concurrently.cpp drawings.cpp enqueued_solves.cpp foreign_work.cpp leaks.cpp
+    operators.cpp patterns.cpp programs.cpp random_sequences.cpp real_matrices.cpp recordings.cpp
+    static_graph.cpp)
 set(plain_tests main.cpp matrix_market.cpp openmp.cpp solver_memory.cpp views.cpp)
 if(REFRAIN_HAS_CUDA)
-  list(APPEND kernel_tests cuda_graph.cpp)
+  list(APPEND kernel_tests cuda_graph.cpp cuda_interop.cpp vendor_operators.cpp)
   list(APPEND plain_tests lowering_choice.cpp)
 endif()
 
@@ -13,6 +15,9 @@ _refrain_program(refrain_tests ${kernel_tests} ${plain_tests})
 target_link_libraries(refrain_tests PRIVATE doctest::doctest OpenMP::OpenMP_CXX Threads::Threads)
 target_compile_definitions(refrain_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 refrain_compile(refrain_tests BACKEND ${every_backend} SOURCES ${kernel_tests})
+if(REFRAIN_HAS_CUDA)
+  target_link_libraries(refrain_tests PRIVATE CUDA::cublas)
+endif()
 if(REFRAIN_BUILD_CLI)
   find_package(nlohmann_json REQUIRED)
   target_sources(refrain_tests PRIVATE command_line.cpp)
@@ -31,16 +36,23 @@ add_suite(openmp "--test-case=*<refrain::OpenMP>")
 add_suite(cuda "--test-case=*<refrain::Cuda>")
 add_suite(cuda-graph "--test-case=*<refrain::CudaGraph>")
 
-set(consumer_backends openmp)
-if(REFRAIN_HAS_CUDA)
-  list(APPEND consumer_backends cuda-graph)
-endif()
-foreach(backend IN LISTS consumer_backends)
-  add_test(NAME consumer.${backend}.builds
-           COMMAND "${CMAKE_COMMAND}" -DBACKEND=${backend} "-DGENERATOR=${CMAKE_GENERATOR}"
-                   "-DCOMPILER=${CMAKE_CXX_COMPILER}"
-                   "-DFOLDER=${CMAKE_CURRENT_BINARY_DIR}/consumer-${backend}"
+function(add_consumer way backend)
+  add_test(NAME consumer.${way}.${backend}.builds
+           COMMAND "${CMAKE_COMMAND}" -DWAY=${way} -DBACKEND=${backend}
+                   "-DGENERATOR=${CMAKE_GENERATOR}" "-DCOMPILER=${CMAKE_CXX_COMPILER}"
+                   "-DBUILT=${PROJECT_BINARY_DIR}"
+                   "-DFOLDER=${CMAKE_CURRENT_BINARY_DIR}/consumer-${way}-${backend}"
                    -P "${CMAKE_CURRENT_SOURCE_DIR}/consumer/check.cmake")
+endfunction()
+set(ways subdirectory git)
+if(REFRAIN_INSTALL)
+  list(APPEND ways package)
+endif()
+foreach(way IN LISTS ways)
+  add_consumer(${way} openmp)
+  if(REFRAIN_HAS_CUDA)
+    add_consumer(${way} cuda-graph)
+  endif()
 endforeach()
 
 function(add_example target pattern)
@@ -50,6 +62,12 @@ function(add_example target pattern)
                        SKIP_REGULAR_EXPRESSION "CUDA cannot run")
 endfunction()
 if(REFRAIN_BUILD_EXAMPLES)
+  add_example(example_first_kernel "^x . y = 1000\n")
+  add_example(example_static_graph "^the mean position is 0.5\n1000 calls")
+  add_example(example_implicit_heat "^100 solves, 0 failed.*error is below 1e-8")
+  if(REFRAIN_HAS_CUDA)
+    add_example(example_cublas_in_graph "^the largest eigenvalue is 101\n")
+  endif()
   add_example(example_solve "^converged in 2[01][0-9] iterations")
   add_example(example_device_loop "the root of 10000 is 100,")
   add_example(demo "openmp +region +converged")
@@ -57,4 +75,8 @@ endif()
 if(REFRAIN_BUILD_PERF)
   # It times nothing here: it fails if its rows end at different residuals.
   add_test(NAME benchmark_rows_agree COMMAND cg_benchmark --sides 32,50 --seconds 0)
+  if(REFRAIN_HAS_CUDA)
+    add_test(NAME launch_benchmark_rows_agree COMMAND launch_benchmark --seconds 0)
+    set_tests_properties(launch_benchmark_rows_agree PROPERTIES SKIP_REGULAR_EXPRESSION "skipped")
+  endif()
 endif()

@@ -228,7 +228,7 @@ TEST_CASE_TEMPLATE("bad input to a solver is refused with its cause", Space, ALL
   CHECK_ERROR(cg.solve(b, x, {.rtol = -1}), "rtol must be finite and at least 0, not -1");
   CHECK_ERROR(cg.solve(b, x, {.atol = NAN}), "atol must be finite and at least 0, not nan");
   CHECK_ERROR(cg.solve(b, x, {.max_iterations = -2}), "max_iterations must be at least 0, not -2");
-  CHECK_ERROR(rf::record(space, "step", [&] { cg.solve(b, x); }), "solve outside the recording");
+  CHECK_ERROR(rf::record(space, "step", [&] { cg.solve(b, x); }), "call enqueue");
   const rf::Jacobi small(space, rf::to_csr_view(space, rf::tridiagonal(2)));
   CHECK_ERROR(rf::ConjugateGradient(space, a, small), "the preconditioner has 2");
   CHECK_ERROR(rf::to_csr_view(space, {.rows = 0, .columns = 4}), "must be square, not 0 x 4");

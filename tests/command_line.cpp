@@ -75,6 +75,16 @@ TEST_CASE_TEMPLATE("--lowering picks the lowering", Space, rf::CudaGraph) {
     CHECK(report.at("status") == "converged");
   }
 }
+
+TEST_CASE_TEMPLATE("--product cusparse solves as the native product does", Space, CUDA_SPACES) {
+  const std::string solve = "solve poisson2d:20 --json --backend " + std::string(Space::name());
+  for (const std::string preconditioner : {" --precond none", " --precond jacobi"}) {
+    const auto report = refrain_with(solve + preconditioner + " --product cusparse").json();
+    CHECK(report.at("status") == "converged");
+    CHECK(report.at("lowering") == (std::same_as<Space, rf::Cuda> ? "stream" : "graph"));
+    CHECK(report.at("iterations") == refrain_with(solve + preconditioner).json().at("iterations"));
+  }
+}
 #endif
 
 TEST_CASE("without a GPU the program uses OpenMP, and says why it cannot use CUDA") {
@@ -129,6 +139,10 @@ TEST_CASE("bad input exits with 2, names the cause and leaves --out alone") {
            {"poisson2d:3 --atol nan", "--atol"},
            {"poisson2d:3 --max-iterations 1.5", "--max-iterations"},
            {"poisson2d:3 --precond ilu", "--precond"},
+           {"poisson2d:3 --product mkl", "--product"},
+           {"poisson2d:3 --product cusparse", "cuda-graph cannot run"},
+           {"poisson2d:3 --product cusparse --backend openmp", "is for --backend cuda or"},
+           {"poisson2d:3 --product cusparse --lowering fused", "cannot be fused"},
            {"poisson2d:3 --backend hip", "no backend \"hip\""},
            {"poisson2d:3 --backend openmp --lowering fused", "is for --backend cuda-graph"}}) {
     const std::string command = "solve " + arguments + " --out " + out;

@@ -1,3 +1,5 @@
+#include <refrain/core/repeated_columns.hpp>
+
 #include "systems.hpp"
 
 namespace {
@@ -41,7 +43,45 @@ struct Changing {
   }
 };
 
+/// Promises that its product never changes, and counts how often it is asked for.
+struct Steady : Opaque {
+  static constexpr bool is_steady = true;
+  int* calls;
+
+  template <class Space, class In, class Out>
+  void apply(const Space& space, const In& in, const Out& out) const {
+    ++*calls;
+    Opaque::apply(space, in, out);
+  }
+};
+static_assert(Steady::is_steady);
+
 }  // namespace
+
+TEST_CASE_TEMPLATE("a steady operator is recorded once for a pair of vectors", Space, ALL_SPACES) {
+  const Space space;
+  int calls = 0;
+  rf::ConjugateGradient cg(space, Steady{{{1, 2, 0}}, &calls});
+  const auto b = test::upload(space, std::vector{1.0}), x = test::upload(space, std::vector{0.0});
+  cg.solve(b, x);
+  calls = 0;
+  rf::deep_copy(space, b, 3.0);
+  cg.solve(b, x);
+  CHECK(calls == 0);
+  CHECK(test::download(space, x) == std::vector{1.5});
+}
+
+TEST_CASE_TEMPLATE("a column that stands twice in a row is found", Space, ALL_SPACES) {
+  const Space space;
+  const auto check_columns = [&](const std::vector<int>& columns) {
+    const rf::HostMatrix a{3, 3, {0, 1, 4, 5}, columns, std::vector<double>(5)};
+    rf::detail::refuse_repeated_columns(space, "product", rf::to_csr_view(space, a));
+  };
+  CHECK_NOTHROW(check_columns({0, 0, 1, 2, 2}));
+  CHECK_NOTHROW(check_columns({2, 2, 0, 1, 1}));
+  CHECK_ERROR(check_columns({0, 0, 1, 1, 2}), "product: row 1 has column 1 twice");
+  CHECK_ERROR(check_columns({0, 2, 0, 2, 2}), "product: row 1 has column 2 twice");
+}
 
 TEST_CASE_TEMPLATE("an opaque operator is never stale", Space, ALL_SPACES) {
   const Space space;

@@ -2,36 +2,9 @@
 #include <optional>
 #include <stdexcept>
 
-#include "support.hpp"
+#include "graph_support.hpp"
 
-using test::download;
-
-namespace {
-
-/// y = y + a x
-template <class Space>
-struct Axpy {
-  int a;
-  test::Vector<Space, int> x, y;
-  REFRAIN_FUNCTION void operator()(Index i) const { y(i) += a * x(i); }
-};
-
-template <class Space>
-struct AddUp {
-  test::Vector<Space, int> x;
-  REFRAIN_FUNCTION void operator()(Index i, int& sum) const { sum += x(i); }
-};
-
-struct Below {
-  int limit;
-  REFRAIN_FUNCTION bool operator()(int count) const { return count < limit; }
-};
-
-struct Increment {
-  REFRAIN_FUNCTION void operator()(int& count) const { ++count; }
-};
-
-}  // namespace
+using test::AddUp, test::Axpy, test::Below, test::download, test::Increment;
 
 TEST_CASE_TEMPLATE("recording runs nothing, and each launch runs all in order", Space, ALL_SPACES) {
   const Space space;

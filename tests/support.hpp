@@ -16,7 +16,8 @@ TYPE_TO_STRING(refrain::OpenMP);
 #ifdef REFRAIN_HAS_CUDA
 TYPE_TO_STRING(refrain::Cuda);
 TYPE_TO_STRING(refrain::CudaGraph);
-#define ALL_SPACES rf::OpenMP, rf::Cuda, rf::CudaGraph
+#define CUDA_SPACES rf::Cuda, rf::CudaGraph
+#define ALL_SPACES rf::OpenMP, CUDA_SPACES
 #else
 #define ALL_SPACES rf::OpenMP
 #endif

@@ -117,6 +117,14 @@ TEST_CASE_TEMPLATE("an allocation that is too large names itself and spoils noth
   CHECK(test::Scalar<Space, int>(space, "after", 3).get() == 3);
 }
 
+TEST_CASE("borrowed memory needs an address, unless it is empty") {
+  double value = 0;
+  double* null = nullptr;
+  CHECK_ERROR((rf::View<double*, rf::Host>(null, 1)), "the pointer to borrow is null");
+  CHECK_ERROR((rf::View<double**, rf::Host>(&value, 1, -2)), "at least 0, not -2");
+  CHECK(rf::View<double**, rf::Host>(null, 3, 0).size() == 0);
+}
+
 TEST_CASE_TEMPLATE("host code may index only the memory that it can reach", Space, ALL_SPACES) {
   const test::Vector<Space, double> x(Space{}, "velocity", 4);
   if constexpr (Space::Memory::host_accessible)

@@ -42,23 +42,17 @@ Convergence::Convergence(std::string_view solver, const SolveOptions& options, I
     detail::fail(solver, {}, "max_iterations must be at least 0, not " + std::to_string(limit_));
 }
 
-void check_system(std::string_view solver, Index rows, const CopyOperand& b, const CopyOperand& x,
-                  std::size_t element_bytes) {
-  for (const CopyOperand* vector : {&b, &x})
-    if (vector->extents[0] != rows)
-      fail(solver, {},
-           "the matrix has " + std::to_string(rows) + " rows but " + in_quotes(vector->label) +
-               " holds " + std::to_string(vector->extents[0]) + " elements");
-  if (overlap(b.data, x.data, static_cast<std::size_t>(rows) * element_bytes))
-    fail(solver, {},
-         "b (" + in_quotes(b.label) + ") and x (" + in_quotes(x.label) + ") share memory");
-}
-
 void check_preconditioner_rows(std::string_view solver, Index rows, Index preconditioner_rows) {
   if (preconditioner_rows != rows)
     fail(solver, {},
          "the matrix has " + std::to_string(rows) + " rows but the preconditioner has " +
              std::to_string(preconditioner_rows));
+}
+
+SolveResult last_result(std::string_view solver, const SolveReport& report) {
+  if (report.solves == 0)
+    fail(solver, {}, "there is no result yet; call enqueue, or launch the recording that holds it");
+  return report.last;
 }
 
 void fail_zero_diagonal(Index row) {

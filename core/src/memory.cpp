@@ -42,7 +42,7 @@ Allocation::Allocation(Queue* queue, std::string_view label, std::size_t element
                        std::initializer_list<Index> extents)
     : Resource(label), queue_(queue != nullptr ? queue->shared_from_this() : nullptr) {
   if (inside_host_kernel) fail("View", label, "a kernel cannot allocate; make it beforehand");
-  if (queue_) Recorder::forbid("View", label, "allocates; make it before the recording");
+  if (queue_) Recorder::interrupt("View", label, "allocates; make it beforehand");
   const std::size_t bytes = bytes_for(label, element_bytes, extents);
   if (bytes == 0) return;
   data_ = queue_ ? queue_->allocate(bytes) : allocate_on_host(bytes);
@@ -54,9 +54,15 @@ Allocation::Allocation(Queue* queue, std::string_view label, std::size_t element
 Allocation::~Allocation() {
   if (data_ == nullptr) return;
   if (queue_)
-    queue_->release(data_);
+    Recorder::release(std::move(queue_), data_);
   else
     release_on_host(data_);
+}
+
+void fail_borrowing(Index least_extent) {
+  fail("View", {},
+       least_extent < 0 ? "an extent must be at least 0, not " + std::to_string(least_extent)
+                        : "the pointer to borrow is null");
 }
 
 void fail_host_access(const Owner& owner) {

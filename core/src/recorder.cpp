@@ -6,30 +6,85 @@ namespace {
 
 thread_local Recorder* innermost = nullptr;
 
+/// Lets work through to the queues while it lives.
+class Suspension {
+ public:
+  Suspension() : suspended_(std::exchange(innermost, nullptr)) {}
+  Suspension(const Suspension&) = delete;
+  Suspension& operator=(const Suspension&) = delete;
+  ~Suspension() { innermost = suspended_; }
+
+ private:
+  Recorder* suspended_;
+};
+
 }  // namespace
 
-Recorder::Recorder(const Queue& queue, std::string_view label)
-    : queue_(&queue), label_(label), outer_(of(queue, "record", label)) {
+Recorder::Recorder(const Queue& queue, std::string_view label, Mode mode, Submit submit)
+    : queue_(&queue), label_(label), mode_(mode), submit_(std::move(submit)), outer_(innermost) {
   innermost = this;
 }
 
 Recorder::~Recorder() { innermost = outer_; }
 
+const Recorder* Recorder::current() { return innermost; }
+
 Recorder* Recorder::of(const Queue& queue, std::string_view operation, std::string_view label) {
-  if (innermost != nullptr && innermost->queue_ != &queue)
-    forbid(operation, label, "uses another queue; give it the space that is being recorded");
-  return innermost;
+  if (innermost == nullptr) return nullptr;
+  if (innermost->queue_ != &queue) {
+    interrupt(operation, label, "uses another queue; give it the same space");
+    return nullptr;
+  }
+  const Mode mode = innermost->mode_;
+  return mode == Mode::recording || mode == Mode::deferring ? innermost : nullptr;
 }
 
-void Recorder::forbid(std::string_view operation, std::string_view label, std::string_view why) {
-  if (innermost != nullptr)
-    fail(operation, label,
-         "not allowed while recording " + in_quotes(innermost->label_) + " because it " +
-             std::string(why));
+void Recorder::interrupt(std::string_view operation, std::string_view label, std::string_view why) {
+  if (innermost == nullptr) return;
+  const Mode mode = innermost->mode_;
+  if (mode == Mode::deferring || mode == Mode::bypassed) return innermost->flush();
+  fail(operation, label,
+       (mode == Mode::native ? "not allowed inside native " : "not allowed while recording ") +
+           in_quotes(innermost->label_) + " because it " + std::string(why));
+}
+
+void Recorder::bypass(const Queue& queue, std::string_view operation) {
+  Recorder* recorder = of(queue, operation, {});
+  if (recorder == nullptr) return;
+  interrupt(operation, {}, "lets work run at once and unrecorded; use it inside native");
+  recorder->mode_ = Mode::bypassed;
+}
+
+void Recorder::release(std::shared_ptr<Queue> queue, void* memory) noexcept {
+  for (Recorder* recorder = innermost; recorder != nullptr; recorder = recorder->outer_) {
+    if (recorder->mode_ != Mode::deferring || recorder->operations_.empty()) continue;
+    recorder->doomed_memory_.emplace_back(
+        memory, [owner = std::move(queue)](void* doomed) { owner->release(doomed); });
+    return;
+  }
+  queue->release(memory);
+}
+
+void Recorder::add(Operation operation) {
+  if (mode_ == Mode::deferring && operation.host_driven) {
+    flush();
+    const Suspension suspension;
+    operation.enqueue();
+  } else {
+    operations_.push_back(std::move(operation));
+  }
+}
+
+void Recorder::flush() {
+  if (operations_.empty()) return;
+  ++flushes_;
+  const Suspension suspension;
+  const auto doomed = std::exchange(doomed_memory_, {});
+  submit_(std::exchange(operations_, {}));
 }
 
 void fence(Queue& queue) {
-  Recorder::forbid("fence", {}, "waits; recorded work already runs in order");
+  Recorder::interrupt("fence", {}, "waits; leave it out, as the work already runs in order");
   queue.wait();
 }
 

@@ -7,18 +7,24 @@
 #include <refrain/algorithms/jacobi.hpp>
 #include <refrain/algorithms/matrix_market.hpp>
 #include <refrain/algorithms/poisson.hpp>
+#include <refrain/core/concurrently.hpp>
 #include <refrain/core/copy.hpp>
 #include <refrain/core/csr_view.hpp>
+#include <refrain/core/dot.hpp>
 #include <refrain/core/error.hpp>
+#include <refrain/core/foreign_work.hpp>
 #include <refrain/core/patterns.hpp>
 #include <refrain/core/program.hpp>
 #include <refrain/core/recording.hpp>
 #include <refrain/core/scalar.hpp>
+#include <refrain/core/static_graph.hpp>
 #include <refrain/core/view.hpp>
 #include <refrain/openmp/openmp.hpp>
 
 #ifdef REFRAIN_HAS_CUDA
+#include <refrain/cuda/cublas_operator.hpp>
 #include <refrain/cuda/cuda.hpp>
+#include <refrain/cuda/cusparse_operator.hpp>
 #include <refrain/cuda_graph/cuda_graph.hpp>
 #endif
 

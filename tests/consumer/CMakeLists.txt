@@ -1,9 +1,17 @@
-# A user's project, which enables only CXX and has flags of its own.
+# A user's project, which enables only CXX and has flags of its own. WAY says how it gets Refrain.
 cmake_minimum_required(VERSION 3.22)
 project(consumer LANGUAGES CXX)
 
 set(CMAKE_CXX_FLAGS "${CMAKE_CXX_FLAGS} -DFROM_CXX_FLAGS -Wall -Werror -pedantic")
-add_subdirectory(../.. refrain)
+if(WAY STREQUAL "package")
+  find_package(refrain REQUIRED)
+elseif(WAY STREQUAL "git")
+  include(FetchContent)
+  FetchContent_Declare(refrain GIT_REPOSITORY "${REPOSITORY}" GIT_TAG main)
+  FetchContent_MakeAvailable(refrain)
+else()
+  add_subdirectory(../.. refrain)
+endif()
 
 add_executable(consumer kernels.cpp main.cpp)
 refrain_compile(consumer SOURCES kernels.cpp)

@@ -1,4 +1,5 @@
-# Builds and runs the consumer in FOLDER, with BACKEND, GENERATOR and COMPILER.
+# Builds and runs the consumer in FOLDER, with BACKEND, GENERATOR and COMPILER. WAY is subdirectory,
+# git, or package, which installs from the build in BUILT.
 
 # Runs a command, which must exit as `expected` (succeeds or fails) and print `pattern`.
 function(expect expected pattern)
@@ -13,13 +14,46 @@ function(expect expected pattern)
   set(printed "${text}" PARENT_SCOPE)
 endfunction()
 
+file(REMOVE_RECURSE "${FOLDER}")
 string(COMPARE NOTEQUAL "${BACKEND}" openmp with_cuda)
+set(configure "${CMAKE_COMMAND}" -S "${CMAKE_CURRENT_LIST_DIR}" -B "${FOLDER}" -G "${GENERATOR}"
+    "-DCMAKE_CXX_COMPILER=${COMPILER}" -DWAY=${WAY})
 set(build "${CMAKE_COMMAND}" --build "${FOLDER}" --parallel 2)
-expect(succeeds ".*" "${CMAKE_COMMAND}" -S "${CMAKE_CURRENT_LIST_DIR}" -B "${FOLDER}" -G "${GENERATOR}"
-       "-DCMAKE_CXX_COMPILER=${COMPILER}" -DREFRAIN_BACKEND=${BACKEND} -DREFRAIN_CUDA=${with_cuda})
+
+if(WAY STREQUAL "package")
+  expect(succeeds ".*" "${CMAKE_COMMAND}" --install "${BUILT}" --prefix "${FOLDER}/first place")
+  file(RENAME "${FOLDER}/first place" "${FOLDER}/second place")
+  list(APPEND configure "-DCMAKE_PREFIX_PATH=${FOLDER}/second place")
+  if(NOT with_cuda)
+    expect(fails "cuda needs CUDA, but" ${configure} -DREFRAIN_BACKEND=cuda
+           -DCMAKE_DISABLE_FIND_PACKAGE_CUDAToolkit=ON)
+  endif()
+else()
+  list(APPEND configure -DREFRAIN_CUDA=${with_cuda})
+endif()
+if(WAY STREQUAL "git")
+  set(repository "${FOLDER}/repository")
+  foreach(part IN ITEMS CMakeLists.txt algorithms backends cmake core include)
+    file(COPY "${CMAKE_CURRENT_LIST_DIR}/../../${part}" DESTINATION "${repository}")
+  endforeach()
+  set(git git -C "${repository}" -c user.name=test -c user.email=test@example.invalid
+      -c commit.gpgsign=false)
+  expect(succeeds ".*" ${git} init --initial-branch=main)
+  expect(succeeds ".*" ${git} add .)
+  expect(succeeds ".*" ${git} commit --message=snapshot)
+  list(APPEND configure "-DREPOSITORY=file://${repository}")
+endif()
+
+expect(succeeds ".*" ${configure} -DREFRAIN_BACKEND=${BACKEND})
 expect(succeeds ".*" ${build})
 expect(succeeds "default space: ${BACKEND}\n" "${FOLDER}/consumer")
 message(STATUS "${printed}")
+
+file(GET_RUNTIME_DEPENDENCIES EXECUTABLES "${FOLDER}/consumer" RESOLVED_DEPENDENCIES_VAR found
+     UNRESOLVED_DEPENDENCIES_VAR missing)
+if("${found};${missing}" MATCHES "cublas|cusparse")
+  message(FATAL_ERROR "The consumer links libraries that it does not use: ${found};${missing}")
+endif()
 
 expect(fails "[Ii]mplicit capture of .*this" ${build} --target CAPTURED_THIS)
 if(with_cuda)

@@ -2,16 +2,15 @@
 #include <cstring>
 
 #include <refrain/core/error.hpp>
-#include <refrain/cuda/check.hpp>
 #include <refrain/cuda/device_queue.hpp>
+#include <refrain/cuda/device_scope.hpp>
 
 namespace refrain::detail::cuda {
 namespace {
 
-/// The device memory that a queue keeps for itself. Each counter has its own cache line.
-struct DeviceBlock {
+/// The device memory behind a Scratch. Each counter has its own cache line.
+struct ScratchBlock {
   alignas(256) std::byte partials[Scratch::partials_bytes];
-  alignas(256) std::byte result[max_reduction_bytes];
   alignas(256) unsigned finished;
   alignas(256) unsigned barrier;
   alignas(256) int live_depth;
@@ -19,9 +18,7 @@ struct DeviceBlock {
 
 constexpr std::size_t pinned_bytes = max_reduction_bytes;
 
-Capabilities query_capabilities() {
-  int device = 0;
-  check(cudaGetDevice(&device), "finding the GPU");
+Capabilities query_capabilities(int device) {
   const auto attribute = [&](cudaDeviceAttr which) {
     int value = 0;
     check(cudaDeviceGetAttribute(&value, which, device), "asking what the GPU can do");
@@ -35,50 +32,98 @@ Capabilities query_capabilities() {
           .shared_by_mps = attribute(cudaDevAttrMpsEnabled) != 0};
 }
 
-void free_device(void* memory) { ignore(cudaFree(memory)); }
+/// The GPU that was asked for, or else the adopted stream's, or else the thread's current one.
+int choose_device(std::optional<int> device, [[maybe_unused]] std::optional<Stream> stream) {
+  if (const Availability gpu = probe_device(device); !gpu) fail("CUDA cannot run", {}, gpu.reason);
+#if CUDART_VERSION >= 12080  // older runtimes cannot tell
+  if (stream && !is_legacy(*stream) && *stream != cudaStreamPerThread) {
+    int owner = 0;
+    check(cudaStreamGetDevice(*stream, &owner), "adopting a stream");
+    if (device && *device != owner)
+      fail("adopting a stream", {},
+           "it belongs to GPU " + std::to_string(owner) + ", not " + std::to_string(*device));
+    return owner;
+  }
+#endif
+  if (!device) check(cudaGetDevice(&device.emplace()), "finding the GPU");
+  return *device;
+}
+
+/// The queue that this thread is capturing a graph from.
+thread_local DeviceQueue* diverted = nullptr;
+
 void free_pinned(void* memory) { ignore(cudaFreeHost(memory)); }
 
 }  // namespace
 
-DeviceQueue::DeviceQueue() {
-  if (const Availability gpu = probe_device(); !gpu) fail("CUDA cannot run", {}, gpu.reason);
-  capabilities_ = query_capabilities();
-  own_ = new_stream();
+bool is_legacy(Stream stream) { return stream == nullptr || stream == cudaStreamLegacy; }
 
-  device_block_ = {allocate(sizeof(DeviceBlock)), free_device};
-  if (!device_block_) fail("CUDA cannot run", {}, "the GPU has no memory left for a queue");
-  auto* block = static_cast<DeviceBlock*>(device_block_.get());
-  scratch_ = {block->partials, &block->finished, &block->barrier, &block->live_depth};
-  result_slot_ = block->result;
+void DestroyStream::operator()(Stream stream) const noexcept { ignore(cudaStreamDestroy(stream)); }
+
+// cudaFree waits for all of the device's work, which would spoil a capture by the same thread.
+void DeviceQueue::Free::operator()(void* memory) const noexcept {
+  if (diverted != nullptr) {
+    diverted->postponed_frees_.emplace_back(memory, *this);
+    return;
+  }
+  int current = device;
+  ignore(cudaGetDevice(&current));
+  if (current != device) ignore(cudaSetDevice(device));
+  ignore(cudaFree(memory));
+  if (current != device) ignore(cudaSetDevice(current));
+}
+
+DeviceQueue::DeviceQueue(std::optional<int> device, std::optional<Stream> stream)
+    : device_(choose_device(device, stream)), capabilities_(query_capabilities(device_)) {
+  const DeviceScope scope(device_);
+  if (stream) {
+    stream_ = *stream;
+  } else {
+    check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "creating a stream");
+    own_stream_.reset(stream_);
+  }
+  result_slot_ = allocate_for_queue(max_reduction_bytes);
+  set_track(0);
 
   void* pinned = nullptr;
   check(cudaMallocHost(&pinned, pinned_bytes), "allocating pinned memory");
   pinned_ = {pinned, free_pinned};
 }
 
-DeviceQueue::~DeviceQueue() { ignore(cudaStreamSynchronize(own_.get())); }
-
 std::shared_ptr<DeviceQueue> DeviceQueue::shared_default() {
-  static const auto queue = std::make_shared<DeviceQueue>();
+  static const auto queue = std::make_shared<DeviceQueue>(std::nullopt, std::nullopt);
   return queue;
 }
 
-void DeviceQueue::Destroy::operator()(Stream stream) const noexcept {
-  ignore(cudaStreamDestroy(stream));
+void DeviceQueue::divert(Diversion& diversion) noexcept {
+  diversion_ = &diversion;
+  diverted = this;
 }
 
-DeviceQueue::OwnedStream DeviceQueue::new_stream() {
-  Stream stream = nullptr;
-  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
-  return OwnedStream(stream);
+void DeviceQueue::restore() noexcept {
+  diversion_ = nullptr;
+  track_ = 0;
+  diverted = nullptr;
+  postponed_frees_.clear();
 }
 
-void DeviceQueue::divert() {
-  if (diversions_ == side_streams_.size()) side_streams_.push_back(new_stream());
-  ++diversions_;
+void* DeviceQueue::allocate_for_queue(std::size_t bytes) {
+  OwnedMemory memory(allocate(bytes), Free{device_});
+  if (!memory) fail("CUDA cannot run", {}, "the GPU has no memory left for a queue's own use");
+  return own_memory_.emplace_back(std::move(memory)).get();
+}
+
+void DeviceQueue::set_track(std::size_t track) {
+  if (track >= tracks_.size()) tracks_.resize(track + 1);
+  if (tracks_[track].partials == nullptr) {
+    auto* block = static_cast<ScratchBlock*>(allocate_for_queue(sizeof(ScratchBlock)));
+    tracks_[track] = {block->partials, &block->finished, &block->barrier, &block->live_depth};
+  }
+  track_ = track;
 }
 
 void* DeviceQueue::allocate(std::size_t bytes) {
+  const DeviceScope scope(device_);
   void* memory = nullptr;
   const cudaError_t status = cudaMalloc(&memory, bytes);
   if (status == cudaErrorMemoryAllocation) {
@@ -86,22 +131,26 @@ void* DeviceQueue::allocate(std::size_t bytes) {
     return nullptr;
   }
   check(status, "allocating device memory");
-  OwnedMemory owned(memory, free_device);
-  check(cudaMemsetAsync(memory, 0, bytes, own_.get()), "zeroing device memory");
-  wait();
+  OwnedMemory owned(memory, Free{device_});
+  check(cudaMemsetAsync(memory, 0, bytes, stream_), "zeroing device memory");
+  check(cudaStreamSynchronize(stream_), "waiting for the GPU");
   return owned.release();
 }
 
-void DeviceQueue::release(void* memory) noexcept {
-  ignore(cudaStreamSynchronize(own_.get()));
-  free_device(memory);
-}
+// The stream is left alone, since another thread may be capturing it, and an adopted one may be
+// gone.
+void DeviceQueue::release(void* memory) noexcept { Free{device_}(memory); }
 
 void DeviceQueue::copy(void* to, const void* from, std::size_t bytes) {
-  if (bytes > 0) check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream()), "copying");
+  if (bytes == 0) return;
+  const DeviceScope scope(device_);
+  const ProfiledRange range(*this, "deep_copy");
+  if (diversion_ != nullptr) diversion_->before_copy();
+  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream()), "copying");
 }
 
 void DeviceQueue::copy_and_wait(void* to, const void* from, std::size_t bytes) {
+  refuse_while_capturing();
   copy(to, from, bytes);
   wait();
 }
@@ -112,6 +161,36 @@ void DeviceQueue::read(void* to, const void* from, std::size_t bytes) {
   std::memcpy(to, pinned_.get(), bytes);
 }
 
-void DeviceQueue::wait() { check(cudaStreamSynchronize(own_.get()), "waiting for the GPU"); }
+void DeviceQueue::wait() {
+  refuse_while_capturing();
+  const DeviceScope scope(device_);
+  check(cudaStreamSynchronize(stream_), "waiting for the GPU");
+}
+
+void DeviceQueue::refuse_while_capturing() const {
+  if (capturing())
+    fail("waiting for the GPU", {},
+         "not allowed while a graph is captured; move what needs the host out of native");
+}
+
+void DeviceQueue::run_native(std::string_view label, FunctionRef<void()> work) {
+  const DeviceScope scope(device_);
+  const auto checked_work = [&] {
+    const cudaError_t earlier = cudaPeekAtLastError();  // not its fault, and not ours to clear
+    work();
+    if (cudaPeekAtLastError() != earlier) check(cudaGetLastError(), "native", label);
+  };
+  if (diversion_ != nullptr)
+    diversion_->run_native(label, checked_work);
+  else
+    checked_work();
+}
+
+void DeviceQueue::run_branches(std::size_t count, FunctionRef<void(std::size_t)> branch) {
+  if (diversion_ != nullptr)
+    diversion_->run_branches(count, branch);
+  else
+    Queue::run_branches(count, branch);
+}
 
 }  // namespace refrain::detail::cuda

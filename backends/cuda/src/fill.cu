@@ -23,6 +23,7 @@ struct Piece {
 template <class Word>
 __global__ void fill_kernel(Word* to, REFRAIN_DETAIL_IN_PLACE Piece<Word> piece, Index stride,
                             Index count) {
+  await_previous_kernel();
   for (Index k = thread_in_grid(); k < count * piece.length; k += threads_in_grid()) {
     const Index value = piece.length == 1 ? k : k / piece.length;
     const Index word = k - value * piece.length;

@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include <refrain/cuda/check.hpp>
 #include <refrain/cuda/device_queue.hpp>
+#include <refrain/cuda/device_scope.hpp>
 
 namespace refrain::detail::cuda {
 namespace {
@@ -19,6 +19,7 @@ cudaLaunchConfig_t configure(int blocks, int threads) {
 
 DeviceQueue::KnownKernel& DeviceQueue::known(const void* kernel) {
   if (const auto found = kernels_.find(kernel); found != kernels_.end()) return found->second;
+  const DeviceScope scope(device_);
   cudaFuncAttributes attributes{};
   check(cudaFuncGetAttributes(&attributes, kernel), "loading a kernel");
   KnownKernel& entry = kernels_[kernel];
@@ -32,6 +33,7 @@ KernelTraits DeviceQueue::traits(const void* kernel) { return known(kernel).trai
 int DeviceQueue::resident_blocks(const void* kernel, int threads) {
   std::map<int, int>& answers = known(kernel).resident_blocks;
   if (const auto found = answers.find(threads); found != answers.end()) return found->second;
+  const DeviceScope scope(device_);
   int each = 0;
   check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, kernel, threads, 0),
         "asking for a kernel's occupancy");
@@ -43,6 +45,7 @@ int DeviceQueue::cluster_blocks(const void* kernel, int threads) {
   if (!capabilities_.clusters || !entry.traits.hopper_code) return 0;
   const auto [answer, is_new] = entry.cluster_blocks.try_emplace(threads, 0);
   if (is_new) {
+    const DeviceScope scope(device_);
     // A refusal leaves the portable size of 8, or no cluster at all.
     ignore(cudaFuncSetAttribute(kernel, cudaFuncAttributeNonPortableClusterSizeAllowed, 1));
     const cudaLaunchConfig_t config = configure(16, threads);
@@ -58,11 +61,15 @@ LaunchShape DeviceQueue::one_wave(const void* kernel, Index wanted_threads,
       std::min<Index>((wanted_threads + threads - 1) / threads, resident_blocks(kernel, threads));
   if (partial_bytes > 0)
     blocks = std::min(blocks, static_cast<Index>(Scratch::partials_bytes / partial_bytes));
-  return {.blocks = static_cast<int>(std::max<Index>(blocks, 1)), .threads = threads};
+  return {
+      .blocks = static_cast<int>(std::max<Index>(blocks, 1)), .threads = threads, .awaits = true};
 }
 
-void DeviceQueue::launch_erased(std::string_view label, const void* kernel,
-                                const LaunchShape& shape, const void** arguments) const {
+void DeviceQueue::launch_erased(std::string_view label, const void* kernel, LaunchShape shape,
+                                const void** arguments) {
+  const DeviceScope scope(device_);
+  const ProfiledRange range(*this, label);
+  if (diversion_ != nullptr) shape = diversion_->before_kernel(kernel, shape);
   cudaLaunchAttribute attribute{};
   if (shape.overlapped) {
     attribute.id = cudaLaunchAttributeProgrammaticStreamSerialization;

@@ -1,7 +1,7 @@
 #include <string>
 
-#include <refrain/cuda/check.hpp>
 #include <refrain/cuda/device_queue.hpp>
+#include <refrain/cuda/device_scope.hpp>
 
 namespace refrain::detail::cuda {
 namespace {
@@ -20,7 +20,7 @@ Availability unusable(cudaError_t status, const std::string& reason) {
 
 }  // namespace
 
-Availability probe_device() {
+Availability probe_device(std::optional<int> device) {
   constexpr int least_driver = 12040;
   int driver = 0;
   ignore(cudaDriverGetVersion(&driver));
@@ -29,14 +29,20 @@ Availability probe_device() {
     return {false, "the NVIDIA driver supports CUDA " + version_text(driver) +
                        ", too old for this build with CUDA " + version_text(CUDART_VERSION)};
 
-  int device = 0;
+  int count = 0, current = 0;
   cudaDeviceProp properties{};
-  cudaError_t status = cudaGetDevice(&device);
-  if (status == cudaSuccess) status = cudaGetDeviceProperties(&properties, device);
+  cudaError_t status = cudaGetDeviceCount(&count);
+  if (status == cudaSuccess && device && (*device < 0 || *device >= count))
+    return {false, "the device must be between 0 and " + std::to_string(count - 1) + ", not " +
+                       std::to_string(*device)};
+  if (status == cudaSuccess) status = cudaGetDevice(&current);
+  if (status == cudaSuccess)
+    status = cudaGetDeviceProperties(&properties, device.value_or(current));
   if (status != cudaSuccess) return unusable(status, cudaGetErrorString(status));
 
   const std::string name = properties.name;
   const std::string architecture = std::to_string(properties.major * 10 + properties.minor);
+  const DeviceScope scope(device.value_or(current));
   cudaFuncAttributes attributes{};
   status = cudaFuncGetAttributes(&attributes, DeviceQueue::address_of(canary));
   if (status == cudaErrorNoKernelImageForDevice || status == cudaErrorInvalidDeviceFunction ||

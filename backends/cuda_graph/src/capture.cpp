@@ -1,129 +1,203 @@
-#include <memory>
+#include "capture.hpp"
 
-#include <refrain/cuda/check.hpp>
-#include <refrain/cuda/host_driver.hpp>
-#include <refrain/cuda_graph/capture.hpp>
+#include <algorithm>
+#include <string>
+#include <utility>
+
+#include <refrain/core/error.hpp>
 
 namespace refrain::detail::cuda {
 namespace {
-
-struct Destroy {
-  void operator()(cudaGraph_t graph) const noexcept { ignore(cudaGraphDestroy(graph)); }
-  /// A launch that is under way finishes first.
-  void operator()(cudaGraphExec_t graph) const noexcept { ignore(cudaGraphExecDestroy(graph)); }
-};
-
-/// Adds the work that `enqueue` gives to the queue to `graph`.
-void capture_into(DeviceQueue& queue, cudaGraph_t graph, FunctionRef<void()> enqueue) {
-  queue.divert();
-  cudaStream_t stream = queue.stream();
-  cudaGraph_t ended = nullptr;
-  try {
-    // A thread-local capture leaves other threads free to allocate and wait.
-    check(cudaStreamBeginCaptureToGraph(stream, graph, nullptr, nullptr, 0,
-                                        cudaStreamCaptureModeThreadLocal),
-          "starting to capture a graph");
-    enqueue();
-  } catch (...) {
-    ignore(cudaStreamEndCapture(stream, &ended));
-    queue.restore();
-    throw;
-  }
-  queue.restore();
-  check(cudaStreamEndCapture(stream, &ended), "capturing a graph");
-}
-
-/// The graph that a stream is capturing, and the nodes that its next one will follow.
-struct Frontier {
-  cudaGraph_t graph = nullptr;
-  const cudaGraphNode_t* nodes = nullptr;
-  const cudaGraphEdgeData* edges = nullptr;
-  std::size_t count = 0;
-};
 
 // CUDA 13 gave the plain names to the forms of these calls that take edge data.
 #if CUDART_VERSION >= 13000
 constexpr auto get_capture_info = cudaStreamGetCaptureInfo;
 constexpr auto add_node = cudaGraphAddNode;
-constexpr auto update_dependencies = cudaStreamUpdateCaptureDependencies;
 #else
 constexpr auto get_capture_info = cudaStreamGetCaptureInfo_v3;
 constexpr auto add_node = cudaGraphAddNode_v2;
-constexpr auto update_dependencies = cudaStreamUpdateCaptureDependencies_v2;
 #endif
 
-Frontier frontier_of(cudaStream_t stream) {
-  Frontier frontier;
-  cudaStreamCaptureStatus status{};
-  check(get_capture_info(stream, &status, nullptr, &frontier.graph, &frontier.nodes,
-                         &frontier.edges, &frontier.count),
-        "finding the graph being captured");
-  return frontier;
-}
-
-/// Appends a WHILE or IF node to the capture, and captures `body` inside it.
-void add_conditional(DeviceQueue& queue, cudaGraphConditionalNodeType type,
-                     cudaGraphConditionalHandle handle, FunctionRef<void()> body) {
-  const Frontier frontier = frontier_of(queue.stream());
-  cudaGraphNodeParams parameters{};
-  parameters.type = cudaGraphNodeTypeConditional;
-  parameters.conditional.handle = handle;
-  parameters.conditional.type = type;
-  parameters.conditional.size = 1;
-  cudaGraphNode_t node = nullptr;
-  check(
-      add_node(&node, frontier.graph, frontier.nodes, frontier.edges, frontier.count, &parameters),
-      "adding a conditional node");
-  check(update_dependencies(queue.stream(), &node, nullptr, 1, cudaStreamSetCaptureDependencies),
-        "continuing after a conditional node");
-  capture_into(queue, parameters.conditional.phGraph_out[0], body);
-}
+constexpr std::string_view workspace_remedy =
+    "; for cuBLAS, call cublasSetWorkspace after cublasSetStream";
 
 }  // namespace
 
-std::function<void()> capture(DeviceQueue& queue, std::string_view label,
-                              FunctionRef<void()> enqueue) {
-  cudaGraph_t created = nullptr;
-  check(cudaGraphCreate(&created, 0), "creating the graph", label);
-  const std::unique_ptr<CUgraph_st, Destroy> graph(created);
-  capture_into(queue, graph.get(), enqueue);
+Capture::Capture(DeviceQueue& queue, std::string_view label)
+    : queue_(queue), label_(label), device_(queue.device()), stream_(queue.stream()) {
+  if (is_legacy(stream_)) {
+    // It cannot be captured. A blocking stream in its place makes any use of it an error, where
+    // that work would otherwise run once and be left out of the graph.
+    check(cudaStreamCreate(&stream_), "creating a stream", label);
+    stand_in_.reset(stream_);
+  }
+  check(cudaGraphCreate(&graph_, 0), "creating the graph", label);
+  root_.reset(graph_);
+  queue.divert(*this);
+}
 
-  cudaGraphExec_t instantiated = nullptr;
-  check(cudaGraphInstantiate(&instantiated, graph.get(), 0), "instantiating the graph", label);
-  return [&queue, executable = std::shared_ptr<CUgraphExec_st>(instantiated, Destroy{}),
-          name = std::string(label)] {
-    check(cudaGraphLaunch(executable.get(), queue.stream()), "launching the graph", name);
+Capture::~Capture() {
+  if (running_) ignore(end_capture());
+  queue_.restore();
+}
+
+Capture::Result Capture::of(DeviceQueue& queue, std::string_view label,
+                            FunctionRef<void()> enqueue) {
+  Capture capture(queue, label);
+  capture.resume({});
+  enqueue();
+  capture.pause();
+  return {std::move(capture.root_), std::move(capture.signature_)};
+}
+
+void Capture::resume(const Nodes& after) {
+  // A thread-local capture leaves other threads free to allocate and wait.
+  check(cudaStreamBeginCaptureToGraph(stream_, graph_, after.data(), nullptr, after.size(),
+                                      cudaStreamCaptureModeThreadLocal),
+        "starting to capture the graph", label_);
+  running_ = true;
+}
+
+Capture::Nodes Capture::pause() {
+  cudaStreamCaptureStatus status{};
+  const cudaGraphNode_t* nodes = nullptr;
+  const cudaGraphEdgeData* edges = nullptr;  // the plain edges that replace them are stronger
+  std::size_t count = 0;
+  check(get_capture_info(stream_, &status, nullptr, nullptr, &nodes, &edges, &count),
+        "capturing the graph", label_);
+  Nodes last(nodes, nodes + count);
+  check(end_capture(), "capturing the graph", label_);
+  return last;
+}
+
+cudaError_t Capture::end_capture() noexcept {
+  running_ = false;
+  cudaGraph_t ended = nullptr;
+  const cudaError_t status = cudaStreamEndCapture(stream_, &ended);
+  // After a spoilt capture, driver 580 has destroyed its graph. If that was a node's body,
+  // destroying the root would crash, so the root is abandoned.
+  if (status != cudaSuccess) root_.release();  // NOLINT(bugprone-unused-return-value)
+  return status;
+}
+
+void Capture::mark(Mark what) {
+  signature_.push_back(static_cast<std::uintptr_t>(what));
+  follows_kernel_ = false;
+}
+
+cudaGraphConditionalHandle Capture::new_condition() const {
+  cudaGraphConditionalHandle condition = 0;
+  check(cudaGraphConditionalHandleCreate(&condition, graph_, 0, 0), "creating a condition");
+  return condition;
+}
+
+void Capture::add_conditional(cudaGraphConditionalNodeType type,
+                              cudaGraphConditionalHandle condition, FunctionRef<void()> body) {
+  const Nodes before = pause();
+  cudaGraphNodeParams parameters{};
+  parameters.type = cudaGraphNodeTypeConditional;
+  parameters.conditional.handle = condition;
+  parameters.conditional.type = type;
+  parameters.conditional.size = 1;
+  cudaGraphNode_t node = nullptr;
+  check(add_node(&node, graph_, before.data(), nullptr, before.size(), &parameters),
+        "adding a conditional node");
+
+  cudaGraph_t parent = std::exchange(graph_, parameters.conditional.phGraph_out[0]);
+  mark(Mark::body);
+  signature_.push_back(type);
+  resume({});
+  body();
+  pause();
+  mark(Mark::end);
+  graph_ = parent;
+  resume({node});
+}
+
+LaunchShape Capture::before_kernel(const void* kernel, LaunchShape shape) {
+  if (shape.awaits && follows_kernel_ && may_overlap_ && queue_.traits(kernel).hopper_code)
+    shape.overlapped = true;
+  follows_kernel_ = !shape.cooperative && !shape.one_cluster;
+  signature_.push_back(reinterpret_cast<std::uintptr_t>(kernel));
+  signature_.push_back(shape.one_cluster   ? 2 + shape.blocks
+                       : shape.cooperative ? 2
+                                           : int{shape.overlapped});
+  return shape;
+}
+
+void Capture::before_copy() { mark(Mark::copy); }
+
+bool Capture::spoilt() const {
+  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+  ignore(cudaStreamIsCapturing(stream_, &status));
+  return status != cudaStreamCaptureStatusActive;
+}
+
+bool Capture::holds_forbidden_node() const {
+  std::size_t count = 0;
+  check(cudaGraphGetNodes(graph_, nullptr, &count), "listing a graph's nodes");
+  Nodes nodes(count);
+  if (count > 0) check(cudaGraphGetNodes(graph_, nodes.data(), &count), "listing a graph's nodes");
+  return std::ranges::any_of(nodes, [](cudaGraphNode_t node) {
+    cudaGraphNodeType type = cudaGraphNodeTypeKernel;
+    ignore(cudaGraphNodeGetType(node, &type));
+    return type == cudaGraphNodeTypeMemAlloc || type == cudaGraphNodeTypeMemFree ||
+           type == cudaGraphNodeTypeHost || type == cudaGraphNodeTypeEventRecord ||
+           type == cudaGraphNodeTypeWaitEvent;
+  });
+}
+
+void Capture::run_native(std::string_view label, FunctionRef<void()> work) {
+  const auto refuse_if_spoilt = [&] {
+    if (!spoilt()) return;
+    cudaGetLastError();
+    fail("native", label,
+         "it waited, allocated or used the default stream, which a graph cannot hold; only queue "
+         "work on space.stream(), and do the rest beforehand or in a host_task" +
+             std::string(workspace_remedy));
   };
+  mark(Mark::native);
+  signature_.push_back(std::hash<std::string_view>{}(label));
+  const bool might_overlap = std::exchange(may_overlap_, false);  // its nodes are not seen here
+  try {
+    work();
+  } catch (...) {
+    may_overlap_ = might_overlap;
+    refuse_if_spoilt();
+    throw;
+  }
+  may_overlap_ = might_overlap;
+  mark(Mark::end);
+  refuse_if_spoilt();
+  if (in_node_body() && holds_forbidden_node())
+    fail("native", label,
+         "it queued an allocation, an event or a host function, which a loop or branch on the "
+         "device cannot hold; allocate beforehand, or use a host_task" +
+             std::string(workspace_remedy));
 }
 
-NodeDriver::Signal NodeDriver::open() const {
-  if (!capturing(*queue_)) return {};
-  cudaGraphConditionalHandle handle = 0;
-  check(cudaGraphConditionalHandleCreate(&handle, frontier_of(queue_->stream()).graph, 0, 0),
-        "creating a condition");
-  return {handle, true, true};
-}
-
-void NodeDriver::repeat(Signal signal, bool guarded, FunctionRef<void()> body) const {
-  if (capturing(*queue_))
-    add_conditional(*queue_, cudaGraphCondTypeWhile, signal.handle, body);
-  else
-    HostDriver(*queue_).repeat({}, guarded, body);
-}
-
-void NodeDriver::branch(Signal signal, FunctionRef<void()> body) const {
-  if (capturing(*queue_))
-    add_conditional(*queue_, cudaGraphCondTypeIf, signal.handle, body);
-  else
-    HostDriver(*queue_).branch({}, body);
-}
-
-// A graph with a conditional node cannot be a node of another, so its work is captured again.
-void NodeDriver::include(const Recorded& recorded) const {
-  if (capturing(*queue_))
-    recorded.replay();
-  else
-    recorded.launch();
+// Branches share out the tracks. With more branches than tracks, those of a track run in order.
+void Capture::run_branches(std::size_t count, FunctionRef<void(std::size_t)> branch) {
+  const std::size_t first = queue_.track(), tracks = free_tracks_;
+  const std::size_t width = std::min(count, tracks);
+  const Nodes fork = pause();
+  free_tracks_ = tracks / width;
+  // A kernel that starts early would hold its multiprocessors against the other branches.
+  const bool might_overlap = std::exchange(may_overlap_, false);
+  Nodes join;
+  for (std::size_t side = 0; side < width; ++side) {
+    queue_.set_track(first + side * free_tracks_);
+    mark(Mark::branch);
+    resume(fork);
+    for (std::size_t k = side; k < count; k += width) branch(k);
+    for (cudaGraphNode_t node : pause())
+      if (std::ranges::find(join, node) == join.end()) join.push_back(node);
+  }
+  mark(Mark::end);
+  may_overlap_ = might_overlap;
+  free_tracks_ = tracks;
+  queue_.set_track(first);
+  resume(join);
 }
 
 }  // namespace refrain::detail::cuda

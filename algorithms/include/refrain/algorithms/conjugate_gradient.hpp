@@ -12,10 +12,9 @@
 namespace refrain {
 namespace detail {
 
-/// Throws unless b and x each have `rows` elements and lie apart.
-void check_system(std::string_view solver, Index rows, const CopyOperand& b, const CopyOperand& x,
-                  std::size_t element_bytes);
 void check_preconditioner_rows(std::string_view solver, Index rows, Index preconditioner_rows);
+/// Throws if there is none.
+SolveResult last_result(std::string_view solver, const SolveReport& report);
 
 }  // namespace detail
 
@@ -37,7 +36,8 @@ class ConjugateGradient {
         first_(first_state(options)),
         work_{Vector(space, "cg r", a.rows()), Vector(space, "cg p", a.rows()),
               Vector(space, "cg q", a.rows())},
-        state_(space, "cg") {
+        state_(space, "cg"),
+        report_(space, "cg report") {
     if constexpr (!std::same_as<M, NoPreconditioner>)
       detail::check_preconditioner_rows(name, a.rows(), preconditioner.rows());
     detail::validate_operator(space, a);
@@ -56,13 +56,25 @@ class ConjugateGradient {
   ConjugateGradient& operator=(ConjugateGradient&&) noexcept = default;
   ~ConjugateGradient() = default;
 
-  /// Improves the guess in x, and waits. It allocates no Views.
+  /// Improves the guess in x, and waits: `enqueue`, then `result`. It allocates no Views.
   SolveResult solve(const ConstVector& b, const Vector& x) { return solve_from(first_, b, x); }
-
   /// The same, with `options` in place of the constructor's for this solve.
   SolveResult solve(const ConstVector& b, const Vector& x, const SolveOptions& options) {
     return solve_from(first_state(options), b, x);
   }
+
+  /// Queues a solve. It can be recorded, and the recording may outlive the solver.
+  void enqueue(const ConstVector& b, const Vector& x) { enqueue_from(first_, b, x); }
+  /// The same, with `options` in place of the constructor's for this solve.
+  void enqueue(const ConstVector& b, const Vector& x, const SolveOptions& options) {
+    enqueue_from(first_state(options), b, x);
+  }
+
+  /// Waits, and says how the last solve ended. Throws if none has run.
+  SolveResult result() const { return detail::last_result(name, report_.get()); }
+
+  /// The last result and the running totals, for kernels or the host to read. `set({})` clears it.
+  Scalar<SolveReport, typename Space::Memory> report() const { return report_; }
 
   /// How a solve is run on this space, and why.
   Plan plan() const { return refrain::plan(space_, state_, program(work_.p, work_.q)); }
@@ -84,23 +96,33 @@ class ConjugateGradient {
   }
 
   auto program(const ConstVector& b, const Vector& x) const {
-    return detail::cg::program(space_, a_, m_, b, x, work_);
+    return sequence(detail::cg::program(space_, a_, m_, b, x, work_),
+                    for_step("report", 1, detail::AddToReport<decltype(report_)>{report_}));
   }
 
   SolveResult solve_from(const State& first, const ConstVector& b, const Vector& x) {
-    detail::Recorder::forbid(name, {}, "waits for the result; solve outside the recording");
+    detail::Recorder::interrupt(name, {}, "waits in solve; call enqueue, and result afterwards");
+    enqueue_from(first, b, x);
+    return result();
+  }
+
+  void enqueue_from(const State& first, const ConstVector& b, const Vector& x) {
     const Index rows = a_.rows();
-    detail::check_system(name, rows, detail::copy_operand(b), detail::copy_operand(x),
-                         sizeof(value_type));
-    // An opaque operator's recording freezes whatever its `apply` read on the host.
-    constexpr bool may_go_stale = decltype(program(b, x))::outline.has_recording;
-    if (may_go_stale || !prepared_ || prepared_->b != b.data() || prepared_->x != x.data()) {
-      const auto steps = program(ConstVector(b.data(), rows), Vector(x.data(), rows));
-      prepared_ = {b.data(), x.data(), record(space_, "cg", [&] { run(space_, state_, steps); })};
-    }
-    state_.set(first);
-    prepared_->solve.launch();
-    return state_.get().stop.result();
+    detail::check_vectors(name, rows, detail::copy_operand(b), detail::copy_operand(x),
+                          sizeof(value_type));
+    const auto record_solve = [&](const ConstVector& rhs, const Vector& guess) {
+      return detail::record_part(space_, "cg", [&] { run(space_, state_, program(rhs, guess)); });
+    };
+    const auto launch = [&](const Recording& solve) {
+      state_.set(first);
+      solve.launch();
+    };
+    constexpr bool reusable = detail::Steady<A, Space> && detail::Steady<M, Space>;
+    if (!reusable || detail::Recorder::of(space_.queue(), name, {}) != nullptr)
+      return launch(record_solve(b, x));
+    if (!prepared_ || prepared_->b != b.data() || prepared_->x != x.data())
+      prepared_ = {b.data(), x.data(), record_solve({b.data(), rows}, {x.data(), rows})};
+    launch(prepared_->solve);
   }
 
   Space space_;
@@ -109,6 +131,7 @@ class ConjugateGradient {
   State first_;
   detail::cg::Workspace<Vector> work_;
   Scalar<State, typename Space::Memory> state_;
+  Scalar<SolveReport, typename Space::Memory> report_;
   std::optional<Prepared> prepared_;
 };
 

@@ -73,7 +73,7 @@ class Convergence {
     return false;
   }
 
-  SolveResult result() const {
+  REFRAIN_FUNCTION SolveResult result() const {
     return {status_, iterations_, rhs_norm_ == 0 ? residual_ : residual_ / rhs_norm_};
   }
 

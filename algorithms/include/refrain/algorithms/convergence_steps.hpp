@@ -95,6 +95,25 @@ struct AccurateResidual {
   }
 };
 
+/// Adds a finished solve to the report.
+template <class Report>
+struct AddToReport {
+  Report report;
+
+  template <class State>
+  REFRAIN_FUNCTION void operator()(Index, const State& state) const {
+    SolveReport totals = report();
+    totals.last = state.stop.result();
+    if (totals.last.status != SolveStatus::converged && totals.failures++ == 0) {
+      totals.first_failure = totals.last;
+      totals.first_failure_index = totals.solves;
+    }
+    totals.iterations += totals.last.iterations;
+    ++totals.solves;
+    report() = totals;
+  }
+};
+
 /// Measures b. If it is zero then so is x, whatever the guess.
 template <class In, class Out>
 auto measure_rhs(const In& b, const Out& x) {

@@ -43,14 +43,6 @@ View<T*, typename Space::Memory> upload(const Space& space, std::string_view lab
   }
 }
 
-/// Waits for the space, and gives a copy of a vector's values.
-template <class Space, class T, class Memory>
-std::vector<std::remove_const_t<T>> download(const Space& space, const View<T*, Memory>& view) {
-  std::vector<std::remove_const_t<T>> values(static_cast<std::size_t>(view.size()));
-  deep_copy(space, View<std::remove_const_t<T>*, Host>(values.data(), values.size()), view);
-  return values;
-}
-
 }  // namespace detail
 
 /// Copies a square matrix to the space's memory, with values of type `T`, and waits.

@@ -34,7 +34,7 @@ concept TeamOperator = detail::Sized<A> && requires(const A a, const typename Sp
 };
 
 /// An operator with `apply(space, in, out)`, which queues `out = A in`. A solver records it anew
-/// for each solve.
+/// for each solve, unless it declares `is_steady`, promising that `apply` always queues the same.
 template <class A, class Space>
 concept OpaqueOperator =
     detail::Sized<A> &&
@@ -59,6 +59,14 @@ concept PreconditionerFor =
     (Operator<M, Space> && std::same_as<typename M::value_type, typename A::value_type>);
 
 namespace detail {
+
+template <class A>
+concept DeclaredSteady = A::is_steady;
+
+/// Whether a recording of the operator's product stays right.
+template <class A, class Space>
+concept Steady = !OpaqueOperator<A, Space> || TeamOperator<A, Space> || RowOperator<A, Space> ||
+                 DeclaredSteady<A>;
 
 /// Lets an operator that can check its own contents do so.
 template <class Space, class A>

@@ -61,7 +61,7 @@ auto multiply(const Space& space, std::string_view label, const A& a, const In& 
   else if constexpr (RowOperator<A, Space>)
     return reduce_step(label, out.size(), sum, Rows{a, in, out, tally}, update);
   else
-    return sequence(record(space, label, [&] { a.apply(space, in, out); }),
+    return sequence(record_part(space, label, [&] { a.apply(space, in, out); }),
                     reduce_step(label, out.size(), sum, TallyRow<Out, Tally>{out, tally}, update));
 }
 

@@ -40,4 +40,17 @@ struct SolveResult {
   double relative_residual;
 };
 
+/// A solver's last result and running totals, so that a failure inside a graph does not go unseen.
+struct SolveReport {
+  SolveResult last;
+  Index solves;
+  /// The sum over all solves.
+  Index iterations;
+  /// The solves that did not converge.
+  Index failures;
+  /// If there was a failure, how the first ended, and how many solves came before it.
+  SolveResult first_failure;
+  Index first_failure_index;
+};
+
 }  // namespace refrain

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <string_view>
 #include <type_traits>
+#include <vector>
 
 #include <refrain/core/recorder.hpp>
 #include <refrain/core/view.hpp>
@@ -24,8 +25,9 @@ CopyOperand copy_operand(const V& view) {
   return {view.label(), view.data(), V::rank, {view.extent(0), view.extent(1)}};
 }
 
-/// Whether two blocks of `bytes` each have any byte in common.
-bool overlap(const void* a, const void* b, std::size_t bytes);
+/// Throws unless two vectors each suit a matrix of `rows` and lie apart.
+void check_vectors(std::string_view operation, Index rows, const CopyOperand& in,
+                   const CopyOperand& out, std::size_t element_bytes);
 
 /// Throws unless the two have the same extents, and are either the same memory or apart.
 void check_copy(const CopyOperand& to, const CopyOperand& from, std::size_t bytes);
@@ -65,8 +67,9 @@ void deep_copy(const Space& space, const View<ToData, ToMemory, ToLayout>& to,
   detail::check_copy(detail::copy_operand(to), detail::copy_operand(from), bytes);
   detail::Queue& queue = space.queue();
   if constexpr (std::same_as<ToMemory, Host> || std::same_as<FromMemory, Host>) {
-    detail::Recorder::forbid("deep_copy", to.label(),
-                             "waits, as Host memory is involved; copy outside the recording");
+    detail::Recorder::interrupt(
+        "deep_copy", to.label(),
+        "waits, as Host memory is involved; copy beforehand, afterwards or in a host_task");
     queue.copy_and_wait(to.data(), from.data(), to.data() == from.data() ? 0 : bytes);
   } else if (to.data() != from.data()) {
     const auto enqueue = [&queue, bytes](std::string_view, const To& target, const From& source) {
@@ -101,4 +104,15 @@ View<typename detail::Stars<Data>::Mutable, Host, Layout> create_mirror_view(
     return shaped_like_view(view.label());
 }
 
+namespace detail {
+
+/// Waits for the space, and gives a copy of a vector's values.
+template <class Space, class T, class Memory>
+std::vector<std::remove_const_t<T>> download(const Space& space, const View<T*, Memory>& view) {
+  std::vector<std::remove_const_t<T>> values(static_cast<std::size_t>(view.size()));
+  deep_copy(space, View<std::remove_const_t<T>*, Host>(values.data(), values.size()), view);
+  return values;
+}
+
+}  // namespace detail
 }  // namespace refrain

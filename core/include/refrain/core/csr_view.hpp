@@ -58,6 +58,10 @@ class CsrView {
   REFRAIN_FUNCTION Index rows() const { return offsets_.size() - 1; }
   /// The number of stored entries.
   REFRAIN_FUNCTION Index nonzeros() const { return values_.size(); }
+  /// The three arrays.
+  const View<const int*, Memory>& offsets() const { return offsets_; }
+  const View<const int*, Memory>& columns() const { return columns_; }
+  const View<const T*, Memory>& values() const { return values_; }
   /// The team size that suits the mean row.
   int lanes() const { return lanes_; }
 

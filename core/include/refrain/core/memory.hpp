@@ -50,6 +50,8 @@ class Allocation final : public Resource {
   void* data_ = nullptr;
 };
 
+/// Throws because borrowed memory has a negative extent, or else no address.
+[[noreturn]] void fail_borrowing(Index least_extent);
 /// Throws because host code indexed device memory.
 [[noreturn]] void fail_host_access(const Owner& owner);
 

@@ -67,8 +67,8 @@ template <ExecutionSpace Space, Policy P, Reducer R, class Body>
 void parallel_reduce(const Space& space, std::string_view label, P policy, const R& reducer,
                      const Body& body, typename R::value_type& result) {
   detail::check_reduction_types<Space, P, R, Body>();
-  detail::Recorder::forbid("parallel_reduce", label,
-                           "waits for a host result; reduce into a Scalar");
+  detail::Recorder::interrupt("parallel_reduce", label,
+                              "waits for a host result; reduce into a Scalar");
   result = detail::reduce_to_host(space, label, detail::checked("parallel_reduce", label, policy),
                                   reducer, body);
 }

@@ -4,9 +4,9 @@
 
 namespace refrain {
 
-/// How a space runs a program, and why.
+/// How a space runs a program or a recording, and why.
 struct Plan {
-  /// "host", "region", "stream", "graph" or "fused".
+  /// "host", "region", "stream", "graph" or "fused"; for a recording, "graph" or "replay".
   std::string lowering;
   /// A phrase for people to read.
   std::string reason;
@@ -14,4 +14,9 @@ struct Plan {
   bool host_driven = true;
 };
 
+namespace detail {
+
+inline std::string summary(const Plan& plan) { return plan.lowering + ": " + plan.reason; }
+
+}  // namespace detail
 }  // namespace refrain

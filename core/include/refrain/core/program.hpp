@@ -2,7 +2,9 @@
 
 #include <concepts>
 #include <string>
+#include <utility>
 
+#include <refrain/core/describe.hpp>
 #include <refrain/core/error.hpp>
 #include <refrain/core/host_lowering.hpp>
 #include <refrain/core/plan.hpp>
@@ -48,11 +50,33 @@ concept LowersPrograms = requires(const Space& space, State* state, const Progra
 };
 
 template <class Space, class State, class Program>
-void launch_program(const Space& space, State* state, const Program& program) {
+void launch_program(const Space& space, const Scalar<State, typename Space::Memory>& state,
+                    const Program& program) {
+  const ProfiledRange range(space.queue(), state.label());
   if constexpr (LowersPrograms<Space, State, Program>)
-    space.launch_program(state, program);
+    space.launch_program(state.data(), program);
   else
-    drive_from_host(space, state, program);
+    drive_from_host(space, state.data(), program);
+}
+
+template <class Space, class State, class Program>
+Plan plan_program(const Space& space, State* state, const Program& program) {
+  if constexpr (LowersPrograms<Space, State, Program>)
+    return space.plan_program(state, program);
+  else
+    return {"host", "this backend has no lowering of its own"};
+}
+
+/// The operation that `run` records, less its `enqueue`.
+template <class Space, class State, class Program>
+Operation describe_run(const Space& space, const Scalar<State, typename Space::Memory>& state,
+                       const Program& program) {
+  const Plan plan = plan_program(space, state.data(), program);
+  return {.kind = "run",
+          .label = std::string(state.label()),
+          .host_driven = plan.host_driven,
+          .note = summary(plan),
+          .parts = describe_all(program)};
 }
 
 }  // namespace detail
@@ -61,14 +85,11 @@ void launch_program(const Space& space, State* state, const Program& program) {
 template <ExecutionSpace Space, class State, Step Program>
 Plan plan(const Space& space, const Scalar<State, typename Space::Memory>& state,
           const Program& program) {
-  if constexpr (detail::LowersPrograms<Space, State, detail::SequenceOf<Program>>)
-    return space.plan_program(state.data(), sequence(program));
-  else
-    return {"host", "this backend has no lowering of its own"};
+  return detail::plan_program(space, state.data(), sequence(program));
 }
 
 /// Runs a program that starts from the value of `state` and leaves its last State there. It can be
-/// recorded. It may wait, except on CudaGraph.
+/// recorded. It may wait, except on CudaGraph without host tasks.
 ///
 /// A space with `launch_program(state, program)` and `plan_program(state, program)` lowers the
 /// program in its own way.
@@ -79,16 +100,16 @@ void run(const Space& space, const Scalar<State, typename Space::Memory>& state,
   detail::inspect(steps, detail::CheckSignatures<Space, State>{});
   detail::check_same_queue(space.queue(), "run", state);
   detail::inspect_recordings(steps, [&](const detail::Recorded& recorded) {
-    if (recorded.queue.get() != &space.queue())
-      detail::fail("run", recorded.label,
+    if (&recorded.queue() != &space.queue())
+      detail::fail("run", recorded.label(),
                    "this step was recorded on another queue; record it on the program's space");
   });
   if (detail::Recorder* recorder = detail::Recorder::of(space.queue(), "run", state.label())) {
-    recorder->add({std::string(state.label()),
-                   [space, state, steps] { detail::launch_program(space, state.data(), steps); },
-                   plan(space, state, steps).host_driven});
+    detail::Operation operation = detail::describe_run(space, state, steps);
+    operation.enqueue = [space, state, steps] { detail::launch_program(space, state, steps); };
+    recorder->add(std::move(operation));
   } else {
-    detail::launch_program(space, state.data(), steps);
+    detail::launch_program(space, state, steps);
   }
 }
 

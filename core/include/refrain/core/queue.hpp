@@ -2,7 +2,9 @@
 
 #include <cstddef>
 #include <memory>
+#include <string_view>
 
+#include <refrain/core/function_ref.hpp>
 #include <refrain/core/portability.hpp>
 
 namespace refrain::detail {
@@ -39,6 +41,33 @@ class Queue : public std::enable_shared_from_this<Queue> {
 
   /// `max_reduction_bytes` of the space's memory, for a result on its way to the host.
   virtual void* result_slot() = 0;
+
+  /// Whether work is going into a device graph instead of running.
+  virtual bool capturing() const { return false; }
+  /// Calls a user's function that queues work by itself, and throws if that went wrong.
+  virtual void run_native(std::string_view /*label*/, FunctionRef<void()> work) { work(); }
+  /// Calls `branch(k)` for each k, whose work is independent.
+  virtual void run_branches(std::size_t count, FunctionRef<void(std::size_t)> branch) {
+    for (std::size_t k = 0; k < count; ++k) branch(k);
+  }
+
+  /// Tell a profiler what the host is doing; see ProfiledRange.
+  virtual void open_range(std::string_view /*label*/) const {}
+  virtual void close_range() const noexcept {}
+};
+
+/// Names the time for which it lives to the backend's profiler.
+class ProfiledRange {
+ public:
+  ProfiledRange(const Queue& queue, std::string_view label) : queue_(&queue) {
+    queue.open_range(label);
+  }
+  ProfiledRange(const ProfiledRange&) = delete;
+  ProfiledRange& operator=(const ProfiledRange&) = delete;
+  ~ProfiledRange() { queue_->close_range(); }
+
+ private:
+  const Queue* queue_;
 };
 
 }  // namespace refrain::detail

@@ -1,45 +1,71 @@
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
 #include <functional>
+#include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include <refrain/core/operation.hpp>
 #include <refrain/core/queue.hpp>
 
 namespace refrain::detail {
 
-/// One recorded call.
-struct Operation {
-  std::string label;
-  /// Queues the work. It owns copies of all that it needs.
-  std::function<void()> enqueue;
-  /// Whether `enqueue` may wait for the device, which no device graph can hold.
-  bool host_driven = false;
-};
-
-/// While one of these lives, work that this thread gives to `queue` is collected instead of run.
+/// While one of these lives, it decides what becomes of the work that this thread gives to a queue.
+/// Recorders nest, and only the innermost has a say.
 class Recorder {
  public:
-  Recorder(const Queue& queue, std::string_view label);
+  enum class Mode : std::uint8_t {
+    /// For `record`: work is collected, and what cannot be throws.
+    recording,
+    /// For `StaticGraph`: work is collected, and submitted before what cannot be.
+    deferring,
+    /// For `native`: work goes to the queue, and what could not be collected throws.
+    native,
+    /// A deferring recorder that has given up, as work may now reach the queue behind its back.
+    bypassed,
+  };
+  using Submit = std::function<void(std::span<const Operation>)>;
+
+  /// A deferring recorder hands its work to `submit`.
+  Recorder(const Queue& queue, std::string_view label, Mode mode, Submit submit = {});
   Recorder(const Recorder&) = delete;
   Recorder& operator=(const Recorder&) = delete;
   ~Recorder();
 
-  /// This thread's recorder, or null. Throws if it records another queue.
+  /// The innermost recorder of this thread, or null.
+  static const Recorder* current();
+  /// The recorder that collects work for `queue`, or null if it should be queued now.
   static Recorder* of(const Queue& queue, std::string_view operation, std::string_view label);
-  /// Throws if this thread is recording. `why` says what the operation does, and the remedy.
-  static void forbid(std::string_view operation, std::string_view label, std::string_view why);
+  /// Comes before what cannot be collected. `why` says what the operation does, and the remedy.
+  static void interrupt(std::string_view operation, std::string_view label, std::string_view why);
+  /// Comes before handing out a way to queue work that no recorder would see.
+  static void bypass(const Queue& queue, std::string_view operation);
+  /// Frees the queue's memory, after any deferred work, which may hold its bare address.
+  static void release(std::shared_ptr<Queue> queue, void* memory) noexcept;
 
-  void add(Operation operation) { operations_.push_back(std::move(operation)); }
-  std::vector<Operation> take() { return std::move(operations_); }
+  Mode mode() const { return mode_; }
+  /// What was collected and not yet submitted.
+  Operations& operations() { return operations_; }
+  void add(Operation operation);
+
+  /// Submits what a deferring recorder has collected.
+  void flush();
+  std::size_t flushes() const { return flushes_; }
 
  private:
   const Queue* queue_;
   std::string_view label_;
+  Mode mode_;
+  Submit submit_;
   Recorder* outer_;
-  std::vector<Operation> operations_;
+  Operations operations_;
+  std::vector<std::shared_ptr<void>> doomed_memory_;
+  std::size_t flushes_ = 0;
 };
 
 /// Calls `enqueue(label, arguments...)` now, or records the call with copies of the arguments.
@@ -47,7 +73,7 @@ template <class Enqueue, class... Arguments>
 void submit(const Queue& queue, std::string_view operation, std::string_view label,
             const Enqueue& enqueue, const Arguments&... arguments) {
   if (Recorder* recorder = Recorder::of(queue, operation, label)) {
-    recorder->add({std::string(label), [=, name = std::string(label)] {
+    recorder->add({operation, std::string(label), [=, name = std::string(label)] {
                      enqueue(std::string_view(name), arguments...);
                    }});
   } else {

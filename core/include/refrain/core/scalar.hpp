@@ -47,7 +47,8 @@ class Scalar {
 
   /// Waits for the queue and gives the value. Throws while recording.
   T get() const {
-    detail::Recorder::forbid("Scalar::get", label(), "waits; read it after the launch");
+    detail::Recorder::interrupt("Scalar::get", label(),
+                                "waits; read it afterwards or in a host_task");
     return detail::read_back<T>(queue(), data());
   }
 

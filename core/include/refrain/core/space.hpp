@@ -32,7 +32,7 @@ struct AnyBody {};
 /// `queue` and the `launch_` members are for core to call. `launch_for(label, policy, body,
 /// extra...)` queues `body(member, extra...)`. `launch_reduce(label, policy, reducer, body, result,
 /// extra...)` queues `body(member, extra..., partial)` and leaves the total in the space's memory.
-/// A space may add `compile`, described at `record`, and `launch_program`, described at `run`.
+/// A space may add the members described at `record`, `StaticGraph` and `run`.
 template <class S>
 concept ExecutionSpace = std::copy_constructible<S> && MemoryKind<typename S::Memory> &&
                          requires(const S space, std::string_view label, detail::Extent extent,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <concepts>
 #include <string_view>
 #include <type_traits>
@@ -71,7 +72,12 @@ class View {
   template <std::integral... Extents>
     requires(sizeof...(Extents) == rank)
   REFRAIN_FUNCTION View(value_type* data, Extents... extents)
-      : data_(data), extents_{static_cast<Index>(extents)...} {}
+      : data_(data), extents_{static_cast<Index>(extents)...} {
+#ifndef __CUDA_ARCH__
+    const Index least = std::min({static_cast<Index>(extents)...});
+    if (least < 0 || (least > 0 && data == nullptr)) detail::fail_borrowing(least);
+#endif
+  }
 
   /// A read-only View of the same elements.
   template <std::same_as<typename detail::Stars<Data>::Mutable> Mutable>

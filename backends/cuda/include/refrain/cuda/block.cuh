@@ -22,6 +22,23 @@ namespace refrain::detail::cuda {
 __device__ inline Index thread_in_grid() { return Index{blockIdx.x} * blockDim.x + threadIdx.x; }
 __device__ inline Index threads_in_grid() { return Index{gridDim.x} * blockDim.x; }
 
+/// Lets the next kernel start up, as far as its wait for this one.
+__device__ inline void admit_next_kernel() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+/// Comes before all else in a kernel that may be launched to overlap the previous one.
+__device__ inline void await_previous_kernel() {
+  // A larger grid admits the next only after its own work. Waiting blocks would crowd it, which
+  // cost CG a fifth of its speed at 100,000 rows on Hopper.
+  if (gridDim.x <= 128) admit_next_kernel();
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
 /// Calls `body(member, arguments...)` for this thread's share of the policy.
 template <class Body, class... Arguments>
 __device__ void for_share(Extent extent, const Body& body, Arguments&... arguments) {

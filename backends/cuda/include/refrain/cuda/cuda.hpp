@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string_view>
 
 #include <refrain/core/plan.hpp>
@@ -17,12 +18,18 @@ namespace refrain {
 /// several passes of a loop for each look at the condition.
 class Cuda : public detail::cuda::CudaSpace {
  public:
-  struct Options {};
+  struct Options {
+    /// CUDA's number for the GPU. Unless set, it is the stream's or the thread's current one.
+    std::optional<int> device = std::nullopt;
+    /// A `cudaStream_t` to queue on. The caller keeps it alive while work is given to the space.
+    std::optional<detail::cuda::Stream> stream = std::nullopt;
+  };
 
   /// The default queue, which CudaGraph shares. Throws the reason if there is no usable GPU.
   Cuda() : CudaSpace(detail::cuda::DeviceQueue::shared_default()) {}
   /// A new queue.
-  explicit Cuda(const Options&) : CudaSpace(std::make_shared<detail::cuda::DeviceQueue>()) {}
+  explicit Cuda(const Options& options)
+      : CudaSpace(std::make_shared<detail::cuda::DeviceQueue>(options.device, options.stream)) {}
 
   static constexpr std::string_view name() { return "cuda"; }
   static Availability available() { return detail::cuda::probe_device(); }

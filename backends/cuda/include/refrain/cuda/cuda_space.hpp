@@ -42,6 +42,16 @@ class CudaSpace {
   /// Waits for the queued work, and throws what went wrong in it. Throws while recording.
   void fence() const { detail::fence(*queue_); }
 
+  /// The `cudaStream_t` that the space's work goes to, for other libraries to queue theirs on.
+  /// While recording, it throws outside `native`. Under a StaticGraph, outside `native`, it makes
+  /// the rest of the body run without a graph.
+  Stream stream() const {
+    Recorder::bypass(*queue_, "stream");
+    return queue_->stream();
+  }
+  /// CUDA's number for the GPU.
+  int device() const { return queue_->device(); }
+
   // For core to call; see ExecutionSpace.
 
   DeviceQueue& queue() const { return *queue_; }

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string_view>
 #include <type_traits>
 #include <unordered_map>
@@ -10,15 +11,21 @@
 
 #include <refrain/core/queue.hpp>
 #include <refrain/core/space.hpp>
-
-struct CUstream_st;  // so that a plain C++ file needs no CUDA header
+#include <refrain/cuda/diversion.hpp>
+#include <refrain/cuda/launch_shape.hpp>
 
 namespace refrain::detail::cuda {
 
-using Stream = CUstream_st*;
+/// Whether a GPU is usable, and which it is: this one, or else the thread's current one.
+Availability probe_device(std::optional<int> device = std::nullopt);
 
-/// Whether there is a usable GPU, and which.
-Availability probe_device();
+/// Whether this is the default stream that synchronises with others.
+bool is_legacy(Stream stream);
+
+struct DestroyStream {
+  void operator()(Stream stream) const noexcept;
+};
+using OwnedStream = std::unique_ptr<CUstream_st, DestroyStream>;
 
 /// What the GPU can do.
 struct Capabilities {
@@ -43,17 +50,7 @@ struct KernelTraits {
   bool hopper_code = false;
 };
 
-/// How to launch a kernel.
-struct LaunchShape {
-  int blocks = 1;
-  int threads = 1;
-  /// It may start before the previous kernel ends, and waits for that itself.
-  bool overlapped = false;
-  bool cooperative = false;
-  bool one_cluster = false;
-};
-
-/// The device memory that a queue's kernels coordinate through, one kernel at a time.
+/// The device memory that kernels coordinate through, one kernel at a time.
 struct Scratch {
   static constexpr std::size_t partials_bytes = std::size_t{1} << 20;
 
@@ -79,9 +76,8 @@ class DeviceQueue final : public Queue {
     return partial_bytes <= 256 ? largest_block : wave_threads;
   }
 
-  /// Throws if there is no usable GPU.
-  DeviceQueue();
-  ~DeviceQueue() override;
+  /// Throws if the GPU is not usable. Without a stream to adopt, it makes its own.
+  DeviceQueue(std::optional<int> device, std::optional<Stream> stream);
 
   /// The queue that `Cuda{}` and `CudaGraph{}` share.
   static std::shared_ptr<DeviceQueue> shared_default();
@@ -94,18 +90,27 @@ class DeviceQueue final : public Queue {
   void fill(void* to, const void* value, std::size_t value_bytes, Index count) override;
   void wait() override;
   void* result_slot() override { return result_slot_; }
+  bool capturing() const override { return diversion_ != nullptr; }
+  void run_native(std::string_view label, FunctionRef<void()> work) override;
+  void run_branches(std::size_t count, FunctionRef<void(std::size_t)> branch) override;
+  void open_range(std::string_view label) const override;
+  void close_range() const noexcept override;
 
-  /// Where work goes now: the queue's own stream, unless it is diverted.
-  Stream stream() const {
-    return diversions_ == 0 ? own_.get() : side_streams_[diversions_ - 1].get();
-  }
-  /// Sends work to a fresh side stream until `restore`. A graph is captured there, so that the
-  /// queue's own stream can always be waited for. Diversions nest.
-  void divert();
-  void restore() noexcept { --diversions_; }
-  std::size_t diversions() const { return diversions_; }
+  int device() const { return device_; }
+  /// Where work goes now.
+  Stream stream() const { return diversion_ != nullptr ? diversion_->stream() : stream_; }
 
-  const Scratch& scratch() const { return scratch_; }
+  /// Passes work through `diversion` until `restore`. A thread diverts one queue at a time.
+  void divert(Diversion& diversion) noexcept;
+  void restore() noexcept;
+  Diversion* diversion() const { return diversion_; }
+
+  /// Kernels that run side by side are on different tracks, each with a Scratch of its own.
+  const Scratch& scratch() const { return tracks_[track_]; }
+  std::size_t track() const { return track_; }
+  /// The first use of a track allocates, so the stream must not be in mid-capture then.
+  void set_track(std::size_t track);
+
   /// Writable, so that a test can withhold one.
   Capabilities& capabilities() { return capabilities_; }
 
@@ -115,13 +120,13 @@ class DeviceQueue final : public Queue {
   /// The most blocks of this size that one cluster can have.
   int cluster_blocks(const void* kernel, int threads);
   /// A grid-stride launch of `wanted_threads`, cut to one wave, whose blocks each have room for a
-  /// partial result of `partial_bytes`.
+  /// partial result of `partial_bytes`. The kernel must begin with `await_previous_kernel`.
   LaunchShape one_wave(const void* kernel, Index wanted_threads, std::size_t partial_bytes = 0);
 
   /// Launches `kernel`, reading the arguments in place: copying them would count their Views.
   template <class... Parameters>
   void launch(std::string_view label, void (*kernel)(Parameters...), const LaunchShape& shape,
-              const std::type_identity_t<Parameters>&... arguments) const {
+              const std::type_identity_t<Parameters>&... arguments) {
     const void* addresses[] = {&arguments...};
     launch_erased(label, address_of(kernel), shape, addresses);
   }
@@ -132,11 +137,11 @@ class DeviceQueue final : public Queue {
   }
 
  private:
-  struct Destroy {
-    void operator()(Stream stream) const noexcept;
+  struct Free {
+    int device;
+    void operator()(void* memory) const noexcept;
   };
-  using OwnedStream = std::unique_ptr<CUstream_st, Destroy>;
-  using OwnedMemory = std::unique_ptr<void, void (*)(void*)>;
+  using OwnedMemory = std::unique_ptr<void, Free>;
 
   /// The driver's answers about a kernel, kept because asking costs as much as a launch.
   struct KnownKernel {
@@ -144,18 +149,24 @@ class DeviceQueue final : public Queue {
     std::map<int, int> resident_blocks, cluster_blocks;
   };
 
-  static OwnedStream new_stream();
+  void* allocate_for_queue(std::size_t bytes);
+  void refuse_while_capturing() const;
   KnownKernel& known(const void* kernel);
-  void launch_erased(std::string_view label, const void* kernel, const LaunchShape& shape,
-                     const void** arguments) const;
+  void launch_erased(std::string_view label, const void* kernel, LaunchShape shape,
+                     const void** arguments);
 
-  OwnedStream own_;
-  std::vector<OwnedStream> side_streams_;
-  std::size_t diversions_ = 0;
-  OwnedMemory device_block_{nullptr, nullptr}, pinned_{nullptr, nullptr};
-  void* result_slot_ = nullptr;
-  Scratch scratch_{};
+  int device_;
   Capabilities capabilities_;
+  Stream stream_ = nullptr;
+  OwnedStream own_stream_;
+  Diversion* diversion_ = nullptr;
+  std::vector<OwnedMemory> postponed_frees_;
+  std::unique_ptr<void, void (*)(void*)> pinned_{nullptr, nullptr};
+  /// It goes before the above, and that waits for the queued work.
+  std::vector<OwnedMemory> own_memory_;
+  void* result_slot_ = nullptr;
+  std::vector<Scratch> tracks_;
+  std::size_t track_ = 0;
   std::unordered_map<const void*, KnownKernel> kernels_;
 };
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <refrain/core/function_ref.hpp>
-#include <refrain/core/recording.hpp>
 #include <refrain/core/scalar.hpp>
 #include <refrain/cuda/device_queue.hpp>
 
@@ -29,8 +28,6 @@ class HostDriver {
   void branch(Signal, FunctionRef<void()> body) const {
     if (last_test_held()) body();
   }
-
-  static void include(const Recorded& recorded) { recorded.launch(); }
 
  private:
   bool last_test_held() const { return read_back(*queue_, queue_->scratch().live_depth) > 0; }

@@ -9,12 +9,14 @@ namespace refrain::detail::cuda {
 
 template <class P, class Body, class... Extra>
 __global__ void for_kernel(P policy, REFRAIN_DETAIL_IN_PLACE Body body, Extra... extra) {
+  await_previous_kernel();
   for_share(policy, body, extra...);
 }
 
 template <class P, class R, class Body, class... Extra>
 __global__ void reduce_kernel(P policy, R reducer, REFRAIN_DETAIL_IN_PLACE Body body,
                               typename R::value_type* result, Scratch scratch, Extra... extra) {
+  await_previous_kernel();
   auto value = reduce_share(policy, reducer, body, extra...);
   if (join_grid(reducer, value, scratch)) *result = value;
 }

@@ -14,13 +14,6 @@
 
 namespace refrain::detail::cuda {
 
-/// Lets the next kernel start up, as far as its wait for this one.
-__device__ inline void admit_next_kernel() {
-#if __CUDA_ARCH__ >= 900
-  asm volatile("griddepcontrol.launch_dependents;");
-#endif
-}
-
 /// Where a step's kernel stands in its program.
 template <class State>
 struct Place {
@@ -30,12 +23,7 @@ struct Place {
 
   /// Waits for the previous kernel, which this one may overlap, and says whether to run.
   __device__ bool live() const {
-    // A larger grid admits the next only after its own work. Waiting blocks would crowd it, which
-    // cost CG a fifth of its speed at 100,000 rows on Hopper.
-    if (gridDim.x <= 128) admit_next_kernel();
-#if __CUDA_ARCH__ >= 900
-    asm volatile("griddepcontrol.wait;" ::: "memory");
-#endif
+    await_previous_kernel();
     return depth == 0 || *scratch.live_depth >= depth;
   }
 };

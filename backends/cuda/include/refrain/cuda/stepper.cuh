@@ -16,8 +16,7 @@ namespace refrain::detail::cuda {
 /// flow is the `Driver`'s: the host on Cuda, conditional nodes on CudaGraph. It supplies
 /// - `open()`, which makes the `Signal` of a loop or a branch. A default Signal does nothing, and
 ///   `when_false()` gives one that reports only a failed test;
-/// - `repeat(signal, guarded, body)` and `branch(signal, body)`, which obey the last Test;
-/// - `include(recorded)`, which queues a recording.
+/// - `repeat(signal, guarded, body)` and `branch(signal, body)`, which obey the last Test.
 template <class Driver, class State>
 class Stepper {
  public:
@@ -95,7 +94,7 @@ class Stepper {
   template <class Held>
   void queue_control(const Held& held, const RecordingStep& step, int) {
     launch(held, 0, NoTest{});
-    driver_.include(step.recording.recorded());
+    step.recording.recorded().launch();
     follows_step_ = false;
   }
 
@@ -134,6 +133,7 @@ class Stepper {
   template <class Kernel, class Next, class Work>
   void launch(std::string_view label, Kernel kernel, LaunchShape shape, int depth, const Next& next,
               const Work& work) {
+    shape.awaits = true;
     shape.overlapped = follows_step_ && queue_.traits(DeviceQueue::address_of(kernel)).hopper_code;
     queue_.launch(label, kernel, shape, Place<State>{state_, queue_.scratch(), depth}, next, work);
     follows_step_ = true;

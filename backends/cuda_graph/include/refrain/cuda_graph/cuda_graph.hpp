@@ -1,13 +1,14 @@
 #pragma once
 
-#include <functional>
 #include <memory>
+#include <optional>
+#include <span>
 #include <string_view>
 
 #include <refrain/core/plan.hpp>
 #include <refrain/core/recording.hpp>
 #include <refrain/cuda/cuda_space.hpp>
-#include <refrain/cuda_graph/capture.hpp>
+#include <refrain/cuda_graph/graphs.hpp>
 #include <refrain/cuda_graph/lowering.hpp>
 
 #ifdef __CUDACC__
@@ -17,10 +18,14 @@
 namespace refrain {
 
 /// An NVIDIA GPU, through CUDA graphs. A recording is one launch, and so is a program, with all its
-/// loops and branches; neither waits.
+/// loops and branches; neither waits, unless it holds a host task.
 class CudaGraph : public detail::cuda::CudaSpace {
  public:
   struct Options {
+    /// CUDA's number for the GPU. Unless set, it is the stream's or the thread's current one.
+    std::optional<int> device = std::nullopt;
+    /// A `cudaStream_t` to queue on. The caller keeps it alive while work is given to the space.
+    std::optional<detail::cuda::Stream> stream = std::nullopt;
     Lowering lowering = Lowering::automatic;
   };
 
@@ -28,15 +33,22 @@ class CudaGraph : public detail::cuda::CudaSpace {
   CudaGraph() : CudaSpace(detail::cuda::DeviceQueue::shared_default()) {}
   /// A new queue.
   explicit CudaGraph(const Options& options)
-      : CudaSpace(std::make_shared<detail::cuda::DeviceQueue>()), lowering_(options.lowering) {}
+      : CudaSpace(std::make_shared<detail::cuda::DeviceQueue>(options.device, options.stream)),
+        lowering_(options.lowering) {}
 
   static constexpr std::string_view name() { return "cuda-graph"; }
   static Availability available() { return detail::cuda::probe_device(); }
 
-  // For core to call; see `record` and `run`.
+  // For core to call; see `record`, `StaticGraph` and `run`.
 
-  std::function<void()> compile(const detail::Recorded& recorded) const {
-    return detail::cuda::capture(queue(), recorded.label, [&] { recorded.replay(); });
+  detail::Compile compiler() const {
+    return [&device = queue()](std::string_view label, std::span<const detail::Operation> work) {
+      return detail::cuda::build_graph(device, label, [&] { detail::replay(work); });
+    };
+  }
+
+  std::unique_ptr<detail::GraphCache> graph_cache() const {
+    return detail::cuda::make_graph_cache(queue());
   }
 
   template <class State, class Program>

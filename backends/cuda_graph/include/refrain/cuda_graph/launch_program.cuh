@@ -3,9 +3,10 @@
 #include <algorithm>
 
 #include <refrain/cuda/stepper.cuh>
-#include <refrain/cuda_graph/capture.hpp>
 #include <refrain/cuda_graph/choice.hpp>
 #include <refrain/cuda_graph/fused_kernel.cuh>
+#include <refrain/cuda_graph/graphs.hpp>
+#include <refrain/cuda_graph/node_driver.hpp>
 
 namespace refrain::detail::cuda {
 
@@ -47,8 +48,8 @@ void launch_chosen(DeviceQueue& queue, Lowering requested, State* state, const P
     }
   }
   const auto queue_steps = [&] { launch_steps(queue, NodeDriver(queue), state, program); };
-  if (choice.kind == Choice::Kind::graph && !capturing(queue))
-    capture(queue, "program", queue_steps)();
+  if (choice.kind == Choice::Kind::graph && !queue.capturing())
+    build_graph(queue, "program", queue_steps)();
   else
     queue_steps();
 }

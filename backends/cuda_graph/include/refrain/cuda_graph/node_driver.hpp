@@ -1,23 +1,12 @@
 #pragma once
 
-#include <functional>
-#include <string_view>
-
 #include <refrain/core/function_ref.hpp>
-#include <refrain/core/recording.hpp>
 #include <refrain/cuda/device_queue.hpp>
 
 namespace refrain::detail::cuda {
 
-/// Captures what `enqueue` gives to the queue as a graph. The function returned launches that graph
-/// on the queue, which must outlive it.
-std::function<void()> capture(DeviceQueue& queue, std::string_view label,
-                              FunctionRef<void()> enqueue);
-
-/// Whether the queue's work is going into a graph.
-inline bool capturing(const DeviceQueue& queue) { return queue.diversions() > 0; }
-/// Whether it is going into the body of a WHILE or IF node.
-inline bool capturing_node_body(const DeviceQueue& queue) { return queue.diversions() > 1; }
+/// Whether the queue's work is going into the body of a WHILE or IF node.
+bool capturing_node_body(const DeviceQueue& queue);
 
 /// Drives a Stepper's loops and branches with WHILE and IF nodes, in the graph being captured.
 /// Outside a capture the host drives the same kernels.
@@ -43,8 +32,6 @@ class NodeDriver {
   Signal open() const;
   void repeat(Signal signal, bool guarded, FunctionRef<void()> body) const;
   void branch(Signal signal, FunctionRef<void()> body) const;
-
-  void include(const Recorded& recorded) const;
 
  private:
   DeviceQueue* queue_;

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <concepts>
+#include <type_traits>
+
+#include <refrain/core/view.hpp>
+#include <refrain/cuda/vendor_product.hpp>
+
+namespace refrain {
+namespace detail::cuda {
+
+/// `elements` are those of `matrix`, by rows or by columns.
+template <VendorReal T>
+Owner cublas_product(const CudaSpace& space, const CopyOperand& matrix,
+                     const View<const T*, CudaMemory>& elements, bool by_rows);
+
+}  // namespace detail::cuda
+
+/// A dense square matrix as an opaque operator whose product is cuBLAS's. It shares the View, and
+/// so sees changes to it. Copies share a workspace, which belongs to one queue.
+template <detail::cuda::VendorReal T>
+class CublasOperator {
+ public:
+  using value_type = T;
+  static constexpr bool is_steady = true;
+
+  /// Allocates and waits. Throws if the matrix is not square, or if the cuBLAS library cannot be
+  /// loaded.
+  template <SpaceWith<CudaMemory> Space, class Element, class Layout>
+    requires std::same_as<const Element, const T>
+  CublasOperator(const Space& space, const View<Element**, CudaMemory, Layout>& a)
+      : elements_(detail::ViewAccess::sharing(View<const T*, CudaMemory>(a.data(), a.size()), a)),
+        rows_(a.extent(0)),
+        product_(detail::cuda::cublas_product(space, detail::copy_operand(a), elements_,
+                                              std::same_as<Layout, LayoutRight>)) {}
+
+  /// Queues `out = A in`. It can be recorded.
+  template <SpaceWith<CudaMemory> Space>
+  void apply(const Space& space, const View<const T*, CudaMemory>& in,
+             const View<T*, CudaMemory>& out) const {
+    detail::cuda::apply_product(product_, space.queue(), in, out);
+  }
+
+  /// The number of rows, and of columns.
+  REFRAIN_FUNCTION Index rows() const { return rows_; }
+  /// The entry in row i and column i.
+  REFRAIN_FUNCTION T diagonal(Index i) const { return elements_(i * (rows_ + 1)); }
+
+ private:
+  View<const T*, CudaMemory> elements_;
+  Index rows_;
+  detail::Owner product_;
+};
+
+template <ExecutionSpace Space, class Element, class Layout>
+CublasOperator(Space, View<Element**, CudaMemory, Layout>)
+    -> CublasOperator<std::remove_const_t<Element>>;
+
+}  // namespace refrain

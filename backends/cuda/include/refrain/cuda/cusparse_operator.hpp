@@ -1,0 +1,55 @@
+#pragma once
+
+#include <refrain/core/csr_view.hpp>
+#include <refrain/core/repeated_columns.hpp>
+#include <refrain/cuda/vendor_product.hpp>
+
+namespace refrain {
+namespace detail::cuda {
+
+template <VendorReal T>
+Owner cusparse_product(const CudaSpace& space, const CsrView<T, CudaMemory>& a);
+
+}  // namespace detail::cuda
+
+/// A CsrView as an opaque operator whose product is cuSPARSE's, in the variant that repeats bit for
+/// bit. It sees changes to the values; the offsets and columns must stay as they are. Copies share
+/// a workspace, which belongs to one queue.
+template <detail::cuda::VendorReal T>
+class CusparseOperator {
+ public:
+  using value_type = T;
+  static constexpr bool is_steady = true;
+
+  /// Allocates and waits. Throws if a row is malformed or names a column twice, or if the cuSPARSE
+  /// library cannot be loaded.
+  template <SpaceWith<CudaMemory> Space>
+  CusparseOperator(const Space& space, const CsrView<T, CudaMemory>& a) : a_(a) {
+    a.validate(space);
+    detail::refuse_repeated_columns(space, "CusparseOperator", a);
+    product_ = detail::cuda::cusparse_product(space, a);
+  }
+
+  /// Queues `out = A in`. It can be recorded.
+  template <SpaceWith<CudaMemory> Space>
+  void apply(const Space& space, const View<const T*, CudaMemory>& in,
+             const View<T*, CudaMemory>& out) const {
+    detail::cuda::apply_product(product_, space.queue(), in, out);
+  }
+
+  // As in CsrView. A solver's checks of the true residual go through these, for their accuracy.
+
+  REFRAIN_FUNCTION Index rows() const { return a_.rows(); }
+  int lanes() const { return a_.lanes(); }
+  REFRAIN_FUNCTION T diagonal(Index i) const { return a_.diagonal(i); }
+  template <class Team, class Vector>
+  REFRAIN_FUNCTION double residual(const Team& team, Index i, T b, const Vector& v) const {
+    return a_.residual(team, i, b, v);
+  }
+
+ private:
+  CsrView<T, CudaMemory> a_;
+  detail::Owner product_;
+};
+
+}  // namespace refrain

@@ -1,0 +1,109 @@
+#include <refrain/core/error.hpp>
+#include <refrain/cuda/cublas_operator.hpp>
+#include <refrain/cuda/device_scope.hpp>
+
+#include "vendor_library.hpp"
+
+#if __has_include(<cublas_v2.h>)
+#include <cublas_v2.h>
+#endif
+
+namespace refrain::detail::cuda {
+namespace {
+
+constexpr std::string_view name = "CublasOperator";
+
+#ifdef CUBLAS_VER_MAJOR
+
+struct Cublas : VendorLibrary {
+  Cublas() : VendorLibrary(name, "cublas", CUBLAS_VER_MAJOR) {}
+
+  decltype(&cublasGetStatusString) explain = REFRAIN_DETAIL_FIND(*this, cublasGetStatusString);
+  decltype(&cublasCreate) create = REFRAIN_DETAIL_FIND(*this, cublasCreate);
+  decltype(&cublasDestroy) destroy = REFRAIN_DETAIL_FIND(*this, cublasDestroy);
+  decltype(&cublasSetStream) set_stream = REFRAIN_DETAIL_FIND(*this, cublasSetStream);
+  decltype(&cublasSetWorkspace) set_workspace = REFRAIN_DETAIL_FIND(*this, cublasSetWorkspace);
+  decltype(&cublasSgemv_64) multiply_floats = REFRAIN_DETAIL_FIND(*this, cublasSgemv_64);
+  decltype(&cublasDgemv_64) multiply_doubles = REFRAIN_DETAIL_FIND(*this, cublasDgemv_64);
+
+  auto multiply(float) const { return multiply_floats; }
+  auto multiply(double) const { return multiply_doubles; }
+};
+
+const Cublas& cublas() {
+  static const Cublas library;
+  return library;
+}
+
+void require(cublasStatus_t status, std::string_view doing) {
+  if (status != CUBLAS_STATUS_SUCCESS)
+    fail(name, {}, "cuBLAS failed in " + std::string(doing) + ": " + cublas().explain(status));
+}
+
+template <class T>
+class CublasProduct final : public VendorProduct {
+ public:
+  CublasProduct(DeviceQueue& queue, Index rows, const View<const T*, CudaMemory>& elements,
+                bool by_rows)
+      : VendorProduct(name, queue, rows),
+        rows_(rows),
+        elements_(elements),
+        operation_(by_rows ? CUBLAS_OP_T : CUBLAS_OP_N),
+        workspace_(&queue, name, 1, {workspace_bytes}) {
+    const DeviceScope scope(queue.device());
+    cublasHandle_t handle = nullptr;
+    require(cublas().create(&handle), "starting");
+    handle_ = {handle, cublas().destroy};
+  }
+
+  void multiply(Stream stream, const void* in, void* out) const override {
+    const T one = 1, zero = 0;
+    // Setting the stream forgets the workspace. Without one cuBLAS allocates as it is captured,
+    // which a loop's body does not allow.
+    require(cublas().set_stream(handle_.get(), stream), "taking the stream");
+    require(cublas().set_workspace(handle_.get(), workspace_.data(), workspace_bytes),
+            "taking the workspace");
+    require(
+        cublas().multiply(one)(handle_.get(), operation_, rows_, rows_, &one, elements_.data(),
+                               rows_, static_cast<const T*>(in), 1, &zero, static_cast<T*>(out), 1),
+        "the product");
+  }
+
+ private:
+  /// What the cuBLAS manual asks for on most GPUs. More serves only products of matrices.
+  static constexpr Index workspace_bytes = 4 << 20;
+
+  Index rows_;
+  View<const T*, CudaMemory> elements_;
+  cublasOperation_t operation_;
+  std::shared_ptr<cublasContext> handle_;
+  /// It goes first, and that waits for the queued products.
+  Allocation workspace_;
+};
+
+#endif
+
+}  // namespace
+
+template <VendorReal T>
+Owner cublas_product([[maybe_unused]] const CudaSpace& space, const CopyOperand& matrix,
+                     [[maybe_unused]] const View<const T*, CudaMemory>& elements,
+                     [[maybe_unused]] bool by_rows) {
+  const auto [rows, columns] = matrix.extents;
+  if (rows != columns)
+    fail(
+        name, matrix.label,
+        "the matrix must be square, not " + std::to_string(rows) + " x " + std::to_string(columns));
+#ifdef CUBLAS_VER_MAJOR
+  return Owner(new CublasProduct<T>(space.queue(), rows, elements, by_rows));
+#else
+  fail_not_built(name, "cublas_v2.h");
+#endif
+}
+
+template Owner cublas_product(const CudaSpace&, const CopyOperand&,
+                              const View<const float*, CudaMemory>&, bool);
+template Owner cublas_product(const CudaSpace&, const CopyOperand&,
+                              const View<const double*, CudaMemory>&, bool);
+
+}  // namespace refrain::detail::cuda

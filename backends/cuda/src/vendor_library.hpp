@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#define REFRAIN_DETAIL_TEXT_OF(name) #name
+/// The function `name` in a VendorLibrary. Their headers rename some functions by macro.
+#define REFRAIN_DETAIL_FIND(library, name) \
+  reinterpret_cast<decltype(&name)>((library).find(REFRAIN_DETAIL_TEXT_OF(name)))  // NOLINT
+
+namespace refrain::detail::cuda {
+
+/// One of the toolkit's shared libraries, loaded for good at first use. A program that does not use
+/// it so neither links it nor needs it to start.
+class VendorLibrary {
+ public:
+  /// Loads `lib<name>.so.<major>` from the loader's path, or else from the toolkit of this build.
+  /// `user` is the class that errors name.
+  VendorLibrary(std::string_view user, std::string_view name, int major);
+
+  void* find(const char* function) const;
+
+ private:
+  std::string_view user_;
+  std::string file_;
+  void* handle_;
+};
+
+/// Throws because this build had no header for the library.
+[[noreturn]] void fail_not_built(std::string_view user, std::string_view header);
+
+}  // namespace refrain::detail::cuda

@@ -1,0 +1,13 @@
+#include <refrain/core/error.hpp>
+#include <refrain/cuda/vendor_product.hpp>
+
+namespace refrain::detail::cuda {
+
+void VendorProduct::check_operands(std::string_view name, const Queue& queue, const CopyOperand& in,
+                                   const CopyOperand& out, std::size_t element_bytes) const {
+  if (&queue != queue_.get())
+    fail(name, {}, "its workspace belongs to another queue; make one for each queue");
+  check_vectors(name, rows_, in, out, element_bytes);
+}
+
+}  // namespace refrain::detail::cuda

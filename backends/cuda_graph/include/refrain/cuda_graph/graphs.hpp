@@ -1,0 +1,21 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string_view>
+
+#include <refrain/core/function_ref.hpp>
+#include <refrain/core/static_graph.hpp>
+#include <refrain/cuda/device_queue.hpp>
+
+// The queue must outlive what these return.
+
+namespace refrain::detail::cuda {
+
+/// Captures what `enqueue` gives to the queue as a graph, and gives a function that launches it.
+std::function<void()> build_graph(DeviceQueue& queue, std::string_view label,
+                                  FunctionRef<void()> enqueue);
+
+std::unique_ptr<GraphCache> make_graph_cache(DeviceQueue& queue);
+
+}  // namespace refrain::detail::cuda

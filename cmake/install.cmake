@@ -1,0 +1,36 @@
+# Installs the package. The host's layers and CUDA's are exported apart, so that a project without a
+# toolkit can use a package that was built with one.
+
+include(CMakePackageConfigHelpers)
+set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/refrain")
+
+function(_refrain_install_layers group)
+  foreach(layer IN LISTS ARGN)
+    set_target_properties(refrain_${layer} PROPERTIES EXPORT_NAME detail_${layer})
+    get_target_property(folder refrain_${layer} SOURCE_DIR)
+    install(DIRECTORY "${folder}/include/" TYPE INCLUDE)
+    install(TARGETS refrain_${layer} EXPORT refrain-${group}
+            INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
+  endforeach()
+  install(EXPORT refrain-${group} NAMESPACE refrain:: DESTINATION "${package_folder}")
+endfunction()
+
+install(DIRECTORY include/ TYPE INCLUDE)
+_refrain_install_layers(host core algorithms openmp)
+set(built_with_cuda none)
+if(REFRAIN_HAS_CUDA)
+  _refrain_install_layers(cuda cuda cuda_graph)
+  set(built_with_cuda "${CUDAToolkit_VERSION_MAJOR}.${CUDAToolkit_VERSION_MINOR}")
+endif()
+if(REFRAIN_BUILD_CLI)
+  install(TARGETS refrain_cli)
+endif()
+
+# Not in the build's own folder, where find_package would take them for a package.
+set(generated "${PROJECT_BINARY_DIR}/package")
+configure_file(cmake/refrain-config.cmake.in "${generated}/refrain-config.cmake" @ONLY)
+write_basic_package_version_file("${generated}/refrain-config-version.cmake"
+                                 COMPATIBILITY AnyNewerVersion)
+install(FILES cmake/backend.cmake cmake/find_cuda.cmake cmake/refrain_compile.cmake
+              "${generated}/refrain-config.cmake" "${generated}/refrain-config-version.cmake"
+        DESTINATION "${package_folder}")

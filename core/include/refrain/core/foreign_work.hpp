@@ -1,0 +1,40 @@
+#pragma once
+
+// Work that is not made of patterns: other libraries' calls, and the host's own.
+
+#include <concepts>
+#include <functional>
+#include <string_view>
+#include <utility>
+
+#include <refrain/core/space.hpp>
+
+namespace refrain {
+namespace detail {
+
+/// Branches whose native work has the same `workspace` run in order.
+void submit_native(Queue& queue, std::string_view label, std::function<void()> work,
+                   const void* workspace = nullptr);
+void submit_host_task(Queue& queue, std::string_view label, std::function<void()> task);
+
+}  // namespace detail
+
+/// Calls `work(space)` to queue another library's calls or hand-written kernels, on a GPU to
+/// `space.stream()`. It can be recorded, and is then called later and any number of times, so it
+/// must own what it captures and do nothing but queue. Waiting or allocating in it throws.
+template <ExecutionSpace Space, std::copy_constructible Work>
+void native(const Space& space, std::string_view label, Work work) {
+  static_assert(std::invocable<const Work&, const Space&>,
+                "a native function takes (const Space&), and is not mutable");
+  detail::submit_native(space.queue(), label, [space, call = std::move(work)] { call(space); });
+}
+
+/// Waits for the queued work, then calls `task()` on this thread, where it may do anything. It can
+/// be recorded: each launch then waits and calls a copy of it, and a loop around it is host-driven.
+template <ExecutionSpace Space, std::invocable Task>
+  requires std::copy_constructible<Task>
+void host_task(const Space& space, std::string_view label, Task task) {
+  detail::submit_host_task(space.queue(), label, std::move(task));
+}
+
+}  // namespace refrain

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace refrain::detail {
+
+struct Operation;
+using Operations = std::vector<Operation>;
+
+/// One recorded call, and what it is made of.
+struct Operation {
+  /// How an operation's parts run.
+  enum class Flow : std::uint8_t { in_order, side_by_side, repeated, conditional };
+
+  /// The function that was called, as a literal.
+  std::string_view kind;
+  std::string label = {};
+  /// Queues the work, parts included. It owns copies of all that it needs. The steps of a program
+  /// have none, as only the whole can be queued.
+  std::function<void()> enqueue = {};
+  /// Whether `enqueue` may wait for the device, which no device graph can hold.
+  bool host_driven = false;
+  /// Stands for memory that it writes and its caller cannot see.
+  const void* workspace = nullptr;
+  /// How it runs and why, for a drawing.
+  std::string note = {};
+  Flow flow = Flow::in_order;
+  std::shared_ptr<const Operations> parts = {};
+};
+
+/// Queues the operations one by one.
+inline void replay(std::span<const Operation> operations) {
+  for (const Operation& operation : operations) operation.enqueue();
+}
+
+}  // namespace refrain::detail

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include <refrain/core/function_ref.hpp>
+#include <refrain/core/operation.hpp>
+#include <refrain/core/space.hpp>
+
+namespace refrain {
+namespace detail {
+
+/// A backend's graphs for one StaticGraph.
+class GraphCache {
+ public:
+  /// From the fastest to the slowest.
+  enum class Outcome : std::uint8_t { refreshed, built, direct };
+
+  virtual ~GraphCache() = default;
+  /// Queues the operations, none of which is host-driven, and says how.
+  virtual Outcome submit(std::span<const Operation> operations) = 0;
+};
+
+}  // namespace detail
+
+/// Gives the body of an existing loop the speed of a graph. The body runs at every call, so its
+/// arguments, extents, Views and operations may all change. It must reach the space's memory only
+/// through the space, with other libraries' calls inside `native`.
+///
+/// A space with `graph_cache()`, which gives a `detail::GraphCache`, holds the body's work back and
+/// submits it in segments. One ends with the body, and before each wait, allocation, host task and
+/// use of another queue. Other spaces just run the body.
+class StaticGraph {
+ public:
+  /// What has happened so far.
+  struct Counters {
+    Index calls = 0;
+    /// Segments that needed a new graph.
+    Index built = 0;
+    /// Segments that ran as an earlier graph with new arguments.
+    Index refreshed = 0;
+    /// Segments and bodies that ran without a graph of this object's.
+    Index direct = 0;
+  };
+
+  /// The label names it to a profiler.
+  template <ExecutionSpace Space>
+  explicit StaticGraph(const Space& space, std::string_view label = "static graph")
+      : label_(label), queue_(space.queue().shared_from_this()) {
+    if constexpr (requires { space.graph_cache(); }) cache_ = space.graph_cache();
+  }
+
+  /// Calls `body`, and has queued all its work on return, even if it throws. It can be recorded.
+  template <std::invocable Body>
+  void operator()(Body&& body) {
+    run([&] { std::forward<Body>(body)(); });
+  }
+
+  Counters counters() const { return counters_; }
+
+ private:
+  void run(detail::FunctionRef<void()> body);
+  void submit(std::span<const detail::Operation> segment);
+
+  std::string label_;
+  std::shared_ptr<detail::Queue> queue_;
+  std::unique_ptr<detail::GraphCache> cache_;
+  Counters counters_;
+};
+
+}  // namespace refrain

@@ -1,0 +1,76 @@
+#include <algorithm>
+#include <iterator>
+#include <map>
+
+#include <refrain/core/concurrently.hpp>
+#include <refrain/core/error.hpp>
+#include <refrain/core/recorder.hpp>
+
+namespace refrain::detail {
+namespace {
+
+/// Which branch uses each workspace.
+using Claims = std::map<const void*, std::size_t>;
+
+/// Claims the operation's workspaces for a branch. False if another branch has one of them.
+bool claim(Claims& claims, const Operation& operation, std::size_t branch) {
+  if (operation.workspace != nullptr &&
+      claims.try_emplace(operation.workspace, branch).first->second != branch)
+    return false;
+  return !operation.parts || std::ranges::all_of(*operation.parts, [&](const Operation& part) {
+    return claim(claims, part, branch);
+  });
+}
+
+/// Whether the branches can run side by side. Branch k is `all[bounds[k]]` up to the next bound.
+bool independent(const Operations& all, const std::vector<std::size_t>& bounds) {
+  Claims claims;
+  for (std::size_t k = 0; k + 1 < bounds.size(); ++k)
+    for (std::size_t i = bounds[k]; i < bounds[k + 1]; ++i)
+      if (all[i].host_driven || !claim(claims, all[i], k)) return false;
+  return true;
+}
+
+/// Moves the branches out of `all`, into one operation.
+Operation gather(Queue& queue, Operations& all, const std::vector<std::size_t>& bounds) {
+  const auto at = [&](std::size_t bound) {
+    return std::make_move_iterator(all.begin() + static_cast<std::ptrdiff_t>(bound));
+  };
+  const auto branches = std::make_shared<Operations>();
+  for (std::size_t k = 0; k + 1 < bounds.size(); ++k)
+    branches->push_back(
+        {.kind = {}, .parts = std::make_shared<Operations>(at(bounds[k]), at(bounds[k + 1]))});
+  all.resize(bounds.front());
+  const auto enqueue = [&queue, branches] {
+    queue.run_branches(branches->size(), [&](std::size_t k) { replay(*(*branches)[k].parts); });
+  };
+  return {.kind = "concurrently",
+          .enqueue = enqueue,
+          .flow = Operation::Flow::side_by_side,
+          .parts = branches};
+}
+
+}  // namespace
+
+void run_concurrently(Queue& queue, Index count, FunctionRef<void(Index)> branch) {
+  if (count < 0)
+    fail("concurrently", {}, "the count must be at least 0, not " + std::to_string(count));
+  Recorder* recorder = Recorder::of(queue, "concurrently", {});
+  if (recorder == nullptr) {
+    for (Index k = 0; k < count; ++k) branch(k);
+    return;
+  }
+
+  // The branches are collected as plain work, which is what they stay if one throws or waits.
+  Operations& all = recorder->operations();
+  const std::size_t flushes = recorder->flushes();
+  std::vector<std::size_t> bounds{all.size()};
+  for (Index k = 0; k < count; ++k) {
+    branch(k);
+    if (all.size() != bounds.back()) bounds.push_back(all.size());
+  }
+  if (recorder->flushes() == flushes && bounds.size() > 2 && independent(all, bounds))
+    recorder->add(gather(queue, all, bounds));
+}
+
+}  // namespace refrain::detail
