@@ -22,6 +22,7 @@ function(_refrain_compile target)
   _refrain_space_of("${given_BACKEND}" space)
   # Unlike target_link_libraries, this suits a target that uses either of that command's forms.
   set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES refrain::refrain)
+  set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES refrain::refrain)
 
   if(NOT given_SOURCES)
     get_target_property(given_SOURCES ${target} SOURCES)
@@ -39,6 +40,9 @@ function(_refrain_compile target)
     endif()
     set_property(SOURCE ${given_SOURCES} TARGET_DIRECTORY ${target} APPEND
                  PROPERTY COMPILE_OPTIONS "$<$<COMPILE_LANGUAGE:CXX>:${strict}>")
+    # A compiler would not complain of a macro from an installed header.
+    set_property(SOURCE ${given_SOURCES} TARGET_DIRECTORY ${target} APPEND
+                 PROPERTY COMPILE_DEFINITIONS "$<$<COMPILE_LANGUAGE:CXX>:REFRAIN_LAMBDA=[=]>")
     return()
   endif()
 

@@ -7,6 +7,11 @@ else()
   set(every_backend openmp)
 endif()
 
+# The runtime that the final program asks for. With the static one, which is CMake's default, it
+# still starts on a machine that has no CUDA at all.
+set(cuda_runtime
+    "$<IF:$<STREQUAL:$<UPPER_CASE:$<TARGET_PROPERTY:CUDA_RUNTIME_LIBRARY>>,SHARED>,CUDA::cudart,CUDA::cudart_static>")
+
 function(_refrain_warnings target)
   set(flags -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion)
   if(REFRAIN_WARNINGS_AS_ERRORS)

@@ -47,12 +47,24 @@ struct Chain {
                 [&](int n, double a, const Vector& x, const Vector& y) { relax(n, a, x, y); });
   }
 
+  static void raw(cudaStream_t stream, int n, double a, const double* x, double* y) {
+    raw_relax<<<(n + 255) / 256, 256, 0, stream>>>(n, a, x, y);
+  }
+
   void queue_raw(int call) const {
     cudaStream_t stream = space.stream();
     each_kernel(call, [&](int n, double a, const Vector& x, const Vector& y) {
-      raw_relax<<<(n + 255) / 256, 256, 0, stream>>>(n, a, x.data(), y.data());
+      raw(stream, n, a, x.data(), y.data());
     });
     detail::cuda::check(cudaGetLastError(), "a raw launch");
+  }
+
+  void queue_native(int call) const {
+    each_kernel(call, [&](int n, double a, const Vector& x, const Vector& y) {
+      native(space, "relax", [n, a, from = x.data(), to = y.data()](const CudaGraph& on) {
+        raw(on.stream(), n, a, from, to);
+      });
+    });
   }
 };
 
@@ -123,6 +135,8 @@ void time_chains(double seconds) {
   changing.row("raw launches", chain.vectors, [&](int k) { chain.queue_raw(k); });
   changing.row("parallel_for", chain.vectors, [&](int k) { chain.queue(k); });
   changing.row("StaticGraph", chain.vectors, [&](int k) { graph([&] { chain.queue(k); }); });
+  changing.row("StaticGraph, each in native", chain.vectors,
+               [&](int k) { graph([&] { chain.queue_native(k); }); });
 }
 
 void time_short_chains(double seconds) {

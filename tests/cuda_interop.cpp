@@ -143,7 +143,53 @@ TEST_CASE_TEMPLATE("a View dropped in mid-capture is freed afterwards", Space, C
   CHECK(p.value() == 1);
 }
 
+TEST_CASE_TEMPLATE("native may copy from its own captures, or from pinned memory", Space,
+                   CUDA_SPACES) {
+  const Pair<Space> p{Space{}};
+  const auto copy_in = [&](const std::shared_ptr<int>& from) {
+    rf::native(p.space, "copy in", [from, x = p.x](const Space& on) {
+      cudaMemcpyAsync(x.data() + 2, from.get(), sizeof(int), cudaMemcpyDefault, on.stream());
+    });
+    p.add(1);
+  };
+  rf::StaticGraph graph(p.space);
+  for (int t = 1; t <= 4; ++t) {
+    set_slowly<<<1, 1, 0, p.space.stream()>>>(p.x.data(), 0);
+    graph([&] { copy_in(std::make_shared<int>(t)); });
+  }
+  CHECK(p.value() == 10);
+  CHECK(graph.counters().direct == 4);
+
+  int* pinned = nullptr;
+  REQUIRE(cudaMallocHost(&pinned, sizeof(int)) == cudaSuccess);
+  const std::shared_ptr<int> hundred(pinned, cudaFreeHost);
+  *hundred = 100;
+  graph([&] { copy_in(hundred); });
+  repeat(p.space, 2, [&] { copy_in(hundred), rf::deep_copy(p.space, p.x, p.y); });
+  CHECK(p.value() == 310);
+  CHECK(graph.counters().built == (test::HasGraphs<Space> ? 1 : 0));
+}
+
 TEST_SUITE_BEGIN("fails on purpose");
+
+TEST_CASE_TEMPLATE("native work that allocates only at first is a graph later", Space,
+                   rf::CudaGraph) {
+  const Pair<Space> p{Space{}};
+  void* storage = nullptr;
+  rf::StaticGraph graph(p.space);
+  for (int call = 0; call < 4; ++call)
+    graph([&] {
+      rf::native(p.space, "lazy", [&](const Space&) {
+        if (void* made = nullptr; storage == nullptr && cudaMalloc(&made, 8) == cudaSuccess)
+          storage = made;
+      });
+      p.add(1);
+    });
+  CHECK(p.value() == 4);
+  CHECK(graph.counters().direct == 1);
+  CHECK(graph.counters().refreshed == 2);
+  CHECK(cudaFree(storage) == cudaSuccess);
+}
 
 TEST_CASE_TEMPLATE("a bad launch in native throws with its label", Space, CUDA_SPACES) {
   const Pair<Space> p{Space{}};

@@ -33,6 +33,18 @@ TEST_CASE_TEMPLATE("the bits depend on the threads requested, not granted", Spac
   CHECK(usual == starved);
 }
 
+TEST_CASE_TEMPLATE("a narrow kernel keeps the whole team of threads alive", Space, rf::OpenMP) {
+  const Space space({.threads = 8});
+  const auto team_for = [&](Index n) {
+    int threads = 0;
+    rf::parallel_reduce(
+        space, "team", n, rf::Max<int>{}, [](Index, int& most) { most = omp_get_num_threads(); },
+        threads);
+    return threads;
+  };
+  CHECK(team_for(2) == team_for(1000));
+}
+
 TEST_CASE_TEMPLATE("an exception in one thread of a program reaches the caller", Space,
                    rf::OpenMP) {
   const Space space({.threads = 4});

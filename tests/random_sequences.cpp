@@ -114,8 +114,9 @@ void check_sequences(const Space& space, unsigned seeds, int calls, unsigned lon
   for (unsigned seed = 0; seed < seeds; ++seed) {
     CAPTURE(seed);
     std::mt19937 random(seed);
-    // Half of the bodies have no wait, and so are one long segment.
-    const auto kinds = static_cast<unsigned>(seed % 2 == 0 ? Action::count : Action::fence);
+    // A body has any action, or is one segment, or is only patterns and copies.
+    const auto kinds =
+        static_cast<unsigned>(std::array{Action::count, Action::fence, Action::native}[seed % 3]);
     const auto any_action = [&] { return static_cast<Action>(random() % kinds); };
     std::vector<Action> body(1 + random() % longest);
     std::ranges::generate(body, any_action);

@@ -1,6 +1,8 @@
+#include <future>
 #include <optional>
 #include <stdexcept>
 
+#include "counting_space.hpp"
 #include "graph_support.hpp"
 
 using test::Axpy, test::download, test::Pair;
@@ -40,6 +42,21 @@ TEST_CASE_TEMPLATE("StaticGraph follows new values, Views and extents with one g
     for (int i = 1; i < n; ++i) expected[i] += t * t;
   }
   CHECK(download(space, y) == expected);
+  check_counters<Space>(graph, 6, 1, 5);
+}
+
+TEST_CASE_TEMPLATE("StaticGraph follows arguments that stay, change and come back", Space,
+                   GRAPH_SPACES) {
+  const Pair<Space> p{Space{}};
+  rf::StaticGraph graph(p.space);
+  for (const int a : {1, 1, 10, 10, 1, 100}) {
+    const auto x = test::upload(p.space, std::vector(3, a));  // often at the last one's address
+    graph([&] {
+      rf::deep_copy(p.space, p.x, x);
+      p.add(a);
+    });
+  }
+  CHECK(p.value() == 10'203);
   check_counters<Space>(graph, 6, 1, 5);
 }
 
@@ -155,6 +172,33 @@ TEST_CASE_TEMPLATE("memory and graphs dropped in a body last until its work is q
     p.add(litter[0] + 11);
   });
   CHECK(download(p.space, p.y) == std::vector{18, 19, 20});
+}
+
+TEST_CASE("Views shared by the bodies of several threads are freed once, with the last copy") {
+  const test::Counting counted;
+  std::optional shared = test::Vector<test::Counting, int>(counted, "shared", 1);
+  const auto copy_about = [](std::vector<test::Vector<test::Counting, int>> copies) {
+    const test::Deferring space(rf::OpenMP::Options{});
+    rf::StaticGraph graph(space);
+    for (int call = 0; call < 2000; ++call)
+      graph([&] {
+        copies.insert(copies.end(), 2, copies.front());
+        copies.pop_back();
+      });
+    return copies.back();
+  };
+  std::vector<std::future<test::Vector<test::Counting, int>>> threads(3);
+  for (auto& thread : threads)
+    thread = std::async(std::launch::async, copy_about, std::vector{*shared});
+  shared.reset();
+  for (auto& thread : threads) shared = thread.get();
+  threads.clear();
+
+  rf::StaticGraph{test::Deferring{}}([&] {
+    shared.reset();
+    CHECK(counted.queue().bytes_held == sizeof(int));
+  });
+  CHECK(counted.queue().bytes_held == 0);
 }
 
 TEST_CASE_TEMPLATE("StaticGraphs nest, hold recordings and are recorded", Space, GRAPH_SPACES) {

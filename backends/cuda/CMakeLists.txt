@@ -1,7 +1,6 @@
 _refrain_library(refrain_cuda
   src/check.cpp src/cublas_operator.cpp src/cusparse_operator.cpp src/device_queue.cpp src/fill.cu
   src/launch.cpp src/probe.cu src/profiler.cpp src/vendor_library.cpp src/vendor_product.cpp)
-# With the static runtime a program still starts on a machine that has no CUDA at all.
-target_link_libraries(refrain_cuda PUBLIC refrain_core PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
+target_link_libraries(refrain_cuda PUBLIC refrain_core PRIVATE ${cuda_runtime} ${CMAKE_DL_LIBS})
 set_property(SOURCE src/vendor_library.cpp PROPERTY COMPILE_DEFINITIONS
              "REFRAIN_DETAIL_TOOLKIT_LIBRARIES=\"${CUDAToolkit_LIBRARY_DIR}\"")

@@ -28,10 +28,6 @@ std::size_t bytes_for(std::string_view label, std::size_t element_bytes,
 
 }  // namespace
 
-void Owner::release() noexcept {
-  if (resource_->owners_.fetch_sub(1, std::memory_order_acq_rel) == 1) delete resource_;
-}
-
 void* allocate_on_host(std::size_t bytes) {
   return ::operator new(bytes, host_alignment, std::nothrow);
 }
@@ -54,7 +50,7 @@ Allocation::Allocation(Queue* queue, std::string_view label, std::size_t element
 Allocation::~Allocation() {
   if (data_ == nullptr) return;
   if (queue_)
-    Recorder::release(std::move(queue_), data_);
+    queue_->release(data_);
   else
     release_on_host(data_);
 }

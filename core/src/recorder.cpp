@@ -9,13 +9,17 @@ thread_local Recorder* innermost = nullptr;
 /// Lets work through to the queues while it lives.
 class Suspension {
  public:
-  Suspension() : suspended_(std::exchange(innermost, nullptr)) {}
+  Suspension() : suspended_(std::exchange(innermost, nullptr)), ledger_(Ledger::open(nullptr)) {}
   Suspension(const Suspension&) = delete;
   Suspension& operator=(const Suspension&) = delete;
-  ~Suspension() { innermost = suspended_; }
+  ~Suspension() {
+    innermost = suspended_;
+    Ledger::open(ledger_);
+  }
 
  private:
   Recorder* suspended_;
+  Ledger* ledger_;
 };
 
 }  // namespace
@@ -23,9 +27,13 @@ class Suspension {
 Recorder::Recorder(const Queue& queue, std::string_view label, Mode mode, Submit submit)
     : queue_(&queue), label_(label), mode_(mode), submit_(std::move(submit)), outer_(innermost) {
   innermost = this;
+  if (submit_) outer_ledger_ = Ledger::open(&ledger_);
 }
 
-Recorder::~Recorder() { innermost = outer_; }
+Recorder::~Recorder() {
+  innermost = outer_;
+  if (submit_) Ledger::open(outer_ledger_);
+}
 
 const Recorder* Recorder::current() { return innermost; }
 
@@ -55,16 +63,6 @@ void Recorder::bypass(const Queue& queue, std::string_view operation) {
   recorder->mode_ = Mode::bypassed;
 }
 
-void Recorder::release(std::shared_ptr<Queue> queue, void* memory) noexcept {
-  for (Recorder* recorder = innermost; recorder != nullptr; recorder = recorder->outer_) {
-    if (recorder->mode_ != Mode::deferring || recorder->operations_.empty()) continue;
-    recorder->doomed_memory_.emplace_back(
-        memory, [owner = std::move(queue)](void* doomed) { owner->release(doomed); });
-    return;
-  }
-  queue->release(memory);
-}
-
 void Recorder::add(Operation operation) {
   if (mode_ == Mode::deferring && operation.host_driven) {
     flush();
@@ -76,11 +74,13 @@ void Recorder::add(Operation operation) {
 }
 
 void Recorder::flush() {
-  if (operations_.empty()) return;
-  ++flushes_;
-  const Suspension suspension;
-  const auto doomed = std::exchange(doomed_memory_, {});
-  submit_(std::exchange(operations_, {}));
+  if (!operations_.empty()) {
+    ++flushes_;
+    const Operations segment = std::exchange(operations_, {});
+    const Suspension suspension;
+    submit_(segment);
+  }
+  ledger_.settle();
 }
 
 void fence(Queue& queue) {

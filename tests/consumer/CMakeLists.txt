@@ -13,9 +13,18 @@ else()
   add_subdirectory(../.. refrain)
 endif()
 
-add_executable(consumer kernels.cpp main.cpp)
-refrain_compile(consumer SOURCES kernels.cpp)
-target_compile_options(consumer PRIVATE -Werror -Wpedantic $<$<COMPILE_LANGUAGE:CXX>:-DFROM_OPTIONS>)
+# Only this library is told of Refrain, and only one of its files goes to nvcc.
+add_library(kernels kernels.cpp plain.cpp)
+refrain_compile(kernels SOURCES kernels.cpp)
+target_compile_options(kernels PRIVATE -Werror -Wpedantic $<$<COMPILE_LANGUAGE:CXX>:-DFROM_OPTIONS>)
+
+add_executable(consumer main.cpp)
+target_link_libraries(consumer PRIVATE kernels)
+if(BUILD_SHARED_LIBS)
+  target_sources(consumer PRIVATE own_kernel.cpp)
+  target_compile_definitions(consumer PRIVATE OWN_KERNEL)
+  refrain_compile(consumer SOURCES own_kernel.cpp)
+endif()
 
 foreach(mistake IN ITEMS HOST_CALL CAPTURED_THIS)
   add_library(${mistake} OBJECT EXCLUDE_FROM_ALL mistakes.cpp)

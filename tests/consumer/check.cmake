@@ -1,5 +1,5 @@
 # Builds and runs the consumer in FOLDER, with BACKEND, GENERATOR and COMPILER. WAY is subdirectory,
-# git, or package, which installs from the build in BUILT.
+# git, which also tries a shared library, or package, which installs from the build in BUILT.
 
 # Runs a command, which must exit as `expected` (succeeds or fails) and print `pattern`.
 function(expect expected pattern)
@@ -41,7 +41,8 @@ if(WAY STREQUAL "git")
   expect(succeeds ".*" ${git} init --initial-branch=main)
   expect(succeeds ".*" ${git} add .)
   expect(succeeds ".*" ${git} commit --message=snapshot)
-  list(APPEND configure "-DREPOSITORY=file://${repository}")
+  list(APPEND configure "-DREPOSITORY=file://${repository}" -DBUILD_SHARED_LIBS=ON
+       -DCMAKE_CUDA_RUNTIME_LIBRARY=Shared)
 endif()
 
 expect(succeeds ".*" ${configure} -DREFRAIN_BACKEND=${BACKEND})

@@ -2,6 +2,8 @@
 
 #include <refrain/refrain.hpp>
 
+refrain::View<double*> halves(refrain::Index n);
+void double_all(const refrain::View<double*>& x);
 double sum_of(const refrain::View<double*>& x);
 
 int main() {
@@ -10,8 +12,11 @@ int main() {
     std::cout << "SKIPPED: running it, as " << refrain::DefaultSpace::available().reason << '\n';
     return 0;
   }
-  const refrain::DefaultSpace space;
-  const refrain::View<double*> x(space, "x", 100);
-  refrain::deep_copy(space, x, 0.5);
+  const refrain::View<double*> x = halves(100);
+#ifdef OWN_KERNEL
+  refrain::StaticGraph{refrain::DefaultSpace{}}([&] { double_all(x); });
+  return sum_of(x) == 100 ? 0 : 1;
+#else
   return sum_of(x) == 50 ? 0 : 1;
+#endif
 }

@@ -95,16 +95,17 @@ std::shared_ptr<DeviceQueue> DeviceQueue::shared_default() {
   return queue;
 }
 
-void DeviceQueue::divert(Diversion& diversion) noexcept {
-  diversion_ = &diversion;
-  diverted = this;
+DeviceQueue::Diverted::Diverted(DeviceQueue& queue, Diversion& diversion) noexcept
+    : queue_(&queue) {
+  queue.diversion_ = &diversion;
+  diverted = &queue;
 }
 
-void DeviceQueue::restore() noexcept {
-  diversion_ = nullptr;
-  track_ = 0;
+DeviceQueue::Diverted::~Diverted() {
+  queue_->diversion_ = nullptr;
+  queue_->track_ = 0;
   diverted = nullptr;
-  postponed_frees_.clear();
+  queue_->postponed_frees_.clear();
 }
 
 void* DeviceQueue::allocate_for_queue(std::size_t bytes) {
@@ -145,8 +146,10 @@ void DeviceQueue::copy(void* to, const void* from, std::size_t bytes) {
   if (bytes == 0) return;
   const DeviceScope scope(device_);
   const ProfiledRange range(*this, "deep_copy");
-  if (diversion_ != nullptr) diversion_->before_copy();
-  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream()), "copying");
+  if (diversion_ != nullptr)
+    diversion_->copy(to, from, bytes);
+  else
+    copy_on(stream_, to, from, bytes);
 }
 
 void DeviceQueue::copy_and_wait(void* to, const void* from, std::size_t bytes) {

@@ -21,7 +21,12 @@ DeviceQueue::KnownKernel& DeviceQueue::known(const void* kernel) {
   if (const auto found = kernels_.find(kernel); found != kernels_.end()) return found->second;
   const DeviceScope scope(device_);
   cudaFuncAttributes attributes{};
-  check(cudaFuncGetAttributes(&attributes, kernel), "loading a kernel");
+  const cudaError_t status = cudaFuncGetAttributes(&attributes, kernel);
+  const bool unknown =
+      status == cudaErrorInvalidDeviceFunction || status == cudaErrorInvalidResourceHandle;
+  check(status, unknown ? "loading a kernel (if a shared library has kernels too, configure with "
+                          "-DCMAKE_CUDA_RUNTIME_LIBRARY=Shared)"
+                        : "loading a kernel");
   KnownKernel& entry = kernels_[kernel];
   entry.traits = {.max_threads = whole_warps(attributes.maxThreadsPerBlock),
                   .hopper_code = attributes.ptxVersion >= 90};
@@ -61,15 +66,27 @@ LaunchShape DeviceQueue::one_wave(const void* kernel, Index wanted_threads,
       std::min<Index>((wanted_threads + threads - 1) / threads, resident_blocks(kernel, threads));
   if (partial_bytes > 0)
     blocks = std::min(blocks, static_cast<Index>(Scratch::partials_bytes / partial_bytes));
-  return {
-      .blocks = static_cast<int>(std::max<Index>(blocks, 1)), .threads = threads, .awaits = true};
+  return {.blocks = static_cast<int>(std::max<Index>(blocks, 1)),
+          .threads = threads,
+          .overlapped = true};
 }
 
-void DeviceQueue::launch_erased(std::string_view label, const void* kernel, LaunchShape shape,
-                                const void** arguments) {
+void DeviceQueue::launch_erased(KernelLaunch launch) {
   const DeviceScope scope(device_);
-  const ProfiledRange range(*this, label);
-  if (diversion_ != nullptr) shape = diversion_->before_kernel(kernel, shape);
+  const ProfiledRange range(*this, launch.label);
+  launch.shape.overlapped = launch.shape.overlapped && traits(launch.kernel).hopper_code;
+  if (diversion_ != nullptr)
+    diversion_->launch(launch);
+  else
+    launch_on(stream_, launch);
+}
+
+void copy_on(Stream stream, void* to, const void* from, std::size_t bytes) {
+  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream), "copying");
+}
+
+void launch_on(Stream stream, const KernelLaunch& launch) {
+  const LaunchShape& shape = launch.shape;
   cudaLaunchAttribute attribute{};
   if (shape.overlapped) {
     attribute.id = cudaLaunchAttributeProgrammaticStreamSerialization;
@@ -82,10 +99,11 @@ void DeviceQueue::launch_erased(std::string_view label, const void* kernel, Laun
     attribute.val.clusterDim = {static_cast<unsigned>(shape.blocks), 1, 1};
   }
   cudaLaunchConfig_t config = configure(shape.blocks, shape.threads);
-  config.stream = stream();
+  config.stream = stream;
   config.attrs = &attribute;
   config.numAttrs = attribute.id == cudaLaunchAttributeIgnore ? 0 : 1;
-  check(cudaLaunchKernelExC(&config, kernel, const_cast<void**>(arguments)), "launching", label);
+  check(cudaLaunchKernelExC(&config, launch.kernel, const_cast<void**>(launch.arguments)),
+        "launching", launch.label);
 }
 
 }  // namespace refrain::detail::cuda

@@ -6,6 +6,8 @@
 
 #include <refrain/core/error.hpp>
 
+#include "nodes.hpp"
+
 namespace refrain::detail::cuda {
 namespace {
 
@@ -24,7 +26,7 @@ constexpr std::string_view workspace_remedy =
 }  // namespace
 
 Capture::Capture(DeviceQueue& queue, std::string_view label)
-    : queue_(queue), label_(label), device_(queue.device()), stream_(queue.stream()) {
+    : queue_(queue), label_(label), stream_(queue.stream()), diverted_(queue, *this) {
   if (is_legacy(stream_)) {
     // It cannot be captured. A blocking stream in its place makes any use of it an error, where
     // that work would otherwise run once and be left out of the graph.
@@ -33,12 +35,10 @@ Capture::Capture(DeviceQueue& queue, std::string_view label)
   }
   check(cudaGraphCreate(&graph_, 0), "creating the graph", label);
   root_.reset(graph_);
-  queue.divert(*this);
 }
 
 Capture::~Capture() {
   if (running_) ignore(end_capture());
-  queue_.restore();
 }
 
 Capture::Result Capture::of(DeviceQueue& queue, std::string_view label,
@@ -47,7 +47,7 @@ Capture::Result Capture::of(DeviceQueue& queue, std::string_view label,
   capture.resume({});
   enqueue();
   capture.pause();
-  return {std::move(capture.root_), std::move(capture.signature_)};
+  return {std::move(capture.root_), std::move(capture.signature_), std::move(capture.nodes_)};
 }
 
 void Capture::resume(const Nodes& after) {
@@ -58,14 +58,19 @@ void Capture::resume(const Nodes& after) {
   running_ = true;
 }
 
-Capture::Nodes Capture::pause() {
+std::span<const cudaGraphNode_t> Capture::frontier() const {
   cudaStreamCaptureStatus status{};
   const cudaGraphNode_t* nodes = nullptr;
   const cudaGraphEdgeData* edges = nullptr;  // the plain edges that replace them are stronger
   std::size_t count = 0;
   check(get_capture_info(stream_, &status, nullptr, nullptr, &nodes, &edges, &count),
         "capturing the graph", label_);
-  Nodes last(nodes, nodes + count);
+  return {nodes, count};
+}
+
+Capture::Nodes Capture::pause() {
+  const std::span<const cudaGraphNode_t> nodes = frontier();
+  Nodes last(nodes.begin(), nodes.end());
   check(end_capture(), "capturing the graph", label_);
   return last;
 }
@@ -114,37 +119,26 @@ void Capture::add_conditional(cudaGraphConditionalNodeType type,
   resume({node});
 }
 
-LaunchShape Capture::before_kernel(const void* kernel, LaunchShape shape) {
-  if (shape.awaits && follows_kernel_ && may_overlap_ && queue_.traits(kernel).hopper_code)
-    shape.overlapped = true;
+void Capture::launch(KernelLaunch launch) {
+  LaunchShape& shape = launch.shape;
+  shape.overlapped = shape.overlapped && follows_kernel_ && may_overlap_;
   follows_kernel_ = !shape.cooperative && !shape.one_cluster;
-  signature_.push_back(reinterpret_cast<std::uintptr_t>(kernel));
-  signature_.push_back(shape.one_cluster   ? 2 + shape.blocks
-                       : shape.cooperative ? 2
-                                           : int{shape.overlapped});
-  return shape;
+  signature_.push_back(reinterpret_cast<std::uintptr_t>(launch.kernel));
+  signature_.push_back(shape.one_cluster ? 1 + shape.blocks : int{shape.cooperative});
+  launch_on(stream_, launch);
+  nodes_.push_back(frontier().front());
 }
 
-void Capture::before_copy() { mark(Mark::copy); }
+void Capture::copy(void* to, const void* from, std::size_t bytes) {
+  mark(Mark::copy);
+  copy_on(stream_, to, from, bytes);
+  nodes_.push_back(frontier().front());
+}
 
 bool Capture::spoilt() const {
   cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
   ignore(cudaStreamIsCapturing(stream_, &status));
   return status != cudaStreamCaptureStatusActive;
-}
-
-bool Capture::holds_forbidden_node() const {
-  std::size_t count = 0;
-  check(cudaGraphGetNodes(graph_, nullptr, &count), "listing a graph's nodes");
-  Nodes nodes(count);
-  if (count > 0) check(cudaGraphGetNodes(graph_, nodes.data(), &count), "listing a graph's nodes");
-  return std::ranges::any_of(nodes, [](cudaGraphNode_t node) {
-    cudaGraphNodeType type = cudaGraphNodeTypeKernel;
-    ignore(cudaGraphNodeGetType(node, &type));
-    return type == cudaGraphNodeTypeMemAlloc || type == cudaGraphNodeTypeMemFree ||
-           type == cudaGraphNodeTypeHost || type == cudaGraphNodeTypeEventRecord ||
-           type == cudaGraphNodeTypeWaitEvent;
-  });
 }
 
 void Capture::run_native(std::string_view label, FunctionRef<void()> work) {
@@ -169,10 +163,10 @@ void Capture::run_native(std::string_view label, FunctionRef<void()> work) {
   may_overlap_ = might_overlap;
   mark(Mark::end);
   refuse_if_spoilt();
-  if (in_node_body() && holds_forbidden_node())
+  if (in_node_body() && unfit_for_node_body(graph_))
     fail("native", label,
-         "it queued an allocation, an event or a host function, which a loop or branch on the "
-         "device cannot hold; allocate beforehand, or use a host_task" +
+         "it queued an allocation, an event, a host function or a copy of unpinned host memory, "
+         "which a loop or branch on the device cannot hold; do that beforehand or in a host_task" +
              std::string(workspace_remedy));
 }
 

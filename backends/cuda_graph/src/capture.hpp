@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -26,13 +27,18 @@ using Signature = std::vector<std::uintptr_t>;
 /// begins again at another place in the graph.
 class Capture final : public Diversion {
  public:
+  using Nodes = std::vector<cudaGraphNode_t>;
+
   struct Result {
     Graph graph;
     Signature signature;
+    /// Those of the queue's own kernels and copies, in order.
+    Nodes nodes;
   };
 
+  /// The caller makes the queue's GPU the current one.
   static Result of(DeviceQueue& queue, std::string_view label, FunctionRef<void()> enqueue);
-  /// The capture of a queue that is `capturing`.
+  /// The capture of a queue that is `capturing` a program.
   static Capture& current(const DeviceQueue& queue) {
     return static_cast<Capture&>(*queue.diversion());
   }
@@ -49,13 +55,12 @@ class Capture final : public Diversion {
                        FunctionRef<void()> body);
 
   Stream stream() const override { return stream_; }
-  LaunchShape before_kernel(const void* kernel, LaunchShape shape) override;
-  void before_copy() override;
+  void launch(KernelLaunch launch) override;
+  void copy(void* to, const void* from, std::size_t bytes) override;
   void run_native(std::string_view label, FunctionRef<void()> work) override;
   void run_branches(std::size_t count, FunctionRef<void(std::size_t)> branch) override;
 
  private:
-  using Nodes = std::vector<cudaGraphNode_t>;
   enum class Mark : std::uint8_t { copy, native, body, branch, end };
 
   /// The most branches that run side by side. Each has a megabyte of scratch memory.
@@ -65,22 +70,24 @@ class Capture final : public Diversion {
 
   /// Begins to capture into `graph_`, after these nodes.
   void resume(const Nodes& after);
-  /// Ends that, and gives the nodes that the next one would have followed.
+  /// The nodes that the next one will follow.
+  std::span<const cudaGraphNode_t> frontier() const;
+  /// Ends the capture for now, and gives its frontier.
   Nodes pause();
   cudaError_t end_capture() noexcept;
   void mark(Mark what);
   bool spoilt() const;
-  bool holds_forbidden_node() const;
 
   DeviceQueue& queue_;
   std::string_view label_;
-  DeviceScope device_;
   OwnedStream stand_in_;
   Stream stream_;
+  DeviceQueue::Diverted diverted_;
   Graph root_;
   cudaGraph_t graph_ = nullptr;
   bool running_ = false;
   Signature signature_;
+  Nodes nodes_;
   /// Whether the last node is a kernel of ours that the next may overlap.
   bool follows_kernel_ = false;
   /// Whether kernels may be overlapped at all.

@@ -3,39 +3,51 @@
 #include <memory>
 #include <string_view>
 
-#include <refrain/cuda/device_scope.hpp>
-
 #include "capture.hpp"
 
 namespace refrain::detail::cuda {
 
-/// A graph that is ready to launch on a queue. Copies share it.
+/// A graph that is ready to launch. Copies share it. The caller makes its GPU the current one.
 class Executable {
  public:
-  Executable(DeviceQueue& queue, std::string_view label, const Graph& graph) : queue_(&queue) {
-    const DeviceScope scope(queue.device());
+  Executable(std::string_view label, const Graph& graph) {
     cudaGraphExec_t made = nullptr;
     check(cudaGraphInstantiate(&made, graph.get(), 0), "instantiating the graph", label);
     // A launch that is under way finishes first.
     executable_ = {made, [](cudaGraphExec_t doomed) { ignore(cudaGraphExecDestroy(doomed)); }};
   }
 
-  /// Gives later launches the arguments of `graph`. False if it differs in more than that.
+  void launch(std::string_view label, Stream stream) const {
+    check(cudaGraphLaunch(executable_.get(), stream), "launching the graph", label);
+  }
+
+  // These give later launches new arguments, and are false if CUDA finds the change too great.
+
   bool update(const Graph& graph) const {
-    const DeviceScope scope(queue_->device());
     cudaGraphExecUpdateResultInfo details{};
-    const cudaError_t status = cudaGraphExecUpdate(executable_.get(), graph.get(), &details);
+    return accepted(cudaGraphExecUpdate(executable_.get(), graph.get(), &details));
+  }
+
+  bool patch_kernel(cudaGraphNode_t node, const KernelLaunch& launch) const {
+    cudaKernelNodeParams parameters{};
+    parameters.func = const_cast<void*>(launch.kernel);
+    parameters.gridDim = dim3(static_cast<unsigned>(launch.shape.blocks));
+    parameters.blockDim = dim3(static_cast<unsigned>(launch.shape.threads));
+    parameters.kernelParams = const_cast<void**>(launch.arguments);
+    return accepted(cudaGraphExecKernelNodeSetParams(executable_.get(), node, &parameters));
+  }
+
+  bool patch_copy(cudaGraphNode_t node, void* to, const void* from, std::size_t bytes) const {
+    return accepted(cudaGraphExecMemcpyNodeSetParams1D(executable_.get(), node, to, from, bytes,
+                                                       cudaMemcpyDefault));
+  }
+
+ private:
+  static bool accepted(cudaError_t status) {
     ignore(status);
     return status == cudaSuccess;
   }
 
-  void launch(std::string_view label) const {
-    const DeviceScope scope(queue_->device());
-    check(cudaGraphLaunch(executable_.get(), queue_->stream()), "launching the graph", label);
-  }
-
- private:
-  DeviceQueue* queue_;
   std::shared_ptr<CUgraphExec_st> executable_;
 };
 

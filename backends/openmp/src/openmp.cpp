@@ -10,6 +10,8 @@
 namespace refrain {
 namespace {
 
+using detail::openmp::Split;
+
 constexpr int most_threads = 4096;
 
 /// `threads`, or OpenMP's setting for 0.
@@ -17,9 +19,10 @@ int requested(int threads) {
   return threads > 0 ? threads : std::min(omp_get_max_threads(), most_threads);
 }
 
-/// How many parts to make so that each has at least `grain` of the work.
-int parts_of(Index work, Index grain, int threads) {
-  return static_cast<int>(std::clamp<Index>(work / grain, 1, requested(threads)));
+/// As many parts as leave each at least `grain` of the work.
+Split split_of(Index work, Index grain, int threads) {
+  const int most = requested(threads);
+  return {static_cast<int>(std::clamp<Index>(work / grain, 1, most)), most};
 }
 
 class HostQueue final : public detail::Queue {
@@ -72,9 +75,9 @@ class HostQueue final : public detail::Queue {
                    detail::FunctionRef<void(std::size_t, std::size_t)> work) const {
     constexpr std::size_t bytes_per_thread = 65536;
     if (count == 0) return;
-    const int parts =
-        parts_of(count, static_cast<Index>(bytes_per_thread / item_bytes + 1), threads_);
-    detail::openmp::run_region(parts, 0, [&](const detail::openmp::Worker& worker) {
+    const Split split =
+        split_of(count, static_cast<Index>(bytes_per_thread / item_bytes + 1), threads_);
+    detail::openmp::run_region(split, 0, [&](const detail::openmp::Worker& worker) {
       work(static_cast<std::size_t>(worker.start_of(worker.first_part(), count)) * item_bytes,
            static_cast<std::size_t>(worker.start_of(worker.end_part(), count)) * item_bytes);
     });
@@ -105,17 +108,17 @@ Availability OpenMP::available() {
 }
 
 // A lone pattern may have a costly body, so it gets every thread that it has indices for.
-int OpenMP::pattern_parts(Index count) const { return parts_of(count, 1, threads_); }
+Split OpenMP::pattern_split(Index count) const { return split_of(count, 1, threads_); }
 
 // A program pays a barrier per step. On a Xeon and an EPYC, CG on 1,024 rows was slower on two
 // threads than on one. A caller who sets the threads knows the cost of the bodies better.
-int OpenMP::program_parts(Index width) const {
+Split OpenMP::program_split(Index width) const {
   constexpr Index width_per_thread = 1024;
-  return parts_of(width, threads_ > 0 ? 1 : width_per_thread, threads_);
+  return split_of(width, threads_ > 0 ? 1 : width_per_thread, threads_);
 }
 
 Plan OpenMP::plan_region(Index width) const {
-  const int parts = program_parts(width);
+  const int parts = program_split(width).parts;
   return {"region",
           "one parallel region, split " + std::to_string(parts) + (parts == 1 ? " way" : " ways")};
 }

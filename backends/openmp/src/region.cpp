@@ -85,8 +85,9 @@ void Worker::barrier() {
   for (int part = 0; part < parts_; ++part) mailboxes_->await(part, round_);
 }
 
-void run_region(int parts, std::size_t value_bytes, FunctionRef<void(Worker&)> work) {
+void run_region(Split split, std::size_t value_bytes, FunctionRef<void(Worker&)> work) {
   static const int cores = omp_get_num_procs();
+  const int parts = split.parts;
   Mailboxes mailboxes(parts, value_bytes);
   std::exception_ptr first_error;
   const auto run_thread = [&](int thread, int threads) {
@@ -99,11 +100,14 @@ void run_region(int parts, std::size_t value_bytes, FunctionRef<void(Worker&)> w
     }
     inside_host_kernel = was_inside;
   };
-  if (const int threads = std::min(parts, cores); threads == 1) {
+  if (std::min(parts, cores) == 1) {
     run_thread(0, 1);
   } else {
-#pragma omp parallel num_threads(threads)
-    run_thread(omp_get_thread_num(), omp_get_num_threads());
+    // Threads without a part come too. libgomp ends those that a smaller team leaves out, and
+    // starting them again for the next kernel costs far more than waking them.
+#pragma omp parallel num_threads(std::min(split.threads, cores))
+    if (omp_get_thread_num() < parts)
+      run_thread(omp_get_thread_num(), std::min(omp_get_num_threads(), parts));
   }
   if (first_error) std::rethrow_exception(first_error);
 }

@@ -3,10 +3,13 @@
 #include <atomic>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include <refrain/core/portability.hpp>
 
 namespace refrain::detail {
+
+class Ledger;
 
 /// Something with a label, which lives as long as it has an Owner.
 class Resource {
@@ -17,9 +20,41 @@ class Resource {
   virtual ~Resource() = default;
 
  private:
+  friend class Ledger;
   friend class Owner;
+
+  /// Notes one owner more or fewer.
+  void count(long change) noexcept;
+  void add_owners(long change) noexcept;
+
   std::string label_;
   std::atomic<long> owners_ = 1;
+  /// The ledger that may write `unsettled_`, the change to `owners_` that it has yet to make.
+  std::atomic<const Ledger*> ledger_ = nullptr;
+  long unsettled_ = 0;
+};
+
+/// Puts off a thread's counting of owners until `settle`. Nothing that the thread drops is freed
+/// before then, and its copies need no atomic operation. A lambda of nvcc's copies each View
+/// several times, and those operations were 15% of the cost of a kernel under StaticGraph.
+class Ledger {
+ public:
+  Ledger() = default;
+  Ledger(const Ledger&) = delete;
+  Ledger& operator=(const Ledger&) = delete;
+  ~Ledger() { settle(); }
+
+  /// Makes a ledger, or none, this thread's, and gives the one that was.
+  static Ledger* open(Ledger* ledger) noexcept;
+  void settle() noexcept;
+
+ private:
+  friend class Resource;
+  void enter(Resource& resource, long change) noexcept;
+
+  std::vector<Resource*> kept_;
+  /// Dropped while another thread's ledger kept them.
+  std::vector<Resource*> dropped_;
 };
 
 /// True on a thread that is running a host kernel.
@@ -41,7 +76,7 @@ class Owner {
   }
   REFRAIN_FUNCTION ~Owner() {
 #ifndef __CUDA_ARCH__
-    if (resource_ != nullptr) release();
+    if (resource_ != nullptr) resource_->count(-1);
 #endif
   }
 
@@ -54,11 +89,10 @@ class Owner {
   REFRAIN_FUNCTION Resource* share() const noexcept {
 #ifndef __CUDA_ARCH__
     if (resource_ == nullptr || inside_host_kernel) return nullptr;
-    resource_->owners_.fetch_add(1, std::memory_order_relaxed);
+    resource_->count(1);
 #endif
     return resource_;
   }
-  void release() noexcept;
 
   Resource* resource_ = nullptr;
 };

@@ -9,7 +9,9 @@
 #define REFRAIN_LAMBDA [=] __host__ __device__
 #else
 #define REFRAIN_FUNCTION
+#ifndef REFRAIN_LAMBDA  // refrain_compile defines it
 #define REFRAIN_LAMBDA [=]
+#endif
 #endif
 
 // Stands before a REFRAIN_FUNCTION template whose arguments decide the side it runs on. Without it

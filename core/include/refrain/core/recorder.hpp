@@ -7,10 +7,11 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <utility>
-#include <vector>
 
 #include <refrain/core/operation.hpp>
+#include <refrain/core/owner.hpp>
 #include <refrain/core/queue.hpp>
 
 namespace refrain::detail {
@@ -45,8 +46,6 @@ class Recorder {
   static void interrupt(std::string_view operation, std::string_view label, std::string_view why);
   /// Comes before handing out a way to queue work that no recorder would see.
   static void bypass(const Queue& queue, std::string_view operation);
-  /// Frees the queue's memory, after any deferred work, which may hold its bare address.
-  static void release(std::shared_ptr<Queue> queue, void* memory) noexcept;
 
   Mode mode() const { return mode_; }
   /// What was collected and not yet submitted.
@@ -64,7 +63,9 @@ class Recorder {
   Submit submit_;
   Recorder* outer_;
   Operations operations_;
-  std::vector<std::shared_ptr<void>> doomed_memory_;
+  /// Deferred work may hold the bare address of memory that the body drops.
+  Ledger ledger_;
+  Ledger* outer_ledger_ = nullptr;
   std::size_t flushes_ = 0;
 };
 
@@ -73,9 +74,12 @@ template <class Enqueue, class... Arguments>
 void submit(const Queue& queue, std::string_view operation, std::string_view label,
             const Enqueue& enqueue, const Arguments&... arguments) {
   if (Recorder* recorder = Recorder::of(queue, operation, label)) {
-    recorder->add({operation, std::string(label), [=, name = std::string(label)] {
-                     enqueue(std::string_view(name), arguments...);
-                   }});
+    // Held by pointer, as moving a lambda of nvcc's copies each of its Views twice.
+    const auto call = std::make_shared<std::tuple<Enqueue, std::string, Arguments...>>(
+        enqueue, label, arguments...);
+    const auto invoke = [](const Enqueue& function, std::string_view name,
+                           const Arguments&... kept) { function(name, kept...); };
+    recorder->add({operation, std::string(label), [call, invoke] { std::apply(invoke, *call); }});
   } else {
     enqueue(label, arguments...);
   }

@@ -34,7 +34,7 @@ struct AnyBody {};
 /// extra...)` queues `body(member, extra..., partial)` and leaves the total in the space's memory.
 /// A space may add the members described at `record`, `StaticGraph` and `run`.
 template <class S>
-concept ExecutionSpace = std::copy_constructible<S> && MemoryKind<typename S::Memory> &&
+concept ExecutionSpace = MemoryKind<typename S::Memory> && std::copy_constructible<S> &&
                          requires(const S space, std::string_view label, detail::Extent extent,
                                   Teams teams, detail::AnyBody body, Sum<int> sum, int* result) {
                            typename S::Team;

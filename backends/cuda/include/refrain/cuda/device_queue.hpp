@@ -12,7 +12,7 @@
 #include <refrain/core/queue.hpp>
 #include <refrain/core/space.hpp>
 #include <refrain/cuda/diversion.hpp>
-#include <refrain/cuda/launch_shape.hpp>
+#include <refrain/cuda/kernel_launch.hpp>
 
 namespace refrain::detail::cuda {
 
@@ -100,9 +100,17 @@ class DeviceQueue final : public Queue {
   /// Where work goes now.
   Stream stream() const { return diversion_ != nullptr ? diversion_->stream() : stream_; }
 
-  /// Passes work through `diversion` until `restore`. A thread diverts one queue at a time.
-  void divert(Diversion& diversion) noexcept;
-  void restore() noexcept;
+  /// Passes the queue's work to a Diversion while it lives. A thread has one at a time.
+  class Diverted {
+   public:
+    Diverted(DeviceQueue& queue, Diversion& diversion) noexcept;
+    Diverted(const Diverted&) = delete;
+    Diverted& operator=(const Diverted&) = delete;
+    ~Diverted();
+
+   private:
+    DeviceQueue* queue_;
+  };
   Diversion* diversion() const { return diversion_; }
 
   /// Kernels that run side by side are on different tracks, each with a Scratch of its own.
@@ -120,7 +128,8 @@ class DeviceQueue final : public Queue {
   /// The most blocks of this size that one cluster can have.
   int cluster_blocks(const void* kernel, int threads);
   /// A grid-stride launch of `wanted_threads`, cut to one wave, whose blocks each have room for a
-  /// partial result of `partial_bytes`. The kernel must begin with `await_previous_kernel`.
+  /// partial result of `partial_bytes`. It is overlapped, so the kernel must begin with
+  /// `await_previous_kernel`.
   LaunchShape one_wave(const void* kernel, Index wanted_threads, std::size_t partial_bytes = 0);
 
   /// Launches `kernel`, reading the arguments in place: copying them would count their Views.
@@ -128,7 +137,9 @@ class DeviceQueue final : public Queue {
   void launch(std::string_view label, void (*kernel)(Parameters...), const LaunchShape& shape,
               const std::type_identity_t<Parameters>&... arguments) {
     const void* addresses[] = {&arguments...};
-    launch_erased(label, address_of(kernel), shape, addresses);
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): an argument may be a pointer
+    static constexpr std::size_t sizes[] = {sizeof(Parameters)...};
+    launch_erased({label, address_of(kernel), shape, addresses, sizes});
   }
 
   template <class... Parameters>
@@ -152,8 +163,7 @@ class DeviceQueue final : public Queue {
   void* allocate_for_queue(std::size_t bytes);
   void refuse_while_capturing() const;
   KnownKernel& known(const void* kernel);
-  void launch_erased(std::string_view label, const void* kernel, LaunchShape shape,
-                     const void** arguments);
+  void launch_erased(KernelLaunch launch);
 
   int device_;
   Capabilities capabilities_;

@@ -4,26 +4,20 @@
 #include <string_view>
 
 #include <refrain/core/function_ref.hpp>
-#include <refrain/cuda/launch_shape.hpp>
-
-struct CUstream_st;  // so that a plain C++ file needs no CUDA header
+#include <refrain/cuda/kernel_launch.hpp>
 
 namespace refrain::detail::cuda {
 
-/// A `cudaStream_t`.
-using Stream = CUstream_st*;
-
-/// What a queue's work passes through while a graph is captured.
+/// What takes a queue's work in place of its stream, to make a graph of it.
 class Diversion {
  public:
   virtual ~Diversion() = default;
 
-  /// The stream that takes the work.
+  /// The stream for native work.
   virtual Stream stream() const = 0;
-  /// Gives the shape to launch the kernel with.
-  virtual LaunchShape before_kernel(const void* kernel, LaunchShape shape) = 0;
-  virtual void before_copy() = 0;
-  /// As in Queue.
+  virtual void launch(KernelLaunch launch) = 0;
+  // As in Queue.
+  virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
   virtual void run_native(std::string_view label, FunctionRef<void()> work) = 0;
   virtual void run_branches(std::size_t count, FunctionRef<void(std::size_t)> branch) = 0;
 };

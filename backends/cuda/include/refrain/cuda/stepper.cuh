@@ -68,11 +68,9 @@ class Stepper {
     launch(held, 0, Test<Condition, Signal>{loop.condition, 1, signal});
     const Test<Condition, Signal> again{loop.condition, 1, signal.when_false()};
     driver_.repeat(signal, guarded, [&] {
-      follows_step_ = false;
       for (int pass = 0; pass < passes; ++pass)
         queue_steps(Nothing{}, loop.body, guarded ? 1 : 0, again);
     });
-    follows_step_ = false;
   }
 
   template <class Held, class Condition, class Body>
@@ -83,9 +81,7 @@ class Stepper {
     } else {
       const Signal signal = driver_.open();
       launch(held, 0, Test<Condition, Signal>{branch.condition, 1, signal});
-      follows_step_ = false;
       driver_.branch(signal, [&] { run(branch.body); });
-      follows_step_ = false;
     }
   }
 
@@ -95,7 +91,6 @@ class Stepper {
   void queue_control(const Held& held, const RecordingStep& step, int) {
     launch(held, 0, NoTest{});
     step.recording.recorded().launch();
-    follows_step_ = false;
   }
 
   template <class P, class Body, class Next>
@@ -133,17 +128,13 @@ class Stepper {
   template <class Kernel, class Next, class Work>
   void launch(std::string_view label, Kernel kernel, LaunchShape shape, int depth, const Next& next,
               const Work& work) {
-    shape.awaits = true;
-    shape.overlapped = follows_step_ && queue_.traits(DeviceQueue::address_of(kernel)).hopper_code;
+    shape.overlapped = true;
     queue_.launch(label, kernel, shape, Place<State>{state_, queue_.scratch(), depth}, next, work);
-    follows_step_ = true;
   }
 
   DeviceQueue& queue_;
   Driver driver_;
   State* state_;
-  /// Whether the last thing queued was a step's kernel, which the next may overlap.
-  bool follows_step_ = false;
 };
 
 /// Queues a program under `driver`.

@@ -46,7 +46,7 @@ class OpenMP {
 
   template <class P, class Body, class... Extra>
   void launch_for(std::string_view, P policy, const Body& body, const Extra&... extra) const {
-    detail::openmp::run_region(pattern_parts(policy.count), 0, [&](detail::openmp::Worker& worker) {
+    detail::openmp::run_region(pattern_split(policy.count), 0, [&](detail::openmp::Worker& worker) {
       detail::openmp::for_share(worker, policy, body, Extra(extra)...);
     });
   }
@@ -55,7 +55,7 @@ class OpenMP {
   void launch_reduce(std::string_view, P policy, const R& reducer, const Body& body,
                      typename R::value_type* result, const Extra&... extra) const {
     detail::openmp::run_region(
-        pattern_parts(policy.count), sizeof *result, [&](detail::openmp::Worker& worker) {
+        pattern_split(policy.count), sizeof *result, [&](detail::openmp::Worker& worker) {
           const auto total =
               detail::openmp::reduce_shares(worker, policy, reducer, body, Extra(extra)...);
           if (worker.first_part() == 0) *result = total;
@@ -66,7 +66,7 @@ class OpenMP {
   template <class State, class Program>
     requires(!Program::outline.has_recording)
   void launch_program(State* state, const Program& program) const {
-    detail::openmp::run_in_region(program_parts(detail::widest_step(program)), state, program);
+    detail::openmp::run_in_region(program_split(detail::widest_step(program)), state, program);
   }
 
   template <class State, class Program>
@@ -75,8 +75,8 @@ class OpenMP {
   }
 
  private:
-  int pattern_parts(Index count) const;
-  int program_parts(Index width) const;
+  detail::openmp::Split pattern_split(Index count) const;
+  detail::openmp::Split program_split(Index width) const;
   Plan plan_region(Index width) const;
 
   std::shared_ptr<detail::Queue> queue_;

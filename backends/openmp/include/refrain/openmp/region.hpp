@@ -45,8 +45,14 @@ class Worker {
   std::uint64_t round_ = 0;
 };
 
+/// How a region's work is cut, and the threads that were asked for, which are no fewer.
+struct Split {
+  int parts;
+  int threads;
+};
+
 /// Runs `work` on each thread of one region, and throws again what any of them threw.
 /// `value_bytes` is the most that a part brings to a barrier.
-void run_region(int parts, std::size_t value_bytes, FunctionRef<void(Worker&)> work);
+void run_region(Split split, std::size_t value_bytes, FunctionRef<void(Worker&)> work);
 
 }  // namespace refrain::detail::openmp

@@ -35,9 +35,9 @@ struct RegionRunner {
 
 /// Runs a whole program in one parallel region.
 template <class State, class Program>
-void run_in_region(int parts, State* state, const Program& program) {
+void run_in_region(Split split, State* state, const Program& program) {
   const State first = *state;
-  run_region(parts, Program::outline.reduction_bytes, [&](Worker& worker) {
+  run_region(split, Program::outline.reduction_bytes, [&](Worker& worker) {
     RegionRunner<State> runner{worker, first};
     walk(runner, program);
     if (worker.first_part() == 0) *state = runner.state;

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string_view>
+
+struct CUstream_st;  // so that a plain C++ file needs no CUDA header
+
+namespace refrain::detail::cuda {
+
+/// A `cudaStream_t`.
+using Stream = CUstream_st*;
+
+/// How to launch a kernel.
+struct LaunchShape {
+  int blocks = 1;
+  int threads = 1;
+  /// It may start before the previous kernel ends, as it begins with `await_previous_kernel`.
+  bool overlapped = false;
+  bool cooperative = false;
+  bool one_cluster = false;
+};
+
+/// A launch, without its types.
+struct KernelLaunch {
+  std::string_view label;
+  const void* kernel;
+  LaunchShape shape;
+  /// The address of each argument, for the length of the call.
+  const void* const* arguments;
+  /// The size of each, for good.
+  std::span<const std::size_t> sizes;
+};
+
+void launch_on(Stream stream, const KernelLaunch& launch);
+void copy_on(Stream stream, void* to, const void* from, std::size_t bytes);
+
+}  // namespace refrain::detail::cuda

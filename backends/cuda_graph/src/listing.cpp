@@ -1,0 +1,65 @@
+#include "listing.hpp"
+
+#include <cstring>
+#include <utility>
+
+namespace refrain::detail::cuda {
+
+std::optional<Listing> Listing::of(DeviceQueue& queue, std::span<const Operation> operations) {
+  Listing listing;
+  listing.calls_.reserve(operations.size());
+  listing.arguments_.reserve(128 * operations.size());  // a few Views each
+  const DeviceQueue::Diverted diverted(queue, listing);
+  for (const Operation& operation : operations) {
+    if (operation.parts) return std::nullopt;
+    operation.enqueue();
+    if (!listing.complete_) return std::nullopt;
+  }
+  return listing;
+}
+
+void Listing::launch(KernelLaunch launch) {
+  const std::size_t begin = arguments_.size();
+  for (std::size_t k = 0; k < launch.sizes.size(); ++k) {
+    const auto* argument = static_cast<const std::byte*>(launch.arguments[k]);
+    arguments_.insert(arguments_.end(), argument, argument + launch.sizes[k]);
+  }
+  calls_.push_back({launch.kernel, launch.shape, launch.sizes, begin, arguments_.size()});
+}
+
+void Listing::copy(void* to, const void* from, std::size_t bytes) {
+  calls_.push_back({.to = to, .from = from, .bytes = bytes});
+}
+
+Signature Listing::signature() const {
+  Signature kernels;
+  kernels.reserve(calls_.size() + 1);
+  for (const Call& call : calls_) kernels.push_back(reinterpret_cast<std::uintptr_t>(call.kernel));
+  return kernels;
+}
+
+bool Listing::patch(const Executable& executable, std::span<const cudaGraphNode_t> nodes,
+                    const Listing& previous) const {
+  std::vector<const void*> addresses;
+  for (std::size_t k = 0; k < calls_.size(); ++k) {
+    const Call& call = calls_[k];
+    if (call.kernel == nullptr) {  // always, as an old address may now be another allocation
+      if (!executable.patch_copy(nodes[k], call.to, call.from, call.bytes)) return false;
+      continue;
+    }
+    const Call& old = previous.calls_[k];
+    const std::byte* argument = arguments_.data() + call.begin;
+    if (call.shape.blocks == old.shape.blocks && call.shape.threads == old.shape.threads &&
+        std::memcmp(argument, previous.arguments_.data() + old.begin, call.end - call.begin) == 0)
+      continue;
+    addresses.clear();
+    for (const std::size_t size : call.sizes)
+      addresses.push_back(std::exchange(argument, argument + size));
+    if (!executable.patch_kernel(nodes[k],
+                                 {{}, call.kernel, call.shape, addresses.data(), call.sizes}))
+      return false;
+  }
+  return true;
+}
+
+}  // namespace refrain::detail::cuda

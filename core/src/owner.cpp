@@ -1,0 +1,57 @@
+#include <utility>
+
+#include <refrain/core/owner.hpp>
+
+namespace refrain::detail {
+namespace {
+
+thread_local Ledger* open_ledger = nullptr;
+
+/// Added to the count of a resource in a ledger, so that other threads cannot bring it to 0.
+constexpr long bias = 1L << 40;
+
+}  // namespace
+
+void Resource::add_owners(long change) noexcept {
+  if (owners_.fetch_add(change, std::memory_order_acq_rel) == -change) delete this;
+}
+
+void Resource::count(long change) noexcept {
+  if (open_ledger != nullptr)
+    open_ledger->enter(*this, change);
+  else
+    add_owners(change);
+}
+
+Ledger* Ledger::open(Ledger* ledger) noexcept { return std::exchange(open_ledger, ledger); }
+
+void Ledger::enter(Resource& resource, long change) noexcept {
+  const Ledger* keeper = resource.ledger_.load(std::memory_order_relaxed);
+  if (keeper == nullptr &&
+      resource.ledger_.compare_exchange_strong(keeper, this, std::memory_order_acquire)) {
+    resource.add_owners(bias);
+    kept_.push_back(&resource);
+    keeper = this;
+  }
+  if (keeper == this)
+    resource.unsettled_ += change;
+  else if (change > 0)
+    resource.add_owners(change);
+  else
+    dropped_.push_back(&resource);
+}
+
+void Ledger::settle() noexcept {
+  Ledger* const was_open = open(nullptr);
+  for (Resource* resource : kept_) {
+    const long change = std::exchange(resource->unsettled_, 0) - bias;
+    resource->ledger_.store(nullptr, std::memory_order_release);
+    resource->add_owners(change);
+  }
+  for (Resource* resource : dropped_) resource->add_owners(-1);
+  kept_.clear();
+  dropped_.clear();
+  open(was_open);
+}
+
+}  // namespace refrain::detail
