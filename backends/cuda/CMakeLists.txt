@@ -4,3 +4,13 @@ _refrain_library(refrain_cuda
 target_link_libraries(refrain_cuda PUBLIC refrain_core PRIVATE ${cuda_runtime} ${CMAKE_DL_LIBS})
 set_property(SOURCE src/vendor_library.cpp PROPERTY COMPILE_DEFINITIONS
              "REFRAIN_DETAIL_TOOLKIT_LIBRARIES=\"${CUDAToolkit_LIBRARY_DIR}\"")
+
+# A toolkit may lack these, and those of another toolkit on the system's path would not compile.
+foreach(library IN ITEMS cublas cusparse)
+  foreach(folder IN LISTS CUDAToolkit_INCLUDE_DIRS)
+    if(EXISTS "${folder}/${library}.h")
+      set_property(SOURCE src/${library}_operator.cpp PROPERTY COMPILE_DEFINITIONS
+                   REFRAIN_DETAIL_HAS_LIBRARY)
+    endif()
+  endforeach()
+endforeach()

@@ -4,7 +4,7 @@
 
 #include "vendor_library.hpp"
 
-#if __has_include(<cublas_v2.h>)
+#ifdef REFRAIN_DETAIL_HAS_LIBRARY
 #include <cublas_v2.h>
 #endif
 
@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::string_view name = "CublasOperator";
 
-#ifdef CUBLAS_VER_MAJOR
+#ifdef REFRAIN_DETAIL_HAS_LIBRARY
 
 struct Cublas : VendorLibrary {
   Cublas() : VendorLibrary(name, "cublas", CUBLAS_VER_MAJOR) {}
@@ -94,7 +94,7 @@ Owner cublas_product([[maybe_unused]] const CudaSpace& space, const CopyOperand&
     fail(
         name, matrix.label,
         "the matrix must be square, not " + std::to_string(rows) + " x " + std::to_string(columns));
-#ifdef CUBLAS_VER_MAJOR
+#ifdef REFRAIN_DETAIL_HAS_LIBRARY
   return Owner(new CublasProduct<T>(space.queue(), rows, elements, by_rows));
 #else
   fail_not_built(name, "cublas_v2.h");

@@ -4,7 +4,7 @@
 
 #include "vendor_library.hpp"
 
-#if __has_include(<cusparse.h>)
+#ifdef REFRAIN_DETAIL_HAS_LIBRARY
 #include <cusparse.h>
 #endif
 
@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::string_view name = "CusparseOperator";
 
-#ifdef CUSPARSE_VER_MAJOR
+#ifdef REFRAIN_DETAIL_HAS_LIBRARY
 
 struct Cusparse : VendorLibrary {
   Cusparse() : VendorLibrary(name, "cusparse", CUSPARSE_VER_MAJOR) {}
@@ -111,7 +111,7 @@ class CusparseProduct final : public VendorProduct {
 template <VendorReal T>
 Owner cusparse_product([[maybe_unused]] const CudaSpace& space,
                        [[maybe_unused]] const CsrView<T, CudaMemory>& a) {
-#ifdef CUSPARSE_VER_MAJOR
+#ifdef REFRAIN_DETAIL_HAS_LIBRARY
   return Owner(new CusparseProduct<T>(space, a));
 #else
   fail_not_built(name, "cusparse.h");
