@@ -19,7 +19,9 @@ int requested(int threads) {
   return threads > 0 ? threads : std::min(omp_get_max_threads(), most_threads);
 }
 
-/// As many parts as leave each at least `grain` of the work.
+/// As many parts as leave each at least `grain` of the work. The team keeps all its threads:
+/// libgomp ends those that it leaves out, and starting them again costs far more than a small
+/// kernel.
 Split split_of(Index work, Index grain, int threads) {
   const int most = requested(threads);
   return {static_cast<int>(std::clamp<Index>(work / grain, 1, most)), most};
@@ -114,7 +116,8 @@ Split OpenMP::pattern_split(Index count) const { return split_of(count, 1, threa
 // threads than on one. A caller who sets the threads knows the cost of the bodies better.
 Split OpenMP::program_split(Index width) const {
   constexpr Index width_per_thread = 1024;
-  return split_of(width, threads_ > 0 ? 1 : width_per_thread, threads_);
+  const int parts = split_of(width, threads_ > 0 ? 1 : width_per_thread, threads_).parts;
+  return {parts, parts};  // seven idle threads beside nine made CG half as slow again
 }
 
 Plan OpenMP::plan_region(Index width) const {

@@ -103,8 +103,6 @@ void run_region(Split split, std::size_t value_bytes, FunctionRef<void(Worker&)>
   if (std::min(parts, cores) == 1) {
     run_thread(0, 1);
   } else {
-    // Threads without a part come too. libgomp ends those that a smaller team leaves out, and
-    // starting them again for the next kernel costs far more than waking them.
 #pragma omp parallel num_threads(std::min(split.threads, cores))
     if (omp_get_thread_num() < parts)
       run_thread(omp_get_thread_num(), std::min(omp_get_num_threads(), parts));

@@ -45,7 +45,7 @@ class Worker {
   std::uint64_t round_ = 0;
 };
 
-/// How a region's work is cut, and the threads that were asked for, which are no fewer.
+/// How a region's work is cut, and the threads of its team, which are no fewer.
 struct Split {
   int parts;
   int threads;
