@@ -1,67 +1,42 @@
 #include "backends.hpp"
 
 #include <array>
-#include <chrono>
 
 #include <refrain/refrain.hpp>
+
+#include "clock.hpp"
+#include "solve_on.hpp"
 
 namespace refrain::cli {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
-double seconds(Clock::duration duration) { return std::chrono::duration<double>(duration).count(); }
-
-/// The values in the space's memory. The host's are used where they lie.
-template <class Space, class T>
-View<T*, typename Space::Memory> on(const Space& space, std::string_view label,
-                                    std::vector<T>& values) {
-  if constexpr (Space::Memory::host_accessible)
-    return {values.data(), values.size()};
-  else
-    return detail::upload<T>(space, label, values);
-}
-
 template <class Space>
-Outcome solve_on(const Space& space, System& system, const Method& method) {
-  const Clock::time_point start = Clock::now();
-  const CsrView a(on(space, "offsets", system.a.offsets),
-                  on(space, "columns", system.a.column_indices),
-                  on(space, "values", system.a.values));
-  const auto b = on(space, "b", system.b), x = on(space, "x", system.x);
-  const auto solve_with = [&](const auto& product, const auto& preconditioner) {
-    ConjugateGradient cg(space, product, preconditioner, method.options);
-    const Plan plan = cg.plan();
-    const Clock::time_point ready = Clock::now();
-    const SolveResult result = cg.solve(b, x);
-    const Clock::time_point solved = Clock::now();
-    deep_copy(space, View<double*, Host>(system.x.data(), system.x.size()), x);
-    return Outcome{result, plan, seconds(ready - start), seconds(solved - ready)};
-  };
-  const auto solve_by = [&](const auto& product) {
-    return method.preconditioner == "jacobi" ? solve_with(product, Jacobi(space, a))
-                                             : solve_with(product, NoPreconditioner{});
-  };
+Space space_for([[maybe_unused]] std::string_view lowering) {
 #ifdef REFRAIN_HAS_CUDA
-  if constexpr (SpaceWith<Space, CudaMemory>)
-    if (method.product == "cusparse") return solve_by(CusparseOperator<double>(space, a));
+  if constexpr (std::same_as<Space, CudaGraph>)
+    if (lowering != "automatic")
+      return CudaGraph({.lowering = lowering == "graph" ? Lowering::graph : Lowering::fused});
 #endif
-  return solve_by(a);
+  return Space{};
 }
 
 template <class Space>
-Outcome solve_by_default(System& system, const Method& method) {
-  return solve_on(Space{}, system, method);
+Outcome solve_with(System& system, const Method& method, std::string_view lowering) {
+  return solve_on(space_for<Space>(lowering), system, method);
 }
 
-#ifdef REFRAIN_HAS_CUDA
-Outcome solve_with_graphs(System& system, const Method& method) {
-  const Lowering lowering = method.lowering == "graph"   ? Lowering::graph
-                            : method.lowering == "fused" ? Lowering::fused
-                                                         : Lowering::automatic;
-  return solve_on(CudaGraph({.lowering = lowering}), system, method);
+template <class Space>
+Optimum optimize_with(const Search& search, std::string_view lowering) {
+  ParticleSwarm swarm(space_for<Space>(lowering), search.options);
+  const Plan plan = swarm.plan(search.function);
+  const Clock::time_point start = Clock::now();
+  return {swarm.minimize(search.function), plan, seconds(Clock::now() - start)};
 }
-#else
+
+template <class Space>
+constexpr Backend built{Space::name(), Space::available, solve_with<Space>, optimize_with<Space>};
+
+#ifndef REFRAIN_HAS_CUDA
 Availability not_built() { return {false, "this program was built without CUDA"}; }
 #endif
 
@@ -70,13 +45,32 @@ Availability not_built() { return {false, "this program was built without CUDA"}
 std::span<const Backend> backends() {
   static constexpr std::array all{
 #ifdef REFRAIN_HAS_CUDA
-      Backend{CudaGraph::name(), CudaGraph::available, solve_with_graphs},
-      Backend{Cuda::name(), Cuda::available, solve_by_default<Cuda>},
+      built<CudaGraph>, built<Cuda>,
 #else
-      Backend{"cuda-graph", not_built, nullptr}, Backend{"cuda", not_built, nullptr},
+      Backend{"cuda-graph", not_built}, Backend{"cuda", not_built},
 #endif
-      Backend{OpenMP::name(), OpenMP::available, solve_by_default<OpenMP>}};
+      built<OpenMP>};
   return all;
+}
+
+const Backend& choose_backend(const Placement& placement) {
+  std::optional<std::string> wanted = placement.backend;
+  if (placement.lowering != "automatic") {
+    if (wanted && *wanted != "cuda-graph")
+      throw Error("--lowering " + placement.lowering + " is for --backend cuda-graph, not " +
+                  *wanted);
+    wanted = "cuda-graph";
+  }
+  std::string names;
+  for (const Backend& backend : backends()) {
+    names.append(names.empty() ? "" : ", ").append(backend.name);
+    if (wanted && *wanted != backend.name) continue;
+    const Availability availability = backend.available();
+    if (availability) return backend;
+    if (wanted) throw Error("the backend " + *wanted + " cannot run: " + availability.reason);
+  }
+  throw Error("there is no backend " + detail::in_quotes(wanted.value_or("")) +
+              "; --backend takes " + names);
 }
 
 }  // namespace refrain::cli

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -7,6 +8,9 @@
 
 #include <refrain/algorithms/host_matrix.hpp>
 #include <refrain/algorithms/solve.hpp>
+#include <refrain/algorithms/standard_functions.hpp>
+#include <refrain/algorithms/swarm_options.hpp>
+#include <refrain/algorithms/swarm_result.hpp>
 #include <refrain/core/plan.hpp>
 #include <refrain/core/space.hpp>
 
@@ -23,7 +27,6 @@ struct Method {
   std::string solver = "cg";
   std::string preconditioner = "jacobi";
   std::string product = "native";
-  std::string lowering = "automatic";
   SolveOptions options;
 };
 
@@ -34,15 +37,37 @@ struct Outcome {
   double solve_seconds;
 };
 
+/// A function to minimise, and the swarm to do it.
+struct Search {
+  detail::standard::Function function;
+  SwarmOptions<double> options;
+};
+
+struct Optimum {
+  SwarmResult<double> result;
+  Plan plan;
+  double solve_seconds;
+};
+
 /// A backend chosen at run time.
 struct Backend {
   std::string_view name;
   Availability (*available)();
   /// Leaves the answer in `system.x`.
-  Outcome (*solve)(System& system, const Method& method);
+  Outcome (*solve)(System& system, const Method& method, std::string_view lowering) = nullptr;
+  Optimum (*optimize)(const Search& search, std::string_view lowering) = nullptr;
+};
+
+/// Where to run, in the words of the command line.
+struct Placement {
+  std::optional<std::string> backend;
+  std::string lowering = "automatic";
 };
 
 /// Every backend, built or not, fastest first. The last can always run.
 std::span<const Backend> backends();
+
+/// The backend asked for, or else the fastest that works. Throws if it cannot run.
+const Backend& choose_backend(const Placement& placement);
 
 }  // namespace refrain::cli

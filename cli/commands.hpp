@@ -12,8 +12,19 @@ enum class Exit : std::uint8_t { done = 0, not_converged = 1, bad_input = 2 };
 
 struct SolveArguments {
   std::string matrix;
-  std::optional<std::string> rhs, guess, out, backend;
+  std::optional<std::string> rhs, guess, out;
   Method method;
+  Placement placement;
+  bool json = false;
+};
+
+struct OptimizeArguments {
+  std::string function;
+  int dimensions = 10;
+  std::string topology = "global";
+  /// The bounds and the topology are not set.
+  SwarmOptions<double> options;
+  Placement placement;
   bool json = false;
 };
 
@@ -24,6 +35,7 @@ struct InfoArguments {
 
 /// Each prints its report, or throws the cause of Exit::bad_input.
 Exit solve(const SolveArguments& arguments);
+Exit optimize(const OptimizeArguments& arguments);
 Exit info(const InfoArguments& arguments);
 
 }  // namespace refrain::cli

@@ -1,9 +1,12 @@
 #include <CLI/CLI.hpp>
 
 #include <charconv>
-#include <cmath>
 #include <iostream>
+#include <limits>
 #include <new>
+#include <sstream>
+
+#include <refrain/algorithms/swarm_checks.hpp>
 
 #include "commands.hpp"
 
@@ -14,20 +17,27 @@ constexpr const char* matrix_help =
     "A Matrix Market file, - for standard input, poisson2d:SIDE, poisson3d:SIDE or tridiagonal:N";
 constexpr const char* json_help = "Report as one JSON object";
 
-/// An option whose value is a finite decimal `Number` of at least 0. CLI11's own conversion would
-/// take 010 for octal, and an empty value for 0.
+/// An option whose value is a finite decimal `Number` from `least` to `most`. CLI11's own
+/// conversion would take 010 for octal, and an empty value for 0.
 template <class Number, class Target>
 CLI::Option* add_number(CLI::App& command, const std::string& flag, Target& target,
-                        const std::string& help) {
-  const auto convert = [flag, &target](const std::string& text) {
+                        const std::string& help, Number least = 0,
+                        Number most = std::numeric_limits<Number>::max()) {
+  const auto convert = [=, &target](const std::string& text) {
     Number value{};
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-    if (error != std::errc{} || end != text.data() + text.size() || !std::isfinite(value) ||
-        value < 0)
-      throw CLI::ValidationError(flag, std::string("expected a ") +
-                                           (std::integral<Number> ? "whole" : "finite") +
-                                           " number of at least 0, not \"" + text + '"');
-    target = value;
+    if (error == std::errc{} && end == text.data() + text.size() && value >= least &&
+        value <= most) {
+      target = value;
+      return;
+    }
+    std::ostringstream problem;
+    problem << "expected a " << (std::integral<Number> ? "whole" : "finite")
+            << " number of at least " << least;
+    if (std::integral<Number> && (error == std::errc::result_out_of_range || value > most))
+      problem << " and at most " << most;
+    problem << ", not \"" << text << '"';
+    throw CLI::ValidationError(flag, problem.str());
   };
   return command.add_option_function<std::string>(flag, convert, help)
       ->type_name(std::integral<Number> ? "N" : "NUMBER");
@@ -43,31 +53,57 @@ CLI::Option* add_name(CLI::App& command, const std::string& flag,
   return command.add_option_function<std::string>(flag, keep, help)->type_name("FILE");
 }
 
+void add_choice(CLI::App& command, const std::string& flag, std::string& target,
+                const std::string& help, const std::vector<std::string>& choices) {
+  command.add_option(flag, target, help)->check(CLI::IsMember(choices))->capture_default_str();
+}
+
+void add_placement(CLI::App& command, Placement& placement) {
+  add_name(command, "--backend", placement.backend,
+           "openmp, cuda or cuda-graph (default: the fastest that works here)")
+      ->type_name("NAME");
+  add_choice(command, "--lowering", placement.lowering, "How cuda-graph runs the loop",
+             {"automatic", "graph", "fused"});
+}
+
 CLI::App* add_solve(CLI::App& app, SolveArguments& arguments) {
   CLI::App& command = *app.add_subcommand("solve", "Solve A x = b");
   Method& method = arguments.method;
-  const auto add_choice = [&](const std::string& flag, std::string& target, const std::string& help,
-                              const std::vector<std::string>& choices) {
-    command.add_option(flag, target, help)->check(CLI::IsMember(choices))->capture_default_str();
-  };
   command.add_option("MATRIX", arguments.matrix, matrix_help)->required();
   add_name(command, "--rhs", arguments.rhs, "b: a file, ones or random (default: A times ones)");
   add_name(command, "--x0", arguments.guess, "The first guess (default: zeros)");
-  add_choice("--solver", method.solver, "The method", {"cg"});
-  add_choice("--precond", method.preconditioner, "The preconditioner", {"none", "jacobi"});
+  add_choice(command, "--solver", method.solver, "The method", {"cg"});
+  add_choice(command, "--precond", method.preconditioner, "The preconditioner", {"none", "jacobi"});
   add_number<double>(command, "--rtol", method.options.rtol,
                      "Stop at |b - A x| <= max(rtol |b|, atol) (default: 1e-8)");
   add_number<double>(command, "--atol", method.options.atol, "(default: 0)");
   add_number<Index>(command, "--max-iterations", method.options.max_iterations,
                     "(default: 10 times the rows)");
-  add_choice("--product", method.product, "Whose sparse product; cusparse needs a GPU",
+  add_choice(command, "--product", method.product, "Whose sparse product; cusparse needs a GPU",
              {"native", "cusparse"});
   add_name(command, "--out", arguments.out, "Write x here, in Matrix Market form");
-  add_name(command, "--backend", arguments.backend,
-           "openmp, cuda or cuda-graph (default: the fastest that works here)")
-      ->type_name("NAME");
-  add_choice("--lowering", method.lowering, "How cuda-graph runs the loop",
-             {"automatic", "graph", "fused"});
+  add_placement(command, arguments.placement);
+  command.add_flag("--json", arguments.json, json_help);
+  return &command;
+}
+
+CLI::App* add_optimize(CLI::App& app, OptimizeArguments& arguments) {
+  CLI::App& command =
+      *app.add_subcommand("optimize", "Minimise a standard function with a particle swarm");
+  SwarmOptions<double>& options = arguments.options;
+  command
+      .add_option("FUNCTION", arguments.function,
+                  "sphere, rosenbrock, rastrigin, ackley, griewank or schwefel")
+      ->required();
+  add_number<int>(command, "--dimensions", arguments.dimensions, "(default: 10)", 1,
+                  detail::swarm::most_dimensions);
+  add_number<Index>(command, "--particles", options.particles, "(default: 64)", 1,
+                    detail::swarm::most_particles);
+  add_number<Index>(command, "--iterations", options.stop.iterations, "(default: 1000)");
+  add_number<std::uint64_t>(command, "--seed", options.seed, "(default: 0)");
+  add_choice(command, "--topology", arguments.topology, "Whose best position draws a particle",
+             {"global", "ring"});
+  add_placement(command, arguments.placement);
   command.add_flag("--json", arguments.json, json_help);
   return &command;
 }
@@ -79,16 +115,20 @@ void add_info(CLI::App& app, InfoArguments& arguments) {
 }
 
 Exit run(int count, char** words) {
-  CLI::App app("Solves sparse linear systems on the host's cores or on a GPU.", "refrain");
+  CLI::App app("Solves sparse systems and runs particle swarms, on the host's cores or a GPU.",
+               "refrain");
   app.footer("Exit status: 0 done, 1 did not converge, 2 bad input or no such backend.");
   app.require_subcommand(0, 1);
   SolveArguments solve_arguments;
+  OptimizeArguments optimize_arguments;
   InfoArguments info_arguments;
   const CLI::App* solve_command = add_solve(app, solve_arguments);
+  const CLI::App* optimize_command = add_optimize(app, optimize_arguments);
   add_info(app, info_arguments);
   try {
     app.parse(count, words);
-    if (app.get_subcommands().empty()) throw CLI::RequiredError("A command, solve or info,");
+    if (app.get_subcommands().empty())
+      throw CLI::RequiredError("A command, solve, optimize or info,");
   } catch (const CLI::Success& help) {
     app.exit(help);
     return Exit::done;
@@ -96,7 +136,9 @@ Exit run(int count, char** words) {
     std::cerr << "refrain: " << error.what() << "\nRun with --help for the usage.\n";
     return Exit::bad_input;
   }
-  const Exit exit = solve_command->parsed() ? solve(solve_arguments) : info(info_arguments);
+  const Exit exit = solve_command->parsed()      ? solve(solve_arguments)
+                    : optimize_command->parsed() ? optimize(optimize_arguments)
+                                                 : info(info_arguments);
   if (!std::cout.flush()) throw std::runtime_error("cannot write to standard output");
   return exit;
 }

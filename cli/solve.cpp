@@ -14,30 +14,16 @@
 namespace refrain::cli {
 namespace {
 
-const Backend& choose_backend(const SolveArguments& arguments) {
-  std::optional<std::string> wanted = arguments.backend;
-  if (const std::string& lowering = arguments.method.lowering; lowering != "automatic") {
-    if (wanted && *wanted != "cuda-graph")
-      throw Error("--lowering " + lowering + " is for --backend cuda-graph, not " + *wanted);
-    wanted = "cuda-graph";
-  }
+const Backend& backend_for(const SolveArguments& arguments) {
+  Placement placement = arguments.placement;
   if (arguments.method.product == "cusparse") {
-    if (wanted == "openmp")
+    if (placement.backend == "openmp")
       throw Error("--product cusparse is for --backend cuda or cuda-graph, not openmp");
-    if (arguments.method.lowering == "fused")
+    if (placement.lowering == "fused")
       throw Error("--product cusparse cannot be fused; use --lowering graph or --product native");
-    wanted = wanted.value_or("cuda-graph");
+    placement.backend = placement.backend.value_or("cuda-graph");
   }
-  std::string names;
-  for (const Backend& backend : backends()) {
-    names.append(names.empty() ? "" : ", ").append(backend.name);
-    if (wanted && *wanted != backend.name) continue;
-    const Availability availability = backend.available();
-    if (availability) return backend;
-    if (wanted) throw Error("the backend " + *wanted + " cannot run: " + availability.reason);
-  }
-  throw Error("there is no backend " + detail::in_quotes(wanted.value_or("")) +
-              "; --backend takes " + names);
+  return choose_backend(placement);
 }
 
 /// Refuses, before any time is spent, an --out that cannot be written or would destroy an input.
@@ -108,10 +94,10 @@ void print_text(const System& system, const Backend& backend, const Outcome& out
 }  // namespace
 
 Exit solve(const SolveArguments& arguments) {
-  const Backend& backend = choose_backend(arguments);
+  const Backend& backend = backend_for(arguments);
   if (arguments.out) check_output(*arguments.out, arguments);
   System system = load_system(arguments);
-  const Outcome outcome = backend.solve(system, arguments.method);
+  const Outcome outcome = backend.solve(system, arguments.method, arguments.placement.lowering);
   const SolveStatus status = outcome.result.status;
   if (arguments.out && status != SolveStatus::non_finite)
     write_matrix_market(*arguments.out, system.x);

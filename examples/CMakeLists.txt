@@ -1,7 +1,11 @@
-foreach(example IN ITEMS first_kernel static_graph device_loop solve implicit_heat)
+foreach(example IN ITEMS first_kernel static_graph device_loop solve implicit_heat fit_ode)
   _refrain_program(example_${example} ${example}.cpp)
   refrain_compile(example_${example})
 endforeach()
+
+# It names a host space, so the host compiler is enough whatever REFRAIN_BACKEND is.
+_refrain_program(example_ask_and_tell ask_and_tell.cpp)
+target_link_libraries(example_ask_and_tell PRIVATE refrain::refrain)
 
 if(REFRAIN_HAS_CUDA AND TARGET CUDA::cublas)
   _refrain_program(example_cublas_in_graph cublas_in_graph.cpp)

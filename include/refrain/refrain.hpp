@@ -6,6 +6,7 @@
 #include <refrain/algorithms/host_matrix.hpp>
 #include <refrain/algorithms/jacobi.hpp>
 #include <refrain/algorithms/matrix_market.hpp>
+#include <refrain/algorithms/particle_swarm.hpp>
 #include <refrain/algorithms/poisson.hpp>
 #include <refrain/core/concurrently.hpp>
 #include <refrain/core/copy.hpp>
@@ -14,6 +15,7 @@
 #include <refrain/core/error.hpp>
 #include <refrain/core/foreign_work.hpp>
 #include <refrain/core/patterns.hpp>
+#include <refrain/core/philox.hpp>
 #include <refrain/core/program.hpp>
 #include <refrain/core/recording.hpp>
 #include <refrain/core/scalar.hpp>

@@ -42,12 +42,14 @@ Choice choose(const Situation& situation) {
     return not_fused(situation, "this GPU ends kernels that run for long");
 
   // The nearer the threads, the cheaper their barrier. With CG on Hopper, a block wins up to 1,024
-  // rows, and is best with half as many threads; a cluster wins while each row has a thread.
-  if (situation.threads <= fused_threads)
+  // rows, and is best with half as many threads; a cluster wins while each row has a thread. A
+  // costly body needs the multiprocessors more than the nearness, and moves on at half those sizes.
+  const Index block_load = situation.costly ? fused_threads / 2 : fused_threads;
+  if (situation.threads <= block_load)
     return fused(spread(std::min<Index>(situation.threads, 512), 1, 32));
 
   const int cluster_blocks = std::min(situation.cluster_blocks, fused_cluster_blocks);
-  if (situation.threads <= Index{cluster_blocks} * fused_threads) {
+  if (situation.threads <= cluster_blocks * block_load) {
     LaunchShape shape = spread(situation.threads, cluster_blocks, 128);
     shape.one_cluster = true;
     return fused(shape);

@@ -114,14 +114,14 @@ Split OpenMP::pattern_split(Index count) const { return split_of(count, 1, threa
 
 // A program pays a barrier per step. On a Xeon and an EPYC, CG on 1,024 rows was slower on two
 // threads than on one. A caller who sets the threads knows the cost of the bodies better.
-Split OpenMP::program_split(Index width) const {
+Split OpenMP::program_split(Index width, bool costly) const {
   constexpr Index width_per_thread = 1024;
-  const int parts = split_of(width, threads_ > 0 ? 1 : width_per_thread, threads_).parts;
+  const int parts = split_of(width, threads_ > 0 || costly ? 1 : width_per_thread, threads_).parts;
   return {parts, parts};  // seven idle threads beside nine made CG half as slow again
 }
 
-Plan OpenMP::plan_region(Index width) const {
-  const int parts = program_split(width).parts;
+Plan OpenMP::plan_region(Split split) {
+  const int parts = split.parts;
   return {"region",
           "one parallel region, split " + std::to_string(parts) + (parts == 1 ? " way" : " ways")};
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <concepts>
 #include <string_view>
 #include <vector>
@@ -27,21 +26,6 @@ namespace detail {
 void check_arrays(std::string_view operation, const HostMatrix& matrix);
 /// Throws unless, besides, the matrix is square.
 void check_square(const HostMatrix& matrix);
-
-/// A new View in the space's memory with these values, each converted to `T`.
-template <class T, class Space, class From>
-View<T*, typename Space::Memory> upload(const Space& space, std::string_view label,
-                                        const std::vector<From>& values) {
-  if constexpr (std::same_as<T, From>) {
-    const View<T*, typename Space::Memory> view(space, label, values.size());
-    deep_copy(space, view, View<const T*, Host>(values.data(), values.size()));
-    return view;
-  } else {
-    std::vector<T> converted(values.size());
-    std::ranges::transform(values, converted.begin(), [](From v) { return static_cast<T>(v); });
-    return upload<T>(space, label, converted);
-  }
-}
 
 }  // namespace detail
 

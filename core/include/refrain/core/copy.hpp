@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <concepts>
 #include <cstddef>
 #include <string_view>
@@ -105,6 +106,21 @@ View<typename detail::Stars<Data>::Mutable, Host, Layout> create_mirror_view(
 }
 
 namespace detail {
+
+/// A new View in the space's memory with these values, each converted to `T`.
+template <class T, class Space, class From>
+View<T*, typename Space::Memory> upload(const Space& space, std::string_view label,
+                                        const std::vector<From>& values) {
+  if constexpr (std::same_as<T, From>) {
+    const View<T*, typename Space::Memory> view(space, label, values.size());
+    deep_copy(space, view, View<const T*, Host>(values.data(), values.size()));
+    return view;
+  } else {
+    std::vector<T> converted(values.size());
+    std::ranges::transform(values, converted.begin(), [](From v) { return static_cast<T>(v); });
+    return upload<T>(space, label, converted);
+  }
+}
 
 /// Waits for the space, and gives a copy of a vector's values.
 template <class Space, class T, class Memory>

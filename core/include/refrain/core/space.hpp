@@ -32,7 +32,8 @@ struct AnyBody {};
 /// `queue` and the `launch_` members are for core to call. `launch_for(label, policy, body,
 /// extra...)` queues `body(member, extra...)`. `launch_reduce(label, policy, reducer, body, result,
 /// extra...)` queues `body(member, extra..., partial)` and leaves the total in the space's memory.
-/// A space may add the members described at `record`, `StaticGraph` and `run`.
+/// A space may add the members described at `record`, `StaticGraph` and `run`, and in
+/// <capacity.hpp>.
 template <class S>
 concept ExecutionSpace = MemoryKind<typename S::Memory> && std::copy_constructible<S> &&
                          requires(const S space, std::string_view label, detail::Extent extent,

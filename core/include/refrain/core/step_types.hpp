@@ -3,6 +3,7 @@
 // A program is a tree of these types. Backends lower it; users build it with <steps.hpp>.
 
 #include <algorithm>
+#include <concepts>
 #include <cstddef>
 
 #include <refrain/core/owner.hpp>
@@ -11,24 +12,32 @@
 
 namespace refrain::detail {
 
+/// A body with `using Weight = Costly` does far more for an index than a row of a sparse product
+/// does, so backends give it more threads than its width alone would earn.
+struct Costly {};
+template <class Body>
+concept CostlyBody = std::same_as<typename Body::Weight, Costly>;
+
 /// What a step holds, at any depth. A backend chooses its lowering from this at compile time.
 struct Outline {
   bool has_loop = false;
   bool has_recording = false;
+  bool has_costly_body = false;
   /// The number of for, reduce and update steps.
   int kernels = 0;
   /// The size of the largest value reduced.
   std::size_t reduction_bytes = 0;
 
   friend constexpr Outline operator+(Outline a, Outline b) {
-    return {a.has_loop || b.has_loop, a.has_recording || b.has_recording, a.kernels + b.kernels,
+    return {a.has_loop || b.has_loop, a.has_recording || b.has_recording,
+            a.has_costly_body || b.has_costly_body, a.kernels + b.kernels,
             std::max(a.reduction_bytes, b.reduction_bytes)};
   }
 };
 
 template <class CheckedPolicy, class Body>
 struct ForStep {
-  static constexpr Outline outline{.kernels = 1};
+  static constexpr Outline outline{.has_costly_body = CostlyBody<Body>, .kernels = 1};
   Label label;
   CheckedPolicy policy;
   Body body;
@@ -36,7 +45,9 @@ struct ForStep {
 
 template <class CheckedPolicy, class R, class Body, class Update>
 struct ReduceStep {
-  static constexpr Outline outline{.kernels = 1, .reduction_bytes = sizeof(typename R::value_type)};
+  static constexpr Outline outline{.has_costly_body = CostlyBody<Body>,
+                                   .kernels = 1,
+                                   .reduction_bytes = sizeof(typename R::value_type)};
   Label label;
   CheckedPolicy policy;
   R reducer;

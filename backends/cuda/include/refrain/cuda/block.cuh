@@ -30,10 +30,10 @@ __device__ inline void admit_next_kernel() {
 }
 
 /// Comes before all else in a kernel that may be launched to overlap the previous one.
-__device__ inline void await_previous_kernel() {
-  // A larger grid admits the next only after its own work. Waiting blocks would crowd it, which
-  // cost CG a fifth of its speed at 100,000 rows on Hopper.
-  if (gridDim.x <= 128) admit_next_kernel();
+__device__ inline void await_previous_kernel(bool costly = false) {
+  // A larger grid admits the next only after its own work. Waiting blocks would crowd it, which on
+  // Hopper cost CG a fifth of its speed at 100,000 rows, and a swarm as much at 128 blocks.
+  if (gridDim.x <= (costly ? 64 : 128)) admit_next_kernel();
 #if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.wait;" ::: "memory");
 #endif
@@ -61,18 +61,17 @@ __device__ void for_share(Teams teams, const Body& body, Arguments&... arguments
     run_teams(lanes_log2(teams));
 }
 
-__device__ inline bool contributes(Extent) { return true; }
-__device__ inline bool contributes(Teams teams) {
-  return (thread_in_block() & ((1 << lanes_log2(teams)) - 1)) == 0;
-}
+/// How many neighbouring threads share an index. Only the first of them contributes to a reduction.
+__device__ inline int lanes_of(Extent) { return 1; }
+__device__ inline int lanes_of(Teams teams) { return 1 << lanes_log2(teams); }
 
-/// This thread's partial result.
+/// The partial result of this thread's warp, which is in its lane 0.
 template <class P, class R, class Body, class... Extra>
 __device__ typename R::value_type reduce_share(P policy, const R& reducer, const Body& body,
                                                const Extra&... extra) {
   typename R::value_type partial = reducer.identity();
   for_share(policy, body, extra..., partial);
-  return contributes(policy) ? partial : reducer.identity();
+  return join_warp(reducer, partial, lanes_of(policy));
 }
 
 /// Room for `count` values of a type that shared memory could not construct.
@@ -82,11 +81,10 @@ struct Uninitialised {
   __device__ T* data() { return reinterpret_cast<T*>(bytes); }
 };
 
-/// Joins the values of a block through `per_warp`, in shared memory. The total is in thread 0.
-/// A barrier must come before `per_warp` is used again.
+/// Joins the values of a block's warps through `per_warp`, in shared memory. The total is in thread
+/// 0. A barrier must come before `per_warp` is used again.
 template <class R, class T>
 __device__ T join_block(const R& reducer, T value, T* per_warp) {
-  value = join_warp(reducer, value);
   if (lane_in_warp() == 0) per_warp[warp_in_block()] = value;
   __syncthreads();
   if (warp_in_block() != 0) return value;
@@ -112,8 +110,9 @@ __device__ inline bool finishes_last(const Scratch& scratch) {
   return before == last;
 }
 
-/// Joins the values of a grid in an order that does not depend on timing. It returns true on one
-/// thread, after all others have given their values, and leaves the total in that thread's `value`.
+/// Joins the values of a grid's warps in an order that does not depend on timing. It returns true
+/// on one thread, after all others have given their values, and leaves the total in that thread's
+/// `value`.
 template <class R, class T>
 __device__ bool join_grid(const R& reducer, T& value, const Scratch& scratch) {
   __shared__ Uninitialised<T, DeviceQueue::reducing_threads(sizeof(T)) / warp_size> per_warp;
@@ -131,7 +130,7 @@ __device__ bool join_grid(const R& reducer, T& value, const Scratch& scratch) {
   value = reducer.identity();
   for (unsigned block = threadIdx.x; block < gridDim.x; block += blockDim.x)
     value = reducer.join(value, partials[block]);
-  value = join_block(reducer, value, per_warp.data());
+  value = join_block(reducer, join_warp(reducer, value), per_warp.data());
   return threadIdx.x == 0;
 }
 

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <utility>
 
+#include <refrain/core/capacity.hpp>
 #include <refrain/core/recorder.hpp>
 #include <refrain/core/space.hpp>
 #include <refrain/cuda/device_queue.hpp>
@@ -55,6 +56,10 @@ class CudaSpace {
   // For core to call; see ExecutionSpace.
 
   DeviceQueue& queue() const { return *queue_; }
+
+  Capacity capacity() const {
+    return {.lanes = 32, .threads = Index{1024} * queue_->capabilities().multiprocessors};
+  }
 
   template <class P, class Body, class... Extra>
   void launch_for(std::string_view label, P policy, const Body& body, const Extra&... extra) const {

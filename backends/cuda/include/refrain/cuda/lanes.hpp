@@ -20,13 +20,17 @@ class WarpLanes {
 
   REFRAIN_FUNCTION void barrier() const {
 #ifdef __CUDA_ARCH__
-    __syncwarp(mask());
+    if (warp_is_together())
+      __syncwarp();
+    else
+      __syncwarp(mask());
 #endif
   }
 
   template <class R, class T>
   REFRAIN_FUNCTION T join([[maybe_unused]] const R& reducer, const T& value) const {
 #ifdef __CUDA_ARCH__
+    if (warp_is_together()) return join_lanes(reducer, value, whole_warp, size_);
     return join_lanes(reducer, value, mask(), size_);
 #else
     return value;
@@ -35,6 +39,10 @@ class WarpLanes {
 
  private:
 #ifdef __CUDA_ARCH__
+  /// Whether all the warp's teams have come here at once, as they mostly do. They can then act as
+  /// one, which saves matching their masks before each shuffle.
+  __device__ static bool warp_is_together() { return __activemask() == whole_warp; }
+
   __device__ unsigned mask() const {
     return whole_warp >> (warp_size - size_) << (lane_in_warp() - lane_);
   }

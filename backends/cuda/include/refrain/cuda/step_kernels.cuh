@@ -22,8 +22,8 @@ struct Place {
   int depth;
 
   /// Waits for the previous kernel, which this one may overlap, and says whether to run.
-  __device__ bool live() const {
-    await_previous_kernel();
+  __device__ bool live(bool costly = false) const {
+    await_previous_kernel(costly);
     return depth == 0 || *scratch.live_depth >= depth;
   }
 };
@@ -65,7 +65,7 @@ __device__ void conclude(const Place<State>& place, const Next& next, const Upda
 template <class State, class Next, class P, class Body>
 __global__ void for_step_kernel(Place<State> place, Next next,
                                 REFRAIN_DETAIL_IN_PLACE ForStep<P, Body> step) {
-  if (!place.live()) return;
+  if (!place.live(CostlyBody<Body>)) return;
   const State state = *place.state;
   for_share(step.policy, step.body, state);
   admit_next_kernel();
@@ -87,7 +87,7 @@ template <class State, class Next, class P, class R, class Body, class Update>
 __global__ void __launch_bounds__(DeviceQueue::largest_block, 1)
     reduce_step_kernel(Place<State> place, Next next,
                        REFRAIN_DETAIL_IN_PLACE ReduceStep<P, R, Body, Update> step) {
-  if (!place.live()) return;
+  if (!place.live(CostlyBody<Body>)) return;
   const State state = *place.state;
   auto value = reduce_share(step.policy, step.reducer, step.body, state);
   admit_next_kernel();

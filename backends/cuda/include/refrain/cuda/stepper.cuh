@@ -114,14 +114,16 @@ class Stepper {
       launch("condition", update_step_kernel<State, Next, NoUpdate>, {}, depth, next, NoUpdate{});
   }
 
-  /// A small reduction takes one block, at up to two indices a thread, to save the blocks' meeting.
+  /// A small reduction takes one block, at up to two cheap indices a thread, to save the blocks'
+  /// meeting.
   template <class Kernel, class Step>
   LaunchShape wave(Kernel kernel, const Step& step) {
     constexpr std::size_t bytes = Step::outline.reduction_bytes;
     constexpr int most = DeviceQueue::reducing_threads(bytes);
     const LaunchShape shape =
         queue_.one_wave(DeviceQueue::address_of(kernel), threads_for(step.policy), bytes);
-    if (bytes == 0 || threads_for(step.policy) > Index{2} * most) return shape;
+    constexpr Index each = Step::outline.has_costly_body ? 1 : 2;
+    if (bytes == 0 || threads_for(step.policy) > each * most) return shape;
     return {.blocks = 1, .threads = std::min(shape.blocks * shape.threads, most)};
   }
 

@@ -35,12 +35,12 @@ __device__ T from_first_lane(const T& value) {
   return shuffle(value, [](unsigned word) { return __shfl_sync(whole_warp, word, 0); });
 }
 
-/// Joins the values of a warp. The total is in lane 0.
+/// Joins the values of a warp's lanes 0, `stride`, 2 `stride` and so on. The total is in lane 0.
 template <class R, class T>
-__device__ T join_warp(const R& reducer, T value) {
+__device__ T join_warp(const R& reducer, T value, int stride = 1) {
 #pragma unroll
   for (int bit = warp_size / 2; bit > 0; bit /= 2)
-    value = reducer.join(value, from_partner(whole_warp, value, bit));
+    if (bit >= stride) value = reducer.join(value, from_partner(whole_warp, value, bit));
   return value;
 }
 

@@ -28,6 +28,8 @@ struct Situation {
   bool in_node_body = false;
   /// How many threads its widest step can use.
   Index threads = 0;
+  /// Whether a body is Costly.
+  bool costly = false;
   /// How many of the fused kernel's largest blocks fit on the GPU, and in one cluster.
   int resident_blocks = 0;
   int cluster_blocks = 0;

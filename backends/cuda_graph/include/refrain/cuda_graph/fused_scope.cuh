@@ -43,7 +43,7 @@ class FusedScope {
     }
   }
 
-  /// A barrier that joins the threads' values. Before it opens, thread 0 of each block calls
+  /// A barrier that joins the warps' values. Before it opens, thread 0 of each block calls
   /// `finish(total)`, all with the same bits.
   template <class R, class T, class Finish>
   __device__ void reduce(const R& reducer, T value, const Finish& finish) {

@@ -16,7 +16,8 @@ Choice choose_for(DeviceQueue& queue, Lowering requested, const State*, const Pr
   Situation situation{.requested = requested,
                       .device = queue.capabilities(),
                       .obstacle = fusion_obstacle<State, Program>(),
-                      .in_node_body = capturing_node_body(queue)};
+                      .in_node_body = capturing_node_body(queue),
+                      .costly = Program::outline.has_costly_body};
   inspect_recordings(program, [&](const Recorded& recorded) {
     situation.host_driven = situation.host_driven || recorded.host_driven();
   });

@@ -66,18 +66,22 @@ class OpenMP {
   template <class State, class Program>
     requires(!Program::outline.has_recording)
   void launch_program(State* state, const Program& program) const {
-    detail::openmp::run_in_region(program_split(detail::widest_step(program)), state, program);
+    detail::openmp::run_in_region(program_split(program), state, program);
   }
 
   template <class State, class Program>
   Plan plan_program(State*, const Program& program) const {
-    return plan_region(detail::widest_step(program));
+    return plan_region(program_split(program));
   }
 
  private:
   detail::openmp::Split pattern_split(Index count) const;
-  detail::openmp::Split program_split(Index width) const;
-  Plan plan_region(Index width) const;
+  detail::openmp::Split program_split(Index width, bool costly) const;
+  template <class Program>
+  detail::openmp::Split program_split(const Program& program) const {
+    return program_split(detail::widest_step(program), Program::outline.has_costly_body);
+  }
+  static Plan plan_region(detail::openmp::Split split);
 
   std::shared_ptr<detail::Queue> queue_;
   int threads_ = 0;

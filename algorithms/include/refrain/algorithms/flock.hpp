@@ -1,0 +1,201 @@
+#pragma once
+
+// Particle swarm optimisation, after Kennedy and Eberhart. A particle has a position x, a velocity
+// v and the best position p that it has seen; g is the best that it knows of from the others.
+//
+// A particle has two slots for positions. One holds p, which other particles read. The next x goes
+// in the other, and if it is better the two change roles. So moving and evaluating are one step
+// without a race, nothing is copied, and an iteration moves at most five values a coordinate.
+
+#include <cmath>
+#include <cstdint>
+#include <type_traits>
+#include <vector>
+
+#include <refrain/algorithms/objective.hpp>
+#include <refrain/algorithms/swarm_state.hpp>
+#include <refrain/core/capacity.hpp>
+#include <refrain/core/copy.hpp>
+#include <refrain/core/philox.hpp>
+#include <refrain/core/view.hpp>
+
+namespace refrain::detail::swarm {
+
+/// The bounds of one dimension, aligned to be one load.
+template <class T>
+struct alignas(2 * sizeof(T)) Interval {
+  T lower, upper;
+};
+
+/// What a particle remembers from one round to the next. With padding, nvcc would store it a byte
+/// at a time.
+template <class T>
+struct alignas(2 * sizeof(T)) Memo {
+  using Slot = std::conditional_t<sizeof(T) == 8, std::uint32_t, std::uint16_t>;
+
+  /// The value at p.
+  T value = highest<T>;
+  /// The slots that hold p and x. Just after an improvement they are the same.
+  Slot p_slot = 0, x_slot = 0;
+
+  REFRAIN_FUNCTION Slot idle_slot() const { return static_cast<Slot>(1 - p_slot); }
+};
+
+/// `value` brought into [lower, upper]. A NaN, which only an overflow makes here, becomes `lower`.
+template <class T>
+REFRAIN_FUNCTION T confine(T value, T lower, T upper) {
+  const T above = value > lower ? value : lower;
+  return above < upper ? above : upper;
+}
+
+/// This process's particles, and the rules by which they move. Particle `i` of them is particle
+/// `first + i` of the swarm, and that number alone decides its draws and its ties.
+template <class T, class Memory>
+struct Flock {
+  using value_type = T;
+  static constexpr unsigned rows_each = 3, velocity_row = 2;
+
+  /// For each particle its two slots, then its velocity.
+  View<T*, Memory> rows;
+  /// Two for each particle. A round reads one and writes the other, as neighbours read them too.
+  View<Memo<T>*, Memory> memos;
+  View<const Interval<T>*, Memory> box;
+  View<const T*, Memory> guess;
+  /// The best values of this slice, or empty.
+  View<T*, Memory> history;
+  Philox random;
+  T inertia, cognitive, social, max_velocity;
+  int first, count, dimensions;
+  Topology topology;
+
+  /// Gives particle i its next position. The lanes share its dimensions, and no barrier follows.
+  template <class Team>
+  REFRAIN_FUNCTION Position<T> move(const Team& team, int i, const State& s) const {
+    const Memo<T> own = memo(i, s);
+    const Best guide = guide_of(i, own, s);
+    T* next_x = row(i, own.idle_slot());
+    if (guide.value == no_value)
+      scatter(team, i, s, next_x);
+    else
+      steer(team, i, s, row(i, own.x_slot), row(i, own.p_slot),
+            row(guide.particle() - first, guide.slot()), next_x);
+    return {next_x, dimensions};
+  }
+
+  /// Where `move` has put particle i.
+  REFRAIN_FUNCTION Position<T> position(int i, const State& s) const {
+    return {row(i, memo(i, s).idle_slot()), dimensions};
+  }
+
+  /// p = x if f(x) < f(p). Until it has seen a finite value, a particle's p follows its x.
+  REFRAIN_FUNCTION void judge(int i, const State& s, T value, Standing& standing) const {
+    const bool failed = !std::isfinite(value);
+    Memo<T> next = memo(i, s);
+    next.x_slot = next.idle_slot();
+    if (next.value == no_value || (!failed && value < next.value))
+      next = {failed ? highest<T> : value, next.x_slot, next.x_slot};
+    memos(memo_index(i, s.round() + 1)) = next;
+    if (i == 0) note_best(s);
+    const Best best = best_of(i, next);
+    standing = Contest::join(standing, {best.value, best.place, failed ? 1U : 0U});
+  }
+
+  /// Adds the last round's best value to the history.
+  REFRAIN_FUNCTION void note_best(const State& s) const {
+    if (history.size() > 0 && s.round() > 0)
+      history(s.iterations() - s.slice_start()) = static_cast<T>(s.leader().value);
+  }
+
+  /// Each product is of two 32-bit numbers, which is one instruction on a GPU.
+  REFRAIN_FUNCTION T* row(unsigned i, unsigned which) const {
+    const auto length = static_cast<unsigned>(dimensions);
+    return rows.data() + std::uint64_t{i} * (rows_each * length) + which * length;
+  }
+
+ private:
+  /// v = w v + c1 r1 (p - x) + c2 r2 (g - x), x = x + v, with r1 and r2 uniform in [0, 1).
+  /// A particle that meets a wall stops there.
+  template <class Team>
+  REFRAIN_FUNCTION void steer(const Team& team, int i, const State& s, const T* x, const T* p,
+                              const T* g, T* next_x) const {
+    T* v = row(i, velocity_row);
+    team.for_each(dimensions, [&](int d) {
+      const auto [lower, upper] = Interval<T>(box(d));
+      const T xd = x[d], pd = p[d], gd = g[d], vd = v[d];
+      const RandomBits r = draw(i, d, s);
+      const T cap = max_velocity * (upper - lower);
+      const T step = confine(inertia * vd + cognitive * r.uniform<T>(0) * (pd - xd) +
+                                 social * r.uniform<T>(1) * (gd - xd),
+                             -cap, cap);
+      const T free = xd + step, confined = confine(free, lower, upper);
+      next_x[d] = confined;
+      v[d] = confined == free ? step : 0;
+    });
+  }
+
+  /// x uniform in the box, and v uniform within its cap. That is how a particle starts, and how it
+  /// searches while it knows of no finite value. `fma` makes the bits the same on every backend.
+  template <class Team>
+  REFRAIN_FUNCTION void scatter(const Team& team, int i, const State& s, T* x) const {
+    const bool guessed = s.round() == 0 && first + i == 0 && guess.size() > 0;
+    T* v = row(i, velocity_row);
+    team.for_each(dimensions, [&](int d) {
+      const auto [lower, upper] = Interval<T>(box(d));
+      const RandomBits r = draw(i, d, s);
+      const T width = upper - lower;
+      x[d] = guessed ? guess(d) : confine(std::fma(r.uniform<T>(0), width, lower), lower, upper);
+      v[d] = (2 * r.uniform<T>(1) - 1) * (max_velocity * width);
+    });
+  }
+
+  REFRAIN_FUNCTION RandomBits draw(int i, int d, const State& s) const {
+    const std::uint64_t particle = static_cast<std::uint32_t>(first + i);
+    return random(particle << 32 | static_cast<std::uint32_t>(d), s.round());
+  }
+
+  /// The best that particle i hears of. On a ring that is its own only if its neighbours have none.
+  REFRAIN_FUNCTION Best guide_of(int i, const Memo<T>& own, const State& s) const {
+    if (topology == Topology::global) return s.leader();
+    const int left = (i > 0 ? i : count) - 1, right = i + 1 < count ? i + 1 : 0;
+    const Best heard = better(best_of(left, memo(left, s)), best_of(right, memo(right, s)));
+    return heard.value != no_value ? heard : best_of(i, own);
+  }
+
+  REFRAIN_FUNCTION Best best_of(int i, const Memo<T>& its) const {
+    return {its.value, 2 * static_cast<std::uint32_t>(first + i) + its.p_slot};
+  }
+
+  /// Round 0 ignores what an earlier run left.
+  REFRAIN_FUNCTION Memo<T> memo(int i, const State& s) const {
+    return s.round() == 0 ? Memo<T>{} : memos(memo_index(i, s.round()));
+  }
+  REFRAIN_FUNCTION unsigned memo_index(unsigned i, Index round) const {
+    return (round & 1 ? count : 0) + i;
+  }
+};
+
+/// Allocates this process's share of the particles. The options have been checked.
+template <class Space, class T, class Memory>
+Flock<T, Memory> make_flock(const Space& space, const SwarmOptions<T>& options,
+                            const View<T*, Memory>& history) {
+  const Share share = share_of(space, options.particles);
+  const Index dimensions = std::ssize(options.lower);
+  std::vector<Interval<T>> box(dimensions);
+  for (Index d = 0; d < dimensions; ++d) box[d] = {options.lower[d], options.upper[d]};
+  return {.rows{space, "swarm particles", share.count * Flock<T, Memory>::rows_each * dimensions},
+          .memos{space, "swarm values", 2 * share.count},
+          .box = upload<Interval<T>>(space, "swarm box", box),
+          .guess = upload<T>(space, "swarm guess", options.guess),
+          .history = history,
+          .random = Philox(options.seed),
+          .inertia = static_cast<T>(options.inertia),
+          .cognitive = static_cast<T>(options.cognitive),
+          .social = static_cast<T>(options.social),
+          .max_velocity = static_cast<T>(options.max_velocity),
+          .first = static_cast<int>(share.first),
+          .count = static_cast<int>(share.count),
+          .dimensions = static_cast<int>(dimensions),
+          .topology = options.topology};
+}
+
+}  // namespace refrain::detail::swarm

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <concepts>
+#include <type_traits>
+
+#include <refrain/core/portability.hpp>
+
+namespace refrain {
+
+/// The point at which an objective is evaluated. Its coordinates are contiguous, and are borrowed
+/// for the length of the call.
+template <std::floating_point T = double>
+class Position {
+ public:
+  using value_type = T;
+
+  REFRAIN_FUNCTION Position(const T* coordinates, int size) : data_(coordinates), size_(size) {}
+
+  /// The number of dimensions.
+  REFRAIN_FUNCTION int size() const { return size_; }
+  /// One coordinate, as in a View or as in an array; `d` is not checked.
+  REFRAIN_FUNCTION T operator()(Index d) const { return data_[d]; }
+  REFRAIN_FUNCTION T operator[](Index d) const { return data_[d]; }
+
+  REFRAIN_FUNCTION const T* data() const { return data_; }
+  REFRAIN_FUNCTION const T* begin() const { return data_; }
+  REFRAIN_FUNCTION const T* end() const { return data_ + size_; }
+
+ private:
+  const T* data_;
+  int size_;
+};
+
+namespace detail {
+
+template <class F, class T>
+concept PlainObjective = std::is_invocable_r_v<T, const F&, const Position<T>&>;
+
+template <class F, class T, class Space>
+concept TeamObjective =
+    std::is_invocable_r_v<T, const F&, const typename Space::Team&, const Position<T>&>;
+
+}  // namespace detail
+
+/// A function to minimise, which kernels can call: `f(x)`, or `f(team, x)` to share the work among
+/// the lanes of a team, of which lane 0's value counts. If it has both forms the second is used.
+template <class F, class T, class Space>
+concept Objective = detail::TeamObjective<F, T, Space> || detail::PlainObjective<F, T>;
+
+}  // namespace refrain

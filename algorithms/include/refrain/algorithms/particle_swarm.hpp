@@ -1,0 +1,222 @@
+#pragma once
+
+#include <algorithm>
+#include <concepts>
+#include <span>
+#include <type_traits>
+#include <vector>
+
+#include <refrain/algorithms/monitor.hpp>
+#include <refrain/algorithms/objective.hpp>
+#include <refrain/algorithms/swarm_checks.hpp>
+#include <refrain/algorithms/swarm_history.hpp>
+#include <refrain/algorithms/swarm_program.hpp>
+#include <refrain/core/program.hpp>
+
+namespace refrain {
+
+/// Minimises a function over a box, with the whole run in the space's memory. It holds three values
+/// for each particle and dimension, and `ask` adds a fourth.
+///
+/// An objective is copied, and called for many particles at once. A NaN or an infinity from it
+/// marks a failed evaluation, which is counted and never wins.
+template <ExecutionSpace Space, std::floating_point T = double>
+class ParticleSwarm {
+  static_assert(std::same_as<T, double> || std::same_as<T, float>,
+                "a ParticleSwarm works in double or float");
+  using Memory = typename Space::Memory;
+
+ public:
+  using value_type = T;
+
+  /// Allocates the swarm, and waits. Throws if an option is out of range.
+  ParticleSwarm(const Space& space, const SwarmOptions<T>& options)
+      : space_(space),
+        particles_(detail::swarm::checked(options).particles),
+        lanes_(options.lanes),
+        first_(options.stop),
+        history_(space, options.history, options.stop.iterations),
+        flock_(detail::swarm::make_flock(space, options, history_.buffer())),
+        state_(space, "swarm", first_),
+        report_(space, "swarm report"),
+        position_(space, "swarm best position", flock_.dimensions) {}
+
+  /// Copies would share the particles.
+  ParticleSwarm(const ParticleSwarm&) = delete;
+  ParticleSwarm& operator=(const ParticleSwarm&) = delete;
+  ParticleSwarm(ParticleSwarm&&) noexcept = default;
+  ParticleSwarm& operator=(ParticleSwarm&&) noexcept = default;
+  ~ParticleSwarm() = default;
+
+  /// Runs from the start, and waits. It allocates no Views.
+  template <Objective<T, Space> F>
+  SwarmResult<T> minimize(const F& objective, const Monitor<SwarmProgress>& monitor = {}) {
+    will_wait("waits in minimize; call enqueue, and result afterwards");
+    return run_from(first_, record_rounds(objective), monitor);
+  }
+
+  /// Continues the last run, with the same objective, under new rules whose iterations count from
+  /// here. The result is that of one longer run. Throws if there is no run to continue.
+  template <Objective<T, Space> F>
+  SwarmResult<T> resume(const F& objective, const SwarmStop& stop,
+                        const Monitor<SwarmProgress>& monitor = {}) {
+    will_wait("waits in resume; call it outside the recording");
+    State s = state_.get();
+    detail::swarm::check_resumable(s);
+    s.follow(stop);
+    return run_from(s, record_rounds(objective), monitor);
+  }
+
+  /// Queues a run from the start. It can be recorded, and the recording may outlive the swarm.
+  template <Objective<T, Space> F>
+  void enqueue(const F& objective) {
+    detail::swarm::check_history_fits(first_.iterations_left(), history_.longest_slice());
+    const Recording rounds = record_rounds(objective);
+    State s = first_;
+    s.begin_slice(s.iterations_left());
+    state_.set(s);
+    rounds.launch();
+  }
+
+  /// Waits, and gives the best so far. Throws if nothing has been evaluated.
+  SwarmResult<T> result() const {
+    will_wait("waits in result; call it afterwards or in a host_task");
+    return result_at(state_.get());
+  }
+
+  /// Waits, and gives the positions to evaluate next, a row for each particle. It goes on from
+  /// where the swarm is, even past a stopping rule, and gives the same rows until `tell`. The next
+  /// round overwrites them.
+  View<const T**, Host> ask() {
+    will_wait("waits in ask; call it outside the recording, or in a host_task");
+    if (told_.size() == 0) allocate_for_asking();
+    State s = state_.get();
+    if (s.flying()) s = first_;
+    if (!s.asked()) {
+      history_.keep(s);
+      s.ask();
+      state_.set(s);
+      run(space_, state_,
+          for_step("ask", formation(true).teams(flock_.count),
+                   detail::swarm::Ask<T, Memory>{flock_, asked_}));
+    }
+    deep_copy(space_, asked_on_host_, asked_);
+    return asked_on_host_;
+  }
+
+  /// Takes the value at each row of the last `ask`, and waits. The status is `running` until a
+  /// stopping rule is met. Throws, and changes nothing, unless there is a value for each row.
+  SwarmProgress tell(std::span<const T> values) {
+    will_wait("waits in tell; call it outside the recording, or in a host_task");
+    detail::swarm::check_told(state_.get(), flock_.count, std::ssize(values));
+    deep_copy(space_, told_, View<const T*, Host>(values.data(), values.size()));
+    run(space_, state_, sequence(detail::swarm::tell(flock_, told_), publish()));
+    return report_.get().last;
+  }
+
+  /// The last progress and the running totals, for kernels or the host to read. `set({})` clears
+  /// it.
+  Scalar<SwarmReport, Memory> report() const { return report_; }
+  /// The best position as of that report, for kernels to read.
+  View<const T*, Memory> best_position() const { return position_; }
+
+  /// How a run with this objective goes on this space, and why.
+  template <Objective<T, Space> F>
+  Plan plan(const F& objective) const {
+    return refrain::plan(space_, state_, program<std::decay_t<F>>(objective));
+  }
+
+ private:
+  using State = detail::swarm::State;
+  using Flock = detail::swarm::Flock<T, Memory>;
+
+  static void will_wait(std::string_view why) {
+    detail::Recorder::interrupt(detail::swarm::name, {}, why);
+  }
+
+  detail::swarm::Formation formation(bool team_objective) const {
+    return detail::swarm::choose_formation(detail::capacity_of(space_), flock_.count,
+                                           flock_.dimensions, lanes_, team_objective);
+  }
+
+  auto publish() const {
+    return for_step("publish", flock_.dimensions,
+                    detail::swarm::Publish<T, Memory>{flock_, position_, report_, particles_});
+  }
+
+  template <class F>
+  auto program(const F& objective) const {
+    static_assert(Memory::host_accessible || !std::is_pointer_v<F>,
+                  "a device cannot call a function through the host's pointer to it; wrap the call "
+                  "in a REFRAIN_LAMBDA, or use ask and tell");
+    constexpr bool together = detail::TeamObjective<F, T, Space>;
+    return sequence(detail::swarm::rounds<together>(flock_, formation(together), objective),
+                    publish());
+  }
+
+  template <class F>
+  Recording record_rounds(const F& objective) const {
+    return detail::record_part(space_, "swarm",
+                               [&] { run(space_, state_, program<std::decay_t<F>>(objective)); });
+  }
+
+  SwarmResult<T> run_from(State s, const Recording& rounds, const Monitor<SwarmProgress>& monitor) {
+    detail::swarm::check_monitor_interval(monitor.every);
+    const auto launch = [&] {
+      state_.set(s);
+      rounds.launch();
+      s = state_.get();
+    };
+    const Index between_looks = monitor.keep_going ? monitor.every : detail::highest<Index>;
+    Index until_look = between_looks;
+    do {
+      const Index slice = std::min(until_look, history_.longest_slice());
+      history_.keep(s);
+      s.begin_slice(slice);
+      launch();
+      until_look -= slice;
+      if (until_look > 0 || s.status() != SwarmStatus::running) continue;
+      until_look = between_looks;
+      const bool go_on = monitor.keep_going(s.progress(particles_));
+      detail::swarm::check_undisturbed(s, state_.get());
+      if (!go_on) {
+        s.cancel();
+        launch();
+      }
+    } while (s.status() == SwarmStatus::running);
+    return result_at(s);
+  }
+
+  SwarmResult<T> result_at(const State& s) const {
+    detail::swarm::check_has_result(s);
+    const SwarmProgress progress = s.progress(particles_);
+    return {.status = progress.status,
+            .value = static_cast<T>(progress.value),
+            .position = detail::download(space_, position_),
+            .iterations = progress.iterations,
+            .evaluations = progress.evaluations,
+            .failed_evaluations = progress.failed_evaluations,
+            .history = history_.values(s)};
+  }
+
+  void allocate_for_asking() {
+    asked_ = {space_, "swarm asked", flock_.count, flock_.dimensions};
+    asked_on_host_ = create_mirror_view(asked_);
+    told_ = {space_, "swarm told", flock_.count};
+  }
+
+  Space space_;
+  Index particles_;
+  int lanes_;
+  State first_;
+  detail::swarm::History<T, Space> history_;
+  Flock flock_;
+  Scalar<State, Memory> state_;
+  Scalar<SwarmReport, Memory> report_;
+  View<T*, Memory> position_;
+  View<T**, Memory, LayoutRight> asked_;
+  View<T**, Host> asked_on_host_;
+  View<T*, Memory> told_;
+};
+
+}  // namespace refrain

@@ -1,0 +1,138 @@
+#pragma once
+
+// The steps of a particle swarm: a whole run, and the two halves of a round for `ask` and `tell`.
+
+#include <refrain/algorithms/flock.hpp>
+#include <refrain/core/capacity.hpp>
+#include <refrain/core/scalar.hpp>
+#include <refrain/core/steps.hpp>
+
+namespace refrain::detail::swarm {
+
+/// How particles are dealt out: each team has `lanes` and takes `group` of them.
+struct Formation {
+  int lanes;
+  int group;
+
+  Teams teams(int particles) const { return {(Index{particles} + group - 1) / group, lanes}; }
+};
+
+/// `lanes` is the user's request, or 0.
+Formation choose_formation(Capacity capacity, int particles, int dimensions, int lanes,
+                           bool team_objective);
+
+/// A team moves its particle, then evaluates it.
+template <class F, class Objective>
+struct FlyTogether {
+  using Weight = Costly;
+  F flock;
+  Objective objective;
+
+  template <class Team>
+  REFRAIN_FUNCTION void operator()(const Team& team, const State& s, Standing& standing) const {
+    const int i = static_cast<int>(team.index());
+    const auto x = flock.move(team, i, s);
+    team.barrier();
+    const auto value = static_cast<typename F::value_type>(objective(team, x));
+    if (team.lane() == 0) flock.judge(i, s, value, standing);
+  }
+};
+
+/// A team moves each particle of its group, which keeps the lanes' accesses side by side. Then each
+/// lane evaluates one.
+template <class F, class Objective>
+struct FlyApart {
+  using Weight = Costly;
+  F flock;
+  Objective objective;
+  int group;
+
+  template <class Team>
+  REFRAIN_FUNCTION void operator()(const Team& team, const State& s, Standing& standing) const {
+    const int begin = static_cast<int>(team.index()) * group;
+    const int end = flock.count - begin < group ? flock.count : begin + group;
+    for (int i = begin; i < end; ++i) flock.move(team, i, s);
+    team.barrier();
+    Standing mine = Contest::identity();
+    team.for_each(begin, end, [&](int i) {
+      const auto x = flock.position(i, s);
+      flock.judge(i, s, static_cast<typename F::value_type>(objective(x)), mine);
+    });
+    if (group > 1)
+      mine = team.reduce(team.size(), Contest{}, [own = mine](int, Standing& all) { all = own; });
+    standing = Contest::join(standing, mine);
+  }
+};
+
+struct Flying {
+  REFRAIN_FUNCTION bool operator()(const State& s) const { return s.flying(); }
+};
+
+struct EndRound {
+  REFRAIN_FUNCTION void operator()(State& s, const Standing& standing) const { s.count(standing); }
+};
+
+/// Publishes the end of a slice: the leader's position, the report and the last of the history.
+template <class T, class Memory>
+struct Publish {
+  Flock<T, Memory> flock;
+  View<T*, Memory> position;
+  Scalar<SwarmReport, Memory> report;
+  Index particles;
+
+  REFRAIN_FUNCTION void operator()(Index d, const State& s) const {
+    position(d) = flock.row(s.leader().particle() - flock.first, s.leader().slot())[d];
+    if (d > 0) return;
+    flock.note_best(s);
+    SwarmReport& totals = report();
+    totals.last = s.progress(particles);
+    totals.runs += totals.last.status != SwarmStatus::running ? 1 : 0;
+    totals.failures += totals.last.status == SwarmStatus::no_finite_value ? 1 : 0;
+  }
+};
+
+/// The rounds of one slice. `together` says that the objective takes a team.
+template <bool together, class F, class Objective>
+auto rounds(const F& flock, Formation formation, const Objective& objective) {
+  const auto repeat = [&](const auto& fly) {
+    return repeat_while(
+        Flying{}, reduce_step("fly", formation.teams(flock.count), Contest{}, fly, EndRound{}));
+  };
+  if constexpr (together)
+    return repeat(FlyTogether<F, Objective>{flock, objective});
+  else
+    return repeat(FlyApart<F, Objective>{flock, objective, formation.group});
+}
+
+/// Moves a particle, and copies its position to a row of `asked`.
+template <class T, class Memory>
+struct Ask {
+  Flock<T, Memory> flock;
+  View<T**, Memory, LayoutRight> asked;
+
+  template <class Team>
+  REFRAIN_FUNCTION void operator()(const Team& team, const State& s) const {
+    const int i = static_cast<int>(team.index());
+    const Position<T> x = flock.move(team, i, s);
+    team.barrier();
+    team.for_each(x.size(), [&](int d) { asked(i, d) = x(d); });
+  }
+};
+
+/// Judges a particle by the value that the host gave.
+template <class T, class Memory>
+struct Tell {
+  Flock<T, Memory> flock;
+  View<const T*, Memory> told;
+
+  REFRAIN_FUNCTION void operator()(Index i, const State& s, Standing& standing) const {
+    flock.judge(static_cast<int>(i), s, told(i), standing);
+  }
+};
+
+template <class T, class Memory>
+auto tell(const Flock<T, Memory>& flock, const View<T*, Memory>& told) {
+  return reduce_step("tell", flock.count, Contest{}, Tell<T, Memory>{flock, told}, EndRound{});
+}
+
+}  // namespace refrain::detail::swarm

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include <refrain/core/portability.hpp>
+
+namespace refrain {
+
+/// Why a swarm stopped.
+enum class SwarmStatus : std::uint8_t {
+  /// It has not: a monitor sees this, and `tell` gives it until a rule is met.
+  running,
+  iteration_limit,
+  target_reached,
+  stalled,
+  cancelled,
+  /// Every evaluation gave a NaN or an infinity. The value is +infinity, and the position is merely
+  /// one in the box.
+  no_finite_value,
+};
+
+/// The enumerator's name.
+std::string_view to_string(SwarmStatus status);
+
+/// How far a run has come. The counts are since it began, over every `resume`.
+struct SwarmProgress {
+  SwarmStatus status;
+  /// The least finite value so far.
+  double value;
+  Index iterations;
+  Index evaluations;
+  /// The evaluations that gave a NaN or an infinity.
+  Index failed_evaluations;
+};
+
+/// How a run ended, and the best point that it found.
+template <std::floating_point T = double>
+struct SwarmResult {
+  SwarmStatus status;
+  /// What the objective gave at `position`.
+  T value;
+  std::vector<T> position;
+  Index iterations;
+  Index evaluations;
+  /// The evaluations that gave a NaN or an infinity.
+  Index failed_evaluations;
+  /// If asked for, entry k is the best value after k iterations.
+  std::vector<T> history;
+};
+
+/// A swarm's last progress and running totals, so that a failure inside a graph does not go unseen.
+struct SwarmReport {
+  SwarmProgress last;
+  /// How often the swarm has stopped, and how often with `no_finite_value`.
+  Index runs;
+  Index failures;
+};
+
+}  // namespace refrain
