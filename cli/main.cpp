@@ -90,6 +90,7 @@ CLI::App* add_solve(CLI::App& app, SolveArguments& arguments) {
 CLI::App* add_optimize(CLI::App& app, OptimizeArguments& arguments) {
   CLI::App& command =
       *app.add_subcommand("optimize", "Minimise a standard function with a particle swarm");
+  command.footer("Exit status: 0 done, 2 bad input or no such backend.");
   SwarmOptions<double>& options = arguments.options;
   command
       .add_option("FUNCTION", arguments.function,

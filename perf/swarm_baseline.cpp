@@ -49,7 +49,7 @@ __global__ void move_particles(Swarm s, int leader, Index iteration) {
                       s.social * r.uniform(1) * (s.best[d * s.particles + leader] - x);
   const double v = fmin(fmax(pull, -s.cap), s.cap), next = fmin(fmax(x + v, s.lower), s.upper);
   s.x[k] = next;
-  s.v[k] = next == x + v ? v : 0;
+  s.v[k] = next == x + v ? v : -0.1 * v;
 }
 
 __global__ void evaluate_particles(Swarm s, Index iteration, Leader* of_block) {

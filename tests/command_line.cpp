@@ -1,39 +1,12 @@
-// Runs the refrain program, which is built beside this one.
+#include "command_line.hpp"
 
-#include <nlohmann/json.hpp>
-#include <sys/wait.h>
-
-#include "files.hpp"
 #include "systems.hpp"
+
+using test::Ran, test::check_refused, test::refrain_with;
 
 TEST_SUITE_BEGIN("command line");
 
 namespace {
-
-struct Ran {
-  int status;
-  std::string out, errors;
-
-  nlohmann::json json() const { return nlohmann::json::parse(out); }
-};
-
-Ran refrain_with(const std::string& arguments, const std::string& environment = "") {
-  const test::TemporaryFolder folder;
-  const std::string program =
-      std::filesystem::read_symlink("/proc/self/exe").replace_filename("refrain");
-  const std::string command = environment + " '" + program + "' " + arguments + " >" +
-                              folder.path("out") + " 2>" + folder.path("errors");
-  const int status = std::system(command.c_str());
-  REQUIRE(WIFEXITED(status));
-  return {WEXITSTATUS(status), test::contents(folder.path("out")),
-          test::contents(folder.path("errors"))};
-}
-
-void check_refused(const Ran& ran, const std::string& cause) {
-  CHECK(ran.status == 2);
-  CHECK(ran.out.empty());
-  CHECK_MESSAGE(ran.errors.find(cause) != std::string::npos, "got: ", ran.errors);
-}
 
 const char* const indefinite =
     "%%MatrixMarket matrix coordinate real general\n2 2 2\n1 1 1\n2 2 -1\n";
@@ -153,7 +126,7 @@ TEST_CASE("bad input exits with 2, names the cause and leaves --out alone") {
   CHECK(folder.entries() == 4);
   check_refused(refrain_with("solve poisson2d:3 --out " + folder.path("no/x.mtx")), "cannot write");
   check_refused(refrain_with("solve poisson2d:3 --out /dev/stdout"), "would replace the file");
-  check_refused(refrain_with(""), "solve or info");
+  check_refused(refrain_with(""), "solve, optimize or info");
   CHECK(refrain_with("solve --help").status == 0);
 }
 

@@ -27,6 +27,17 @@ TEST_CASE("a fused kernel grows from a block to a cluster to a grid") {
         "one kernel, as a grid of 132 blocks of 1024 threads");
 }
 
+TEST_CASE("a costly body spreads over more multiprocessors sooner") {
+  const auto reason_for = [](Index threads) {
+    Situation situation = on_h100(threads);
+    situation.costly = true;
+    return choose(situation).plan().reason;
+  };
+  CHECK(reason_for(512) == "one kernel, as one block of 512 threads");
+  CHECK(reason_for(1024) == "one kernel, as a cluster of 8 blocks of 128 threads");
+  CHECK(reason_for(16'384) == "one kernel, as a grid of 86 blocks of 192 threads");
+}
+
 TEST_CASE("a fused launch is legal at every size, on a large GPU or a small one") {
   for (const int resident : {1, 7, 132, 600}) {
     for (const int cluster : {0, 1, 8, 16}) {

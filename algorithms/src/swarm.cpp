@@ -22,14 +22,15 @@ namespace detail::swarm {
 
 void State::follow(const SwarmStop& stop) {
   check_stop(stop);
-  if (stalled()) {  // or the run could not go on under the same window
-    mark_ = leader_.value;
-    marked_at_ = iterations();
-  }
+  const bool new_tolerance = stop.stall_tolerance != stall_tolerance_;
   limit_ = moves() + std::min(stop.iterations, highest<Index> - moves());
   target_ = stop.target.value_or(lowest<double>);
   stall_window_ = stop.stall_window.value_or(highest<Index>);
   stall_tolerance_ = stop.stall_tolerance;
+  if (new_tolerance || stalled()) {
+    mark_ = leader_.value;
+    marked_at_ = moves();
+  }
 }
 
 void State::begin_slice(Index most) {

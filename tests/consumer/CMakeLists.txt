@@ -26,7 +26,7 @@ if(BUILD_SHARED_LIBS)
   refrain_compile(consumer SOURCES own_kernel.cpp)
 endif()
 
-foreach(mistake IN ITEMS HOST_CALL CAPTURED_THIS)
+foreach(mistake IN ITEMS HOST_CALL HOST_OBJECTIVE CAPTURED_THIS)
   add_library(${mistake} OBJECT EXCLUDE_FROM_ALL mistakes.cpp)
   target_compile_definitions(${mistake} PRIVATE ${mistake})
   refrain_compile(${mistake})

@@ -7,8 +7,10 @@
 // in the other, and if it is better the two change roles. So moving and evaluating are one step
 // without a race, nothing is copied, and an iteration moves at most five values a coordinate.
 
+#include <bit>
 #include <cmath>
 #include <cstdint>
+#include <cstring>
 #include <type_traits>
 #include <vector>
 
@@ -41,6 +43,16 @@ struct alignas(2 * sizeof(T)) Memo {
   REFRAIN_FUNCTION Slot idle_slot() const { return static_cast<Slot>(1 - p_slot); }
 };
 
+/// Reads the exponent, as -ffast-math turns `std::isfinite` into `true`.
+template <class T>
+REFRAIN_FUNCTION bool is_finite(T value) {
+  using Bits = std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t>;
+  constexpr Bits exponent = std::bit_cast<Bits>(highest<T>);
+  Bits bits = 0;
+  std::memcpy(&bits, &value, sizeof bits);
+  return (bits & exponent) != exponent;
+}
+
 /// `value` brought into [lower, upper]. A NaN, which only an overflow makes here, becomes `lower`.
 template <class T>
 REFRAIN_FUNCTION T confine(T value, T lower, T upper) {
@@ -54,6 +66,9 @@ template <class T, class Memory>
 struct Flock {
   using value_type = T;
   static constexpr unsigned rows_each = 3, velocity_row = 2;
+  /// Without a rebound, a swarm whose optimum is near a wall sticks to the wall for good. From 0.05
+  /// none did, and up to 0.15 it did no harm on Schwefel's function, which 0.5 does.
+  static constexpr T rebound = T(0.1);
 
   /// For each particle its two slots, then its velocity.
   View<T*, Memory> rows;
@@ -89,7 +104,7 @@ struct Flock {
 
   /// p = x if f(x) < f(p). Until it has seen a finite value, a particle's p follows its x.
   REFRAIN_FUNCTION void judge(int i, const State& s, T value, Standing& standing) const {
-    const bool failed = !std::isfinite(value);
+    const bool failed = !is_finite(value);
     Memo<T> next = memo(i, s);
     next.x_slot = next.idle_slot();
     if (next.value == no_value || (!failed && value < next.value))
@@ -114,7 +129,7 @@ struct Flock {
 
  private:
   /// v = w v + c1 r1 (p - x) + c2 r2 (g - x), x = x + v, with r1 and r2 uniform in [0, 1).
-  /// A particle that meets a wall stops there.
+  /// A particle that meets a wall lands on it, and rebounds.
   template <class Team>
   REFRAIN_FUNCTION void steer(const Team& team, int i, const State& s, const T* x, const T* p,
                               const T* g, T* next_x) const {
@@ -129,7 +144,7 @@ struct Flock {
                              -cap, cap);
       const T free = xd + step, confined = confine(free, lower, upper);
       next_x[d] = confined;
-      v[d] = confined == free ? step : 0;
+      v[d] = confined == free ? step : -rebound * step;
     });
   }
 

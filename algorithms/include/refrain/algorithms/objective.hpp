@@ -40,6 +40,19 @@ template <class F, class T, class Space>
 concept TeamObjective =
     std::is_invocable_r_v<T, const F&, const typename Space::Team&, const Position<T>&>;
 
+/// Lets a kernel that will run on the host call a function that only the host has, even in a file
+/// that nvcc compiles.
+template <class F>
+struct OnHost {
+  F function;
+
+  REFRAIN_DETAIL_EITHER_SIDE
+  template <class... Arguments>
+  REFRAIN_FUNCTION auto operator()(const Arguments&... arguments) const {
+    return function(arguments...);
+  }
+};
+
 }  // namespace detail
 
 /// A function to minimise, which kernels can call: `f(x)`, or `f(team, x)` to share the work among

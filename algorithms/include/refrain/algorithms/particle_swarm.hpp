@@ -1,7 +1,9 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <concepts>
+#include <limits>
 #include <span>
 #include <type_traits>
 #include <vector>
@@ -34,7 +36,7 @@ class ParticleSwarm {
       : space_(space),
         particles_(detail::swarm::checked(options).particles),
         lanes_(options.lanes),
-        first_(options.stop),
+        first_(rounded(options.stop)),
         history_(space, options.history, options.stop.iterations),
         flock_(detail::swarm::make_flock(space, options, history_.buffer())),
         state_(space, "swarm", first_),
@@ -55,15 +57,16 @@ class ParticleSwarm {
     return run_from(first_, record_rounds(objective), monitor);
   }
 
-  /// Continues the last run, with the same objective, under new rules whose iterations count from
-  /// here. The result is that of one longer run. Throws if there is no run to continue.
+  /// Continues the last run, with the same objective, as if it had never stopped. The new rules'
+  /// iterations count from here; so does a stall window that is already full or has a new
+  /// tolerance. Throws if there is no run to continue.
   template <Objective<T, Space> F>
   SwarmResult<T> resume(const F& objective, const SwarmStop& stop,
                         const Monitor<SwarmProgress>& monitor = {}) {
     will_wait("waits in resume; call it outside the recording");
     State s = state_.get();
     detail::swarm::check_resumable(s);
-    s.follow(stop);
+    s.follow(rounded(stop));
     return run_from(s, record_rounds(objective), monitor);
   }
 
@@ -113,6 +116,10 @@ class ParticleSwarm {
     run(space_, state_, sequence(detail::swarm::tell(flock_, told_), publish()));
     return report_.get().last;
   }
+  /// The same, from a View.
+  SwarmProgress tell(const View<const T*, Host>& values) {
+    return tell(std::span(values.data(), values.size()));
+  }
 
   /// The last progress and the running totals, for kernels or the host to read. `set({})` clears
   /// it.
@@ -134,6 +141,13 @@ class ParticleSwarm {
     detail::Recorder::interrupt(detail::swarm::name, {}, why);
   }
 
+  /// A target of 0.1 is met by 0.1f.
+  static SwarmStop rounded(SwarmStop stop) {
+    if (stop.target && std::fabs(*stop.target) <= std::numeric_limits<T>::max())
+      stop.target = static_cast<T>(*stop.target);
+    return stop;
+  }
+
   detail::swarm::Formation formation(bool team_objective) const {
     return detail::swarm::choose_formation(detail::capacity_of(space_), flock_.count,
                                            flock_.dimensions, lanes_, team_objective);
@@ -150,8 +164,10 @@ class ParticleSwarm {
                   "a device cannot call a function through the host's pointer to it; wrap the call "
                   "in a REFRAIN_LAMBDA, or use ask and tell");
     constexpr bool together = detail::TeamObjective<F, T, Space>;
-    return sequence(detail::swarm::rounds<together>(flock_, formation(together), objective),
-                    publish());
+    using Callable = std::conditional_t<Memory::host_accessible, detail::OnHost<F>, F>;
+    return sequence(
+        detail::swarm::rounds<together>(flock_, formation(together), Callable{objective}),
+        publish());
   }
 
   template <class F>

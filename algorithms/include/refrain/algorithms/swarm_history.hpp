@@ -37,7 +37,7 @@ class History {
 
  private:
   void extend(std::vector<T>& all, const State& s) const {
-    if (buffer_.size() == 0 || s.round() == 0) return;
+    if (buffer_.size() == 0 || s.round() == 0 || s.asked()) return;  // nothing is in the buffer
     const Index count = s.round() - s.slice_start();
     all.resize(s.round());
     deep_copy(space_, View<T*, Host>(all.data() + s.slice_start(), count),

@@ -53,7 +53,8 @@ class State {
   /// The start of a run. Throws if a rule is out of range.
   explicit State(const SwarmStop& stop) { follow(stop); }
 
-  /// Takes new rules, whose iterations count from here. Throws if one is out of range.
+  /// Takes new rules, whose iterations count from here. So does a stall window that is already
+  /// full, or has a new tolerance. Throws if a rule is out of range.
   void follow(const SwarmStop& stop);
   /// Readies a slice of at most this many iterations.
   void begin_slice(Index most);
