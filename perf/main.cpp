@@ -10,6 +10,7 @@
 #include <refrain/refrain.hpp>
 
 #include "contender.hpp"
+#include "guarded_main.hpp"
 #include "timing.hpp"
 
 namespace refrain::perf {
@@ -154,10 +155,5 @@ int run(int count, char** words) {
 }  // namespace refrain::perf
 
 int main(int count, char** words) {
-  try {
-    return refrain::perf::run(count, words);
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "cg_benchmark: %s\n", error.what());
-    return 1;
-  }
+  return refrain::perf::guarded_main(refrain::perf::run, count, words);
 }

@@ -14,6 +14,8 @@
 #include <refrain/algorithms/standard_functions.hpp>
 #include <refrain/refrain.hpp>
 
+#include "guarded_main.hpp"
+
 namespace refrain::perf {
 namespace {
 
@@ -147,10 +149,5 @@ int run(int count, char** words) {
 }  // namespace refrain::perf
 
 int main(int count, char** words) {
-  try {
-    return refrain::perf::run(count, words);
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "swarm_quality: %s\n", error.what());
-    return 1;
-  }
+  return refrain::perf::guarded_main(refrain::perf::run, count, words);
 }

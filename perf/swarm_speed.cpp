@@ -9,6 +9,7 @@
 #include <refrain/algorithms/standard_functions.hpp>
 #include <refrain/refrain.hpp>
 
+#include "guarded_main.hpp"
 #include "swarm_baseline.hpp"
 #include "timing.hpp"
 
@@ -121,10 +122,5 @@ int run(int count, char** words) {
 }  // namespace refrain::perf
 
 int main(int count, char** words) {
-  try {
-    return refrain::perf::run(count, words);
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "swarm_benchmark: %s\n", error.what());
-    return 1;
-  }
+  return refrain::perf::guarded_main(refrain::perf::run, count, words);
 }

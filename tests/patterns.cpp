@@ -156,6 +156,28 @@ TEST_CASE_TEMPLATE("a reduction counts past 2^32" * doctest::test_suite("huge"),
   CHECK(count == 4'294'967'301);
 }
 
+TEST_CASE_TEMPLATE("teams side by side may meet different numbers of times", Space, ALL_SPACES) {
+  using Team = typename Space::Team;
+  const Space space;
+  constexpr Index teams = 203;
+  for (const int lanes : {2, 8, 16}) {
+    const test::Vector<Space, Index> totals(space, "totals", teams);
+    rf::parallel_for(
+        space, "uneven", rf::Teams(teams, lanes), REFRAIN_LAMBDA(const Team& team) {
+          const Index i = team.index();
+          for (Index pass = 0; pass < i % 5; ++pass) {
+            const Index sum =
+                team.reduce(20, rf::Sum<Index>{}, [&](int, Index& part) { part += i; });
+            if (team.lane() == pass % team.size()) totals(i) += sum;
+            team.barrier();
+          }
+        });
+    std::vector<Index> expected(teams);
+    for (Index i = 0; i < teams; ++i) expected[i] = i % 5 * 20 * i;
+    CHECK(download(space, totals) == expected);
+  }
+}
+
 TEST_CASE_TEMPLATE("the lanes of a team share work, meet, and count once", Space, ALL_SPACES) {
   using Team = typename Space::Team;
   const Space space = test::each_variant<Space>();

@@ -61,14 +61,14 @@ TEST_CASE_TEMPLATE("a short run matches a serial swarm", Space, ALL_SPACES) {
   }
 }
 
-TEST_CASE_TEMPLATE("so does a swarm that fills a cluster, a grid and more", Space, ALL_SPACES) {
+TEST_CASE_TEMPLATE("a swarm that fills a GPU matches a serial one", Space, ALL_SPACES) {
   const auto space = test::each_variant<Space>();
   for (const auto& [particles, dimensions] :
        {std::pair{701, 5}, {1025, 33}, {20'011, 9}, {150'001, 1}})
     check_against_serial(space, test::swarm_options(particles, dimensions, 3), Terrain::holed);
 }
 
-TEST_CASE_TEMPLATE("so does one with other weights, lanes and a guess", Space, ALL_SPACES) {
+TEST_CASE_TEMPLATE("weights, lanes and a guess act as in a serial swarm", Space, ALL_SPACES) {
   const auto space = test::each_variant<Space>();
   rf::SwarmOptions options = test::swarm_options(19, 3, 10);
   options.guess = {0.31, 0.5, -1};

@@ -40,7 +40,7 @@ TEST_CASE("the widest box that does not overflow works") {
   CHECK(best.failed_evaluations == 0);
 }
 
-TEST_CASE("so is every other option out of range") {
+TEST_CASE("each other option is refused out of its range") {
   using Point = std::vector<double>;
   CHECK_ERROR(make_with(&Options::guess, Point{0}), "guess holds 1 values but lower holds 2");
   CHECK_ERROR(make_with(&Options::guess, Point{0, 3}), "guess[1] must be between -1 and 2, not 3");

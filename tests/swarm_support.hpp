@@ -101,10 +101,9 @@ template <class Swarm>
 rf::SwarmProgress ask_and_tell(Swarm& swarm, Terrain terrain) {
   using T = typename Swarm::value_type;
   const auto positions = swarm.ask();
-  std::vector<T> values;
+  std::vector<T> values(positions.extent(0));
   for (Index i = 0; i < positions.extent(0); ++i)
-    values.push_back(
-        Landscape<T>{terrain}({&positions(i, 0), static_cast<int>(positions.extent(1))}));
+    values[i] = Landscape<T>{terrain}({&positions(i, 0), static_cast<int>(positions.extent(1))});
   return swarm.tell(values);
 }
 

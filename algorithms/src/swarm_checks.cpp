@@ -52,7 +52,7 @@ void check_dimension(const SwarmOptions<T>& options, std::size_t d) {
 }  // namespace
 
 template <class T>
-const SwarmOptions<T>& checked(const SwarmOptions<T>& options) {
+void check_options(const SwarmOptions<T>& options) {
   const std::size_t dimensions = options.lower.size();
   require_count("the number of dimensions, which is the size of lower,", std::ssize(options.lower),
                 1, most_dimensions);
@@ -75,11 +75,10 @@ const SwarmOptions<T>& checked(const SwarmOptions<T>& options) {
           options.social);
   require(options.max_velocity > 0 && options.max_velocity <= 1, "max_velocity",
           "above 0 and at most 1", options.max_velocity);
-  return options;
 }
 
-template const SwarmOptions<double>& checked(const SwarmOptions<double>&);
-template const SwarmOptions<float>& checked(const SwarmOptions<float>&);
+template void check_options(const SwarmOptions<double>&);
+template void check_options(const SwarmOptions<float>&);
 
 void check_stop(const SwarmStop& stop) {
   require_count("stop.iterations", stop.iterations, 0);

@@ -15,6 +15,7 @@
 #include <vector>
 
 #include <refrain/algorithms/objective.hpp>
+#include <refrain/algorithms/swarm_checks.hpp>
 #include <refrain/algorithms/swarm_state.hpp>
 #include <refrain/core/capacity.hpp>
 #include <refrain/core/copy.hpp>
@@ -189,10 +190,11 @@ struct Flock {
   }
 };
 
-/// Allocates this process's share of the particles. The options have been checked.
+/// Allocates this process's share of the particles. Throws if an option is out of range.
 template <class Space, class T, class Memory>
 Flock<T, Memory> make_flock(const Space& space, const SwarmOptions<T>& options,
                             const View<T*, Memory>& history) {
+  check_options(options);
   const Share share = share_of(space, options.particles);
   const Index dimensions = std::ssize(options.lower);
   std::vector<Interval<T>> box(dimensions);

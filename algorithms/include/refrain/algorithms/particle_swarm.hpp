@@ -34,7 +34,7 @@ class ParticleSwarm {
   /// Allocates the swarm, and waits. Throws if an option is out of range.
   ParticleSwarm(const Space& space, const SwarmOptions<T>& options)
       : space_(space),
-        particles_(detail::swarm::checked(options).particles),
+        particles_(options.particles),
         lanes_(options.lanes),
         first_(rounded(options.stop)),
         history_(space, options.history, options.stop.iterations),

@@ -13,9 +13,9 @@ inline constexpr std::string_view name = "ParticleSwarm";
 /// Both are counted in 32 bits, with room for a team's stride and a particle's three rows.
 inline constexpr int most_particles = 2'000'000'000, most_dimensions = 1'000'000'000;
 
-/// Gives `options` back. `T` is double or float.
+/// All but the stopping rules. `T` is double or float.
 template <class T>
-const SwarmOptions<T>& checked(const SwarmOptions<T>& options);
+void check_options(const SwarmOptions<T>& options);
 
 void check_stop(const SwarmStop& stop);
 void check_monitor_interval(Index every);
