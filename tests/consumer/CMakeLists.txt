@@ -26,11 +26,14 @@ if(BUILD_SHARED_LIBS)
   refrain_compile(consumer SOURCES own_kernel.cpp)
 endif()
 
-foreach(mistake IN ITEMS HOST_CALL HOST_OBJECTIVE CAPTURED_THIS)
+foreach(mistake IN ITEMS HOST_CALL CAPTURED_THIS)
   add_library(${mistake} OBJECT EXCLUDE_FROM_ALL mistakes.cpp)
   target_compile_definitions(${mistake} PRIVATE ${mistake})
   refrain_compile(${mistake})
 endforeach()
+
+add_library(HOST_MEMBERS OBJECT EXCLUDE_FROM_ALL host_members.cpp)
+refrain_compile(HOST_MEMBERS)
 
 add_library(NOT_SENT_TO_NVCC OBJECT EXCLUDE_FROM_ALL ../../examples/solve.cpp)
 target_link_libraries(NOT_SENT_TO_NVCC PRIVATE refrain::refrain)

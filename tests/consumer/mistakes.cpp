@@ -4,10 +4,6 @@
 
 double host_only(double value);
 
-struct Simulation {
-  double operator()(const refrain::Position<double>& x) const { return host_only(x[0]); }
-};
-
 struct Model {
   refrain::View<double*> x;
 
@@ -15,9 +11,6 @@ struct Model {
 #if defined(HOST_CALL)
     refrain::parallel_for(
         refrain::DefaultSpace{}, "step", 1, REFRAIN_LAMBDA(refrain::Index) { host_only(1); });
-#elif defined(HOST_OBJECTIVE)
-    refrain::ParticleSwarm(refrain::DefaultSpace{}, {.lower = {0}, .upper = {1}})
-        .minimize(Simulation{});
 #elif defined(CAPTURED_THIS)
     refrain::parallel_for(
         refrain::DefaultSpace{}, "step", 1, REFRAIN_LAMBDA(refrain::Index i) { x(i) = 1; });

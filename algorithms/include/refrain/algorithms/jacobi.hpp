@@ -16,6 +16,11 @@ concept HasDiagonal = detail::Sized<A> && requires(const A a, Index i) {
 
 namespace detail {
 
+template <class A>
+REFRAIN_DETAIL_CALLS_USER auto diagonal_of(const A& a, Index i) {
+  return a.diagonal(i);
+}
+
 /// inverse_i = 1 / A_ii, and the first row where A_ii is 0.
 template <class A, class Vector>
 struct InvertDiagonal {
@@ -23,7 +28,7 @@ struct InvertDiagonal {
   Vector inverse;
 
   REFRAIN_FUNCTION void operator()(Index i, Index& first_zero) const {
-    const auto entry = a.diagonal(i);
+    const auto entry = diagonal_of(a, i);
     if (entry == 0)
       first_zero = i < first_zero ? i : first_zero;
     else

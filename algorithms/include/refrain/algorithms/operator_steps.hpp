@@ -12,6 +12,12 @@
 
 namespace refrain::detail {
 
+/// `a.times(arguments...)`
+template <class A, class... Arguments>
+REFRAIN_DETAIL_CALLS_USER auto row_of(const A& a, const Arguments&... arguments) {
+  return a.times(arguments...);
+}
+
 /// out_i = (A in)_i, then tally(i, out_i, sum).
 template <class A, class In, class Out, class Tally>
 struct MultiplyRow {
@@ -22,11 +28,11 @@ struct MultiplyRow {
 
   template <class State, class Total>
   REFRAIN_FUNCTION void operator()(Index i, const State&, Total& sum) const {
-    keep(i, static_cast<typename Out::value_type>(a.times(i, in)), sum);
+    keep(i, static_cast<typename Out::value_type>(row_of(a, i, in)), sum);
   }
   template <class Lanes, class State, class Total>
   REFRAIN_FUNCTION void operator()(const BasicTeam<Lanes>& team, const State&, Total& sum) const {
-    const auto row = static_cast<typename Out::value_type>(a.times(team, team.index(), in));
+    const auto row = static_cast<typename Out::value_type>(row_of(a, team, team.index(), in));
     if (team.lane() == 0) keep(team.index(), row, sum);
   }
 
@@ -89,7 +95,8 @@ struct ScaleRow {
   template <class State>
   REFRAIN_FUNCTION void operator()(Index i, const State& state, ResidualDots& dots) const {
     const auto ri = next(i, state);
-    const auto zi = static_cast<typename Vector::value_type>(m.times(i, [&](Index) { return ri; }));
+    const auto zi =
+        static_cast<typename Vector::value_type>(row_of(m, i, [&](Index) { return ri; }));
     r(i) = ri;
     z(i) = zi;
     dots.add(ri, zi);

@@ -33,7 +33,7 @@ struct FlyTogether {
     const int i = static_cast<int>(team.index());
     const auto x = flock.move(team, i, s);
     team.barrier();
-    const auto value = static_cast<typename F::value_type>(objective(team, x));
+    const auto value = static_cast<typename F::value_type>(call_user(objective, team, x));
     if (team.lane() == 0) flock.judge(i, s, value, standing);
   }
 };
@@ -56,7 +56,7 @@ struct FlyApart {
     Standing mine = Contest::identity();
     team.for_each(begin, end, [&](int i) {
       const auto x = flock.position(i, s);
-      flock.judge(i, s, static_cast<typename F::value_type>(objective(x)), mine);
+      flock.judge(i, s, static_cast<typename F::value_type>(call_user(objective, x)), mine);
     });
     if (group > 1)
       mine = team.reduce(team.size(), Contest{}, [own = mine](int, Standing& all) { all = own; });

@@ -22,6 +22,16 @@
 #define REFRAIN_DETAIL_EITHER_SIDE
 #endif
 
+// Marks a helper through which a REFRAIN_FUNCTION of ours calls a user's code. If that code lacks
+// REFRAIN_FUNCTION, nvcc drops the call, and with it the kernel; in a system header, as an
+// installed one is, it does so without a word. From a function of the device alone it is always an
+// error.
+#ifdef __CUDA_ARCH__
+#define REFRAIN_DETAIL_CALLS_USER __device__
+#else
+#define REFRAIN_DETAIL_CALLS_USER REFRAIN_FUNCTION
+#endif
+
 // Stands before a loop that is often short, where nvcc's own choice of 16 copies only adds
 // branches.
 #ifdef __CUDA_ARCH__
@@ -35,4 +45,13 @@ namespace refrain {
 /// Counts and addresses elements.
 using Index = std::int64_t;
 
+namespace detail {
+
+/// `function(arguments...)`, which must be callable from a kernel.
+template <class Function, class... Arguments>
+REFRAIN_DETAIL_CALLS_USER auto call_user(const Function& function, Arguments&... arguments) {
+  return function(arguments...);
+}
+
+}  // namespace detail
 }  // namespace refrain

@@ -30,14 +30,23 @@ inline constexpr T lowest =
 template <class T>
 concept Arithmetic = std::is_arithmetic_v<T>;
 
+template <class T>
+REFRAIN_DETAIL_CALLS_USER T zero() {
+  return T{};
+}
+template <class T>
+REFRAIN_DETAIL_CALLS_USER T plus(const T& a, const T& b) {
+  return static_cast<T>(a + b);
+}
+
 }  // namespace detail
 
 /// Adds numbers, or structs that have `operator+` and are zero when value-initialised.
 template <class T>
 struct Sum {
   using value_type = T;
-  REFRAIN_FUNCTION static T identity() { return T{}; }
-  REFRAIN_FUNCTION static T join(const T& a, const T& b) { return static_cast<T>(a + b); }
+  REFRAIN_FUNCTION static T identity() { return detail::zero<T>(); }
+  REFRAIN_FUNCTION static T join(const T& a, const T& b) { return detail::plus(a, b); }
 };
 
 /// Keeps the least value.

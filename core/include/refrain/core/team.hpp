@@ -23,10 +23,10 @@ class BasicTeam {
   REFRAIN_FUNCTION int size() const { return lanes_.size(); }
 
   /// Shares out `body(k)` for k in [begin, end). No barrier follows.
-  REFRAIN_DETAIL_EITHER_SIDE
   template <std::integral I, class Body>
   REFRAIN_FUNCTION void for_each(std::type_identity_t<I> begin, I end, const Body& body) const {
-    for (I k = begin + static_cast<I>(lane()); k < end; k += static_cast<I>(size())) body(k);
+    for (I k = begin + static_cast<I>(lane()); k < end; k += static_cast<I>(size()))
+      Lanes::call(body, k);
   }
   /// Shares out `body(k)` for k in [0, count).
   template <std::integral I, class Body>
@@ -42,7 +42,7 @@ class BasicTeam {
     typename R::value_type partial = reducer.identity();
     REFRAIN_DETAIL_UNROLL
     for (I k = begin + static_cast<I>(lane()); k < end; k += static_cast<I>(size()))
-      body(k, partial);
+      Lanes::call(body, k, partial);
     return lanes_.join(reducer, partial);
   }
   /// Reduces over k in [0, count).
@@ -53,10 +53,9 @@ class BasicTeam {
   }
 
   /// Runs `body()` on lane 0 alone. No barrier follows.
-  REFRAIN_DETAIL_EITHER_SIDE
   template <class Body>
   REFRAIN_FUNCTION void single(const Body& body) const {
-    if (lane() == 0) body();
+    if (lane() == 0) Lanes::call(body);
   }
 
   /// Waits for the other lanes, and sees what they wrote.
@@ -72,6 +71,11 @@ struct OneLane {
   REFRAIN_FUNCTION static int lane() { return 0; }
   REFRAIN_FUNCTION static int size() { return 1; }
   REFRAIN_FUNCTION static void barrier() {}
+  REFRAIN_DETAIL_EITHER_SIDE
+  template <class Body, class... Arguments>
+  REFRAIN_FUNCTION static void call(const Body& body, Arguments&... arguments) {
+    body(arguments...);
+  }
   template <class R, class T>
   REFRAIN_FUNCTION static T join(const R&, const T& value) {
     return value;

@@ -27,6 +27,11 @@ class WarpLanes {
 #endif
   }
 
+  template <class Body, class... Arguments>
+  REFRAIN_FUNCTION static void call(const Body& body, Arguments&... arguments) {
+    call_user(body, arguments...);
+  }
+
   template <class R, class T>
   REFRAIN_FUNCTION T join([[maybe_unused]] const R& reducer, const T& value) const {
 #ifdef __CUDA_ARCH__

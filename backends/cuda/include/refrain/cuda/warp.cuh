@@ -47,6 +47,7 @@ __device__ T join_warp(const R& reducer, T value, int stride = 1) {
 /// Joins `size` neighbouring lanes, and gives all of them the same bits.
 template <class R, class T>
 __device__ T join_lanes(const R& reducer, T value, unsigned lanes, int size) {
+  static_cast<void>(reducer.identity());  // so that one that only the host has is an error
   for (int bit = size / 2; bit > 0; bit /= 2) {
     const T other = from_partner(lanes, value, bit);
     value =
