@@ -23,6 +23,7 @@ class CountingQueue final : public rf::detail::Queue {
     host_.release(memory);
   }
   void copy(void* to, const void* from, std::size_t bytes) override { host_.copy(to, from, bytes); }
+  void copy_strided(const rf::detail::StridedCopy& copy) override { host_.copy_strided(copy); }
   void copy_and_wait(void* to, const void* from, std::size_t bytes) override {
     copy(to, from, bytes);
   }
@@ -42,7 +43,7 @@ class CountingQueue final : public rf::detail::Queue {
 /// A backend with no more than the concept asks: it has no lowering of its own.
 class Counting : private rf::OpenMP {
  public:
-  using OpenMP::available, OpenMP::fence, OpenMP::launch_for, OpenMP::launch_reduce, OpenMP::Memory,
+  using OpenMP::available, OpenMP::fence, OpenMP::launch_for, OpenMP::launch_reduce, OpenMP::launch_scan, OpenMP::Memory,
       OpenMP::name, OpenMP::Team;
 
   CountingQueue& queue() const { return *counting_; }

@@ -1,4 +1,5 @@
-#include <cstdint>
+#include <algorithm>
+#include <optional>
 
 #include <refrain/core/copy.hpp>
 #include <refrain/core/error.hpp>
@@ -6,40 +7,96 @@
 namespace refrain::detail {
 namespace {
 
-std::string shape(const CopyOperand& operand) {
-  std::string text = std::to_string(operand.extents[0]);
-  if (operand.rank == 2) text += " x " + std::to_string(operand.extents[1]);
-  return text;
+std::size_t bytes_of(const StridedCopy& copy) {
+  return static_cast<std::size_t>(copy.count * copy.word_bytes);
 }
 
-/// Whether two blocks of `bytes` each have any byte in common.
-bool overlap(const void* a, const void* b, std::size_t bytes) {
-  const auto first = reinterpret_cast<std::uintptr_t>(a);
-  const auto second = reinterpret_cast<std::uintptr_t>(b);
-  return first < second + bytes && second < first + bytes;
+/// Memory that one side of a copy passes through, if it is not laid out as `packed` already.
+class Stage {
+ public:
+  /// `queue` is null for the host's side.
+  Stage(Queue* queue, const Footprint& side, const Footprint& packed) : footprint_(packed) {
+    footprint_.data = side.data;
+    if (plan_copy(footprint_, side).contiguous()) return;
+    memory_.emplace(queue, "a packed copy of " + std::string(side.label), side.element_bytes,
+                    side.size);
+    footprint_.data = memory_->data();
+  }
+
+  bool needed() const { return memory_.has_value(); }
+  const Footprint& footprint() const { return footprint_; }
+
+ private:
+  Footprint footprint_;
+  std::optional<Allocation> memory_;
+};
+
+void copy_on_host(const Footprint& to, const Footprint& from) {
+  const StridedCopy copy = plan_copy(to, from);
+  copy.run(0, copy.count);
+}
+
+/// Only runs of bytes can pass between the host and a device. They go in the device's order, so
+/// that its memory is needed for a stage only if that side has gaps.
+void copy_in_stages(Queue& queue, const Footprint& to, const Footprint& from) {
+  const Footprint &host = to.on_host ? to : from, &device = to.on_host ? from : to;
+  const Footprint packed = device.packed();
+  const Stage on_host(nullptr, host, packed), on_device(&queue, device, packed);
+  const Footprint &near = on_host.footprint(), &far = on_device.footprint();
+  const StridedCopy crossing = to.on_host ? plan_copy(near, far) : plan_copy(far, near);
+  if (to.on_host && on_device.needed()) queue.copy_strided(plan_copy(far, from));
+  if (from.on_host && on_host.needed()) copy_on_host(near, from);
+  queue.copy_and_wait(crossing.to, crossing.from, bytes_of(crossing));
+  if (to.on_host && on_host.needed()) copy_on_host(to, near);
+  if (from.on_host && on_device.needed()) queue.copy_strided(plan_copy(to, far));
+  queue.wait();
 }
 
 }  // namespace
 
-void check_vectors(std::string_view operation, Index rows, const CopyOperand& in,
-                   const CopyOperand& out, std::size_t element_bytes) {
-  for (const CopyOperand* vector : {&in, &out})
-    if (vector->extents[0] != rows)
-      fail(operation, {},
-           "the matrix has " + std::to_string(rows) + " rows but " + in_quotes(vector->label) +
-               " holds " + shape(*vector) + " elements");
-  if (overlap(in.data, out.data, static_cast<std::size_t>(rows) * element_bytes))
-    fail(operation, {},
-         "the vectors " + in_quotes(in.label) + " and " + in_quotes(out.label) + " share memory");
+StridedCopy checked_copy(const Footprint& to, const Footprint& from) {
+  if (to.size != from.size || !std::ranges::equal(to.extents.at, from.extents.at))
+    fail("deep_copy", {},
+         in_quotes(to.label) + " holds " + to.shape() + " elements but " + in_quotes(from.label) +
+             " holds " + from.shape());
+  const StridedCopy copy = plan_copy(to, from);
+  if (to.data == from.data && std::ranges::equal(copy.to_strides.at, copy.from_strides.at))
+    return {};
+  if (overlap(to, from))
+    fail("deep_copy", {}, in_quotes(to.label) + " overlaps " + in_quotes(from.label));
+  return copy;
 }
 
-void check_copy(const CopyOperand& to, const CopyOperand& from, std::size_t bytes) {
-  if (to.extents[0] != from.extents[0] || to.extents[1] != from.extents[1])
-    fail("deep_copy", {},
-         in_quotes(to.label) + " holds " + shape(to) + " elements but " + in_quotes(from.label) +
-             " holds " + shape(from));
-  if (to.data != from.data && overlap(to.data, from.data, bytes))
-    fail("deep_copy", {}, in_quotes(to.label) + " overlaps " + in_quotes(from.label));
+void enqueue_copy(Queue& queue, const StridedCopy& copy) {
+  if (copy.contiguous())
+    queue.copy(copy.to, copy.from, bytes_of(copy));
+  else
+    queue.copy_strided(copy);
+}
+
+void copy_with_host(Queue& queue, bool queue_reaches_host, const Footprint& to,
+                    const Footprint& from) {
+  const StridedCopy copy = checked_copy(to, from);
+  Recorder::interrupt(
+      "deep_copy", to.label,
+      "waits, as Host memory is involved; copy beforehand, afterwards or in a host_task");
+  if (copy.contiguous()) return queue.copy_and_wait(copy.to, copy.from, bytes_of(copy));
+  if (queue_reaches_host) queue.copy_strided(copy);
+  queue.wait();
+  if (to.on_host != from.on_host)
+    copy_in_stages(queue, to, from);
+  else if (!queue_reaches_host)
+    copy.run(0, copy.count);
+}
+
+void enqueue_strided_fill(Queue& queue, const Footprint& to, const void* value) {
+  const bool dense = to.dense();
+  queue.fill(const_cast<void*>(to.data), value, static_cast<std::size_t>(to.element_bytes),
+             dense ? to.size : 1);
+  if (dense) return;
+  Footprint first = to;
+  first.strides = {};
+  queue.copy_strided(plan_copy(to, first));
 }
 
 }  // namespace refrain::detail

@@ -13,8 +13,8 @@ namespace {
 constexpr std::align_val_t host_alignment{128};
 
 std::size_t bytes_for(std::string_view label, std::size_t element_bytes,
-                      std::initializer_list<Index> extents) {
-  const Index least = std::min(extents);
+                      std::span<const Index> extents) {
+  const Index least = extents.empty() ? 1 : std::ranges::min(extents);
   if (least < 0) fail("View", label, "an extent must be at least 0, not " + std::to_string(least));
   if (least == 0) return 0;
   auto bytes = static_cast<Index>(element_bytes);
@@ -35,9 +35,9 @@ void* allocate_on_host(std::size_t bytes) {
 void release_on_host(void* memory) noexcept { ::operator delete(memory, host_alignment); }
 
 Allocation::Allocation(Queue* queue, std::string_view label, std::size_t element_bytes,
-                       std::initializer_list<Index> extents)
+                       std::span<const Index> extents)
     : Resource(label), queue_(queue != nullptr ? queue->shared_from_this() : nullptr) {
-  if (inside_host_kernel) fail("View", label, "a kernel cannot allocate; make it beforehand");
+  if (running_kernel != Kernel::none) fail("View", label, "a kernel cannot allocate; make it beforehand");
   if (queue_) Recorder::interrupt("View", label, "allocates; make it beforehand");
   const std::size_t bytes = bytes_for(label, element_bytes, extents);
   if (bytes == 0) return;
@@ -53,18 +53,6 @@ Allocation::~Allocation() {
     queue_->release(data_);
   else
     release_on_host(data_);
-}
-
-void fail_borrowing(Index least_extent) {
-  fail("View", {},
-       least_extent < 0 ? "an extent must be at least 0, not " + std::to_string(least_extent)
-                        : "the pointer to borrow is null");
-}
-
-void fail_host_access(const Owner& owner) {
-  fail("View", owner.label(),
-       "host code cannot index device memory; deep_copy it to create_mirror_view(view), or for a "
-       "Scalar call get()");
 }
 
 }  // namespace refrain::detail

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <utility>
 
 #include <refrain/core/owner.hpp>
@@ -39,6 +40,10 @@ void Ledger::enter(Resource& resource, long change) noexcept {
     resource.add_owners(change);
   else
     dropped_.push_back(&resource);
+}
+
+bool Ledger::knows(const void* address) const {
+  return std::ranges::count(kept_, address) + std::ranges::count(dropped_, address) > 0;
 }
 
 void Ledger::settle() noexcept {

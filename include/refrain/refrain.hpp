@@ -8,6 +8,7 @@
 #include <refrain/algorithms/matrix_market.hpp>
 #include <refrain/algorithms/particle_swarm.hpp>
 #include <refrain/algorithms/poisson.hpp>
+#include <refrain/core/atomics.hpp>
 #include <refrain/core/concurrently.hpp>
 #include <refrain/core/copy.hpp>
 #include <refrain/core/csr_view.hpp>
@@ -19,7 +20,9 @@
 #include <refrain/core/program.hpp>
 #include <refrain/core/recording.hpp>
 #include <refrain/core/scalar.hpp>
+#include <refrain/core/scan.hpp>
 #include <refrain/core/static_graph.hpp>
+#include <refrain/core/subview.hpp>
 #include <refrain/core/view.hpp>
 #include <refrain/openmp/openmp.hpp>
 

@@ -49,7 +49,7 @@ class CublasProduct final : public VendorProduct {
         rows_(rows),
         elements_(elements),
         operation_(by_rows ? CUBLAS_OP_T : CUBLAS_OP_N),
-        workspace_(&queue, name, 1, {workspace_bytes}) {
+        workspace_(&queue, name, 1, workspace_bytes) {
     const DeviceScope scope(queue.device());
     cublasHandle_t handle = nullptr;
     require(cublas().create(&handle), "starting");
@@ -86,10 +86,10 @@ class CublasProduct final : public VendorProduct {
 }  // namespace
 
 template <VendorReal T>
-Owner cublas_product([[maybe_unused]] const CudaSpace& space, const CopyOperand& matrix,
+Owner cublas_product([[maybe_unused]] const CudaSpace& space, const Footprint& matrix,
                      [[maybe_unused]] const View<const T*, CudaMemory>& elements,
                      [[maybe_unused]] bool by_rows) {
-  const auto [rows, columns] = matrix.extents;
+  const Index rows = matrix.extents[0], columns = matrix.extents[1];
   if (rows != columns)
     fail(
         name, matrix.label,
@@ -101,9 +101,9 @@ Owner cublas_product([[maybe_unused]] const CudaSpace& space, const CopyOperand&
 #endif
 }
 
-template Owner cublas_product(const CudaSpace&, const CopyOperand&,
+template Owner cublas_product(const CudaSpace&, const Footprint&,
                               const View<const float*, CudaMemory>&, bool);
-template Owner cublas_product(const CudaSpace&, const CopyOperand&,
+template Owner cublas_product(const CudaSpace&, const Footprint&,
                               const View<const double*, CudaMemory>&, bool);
 
 }  // namespace refrain::detail::cuda

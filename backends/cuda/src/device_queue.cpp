@@ -14,9 +14,15 @@ struct ScratchBlock {
   alignas(256) unsigned finished;
   alignas(256) unsigned barrier;
   alignas(256) int live_depth;
+  alignas(256) std::uint64_t posts[Scratch::posts_words];
+  alignas(256) unsigned scans;
 };
 
-constexpr std::size_t pinned_bytes = max_reduction_bytes;
+/// The host memory that the GPU can reach.
+struct PinnedBlock {
+  std::byte value[max_reduction_bytes];
+  Overrun overrun;
+};
 
 Capabilities query_capabilities(int device) {
   const auto attribute = [&](cudaDeviceAttr which) {
@@ -25,6 +31,7 @@ Capabilities query_capabilities(int device) {
     return value;
   };
   return {.multiprocessors = attribute(cudaDevAttrMultiProcessorCount),
+          .shared_bytes = attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin),
           .clusters = attribute(cudaDevAttrClusterLaunch) != 0,
           .cooperative_launch = attribute(cudaDevAttrCooperativeLaunch) != 0,
           .conditional_nodes = std::getenv("REFRAIN_RACECHECK") == nullptr,
@@ -82,13 +89,15 @@ DeviceQueue::DeviceQueue(std::optional<int> device, std::optional<Stream> stream
     check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "creating a stream");
     own_stream_.reset(stream_);
   }
+  void* pinned = nullptr;
+  check(cudaMallocHost(&pinned, sizeof(PinnedBlock)), "allocating pinned memory");
+  pinned_ = {pinned, free_pinned};
+  *overrun() = {};
   result_slot_ = allocate_for_queue(max_reduction_bytes);
   set_track(0);
-
-  void* pinned = nullptr;
-  check(cudaMallocHost(&pinned, pinned_bytes), "allocating pinned memory");
-  pinned_ = {pinned, free_pinned};
 }
+
+Overrun* DeviceQueue::overrun() const { return &static_cast<PinnedBlock*>(pinned_.get())->overrun; }
 
 std::shared_ptr<DeviceQueue> DeviceQueue::shared_default() {
   static const auto queue = std::make_shared<DeviceQueue>(std::nullopt, std::nullopt);
@@ -118,7 +127,7 @@ void DeviceQueue::set_track(std::size_t track) {
   if (track >= tracks_.size()) tracks_.resize(track + 1);
   if (tracks_[track].partials == nullptr) {
     auto* block = static_cast<ScratchBlock*>(allocate_for_queue(sizeof(ScratchBlock)));
-    tracks_[track] = {block->partials, &block->finished, &block->barrier, &block->live_depth};
+    tracks_[track] = {block->partials, &block->finished, &block->barrier, &block->live_depth, block->posts, &block->scans, overrun()};
   }
   track_ = track;
 }
@@ -159,7 +168,7 @@ void DeviceQueue::copy_and_wait(void* to, const void* from, std::size_t bytes) {
 }
 
 void DeviceQueue::read(void* to, const void* from, std::size_t bytes) {
-  if (bytes > pinned_bytes) return copy_and_wait(to, from, bytes);
+  if (bytes > sizeof(PinnedBlock::value)) return copy_and_wait(to, from, bytes);
   copy_and_wait(pinned_.get(), from, bytes);
   std::memcpy(to, pinned_.get(), bytes);
 }
@@ -168,6 +177,10 @@ void DeviceQueue::wait() {
   refuse_while_capturing();
   const DeviceScope scope(device_);
   check(cudaStreamSynchronize(stream_), "waiting for the GPU");
+  if (overrun()->length != overrun()->bound) {
+    const Overrun found = std::exchange(*overrun(), {});
+    fail_length({}, found.length, found.bound);
+  }
 }
 
 void DeviceQueue::refuse_while_capturing() const {

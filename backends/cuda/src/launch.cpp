@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include <refrain/cuda/device_queue.hpp>
 #include <refrain/cuda/device_scope.hpp>
 
@@ -29,20 +27,35 @@ DeviceQueue::KnownKernel& DeviceQueue::known(const void* kernel) {
                         : "loading a kernel");
   KnownKernel& entry = kernels_[kernel];
   entry.traits = {.max_threads = whole_warps(attributes.maxThreadsPerBlock),
+                  .static_shared_bytes = static_cast<int>(attributes.sharedSizeBytes),
                   .hopper_code = attributes.ptxVersion >= 90};
   return entry;
 }
 
 KernelTraits DeviceQueue::traits(const void* kernel) { return known(kernel).traits; }
 
-int DeviceQueue::resident_blocks(const void* kernel, int threads) {
-  std::map<int, int>& answers = known(kernel).resident_blocks;
-  if (const auto found = answers.find(threads); found != answers.end()) return found->second;
+int DeviceQueue::resident_blocks(const void* kernel, int threads, int shared_bytes) {
+  auto& answers = known(kernel).resident_blocks;
+  const std::pair question(threads, shared_bytes);
+  if (const auto found = answers.find(question); found != answers.end()) return found->second;
   const DeviceScope scope(device_);
   int each = 0;
-  check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, kernel, threads, 0),
+  check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, kernel, threads,
+                                                      static_cast<std::size_t>(shared_bytes)),
         "asking for a kernel's occupancy");
-  return answers[threads] = each * capabilities_.multiprocessors;
+  return answers[question] = each * capabilities_.multiprocessors;
+}
+
+int DeviceQueue::allow_shared_bytes(const void* kernel) {
+  KnownKernel& entry = known(kernel);
+  const int bytes = capabilities_.shared_bytes - entry.traits.static_shared_bytes;
+  if (!entry.may_have_all_shared) {
+    const DeviceScope scope(device_);
+    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes),
+          "giving a kernel shared memory");
+    entry.may_have_all_shared = true;
+  }
+  return bytes;
 }
 
 int DeviceQueue::cluster_blocks(const void* kernel, int threads) {
@@ -57,18 +70,6 @@ int DeviceQueue::cluster_blocks(const void* kernel, int threads) {
     ignore(cudaOccupancyMaxPotentialClusterSize(&answer->second, kernel, &config));
   }
   return answer->second;
-}
-
-LaunchShape DeviceQueue::one_wave(const void* kernel, Index wanted_threads,
-                                  std::size_t partial_bytes) {
-  const int threads = std::min(wave_threads, traits(kernel).max_threads);
-  Index blocks =
-      std::min<Index>((wanted_threads + threads - 1) / threads, resident_blocks(kernel, threads));
-  if (partial_bytes > 0)
-    blocks = std::min(blocks, static_cast<Index>(Scratch::partials_bytes / partial_bytes));
-  return {.blocks = static_cast<int>(std::max<Index>(blocks, 1)),
-          .threads = threads,
-          .overlapped = true};
 }
 
 void DeviceQueue::launch_erased(KernelLaunch launch) {
@@ -99,6 +100,7 @@ void launch_on(Stream stream, const KernelLaunch& launch) {
     attribute.val.clusterDim = {static_cast<unsigned>(shape.blocks), 1, 1};
   }
   cudaLaunchConfig_t config = configure(shape.blocks, shape.threads);
+  config.dynamicSmemBytes = static_cast<std::size_t>(shape.shared_bytes);
   config.stream = stream;
   config.attrs = &attribute;
   config.numAttrs = attribute.id == cudaLaunchAttributeIgnore ? 0 : 1;

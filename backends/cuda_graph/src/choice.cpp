@@ -2,17 +2,29 @@
 #include <string>
 
 #include <refrain/core/error.hpp>
+#include <refrain/cuda/geometry.hpp>
 #include <refrain/cuda_graph/choice.hpp>
 
 namespace refrain::detail::cuda {
 namespace {
 
-/// Spreads `threads` over at most `blocks` blocks of whole warps, each at least `least` wide.
-LaunchShape spread(Index threads, int blocks, int least) {
-  const Index warps_each = (threads + Index{32} * blocks - 1) / (Index{32} * blocks);
-  const Index each = std::clamp<Index>(32 * warps_each, least, fused_threads);
-  return {.blocks = static_cast<int>(std::clamp<Index>((threads + each - 1) / each, 1, blocks)),
-          .threads = static_cast<int>(each)};
+/// Spreads `threads` over at most `blocks` blocks, each at least `least` wide. They are made of whole
+/// warps, or of the program's widest teams, and have shared memory for as many teams as will fit.
+LaunchShape spread(const Situation& situation, Index threads, int blocks, int least) {
+  Index unit = warp_size;
+  for (const Teams& teams : situation.teams)
+    unit = std::max<Index>(unit, TeamRoom(teams, fused_threads).lanes);
+  const Index wanted = std::max<Index>((threads + blocks - 1) / blocks, least);
+  const Index each = std::min((wanted + unit - 1) / unit, fused_threads / unit) * unit;
+  LaunchShape shape{
+      .blocks = static_cast<int>(std::clamp<Index>((threads + each - 1) / each, 1, blocks)),
+      .threads = static_cast<int>(each)};
+  for (const Teams& teams : situation.teams) {
+    const TeamRoom room(teams, shape.threads);
+    shape.shared_bytes = std::max(
+        shape.shared_bytes, room.bytes * room.per_block(shape.threads, situation.shared_bytes));
+  }
+  return shape;
 }
 
 Choice not_fused(const Situation& situation, std::string_view obstacle) {
@@ -38,6 +50,9 @@ Choice choose(const Situation& situation) {
   if (!situation.obstacle.empty()) return not_fused(situation, situation.obstacle);
   if (situation.resident_blocks == 0)
     return not_fused(situation, "its kernel does not fit on a multiprocessor");
+  for (const Teams& teams : situation.teams)
+    if (TeamRoom(teams, fused_threads).bytes > situation.shared_bytes)
+      return not_fused(situation, "a team's scratch does not fit in its shared memory");
   if (device.kernel_time_limit && situation.requested == Lowering::automatic)
     return not_fused(situation, "this GPU ends kernels that run for long");
 
@@ -46,11 +61,11 @@ Choice choose(const Situation& situation) {
   // costly body needs the multiprocessors more than the nearness, and moves on at half those sizes.
   const Index block_load = situation.costly ? fused_threads / 2 : fused_threads;
   if (situation.threads <= block_load)
-    return fused(spread(std::min<Index>(situation.threads, 512), 1, 32));
+    return fused(spread(situation, std::min<Index>(situation.threads, 512), 1, 32));
 
   const int cluster_blocks = std::min(situation.cluster_blocks, fused_cluster_blocks);
   if (situation.threads <= cluster_blocks * block_load) {
-    LaunchShape shape = spread(situation.threads, cluster_blocks, 128);
+    LaunchShape shape = spread(situation, situation.threads, cluster_blocks, 128);
     shape.one_cluster = true;
     return fused(shape);
   }
@@ -60,7 +75,7 @@ Choice choose(const Situation& situation) {
   if (device.shared_by_mps && situation.in_node_body)
     return not_fused(situation, "under MPS a loop or branch node cannot hold a cooperative kernel");
   LaunchShape shape =
-      spread(situation.threads,
+      spread(situation, situation.threads,
              std::min({situation.resident_blocks, device.multiprocessors, fused_grid_blocks}),
              fused_grid_blocks);
   shape.cooperative = true;

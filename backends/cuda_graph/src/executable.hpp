@@ -33,6 +33,7 @@ class Executable {
     parameters.func = const_cast<void*>(launch.kernel);
     parameters.gridDim = dim3(static_cast<unsigned>(launch.shape.blocks));
     parameters.blockDim = dim3(static_cast<unsigned>(launch.shape.threads));
+    parameters.sharedMemBytes = static_cast<unsigned>(launch.shape.shared_bytes);
     parameters.kernelParams = const_cast<void**>(launch.arguments);
     return accepted(cudaGraphExecKernelNodeSetParams(executable_.get(), node, &parameters));
   }

@@ -50,6 +50,13 @@ class HostQueue final : public detail::Queue {
     });
   }
 
+  void copy_strided(const detail::StridedCopy& copy) override {
+    const auto word_bytes = static_cast<std::size_t>(copy.word_bytes);
+    in_parallel(copy.count, word_bytes, [&](std::size_t begin, std::size_t end) {
+      copy.run(static_cast<Index>(begin / word_bytes), static_cast<Index>(end / word_bytes));
+    });
+  }
+
   void copy_and_wait(void* to, const void* from, std::size_t bytes) override {
     copy(to, from, bytes);
   }

@@ -4,7 +4,6 @@
 #include <atomic>
 #include <exception>
 #include <thread>
-#include <utility>
 #include <vector>
 
 #include <refrain/core/owner.hpp>
@@ -91,14 +90,13 @@ void run_region(Split split, std::size_t value_bytes, FunctionRef<void(Worker&)>
   Mailboxes mailboxes(parts, value_bytes);
   std::exception_ptr first_error;
   const auto run_thread = [&](int thread, int threads) {
-    const bool was_inside = std::exchange(inside_host_kernel, true);
+    const KernelScope scope(Kernel::parallel);
     try {
       Worker worker(mailboxes, parts, thread, threads);
       work(worker);
     } catch (...) {
       if (mailboxes.abandon()) first_error = std::current_exception();
     }
-    inside_host_kernel = was_inside;
   };
   if (std::min(parts, cores) == 1) {
     run_thread(0, 1);

@@ -108,8 +108,7 @@ class ConjugateGradient {
 
   void enqueue_from(const State& first, const ConstVector& b, const Vector& x) {
     const Index rows = a_.rows();
-    detail::check_vectors(name, rows, detail::copy_operand(b), detail::copy_operand(x),
-                          sizeof(value_type));
+    detail::check_vectors(name, rows, detail::footprint_of(b), detail::footprint_of(x));
     const auto record_solve = [&](const ConstVector& rhs, const Vector& guess) {
       return detail::record_part(space_, "cg", [&] { run(space_, state_, program(rhs, guess)); });
     };

@@ -125,7 +125,7 @@ auto measure_rhs(const In& b, const Out& x) {
 template <class Space, class A, class In, class Out>
 auto check_true_residual(const Space& space, const A& a, const In& b, const Out& x, const Out& r) {
   if constexpr (requires(const typename Space::Team team) { a.residual(team, Index{}, b(0), x); })
-    return reduce_step("true residual", Teams(a.rows(), a.lanes()), Sum<Norm>{},
+    return reduce_step("true residual", SmallTeams{a.rows(), a.lanes()}, Sum<Norm>{},
                        AccurateResidual<A, In, Out>{a, b, x, r}, CheckResidualNorm{});
   else
     return multiply(space, "true residual", a, x, r, SubtractFromRhs<In, Out>{b, r},

@@ -14,7 +14,7 @@ struct Formation {
   int lanes;
   int group;
 
-  Teams teams(int particles) const { return {(Index{particles} + group - 1) / group, lanes}; }
+  SmallTeams teams(int particles) const { return {(Index{particles} + group - 1) / group, lanes}; }
 };
 
 /// `lanes` is the user's request, or 0.

@@ -7,38 +7,31 @@
 #include <type_traits>
 #include <vector>
 
+#include <refrain/core/footprint.hpp>
 #include <refrain/core/recorder.hpp>
 #include <refrain/core/view.hpp>
 
 namespace refrain {
 namespace detail {
 
-/// One side of a copy, without its types.
-struct CopyOperand {
-  std::string_view label;
-  const void* data;
-  int rank;
-  Index extents[2];
-};
-
-template <class V>
-CopyOperand copy_operand(const V& view) {
-  return {view.label(), view.data(), V::rank, {view.extent(0), view.extent(1)}};
-}
-
-/// Throws unless two vectors each suit a matrix of `rows` and lie apart.
-void check_vectors(std::string_view operation, Index rows, const CopyOperand& in,
-                   const CopyOperand& out, std::size_t element_bytes);
-
-/// Throws unless the two have the same extents, and are either the same memory or apart.
-void check_copy(const CopyOperand& to, const CopyOperand& from, std::size_t bytes);
+/// Throws unless the two have the same extents, and are either the same elements or apart.
+StridedCopy checked_copy(const Footprint& to, const Footprint& from);
+void enqueue_copy(Queue& queue, const StridedCopy& copy);
+/// Checks and makes a copy with Host memory on a side, and waits.
+void copy_with_host(Queue& queue, bool queue_reaches_host, const Footprint& to,
+                    const Footprint& from);
+void enqueue_strided_fill(Queue& queue, const Footprint& to, const void* value);
 
 /// Queues or records the setting of every element.
-template <class V>
-void fill(Queue& queue, std::string_view operation, const V& view,
-          const typename V::value_type& value) {
-  const auto enqueue = [&queue](std::string_view, const V& to, const typename V::value_type& v) {
-    queue.fill(to.data(), &v, sizeof v, to.size());
+template <class Data, class Memory, class Layout>
+void fill(Queue& queue, std::string_view operation, const View<Data, Memory, Layout>& view,
+          const typename Stars<Data>::Element& value) {
+  const auto enqueue = [&queue](std::string_view, const View<Data, Memory, Layout>& to,
+                                const typename Stars<Data>::Element& v) {
+    if constexpr (DenseLayout<Layout>)
+      queue.fill(to.data(), &v, sizeof v, to.size());
+    else
+      enqueue_strided_fill(queue, footprint_of(to), &v);
   };
   submit(queue, operation, view.label(), enqueue, view, value);
 }
@@ -49,8 +42,8 @@ concept Reachable = std::same_as<Memory, typename Space::Memory> || std::same_as
 
 }  // namespace detail
 
-/// Copies every element of `from` to `to`, in order with the other work of `space`. A copy within
-/// the space can be recorded. One to or from Host memory waits, so it cannot.
+/// Copies every element of `from` to `to`, whatever their layouts, in order with the other work of
+/// `space`. A copy within the space can be recorded. One to or from Host memory waits, so it cannot.
 template <ExecutionSpace Space, class ToData, class ToMemory, class ToLayout, class FromData,
           class FromMemory, class FromLayout>
 void deep_copy(const Space& space, const View<ToData, ToMemory, ToLayout>& to,
@@ -59,22 +52,17 @@ void deep_copy(const Space& space, const View<ToData, ToMemory, ToLayout>& to,
   using From = View<FromData, FromMemory, FromLayout>;
   static_assert(std::same_as<ToData, typename detail::Stars<FromData>::Mutable>,
                 "deep_copy needs a writable destination with the source's element type and rank");
-  static_assert(To::rank == 1 || std::same_as<ToLayout, FromLayout>,
-                "deep_copy needs one layout on both sides; create_mirror_view keeps it");
   static_assert(detail::Reachable<ToMemory, Space> && detail::Reachable<FromMemory, Space>,
                 "deep_copy needs each View in the space's memory or in Host memory");
 
-  const std::size_t bytes = static_cast<std::size_t>(to.size()) * sizeof(typename To::value_type);
-  detail::check_copy(detail::copy_operand(to), detail::copy_operand(from), bytes);
+  const detail::Footprint target = detail::footprint_of(to), source = detail::footprint_of(from);
   detail::Queue& queue = space.queue();
   if constexpr (std::same_as<ToMemory, Host> || std::same_as<FromMemory, Host>) {
-    detail::Recorder::interrupt(
-        "deep_copy", to.label(),
-        "waits, as Host memory is involved; copy beforehand, afterwards or in a host_task");
-    queue.copy_and_wait(to.data(), from.data(), to.data() == from.data() ? 0 : bytes);
-  } else if (to.data() != from.data()) {
-    const auto enqueue = [&queue, bytes](std::string_view, const To& target, const From& source) {
-      queue.copy(target.data(), source.data(), bytes);
+    detail::copy_with_host(queue, Space::Memory::host_accessible, target, source);
+  } else if (const detail::StridedCopy copy = detail::checked_copy(target, source);
+             copy.count > 0) {
+    const auto enqueue = [&queue, copy](std::string_view, const To&, const From&) {
+      detail::enqueue_copy(queue, copy);
     };
     detail::submit(queue, "deep_copy", to.label(), enqueue, to, from);
   }
@@ -84,25 +72,29 @@ void deep_copy(const Space& space, const View<ToData, ToMemory, ToLayout>& to,
 template <ExecutionSpace Space, class Data, class Layout>
 void deep_copy(const Space& space, const View<Data, typename Space::Memory, Layout>& to,
                const typename detail::Stars<Data>::Element& value) {
+  static_assert(!std::is_const_v<typename detail::Stars<Data>::Element>,
+                "deep_copy needs a writable destination");
   detail::fill(space.queue(), "deep_copy", to, value);
 }
 
 /// A writable View in Host memory with the extents and layout of `view`, to `deep_copy` to or from.
-/// It shares the storage of a writable View that the host can reach, and is otherwise new.
+/// It shares the storage of a writable View that the host can reach, and is otherwise new and
+/// without gaps.
 template <class Data, class Memory, class Layout>
 View<typename detail::Stars<Data>::Mutable, Host, Layout> create_mirror_view(
     const View<Data, Memory, Layout>& view) {
   using Mirror = View<typename detail::Stars<Data>::Mutable, Host, Layout>;
-  const auto shaped_like_view = [&](auto storage) {
-    if constexpr (Mirror::rank == 1)
-      return Mirror(storage, view.extent(0));
-    else
-      return Mirror(storage, view.extent(0), view.extent(1));
-  };
-  if constexpr (Memory::host_accessible && !std::is_const_v<typename detail::Stars<Data>::Element>)
-    return detail::ViewAccess::sharing(shaped_like_view(view.data()), view);
-  else
-    return shaped_like_view(view.label());
+  using Access = detail::ViewAccess;
+  auto shape = detail::shape_of(view);
+  if constexpr (Memory::host_accessible &&
+                !std::is_const_v<typename detail::Stars<Data>::Element>) {
+    return Access::make<Mirror>(view.data(), shape, Access::owner(view));
+  } else {
+    const View<typename Mirror::value_type*, Host> storage(view.label(), view.size());
+    const detail::Footprint packed = detail::footprint_of(view).packed();
+    for (int k = 0; k < Mirror::rank; ++k) shape.strides[k] = packed.strides[k];
+    return Access::make<Mirror>(storage.data(), shape, Access::owner(storage));
+  }
 }
 
 namespace detail {

@@ -82,7 +82,7 @@ class CsrView {
   /// The same on one thread.
   template <class Vector>
   REFRAIN_FUNCTION T times(Index i, const Vector& v) const {
-    return times(detail::BasicTeam<detail::OneLane>(i, {}), i, v);
+    return times(detail::BasicTeam<detail::OneLane<>>(i, {}), i, v);
   }
 
   /// `b - times(team, i, v)`, right to six digits or so however much cancels. On an ill-conditioned

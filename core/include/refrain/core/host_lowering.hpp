@@ -17,12 +17,12 @@ struct HostRunner {
   }
   template <class P, class Body>
   void operator()(const ForStep<P, Body>& step) const {
-    space.launch_for(step.label.text(), step.policy, step.body, state);
+    space.launch_for(step.label.text(), domain_for(step, state), step.body, state);
   }
   template <class P, class R, class Body, class Update>
   void operator()(const ReduceStep<P, R, Body, Update>& step) {
     const auto total =
-        reduce_to_host(space, step.label.text(), step.policy, step.reducer, step.body, state);
+        reduce_to_host(space, step.label.text(), domain_for(step, state), step.reducer, step.body, state);
     step.update(state, total);
   }
   template <class Update>

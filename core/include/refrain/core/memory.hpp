@@ -2,19 +2,15 @@
 
 #include <concepts>
 #include <cstddef>
-#include <initializer_list>
 #include <memory>
+#include <span>
 #include <string_view>
 
+#include <refrain/core/layout.hpp>
 #include <refrain/core/owner.hpp>
 #include <refrain/core/queue.hpp>
 
 namespace refrain {
-
-/// The last index is contiguous, as in C.
-struct LayoutRight {};
-/// The first index is contiguous, as in Fortran.
-struct LayoutLeft {};
 
 /// A kind of memory: whether host code may touch it, and the layout that its kernels prefer.
 template <class M>
@@ -39,7 +35,9 @@ void release_on_host(void* memory) noexcept;
 class Allocation final : public Resource {
  public:
   Allocation(Queue* queue, std::string_view label, std::size_t element_bytes,
-             std::initializer_list<Index> extents);
+             std::span<const Index> extents);
+  Allocation(Queue* queue, std::string_view label, std::size_t element_bytes, Index count)
+      : Allocation(queue, label, element_bytes, std::span(&count, 1)) {}
   ~Allocation() override;
 
   void* data() const { return data_; }
@@ -52,8 +50,32 @@ class Allocation final : public Resource {
 
 /// Throws because borrowed memory has a negative extent, or else no address.
 [[noreturn]] void fail_borrowing(Index least_extent);
-/// Throws because host code indexed device memory.
-[[noreturn]] void fail_host_access(const Owner& owner);
+[[noreturn]] void fail_stride(Index stride);
+/// Throws because this thread indexed memory that it may not.
+[[noreturn]] void fail_access(const Owner& owner);
+[[noreturn]] void fail_bounds(const Owner& owner, int rank, const Index* point,
+                              const Index* extents);
+
+/// Memory that only a `Kernel::checked` may index, and only within bounds. It is told of each View
+/// that is allocated in it.
+template <class M>
+concept CheckingMemory = requires(int* elements, std::string_view label) {
+  M::describe(elements, label);
+};
+
+/// Comes before each use of an element on the host. It costs OpenMP's own memory nothing.
+template <class Memory, int rank>
+void check_access(const Owner& owner, const Point<rank>& point, const Point<rank>& extents) {
+  if constexpr (CheckingMemory<Memory>) {
+    if (running_kernel != Kernel::checked) fail_access(owner);
+    for (int k = 0; k < rank; ++k)
+      if (point[k] < 0 || point[k] >= extents[k]) fail_bounds(owner, rank, point.at, extents.at);
+  } else if constexpr (std::same_as<Memory, Host>) {
+    if (running_kernel == Kernel::checked) fail_access(owner);
+  } else if constexpr (!Memory::host_accessible) {
+    fail_access(owner);
+  }
+}
 
 }  // namespace detail
 }  // namespace refrain

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <atomic>
+#include <cstdint>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include <refrain/core/portability.hpp>
@@ -47,6 +49,8 @@ class Ledger {
   /// Makes a ledger, or none, this thread's, and gives the one that was.
   static Ledger* open(Ledger* ledger) noexcept;
   void settle() noexcept;
+  /// Whether an owner of a resource at this address was dropped since it was settled.
+  bool knows(const void* address) const;
 
  private:
   friend class Resource;
@@ -57,11 +61,24 @@ class Ledger {
   std::vector<Resource*> dropped_;
 };
 
-/// True on a thread that is running a host kernel.
-inline thread_local bool inside_host_kernel = false;
+/// What kind of kernel a host thread is running, if any.
+enum class Kernel : std::uint8_t { none, parallel, checked };
+inline thread_local Kernel running_kernel = Kernel::none;
 
-/// A shared pointer that kernels may copy. Their copies are not counted, since the launch outlives
-/// them and the threads would otherwise fight over the count.
+/// Sets `running_kernel` while it lives.
+class KernelScope {
+ public:
+  explicit KernelScope(Kernel kind) : outer_(std::exchange(running_kernel, kind)) {}
+  KernelScope(const KernelScope&) = delete;
+  KernelScope& operator=(const KernelScope&) = delete;
+  ~KernelScope() { running_kernel = outer_; }
+
+ private:
+  Kernel outer_;
+};
+
+/// A shared pointer that kernels may copy. A parallel kernel's copies are not counted, since the
+/// launch outlives them and the threads would otherwise fight over the count.
 class Owner {
  public:
   Owner() = default;
@@ -75,7 +92,7 @@ class Owner {
     return *this;
   }
   REFRAIN_FUNCTION ~Owner() {
-#ifndef __CUDA_ARCH__
+#ifndef REFRAIN_DETAIL_ON_DEVICE
     if (resource_ != nullptr) resource_->count(-1);
 #endif
   }
@@ -87,8 +104,8 @@ class Owner {
 
  private:
   REFRAIN_FUNCTION Resource* share() const noexcept {
-#ifndef __CUDA_ARCH__
-    if (resource_ == nullptr || inside_host_kernel) return nullptr;
+#ifndef REFRAIN_DETAIL_ON_DEVICE
+    if (resource_ == nullptr || running_kernel == Kernel::parallel) return nullptr;
     resource_->count(1);
 #endif
     return resource_;

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#ifdef __CUDACC__
+#if defined(__CUDACC__) || defined(__HIPCC__)
 /// Marks a function that kernels call.
 #define REFRAIN_FUNCTION __host__ __device__
 /// Opens a kernel lambda, which captures by value.
@@ -12,6 +12,11 @@
 #ifndef REFRAIN_LAMBDA  // refrain_compile defines it
 #define REFRAIN_LAMBDA [=]
 #endif
+#endif
+
+// Defined while a file is compiled for a device. HIP and SYCL are reached through Kokkos.
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__) || defined(__SYCL_DEVICE_ONLY__)
+#define REFRAIN_DETAIL_ON_DEVICE
 #endif
 
 // Stands before a REFRAIN_FUNCTION template whose arguments decide the side it runs on. Without it

@@ -18,17 +18,26 @@ namespace detail {
 /// Turns a step that does not fit its State into a sentence, before a backend meets it.
 template <class Space, class State>
 struct CheckSignatures {
+  template <class P>
+  static constexpr void check_length() {
+    if constexpr (is_up_to<P>)
+      static_assert(std::is_invocable_r_v<Index, const decltype(P::length)&, const State&>,
+                    "the length given to up_to takes (const State&) and gives an Index");
+  }
   template <class P, class Body>
   void operator()(const ForStep<P, Body>&) const {
-    static_assert(std::invocable<const Body&, Member<P, Space>, const State&>,
-                  "a for_step body takes (Index or const Space::Team&, const State&)");
+    check_length<P>();
+    static_assert(takes_member<Bound<P>, Space, Body, const State&>(),
+                  "a for_step body takes an Index for each dimension, or a const Space::Team&, "
+                  "and then a const State&");
   }
   template <class P, class R, class Body, class Update>
   void operator()(const ReduceStep<P, R, Body, Update>&) const {
     using Value = typename R::value_type;
-    static_assert(std::invocable<const Body&, Member<P, Space>, const State&, Value&>,
-                  "a reduce_step body takes (Index or const Space::Team&, const State&, "
-                  "value_type&)");
+    check_length<P>();
+    static_assert(takes_member<Bound<P>, Space, Body, const State&, Value&>(),
+                  "a reduce_step body takes an Index for each dimension, or a const Space::Team&, "
+                  "and then (const State&, value_type&)");
     static_assert(std::invocable<const Update&, State&, const Value&>,
                   "a reduce_step update takes (State&, value_type)");
   }

@@ -6,6 +6,7 @@
 
 #include <refrain/core/function_ref.hpp>
 #include <refrain/core/portability.hpp>
+#include <refrain/core/strided_copy.hpp>
 
 namespace refrain::detail {
 
@@ -28,6 +29,8 @@ class Queue : public std::enable_shared_from_this<Queue> {
 
   /// Queues a copy within the space's memory.
   virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
+  /// The same where a side has gaps, or the layouts differ. It has at least one word.
+  virtual void copy_strided(const StridedCopy& copy) = 0;
   /// Copies to or from host memory after the work queued so far, and waits.
   virtual void copy_and_wait(void* to, const void* from, std::size_t bytes) = 0;
   /// `copy_and_wait` for a value on its way to the host, which a backend may have a fast path for.

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <utility>
 
+#include <refrain/core/domains.hpp>
 #include <refrain/core/memory.hpp>
-#include <refrain/core/policies.hpp>
 #include <refrain/core/queue.hpp>
 #include <refrain/core/reducers.hpp>
 
@@ -29,9 +29,13 @@ struct AnyBody {};
 /// An in-order queue and a kind of memory. Copies share the queue, which one host thread uses at a
 /// time.
 ///
-/// `queue` and the `launch_` members are for core to call. `launch_for(label, policy, body,
-/// extra...)` queues `body(member, extra...)`. `launch_reduce(label, policy, reducer, body, result,
-/// extra...)` queues `body(member, extra..., partial)` and leaves the total in the space's memory.
+/// `queue` and the `launch_` members are for core to call, with any of the <domains.hpp>.
+/// - `launch_for(label, domain, body, extra...)` queues `body(member, extra...)`.
+/// - `launch_reduce(label, domain, reducer, body, result, extra...)` queues `body(member, extra...,
+///   partial)` and leaves the total in the space's memory.
+/// - `launch_scan(label, domain, reducer, body, total)` queues a `parallel_scan` over a Linear domain.
+///   `total` is in the space's memory, or null.
+///
 /// A space may add the members described at `record`, `StaticGraph` and `run`, and in
 /// <capacity.hpp>.
 template <class S>
@@ -47,6 +51,7 @@ concept ExecutionSpace = MemoryKind<typename S::Memory> && std::copy_constructib
                            space.launch_for(label, teams, body);
                            space.launch_reduce(label, extent, sum, body, result);
                            space.launch_reduce(label, teams, sum, body, result);
+                           space.launch_scan(label, extent, sum, body, result);
                          };
 
 /// A space whose kernels work on `Memory`.

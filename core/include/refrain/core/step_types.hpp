@@ -6,8 +6,8 @@
 #include <concepts>
 #include <cstddef>
 
+#include <refrain/core/domains.hpp>
 #include <refrain/core/owner.hpp>
-#include <refrain/core/policies.hpp>
 #include <refrain/core/recording.hpp>
 
 namespace refrain::detail {
@@ -35,21 +35,21 @@ struct Outline {
   }
 };
 
-template <class CheckedPolicy, class Body>
+template <class D, class Body>
 struct ForStep {
   static constexpr Outline outline{.has_costly_body = CostlyBody<Body>, .kernels = 1};
   Label label;
-  CheckedPolicy policy;
+  D domain;
   Body body;
 };
 
-template <class CheckedPolicy, class R, class Body, class Update>
+template <class D, class R, class Body, class Update>
 struct ReduceStep {
   static constexpr Outline outline{.has_costly_body = CostlyBody<Body>,
                                    .kernels = 1,
                                    .reduction_bytes = sizeof(typename R::value_type)};
   Label label;
-  CheckedPolicy policy;
+  D domain;
   R reducer;
   Body body;
   Update update;
@@ -134,7 +134,8 @@ template <class Program>
 Index widest_step(const Program& program) {
   Index widest = 0;
   inspect(program, [&](const auto& step) {
-    if constexpr (requires { step.policy; }) widest = std::max(widest, width(step.policy));
+    if constexpr (requires { step.domain; })
+      widest = std::max(widest, width(bound_of(step.domain)));
   });
   return widest;
 }

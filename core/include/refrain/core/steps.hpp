@@ -9,7 +9,7 @@
 #include <string_view>
 #include <utility>
 
-#include <refrain/core/policies.hpp>
+#include <refrain/core/domains.hpp>
 #include <refrain/core/recording.hpp>
 #include <refrain/core/reducers.hpp>
 #include <refrain/core/step_types.hpp>
@@ -51,23 +51,24 @@ using SequenceOf = decltype(flatten(std::declval<const Steps&>()...));
 
 }  // namespace detail
 
-/// Runs `body(i, state)` for each index, or `body(team, state)` for each team.
-template <Policy P, class Body>
-detail::ForStep<detail::Checked<P>, Body> for_step(std::string_view label, P policy,
+/// Runs `body(i, state)` for each index, `body(i, j, ..., state)` for each of an MDRange, or
+/// `body(team, state)` for each team.
+template <StepPolicy P, class Body>
+detail::ForStep<detail::Domain<P>, Body> for_step(std::string_view label, const P& policy,
                                                    const Body& body) {
-  return {detail::Label(label), detail::checked("for_step", label, policy), body};
+  return {detail::Label(label), detail::domain_of("for_step", label, policy), body};
 }
 
-/// Reduces with `body(i, state, partial)` or `body(team, state, partial)`, then calls
+/// Reduces with a body that takes the same and then a partial result, and calls
 /// `update(state, total)`. With no indices the total is the reducer's identity.
-template <Policy P, Reducer R, class Body, class Update>
-detail::ReduceStep<detail::Checked<P>, R, Body, Update> reduce_step(std::string_view label,
-                                                                    P policy, const R& reducer,
+template <StepPolicy P, Reducer R, class Body, class Update>
+detail::ReduceStep<detail::Domain<P>, R, Body, Update> reduce_step(std::string_view label,
+                                                                    const P& policy, const R& reducer,
                                                                     const Body& body,
                                                                     const Update& update) {
   static_assert(sizeof(typename R::value_type) <= detail::max_reduction_bytes,
                 "a reduction yields at most 4096 bytes");
-  return {detail::Label(label), detail::checked("reduce_step", label, policy), reducer, body,
+  return {detail::Label(label), detail::domain_of("reduce_step", label, policy), reducer, body,
           update};
 }
 

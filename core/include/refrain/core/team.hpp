@@ -1,19 +1,31 @@
 #pragma once
 
 #include <concepts>
+#include <cstddef>
 #include <type_traits>
 
 #include <refrain/core/portability.hpp>
 #include <refrain/core/reducers.hpp>
+#include <refrain/core/view.hpp>
 
 namespace refrain::detail {
+
+/// The memory that a team was promised.
+struct TeamScratch {
+  std::byte* data = nullptr;
+  Index bytes = 0;
+};
+
+/// Throws because a team has used up its scratch.
+[[noreturn]] void fail_scratch(Index wanted, Index reserved);
 
 /// What a body over Teams is handed, under the name `Space::Team`. Every lane runs the body, and
 /// all must reach each `reduce` and `barrier`. A backend supplies `Lanes`.
 template <class Lanes>
 class BasicTeam {
  public:
-  REFRAIN_FUNCTION BasicTeam(Index index, Lanes lanes) : index_(index), lanes_(lanes) {}
+  REFRAIN_FUNCTION BasicTeam(Index index, Lanes lanes, TeamScratch scratch = {})
+      : index_(index), lanes_(lanes), scratch_(scratch) {}
 
   /// The index that the lanes share.
   REFRAIN_FUNCTION Index index() const { return index_; }
@@ -61,13 +73,38 @@ class BasicTeam {
   /// Waits for the other lanes, and sees what they wrote.
   REFRAIN_FUNCTION void barrier() const { lanes_.barrier(); }
 
+  /// The next unused part of the team's scratch memory, which is not zeroed. Every lane makes the
+  /// same calls. To go beyond `Teams::with_scratch` throws, or on a GPU ends the kernel in an error.
+  template <class T, std::integral... Extents>
+  REFRAIN_FUNCTION View<typename Starred<T, sizeof...(Extents)>::Data, typename Lanes::Memory>
+  scratch(Extents... extents) const {
+    static_assert(alignof(T) <= scratch_alignment, "scratch is aligned to at most 16 bytes");
+    const Index begin = (scratch_used_ + Index{alignof(T)} - 1) & -Index{alignof(T)};
+    scratch_used_ = begin + (Index{sizeof(T)} * ... * static_cast<Index>(extents));
+    if (scratch_used_ > scratch_.bytes) {
+#if defined(__CUDA_ARCH__)
+      __trap();
+#elif defined(REFRAIN_DETAIL_ON_DEVICE)
+      __builtin_trap();
+#else
+      fail_scratch(scratch_used_, scratch_.bytes);
+#endif
+    }
+    return decltype(scratch<T>(extents...))(reinterpret_cast<T*>(scratch_.data + begin), extents...);
+  }
+
  private:
   Index index_;
   Lanes lanes_;
+  TeamScratch scratch_;
+  mutable Index scratch_used_ = 0;
 };
 
 /// The lanes of a team that is one thread.
+template <class M = Host>
 struct OneLane {
+  using Memory = M;
+
   REFRAIN_FUNCTION static int lane() { return 0; }
   REFRAIN_FUNCTION static int size() { return 1; }
   REFRAIN_FUNCTION static void barrier() {}

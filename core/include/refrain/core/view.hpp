@@ -1,10 +1,11 @@
 #pragma once
 
-#include <algorithm>
+#include <array>
 #include <concepts>
 #include <string_view>
 #include <type_traits>
 
+#include <refrain/core/layout.hpp>
 #include <refrain/core/memory.hpp>
 #include <refrain/core/owner.hpp>
 #include <refrain/core/space.hpp>
@@ -26,83 +27,116 @@ struct Stars<Data*> {
   static constexpr int rank = Stars<Data>::rank + 1;
 };
 
-/// Rank 1 has the same layout everywhere, so that a vector has one type in each memory.
+/// Writes rank 2 of `double` as `double**`.
+template <class Element, int rank>
+struct Starred {
+  using Data = typename Starred<Element, rank - 1>::Data*;
+};
+template <class Element>
+struct Starred<Element, 0> {
+  using Data = Element;
+};
+
+/// Ranks 0 and 1 have the same layout everywhere, so that a vector has one type in each memory.
 template <class Data, class Memory>
 using DefaultLayout =
-    std::conditional_t<Stars<Data>::rank == 1, LayoutRight, typename Memory::Layout>;
+    std::conditional_t<Stars<Data>::rank <= 1, LayoutRight, typename Memory::Layout>;
+
+/// Whether a View of one type can stand for the elements of another.
+template <class FromData, class FromLayout, class Data, class Layout>
+concept Widens = (std::same_as<FromData, Data> ||
+                  std::same_as<FromData, typename Stars<Data>::Mutable>) &&
+                 (std::same_as<FromLayout, Layout> || std::same_as<Layout, LayoutStride> ||
+                  (Stars<Data>::rank <= 1 && DenseLayout<FromLayout>));
 
 struct ViewAccess;
 
 }  // namespace detail
 
-/// An array in one kind of memory: `View<double*>` is a vector and `View<double**>` a matrix.
-/// Copies share the elements, which are freed with the last copy, after their queued work.
+/// An array of rank 0 to 4 in one kind of memory: `View<double*>` is a vector and `View<double**>`
+/// a matrix. Copies share the elements, which are freed with the last copy, after their queued work.
 template <class Data, MemoryKind Memory, class Layout = detail::DefaultLayout<Data, Memory>>
 class View {
  public:
   using value_type = typename detail::Stars<Data>::Element;
   static constexpr int rank = detail::Stars<Data>::rank;
 
-  static_assert(rank == 1 || rank == 2, "a View has rank 1 (T*) or rank 2 (T**)");
+  static_assert(rank <= detail::max_rank, "a View has rank 0 (T) to 4 (T****)");
+  static_assert(!std::is_array_v<value_type>,
+                "a View has no fixed extents: write T** for T*[3], or use a std::array");
   static_assert(std::is_trivially_copyable_v<value_type>,
                 "a View's elements must be trivially copyable");
-  static_assert(std::same_as<Layout, LayoutLeft> || std::same_as<Layout, LayoutRight>,
-                "a View's layout is LayoutLeft or LayoutRight");
+  static_assert(detail::DenseLayout<Layout> || std::same_as<Layout, LayoutStride>,
+                "a View's layout is LayoutLeft, LayoutRight or LayoutStride");
 
   /// No elements.
   View() = default;
 
   /// Allocates zeroed elements. Throws if they do not fit, and while recording.
   template <SpaceWith<Memory> Space, std::integral... Extents>
-    requires(sizeof...(Extents) == rank)
+    requires(sizeof...(Extents) == rank && detail::DenseLayout<Layout>)
   View(const Space& space, std::string_view label, Extents... extents)
-      : View(new detail::Allocation(&space.queue(), label, sizeof(value_type),
-                                    {static_cast<Index>(extents)...}),
-             extents...) {}
+      : View(&space.queue(), label, {{static_cast<Index>(extents)...}}) {}
 
   /// Allocates zeroed elements in Host memory.
   template <std::integral... Extents>
-    requires(sizeof...(Extents) == rank && std::same_as<Memory, Host>)
-  View(std::string_view label, Extents... extents)
-      : View(new detail::Allocation(nullptr, label, sizeof(value_type),
-                                    {static_cast<Index>(extents)...}),
-             extents...) {}
+    requires(sizeof...(Extents) == rank && detail::DenseLayout<Layout> &&
+             std::same_as<Memory, Host>)
+  explicit(rank == 0) View(std::string_view label, Extents... extents)
+      : View(static_cast<detail::Queue*>(nullptr), label, {{static_cast<Index>(extents)...}}) {}
 
   /// Borrows memory, which the caller keeps alive until the work on it has finished.
   template <std::integral... Extents>
-    requires(sizeof...(Extents) == rank)
-  REFRAIN_FUNCTION View(value_type* data, Extents... extents)
-      : data_(data), extents_{static_cast<Index>(extents)...} {
-#ifndef __CUDA_ARCH__
-    const Index least = std::min({static_cast<Index>(extents)...});
-    if (least < 0 || (least > 0 && data == nullptr)) detail::fail_borrowing(least);
-#endif
+    requires(sizeof...(Extents) == rank && detail::DenseLayout<Layout>)
+  REFRAIN_FUNCTION explicit(rank == 0) View(value_type* data, Extents... extents)
+      : data_(data), shape_{{{static_cast<Index>(extents)...}}} {
+    check_borrowed();
   }
 
-  /// A read-only View of the same elements.
-  template <std::same_as<typename detail::Stars<Data>::Mutable> Mutable>
-    requires std::is_const_v<value_type>
-  REFRAIN_FUNCTION View(const View<Mutable, Memory, Layout>& other)
-      : data_(other.data_), owner_(other.owner_) {
-    for (int k = 0; k < rank; ++k) extents_[k] = other.extents_[k];
+  /// Borrows memory whose neighbours along dimension k are `strides[k]` elements apart.
+  View(value_type* data, const std::array<Index, rank>& extents,
+       const std::array<Index, rank>& strides)
+    requires std::same_as<Layout, LayoutStride>
+      : data_(data) {
+    for (int k = 0; k < rank; ++k) {
+      if (strides[k] < 0) detail::fail_stride(strides[k]);
+      shape_.extents[k] = extents[k];
+      shape_.strides[k] = strides[k];
+    }
+    check_borrowed();
   }
 
-  /// One element; indices are not checked. Throws if host code asks for one in device memory.
+  /// The same elements, made read-only or described by strides.
+  template <class FromData, class FromLayout>
+    requires detail::Widens<FromData, FromLayout, Data, Layout>
+  REFRAIN_FUNCTION View(const View<FromData, Memory, FromLayout>& other)
+      : data_(other.data_), shape_{other.shape_.extents}, owner_(other.owner_) {
+    if constexpr (std::same_as<Layout, LayoutStride>)
+      for (int k = 0; k < rank; ++k) shape_.strides[k] = other.stride(k);
+  }
+
+  /// One element. Only the Checked space checks the indices. Throws if host code asks for one in
+  /// device memory.
   template <std::integral... Indices>
     requires(sizeof...(Indices) == rank)
   REFRAIN_FUNCTION value_type& operator()(Indices... indices) const {
-#ifndef __CUDA_ARCH__
-    if constexpr (!Memory::host_accessible) detail::fail_host_access(owner_);
+    const detail::Point<rank> point{{static_cast<Index>(indices)...}};
+#ifndef REFRAIN_DETAIL_ON_DEVICE
+    detail::check_access<Memory>(owner_, point, shape_.extents);
 #endif
-    return data_[offset(static_cast<Index>(indices)...)];
+    return data_[shape_.offset(point)];
   }
 
-  /// The first element. The rest follow it without gaps.
+  /// The first element. Unless the layout is LayoutStride, the rest follow it without gaps.
   REFRAIN_FUNCTION value_type* data() const { return data_; }
   /// The length along dimension `k`, which is 1 beyond the rank.
-  REFRAIN_FUNCTION Index extent(int k) const { return k < rank ? extents_[k] : 1; }
+  REFRAIN_FUNCTION Index extent(int k) const { return k < rank ? shape_.extents[k] : 1; }
+  /// How many elements apart neighbours along dimension `k` are, which is 0 beyond the rank.
+  REFRAIN_FUNCTION Index stride(int k) const { return k < rank ? shape_.stride(k) : 0; }
   /// The number of elements.
-  REFRAIN_FUNCTION Index size() const { return extent(0) * extent(1); }
+  REFRAIN_FUNCTION Index size() const {
+    return rank == 0 && data_ == nullptr ? 0 : extent(0) * extent(1) * extent(2) * extent(3);
+  }
   /// The name given at allocation.
   std::string_view label() const { return owner_.label(); }
 
@@ -111,19 +145,23 @@ class View {
   friend class View;
   friend struct detail::ViewAccess;
 
-  template <class... Extents>
-  View(detail::Allocation* allocation, Extents... extents)
-      : data_(static_cast<value_type*>(allocation->data())),
-        extents_{static_cast<Index>(extents)...},
-        owner_(allocation) {}
+  View(detail::Queue* queue, std::string_view label, const detail::Point<rank>& extents)
+      : shape_{extents},
+        owner_(new detail::Allocation(queue, label, sizeof(value_type), {extents.at, rank})) {
+    data_ = static_cast<value_type*>(static_cast<const detail::Allocation*>(owner_.get())->data());
+    if constexpr (detail::CheckingMemory<Memory>) Memory::describe(data_, label);
+  }
 
-  REFRAIN_FUNCTION static Index offset(Index i) { return i; }
-  REFRAIN_FUNCTION Index offset(Index i, Index j) const {
-    return std::same_as<Layout, LayoutRight> ? i * extent(1) + j : j * extent(0) + i;
+  REFRAIN_FUNCTION void check_borrowed() const {
+#ifndef REFRAIN_DETAIL_ON_DEVICE
+    Index least = 1;
+    for (int k = 0; k < rank; ++k) least = extent(k) < least ? extent(k) : least;
+    if (least < 0 || (least > 0 && data_ == nullptr)) detail::fail_borrowing(least);
+#endif
   }
 
   value_type* data_ = nullptr;
-  Index extents_[rank] = {};
+  detail::Shape<rank, Layout> shape_;
   detail::Owner owner_;
 };
 
@@ -136,13 +174,33 @@ struct ViewAccess {
   static Queue& queue(const V& view) {
     return *static_cast<const Allocation*>(view.owner_.get())->queue();
   }
-  /// `view`, made a part owner of the memory of `source`.
-  template <class V, class Source>
-  static V sharing(V view, const Source& source) {
-    view.owner_ = source.owner_;
+  template <class V>
+  REFRAIN_FUNCTION static const Owner& owner(const V& view) {
+    return view.owner_;
+  }
+  /// A View of memory that `owner` keeps alive. Only LayoutStride reads the strides.
+  template <class V>
+  REFRAIN_FUNCTION static V make(typename V::value_type* data,
+                                 const Shape<V::rank, LayoutStride>& shape, const Owner& owner) {
+    V view;
+    view.data_ = data;
+    view.shape_.extents = shape.extents;
+    if constexpr (requires { view.shape_.strides; }) view.shape_.strides = shape.strides;
+    view.owner_ = owner;
     return view;
   }
 };
+
+/// The extents and strides of a View.
+template <class V>
+Shape<V::rank, LayoutStride> shape_of(const V& view) {
+  Shape<V::rank, LayoutStride> shape;
+  for (int k = 0; k < V::rank; ++k) {
+    shape.extents[k] = view.extent(k);
+    shape.strides[k] = view.stride(k);
+  }
+  return shape;
+}
 
 }  // namespace detail
 }  // namespace refrain

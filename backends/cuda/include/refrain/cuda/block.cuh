@@ -1,13 +1,12 @@
 #pragma once
 
-// What every kernel is made of: a thread's share of a policy, and the joining of the results.
-// Blocks are whole warps.
+// What every kernel is made of: its start, and the joining of its threads' results. Blocks are whole
+// warps.
 
 #include <cstddef>
 
-#include <refrain/core/policies.hpp>
 #include <refrain/cuda/device_queue.hpp>
-#include <refrain/cuda/lanes.hpp>
+#include <refrain/cuda/grids.hpp>
 #include <refrain/cuda/warp.cuh>
 
 // Lets a kernel refer to its parameter without a copy for each thread.
@@ -39,41 +38,6 @@ __device__ inline void await_previous_kernel(bool costly = false) {
 #endif
 }
 
-/// Calls `body(member, arguments...)` for this thread's share of the policy.
-template <class Body, class... Arguments>
-__device__ void for_share(Extent extent, const Body& body, Arguments&... arguments) {
-#pragma unroll 1
-  for (Index i = thread_in_grid(); i < extent.count; i += threads_in_grid()) body(i, arguments...);
-}
-
-template <class Body, class... Arguments>
-__device__ void for_share(Teams teams, const Body& body, Arguments&... arguments) {
-  const auto run_teams = [&](int bits) {
-    const WarpLanes lanes(thread_in_block() & ((1 << bits) - 1), 1 << bits);
-#pragma unroll 1
-    for (Index i = thread_in_grid() >> bits; i < teams.count; i += threads_in_grid() >> bits)
-      body(Team(i, lanes), arguments...);
-  };
-  // With the constant, the body's loops over lanes compile to plain ones.
-  if (teams.lanes == 1)
-    run_teams(0);
-  else
-    run_teams(lanes_log2(teams));
-}
-
-/// How many neighbouring threads share an index. Only the first of them contributes to a reduction.
-__device__ inline int lanes_of(Extent) { return 1; }
-__device__ inline int lanes_of(Teams teams) { return 1 << lanes_log2(teams); }
-
-/// The partial result of this thread's warp, which is in its lane 0.
-template <class P, class R, class Body, class... Extra>
-__device__ typename R::value_type reduce_share(P policy, const R& reducer, const Body& body,
-                                               const Extra&... extra) {
-  typename R::value_type partial = reducer.identity();
-  for_share(policy, body, extra..., partial);
-  return join_warp(reducer, partial, lanes_of(policy));
-}
-
 /// Room for `count` values of a type that shared memory could not construct.
 template <class T, int count = 1>
 struct Uninitialised {
@@ -88,7 +52,7 @@ __device__ T join_block(const R& reducer, T value, T* per_warp) {
   if (lane_in_warp() == 0) per_warp[warp_in_block()] = value;
   __syncthreads();
   if (warp_in_block() != 0) return value;
-  const bool filled = lane_in_warp() < static_cast<int>(blockDim.x) / warp_size;
+  const bool filled = lane_in_warp() < threads_in_block() / warp_size;
   return join_warp(reducer, filled ? per_warp[lane_in_warp()] : reducer.identity());
 }
 
@@ -115,7 +79,7 @@ __device__ inline bool finishes_last(const Scratch& scratch) {
 /// `value`.
 template <class R, class T>
 __device__ bool join_grid(const R& reducer, T& value, const Scratch& scratch) {
-  __shared__ Uninitialised<T, DeviceQueue::reducing_threads(sizeof(T)) / warp_size> per_warp;
+  __shared__ Uninitialised<T, reducing_threads(sizeof(T)) / warp_size> per_warp;
   __shared__ bool last;
   value = join_block(reducer, value, per_warp.data());
   if (gridDim.x == 1) return threadIdx.x == 0;

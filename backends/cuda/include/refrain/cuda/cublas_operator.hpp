@@ -11,7 +11,7 @@ namespace detail::cuda {
 
 /// `elements` are those of `matrix`, by rows or by columns.
 template <VendorReal T>
-Owner cublas_product(const CudaSpace& space, const CopyOperand& matrix,
+Owner cublas_product(const CudaSpace& space, const Footprint& matrix,
                      const View<const T*, CudaMemory>& elements, bool by_rows);
 
 }  // namespace detail::cuda
@@ -26,12 +26,12 @@ class CublasOperator {
 
   /// Allocates and waits. Throws if the matrix is not square, or if the cuBLAS library cannot be
   /// loaded.
-  template <SpaceWith<CudaMemory> Space, class Element, class Layout>
+  template <SpaceWith<CudaMemory> Space, class Element, detail::DenseLayout Layout>
     requires std::same_as<const Element, const T>
   CublasOperator(const Space& space, const View<Element**, CudaMemory, Layout>& a)
-      : elements_(detail::ViewAccess::sharing(View<const T*, CudaMemory>(a.data(), a.size()), a)),
+      : elements_(detail::ViewAccess::make<View<const T*, CudaMemory>>(a.data(), {.extents = {{a.size()}}}, detail::ViewAccess::owner(a))),
         rows_(a.extent(0)),
-        product_(detail::cuda::cublas_product(space, detail::copy_operand(a), elements_,
+        product_(detail::cuda::cublas_product(space, detail::footprint_of(a), elements_,
                                               std::same_as<Layout, LayoutRight>)) {}
 
   /// Queues `out = A in`. It can be recorded.

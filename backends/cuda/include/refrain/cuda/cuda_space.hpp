@@ -12,17 +12,10 @@
 
 #ifdef __CUDACC__
 #include <refrain/cuda/pattern_kernels.cuh>
+#include <refrain/cuda/scan_kernel.cuh>
 #endif
 
-namespace refrain {
-
-/// A GPU's own memory. Host code reaches it through `deep_copy`.
-struct CudaMemory {
-  using Layout = LayoutLeft;
-  static constexpr bool host_accessible = false;
-};
-
-namespace detail::cuda {
+namespace refrain::detail::cuda {
 
 /// A plain C++ file can use spaces and Views, but does not see the functions that launch kernels.
 /// Refusing it means that no template has one body from nvcc and another from the host compiler.
@@ -61,17 +54,24 @@ class CudaSpace {
     return {.lanes = 32, .threads = Index{1024} * queue_->capabilities().multiprocessors};
   }
 
-  template <class P, class Body, class... Extra>
-  void launch_for(std::string_view label, P policy, const Body& body, const Extra&... extra) const {
+  template <class D, class Body, class... Extra>
+  void launch_for(std::string_view label, const D& domain, const Body& body, const Extra&... extra) const {
     require_nvcc<Body>();
-    launch_for_kernel(*queue_, label, policy, body, extra...);
+    launch_for_kernel(*queue_, label, domain, body, extra...);
   }
 
-  template <class P, class R, class Body, class... Extra>
-  void launch_reduce(std::string_view label, P policy, const R& reducer, const Body& body,
+  template <class D, class R, class Body, class... Extra>
+  void launch_reduce(std::string_view label, const D& domain, const R& reducer, const Body& body,
                      typename R::value_type* result, const Extra&... extra) const {
     require_nvcc<Body>();
-    launch_reduce_kernel(*queue_, label, policy, reducer, body, result, extra...);
+    launch_reduce_kernel(*queue_, label, domain, reducer, body, result, extra...);
+  }
+
+  template <class D, class R, class Body>
+  void launch_scan(std::string_view label, const D& domain, const R& reducer, const Body& body,
+                   typename R::value_type* total) const {
+    require_nvcc<Body>();
+    launch_scan_kernels(*queue_, label, Span{domain.first, domain.count}, reducer, body, total);
   }
 
  protected:
@@ -81,5 +81,4 @@ class CudaSpace {
   std::shared_ptr<DeviceQueue> queue_;
 };
 
-}  // namespace detail::cuda
-}  // namespace refrain
+}  // namespace refrain::detail::cuda

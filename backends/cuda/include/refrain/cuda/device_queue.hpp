@@ -1,12 +1,14 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <map>
 #include <memory>
 #include <optional>
 #include <string_view>
 #include <type_traits>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include <refrain/core/queue.hpp>
@@ -30,6 +32,8 @@ using OwnedStream = std::unique_ptr<CUstream_st, DestroyStream>;
 /// What the GPU can do.
 struct Capabilities {
   int multiprocessors = 0;
+  /// The most shared memory that a block can ask for.
+  int shared_bytes = 0;
   bool clusters = false;
   bool cooperative_launch = false;
   /// Withheld by REFRAIN_RACECHECK, as compute-sanitizer 2025.3 crashes in racecheck on a WHILE
@@ -45,14 +49,22 @@ struct Capabilities {
 struct KernelTraits {
   /// The largest block that it can have.
   int max_threads = 0;
+  /// The shared memory that it has for its own use.
+  int static_shared_bytes = 0;
   /// Whether it was compiled for 9.0 or later, and so holds the instructions for clusters and for
   /// overlapped launches. Older code may run on a newer GPU.
   bool hopper_code = false;
 };
 
+/// A length given to `up_to` that was out of range. There is none while the two are equal.
+struct Overrun {
+  Index length, bound;
+};
+
 /// The device memory that kernels coordinate through, one kernel at a time.
 struct Scratch {
   static constexpr std::size_t partials_bytes = std::size_t{1} << 20;
+  static constexpr Index posts_words = Index{1} << 17;
 
   /// Each block's share of a reduction.
   std::byte* partials;
@@ -62,20 +74,16 @@ struct Scratch {
   unsigned* barrier;
   /// How many levels of guarded loops and branches are live; see <step_kernels.cuh>.
   int* live_depth;
+  /// What the tiles of a scan post, and how many scans have been launched; see <scan_kernel.cuh>.
+  std::uint64_t* posts;
+  unsigned* scans;
+  /// In the host's pinned memory, for the next wait to find.
+  Overrun* overrun;
 };
 
 /// A CUDA stream and its scratch memory.
 class DeviceQueue final : public Queue {
  public:
-  /// The block size of `one_wave`, unless a kernel needs less.
-  static constexpr int wave_threads = 256;
-  /// The largest block of a kernel that is one step.
-  static constexpr int largest_block = 512;
-  /// The most threads whose warps each have shared memory for a partial result of this size.
-  static constexpr int reducing_threads(std::size_t partial_bytes) {
-    return partial_bytes <= 256 ? largest_block : wave_threads;
-  }
-
   /// Throws if the GPU is not usable. Without a stream to adopt, it makes its own.
   DeviceQueue(std::optional<int> device, std::optional<Stream> stream);
 
@@ -85,6 +93,7 @@ class DeviceQueue final : public Queue {
   void* allocate(std::size_t bytes) override;
   void release(void* memory) noexcept override;
   void copy(void* to, const void* from, std::size_t bytes) override;
+  void copy_strided(const StridedCopy& copy) override;
   void copy_and_wait(void* to, const void* from, std::size_t bytes) override;
   void read(void* to, const void* from, std::size_t bytes) override;
   void fill(void* to, const void* value, std::size_t value_bytes, Index count) override;
@@ -124,13 +133,11 @@ class DeviceQueue final : public Queue {
 
   KernelTraits traits(const void* kernel);
   /// How many blocks of this size the whole GPU can hold at once.
-  int resident_blocks(const void* kernel, int threads);
+  int resident_blocks(const void* kernel, int threads, int shared_bytes = 0);
+  /// The most dynamic shared memory that its blocks can have, which this allows them.
+  int allow_shared_bytes(const void* kernel);
   /// The most blocks of this size that one cluster can have.
   int cluster_blocks(const void* kernel, int threads);
-  /// A grid-stride launch of `wanted_threads`, cut to one wave, whose blocks each have room for a
-  /// partial result of `partial_bytes`. It is overlapped, so the kernel must begin with
-  /// `await_previous_kernel`.
-  LaunchShape one_wave(const void* kernel, Index wanted_threads, std::size_t partial_bytes = 0);
 
   /// Launches `kernel`, reading the arguments in place: copying them would count their Views.
   template <class... Parameters>
@@ -157,9 +164,12 @@ class DeviceQueue final : public Queue {
   /// The driver's answers about a kernel, kept because asking costs as much as a launch.
   struct KnownKernel {
     KernelTraits traits;
-    std::map<int, int> resident_blocks, cluster_blocks;
+    std::map<std::pair<int, int>, int> resident_blocks;
+    std::map<int, int> cluster_blocks;
+    bool may_have_all_shared = false;
   };
 
+  Overrun* overrun() const;
   void* allocate_for_queue(std::size_t bytes);
   void refuse_while_capturing() const;
   KnownKernel& known(const void* kernel);

@@ -15,6 +15,8 @@ using Stream = CUstream_st*;
 struct LaunchShape {
   int blocks = 1;
   int threads = 1;
+  /// The dynamic shared memory of each block.
+  int shared_bytes = 0;
   /// It may start before the previous kernel ends, as it begins with `await_previous_kernel`.
   bool overlapped = false;
   bool cooperative = false;

@@ -1,7 +1,10 @@
 #pragma once
 
-#include <refrain/core/policies.hpp>
+#include <cstddef>
+
 #include <refrain/core/team.hpp>
+#include <refrain/cuda/cuda_memory.hpp>
+#include <refrain/cuda/geometry.hpp>
 
 #ifdef __CUDACC__
 #include <refrain/cuda/warp.cuh>
@@ -9,18 +12,32 @@
 
 namespace refrain::detail::cuda {
 
-/// The lanes of a team: a power of two of neighbouring threads within one warp.
+/// How the warps of a wide team meet.
+struct Meeting {
+  bool wide = false;
+  /// The number of its barrier, which is 0 if it is the whole block. A kernel that picks barriers
+  /// at run time holds all 16, which leaves room for only four such blocks on a multiprocessor.
+  int barrier = 0;
+  std::byte* exchange = nullptr;
+};
+
+/// The lanes of a team: a power of two of neighbouring threads within one warp, or whole warps.
 /// The host compiles these members, as it does every kernel body, but never calls them.
-class WarpLanes {
+class Lanes {
  public:
-  REFRAIN_FUNCTION WarpLanes(int lane, int size) : lane_(lane), size_(size) {}
+  using Memory = CudaMemory;
+
+  REFRAIN_FUNCTION Lanes(int lane, int size, Meeting meeting = {})
+      : lane_(lane), size_(size), meeting_(meeting) {}
 
   REFRAIN_FUNCTION int lane() const { return lane_; }
   REFRAIN_FUNCTION int size() const { return size_; }
 
   REFRAIN_FUNCTION void barrier() const {
 #ifdef __CUDA_ARCH__
-    if (warp_is_together())
+    if (meeting_.wide)
+      meet_warps();
+    else if (warp_is_together())
       __syncwarp();
     else
       __syncwarp(mask());
@@ -35,6 +52,7 @@ class WarpLanes {
   template <class R, class T>
   REFRAIN_FUNCTION T join([[maybe_unused]] const R& reducer, const T& value) const {
 #ifdef __CUDA_ARCH__
+    if (meeting_.wide) return join_warps(reducer, value);
     if (warp_is_together()) return join_lanes(reducer, value, whole_warp, size_);
     return join_lanes(reducer, value, mask(), size_);
 #else
@@ -51,21 +69,38 @@ class WarpLanes {
   __device__ unsigned mask() const {
     return whole_warp >> (warp_size - size_) << (lane_in_warp() - lane_);
   }
+
+  __device__ void meet_warps() const {
+    if (meeting_.barrier == 0)
+      __syncthreads();
+    else
+      asm volatile("bar.sync %0, %1;" ::"r"(meeting_.barrier), "r"(size_) : "memory");
+  }
+
+  /// Lane k of every warp fetches the total of warp k, a piece at a time, and each warp joins those.
+  template <class R, class T>
+  __device__ T join_warps(const R& reducer, T value) const {
+    constexpr std::size_t piece = TeamRoom::exchange_bytes;
+    value = join_lanes(reducer, value, whole_warp, warp_size);
+    const bool fetches = lane_in_warp() < size_ / warp_size;
+    auto* pieces = static_cast<std::byte*>(__builtin_assume_aligned(meeting_.exchange, piece));
+#pragma unroll
+    for (std::size_t done = 0; done < sizeof(T); done += piece) {
+      std::byte* mine = reinterpret_cast<std::byte*>(&value) + done;
+      const std::size_t bytes = sizeof(T) - done < piece ? sizeof(T) - done : piece;
+      if (lane_in_warp() == 0) memcpy(pieces + lane_ / warp_size * piece, mine, bytes);
+      meet_warps();
+      if (fetches) memcpy(mine, pieces + lane_in_warp() * piece, bytes);
+      meet_warps();
+    }
+    return join_lanes(reducer, fetches ? value : reducer.identity(), whole_warp, warp_size);
+  }
 #endif
 
   int lane_, size_;
+  Meeting meeting_;
 };
 
-using Team = BasicTeam<WarpLanes>;
-
-/// The team size granted for a request, as a power of two.
-REFRAIN_FUNCTION constexpr int lanes_log2(Teams teams) {
-  const int lanes = teams.lanes;
-  return (lanes > 1) + (lanes > 2) + (lanes > 4) + (lanes > 8) + (lanes > 16);
-}
-
-/// How many threads a policy can use.
-constexpr Index threads_for(Extent extent) { return extent.count; }
-constexpr Index threads_for(Teams teams) { return teams.count << lanes_log2(teams); }
+using Team = BasicTeam<Lanes>;
 
 }  // namespace refrain::detail::cuda

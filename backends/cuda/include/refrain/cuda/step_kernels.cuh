@@ -10,7 +10,7 @@
 #include <concepts>
 
 #include <refrain/core/step_types.hpp>
-#include <refrain/cuda/block.cuh>
+#include <refrain/cuda/shares.cuh>
 
 namespace refrain::detail::cuda {
 
@@ -67,7 +67,7 @@ __global__ void for_step_kernel(Place<State> place, Next next,
                                 REFRAIN_DETAIL_IN_PLACE ForStep<P, Body> step) {
   if (!place.live(CostlyBody<Body>)) return;
   const State state = *place.state;
-  for_share(step.policy, step.body, state);
+  for_share<Blocks::fitted>(domain_for(step.domain, state, place.scratch), step.body, state);
   admit_next_kernel();
   if constexpr (!std::same_as<Next, NoTest>) {
     const bool holds = next.condition(state);
@@ -84,12 +84,12 @@ __global__ void for_step_kernel(Place<State> place, Next next,
 /// Without the bounds nvcc keeps to 32 registers by issuing a sparse row's loads one after another,
 /// which made CG a quarter slower at 16M rows on an H100.
 template <class State, class Next, class P, class R, class Body, class Update>
-__global__ void __launch_bounds__(DeviceQueue::largest_block, 1)
+__global__ void __launch_bounds__(largest_step_block, 1)
     reduce_step_kernel(Place<State> place, Next next,
                        REFRAIN_DETAIL_IN_PLACE ReduceStep<P, R, Body, Update> step) {
   if (!place.live(CostlyBody<Body>)) return;
   const State state = *place.state;
-  auto value = reduce_share(step.policy, step.reducer, step.body, state);
+  auto value = reduce_share<Blocks::fitted>(domain_for(step.domain, state, place.scratch), step.reducer, step.body, state);
   admit_next_kernel();
   if (join_grid(step.reducer, value, place.scratch)) conclude(place, next, step.update, value);
 }

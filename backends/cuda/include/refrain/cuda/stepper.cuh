@@ -6,6 +6,7 @@
 
 #include <refrain/core/step_types.hpp>
 #include <refrain/cuda/device_queue.hpp>
+#include <refrain/cuda/grids.hpp>
 #include <refrain/cuda/step_kernels.cuh>
 
 namespace refrain::detail::cuda {
@@ -119,11 +120,12 @@ class Stepper {
   template <class Kernel, class Step>
   LaunchShape wave(Kernel kernel, const Step& step) {
     constexpr std::size_t bytes = Step::outline.reduction_bytes;
-    constexpr int most = DeviceQueue::reducing_threads(bytes);
-    const LaunchShape shape =
-        queue_.one_wave(DeviceQueue::address_of(kernel), threads_for(step.policy), bytes);
+    constexpr int most = std::min(reducing_threads(bytes), largest_step_block);
+    const auto& domain = bound_of(step.domain);
+    const LaunchShape shape = grid_for(
+        {queue_, step.label.text(), DeviceQueue::address_of(kernel), Waves::one, bytes}, domain);
     constexpr Index each = Step::outline.has_costly_body ? 1 : 2;
-    if (bytes == 0 || threads_for(step.policy) > each * most) return shape;
+    if (bytes == 0 || shape.shared_bytes > 0 || threads_for(domain) > each * most) return shape;
     return {.blocks = 1, .threads = std::min(shape.blocks * shape.threads, most)};
   }
 

@@ -26,8 +26,8 @@ class VendorProduct : public Resource {
   virtual void multiply(Stream stream, const void* in, void* out) const = 0;
 
   /// Throws unless the product can be formed on this queue from these vectors.
-  void check_operands(std::string_view name, const Queue& queue, const CopyOperand& in,
-                      const CopyOperand& out, std::size_t element_bytes) const;
+  void check_operands(std::string_view name, const Queue& queue, const Footprint& in,
+                      const Footprint& out) const;
 
  private:
   std::shared_ptr<Queue> queue_;
@@ -39,7 +39,7 @@ template <class T>
 void apply_product(const Owner& owner, DeviceQueue& queue, const View<const T*, CudaMemory>& in,
                    const View<T*, CudaMemory>& out) {
   const auto* product = static_cast<const VendorProduct*>(owner.get());
-  product->check_operands(owner.label(), queue, copy_operand(in), copy_operand(out), sizeof(T));
+  product->check_operands(owner.label(), queue, footprint_of(in), footprint_of(out));
   if (out.size() == 0) return;
   const auto multiply = [owner, product, &queue, in, out] {
     product->multiply(queue.stream(), in.data(), out.data());

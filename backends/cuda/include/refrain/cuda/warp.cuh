@@ -2,20 +2,20 @@
 
 #include <cstring>
 
-#include <refrain/core/portability.hpp>
+#include <refrain/cuda/geometry.hpp>
 
 namespace refrain::detail::cuda {
 
-inline constexpr int warp_size = 32;
 inline constexpr unsigned whole_warp = ~0U;
 
 __device__ inline int thread_in_block() { return static_cast<int>(threadIdx.x); }
+__device__ inline int threads_in_block() { return static_cast<int>(blockDim.x); }
 __device__ inline int lane_in_warp() { return thread_in_block() % warp_size; }
 __device__ inline int warp_in_block() { return thread_in_block() / warp_size; }
 
 /// Moves any trivially copyable value between lanes, with `move(word)` for each of its words.
 template <class T, class Move>
-__device__ T shuffle(T value, const Move& move) {
+__device__ T shuffle(T value, Move move) {
   unsigned words[(sizeof(T) + 3) / 4] = {};
   memcpy(words, &value, sizeof(T));
   for (unsigned& word : words) word = move(word);
@@ -27,6 +27,12 @@ __device__ T shuffle(T value, const Move& move) {
 template <class T>
 __device__ T from_partner(unsigned lanes, const T& value, int bit) {
   return shuffle(value, [&](unsigned word) { return __shfl_xor_sync(lanes, word, bit); });
+}
+
+/// The value of the lane `distance` below this one, if there is one.
+template <class T>
+__device__ T from_below(const T& value, int distance) {
+  return shuffle(value, [&](unsigned word) { return __shfl_up_sync(whole_warp, word, distance); });
 }
 
 /// The value of the warp's lane 0.

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string_view>
+#include <vector>
 
 #include <refrain/core/plan.hpp>
 #include <refrain/cuda/device_queue.hpp>
@@ -28,6 +29,9 @@ struct Situation {
   bool in_node_body = false;
   /// How many threads its widest step can use.
   Index threads = 0;
+  /// Its steps over Teams, and the shared memory that the fused kernel has left for them.
+  std::vector<Teams> teams = {};
+  int shared_bytes = 0;
   /// Whether a body is Costly.
   bool costly = false;
   /// How many of the fused kernel's largest blocks fit on the GPU, and in one cluster.

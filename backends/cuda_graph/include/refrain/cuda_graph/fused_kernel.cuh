@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include <refrain/core/step_types.hpp>
-#include <refrain/cuda/block.cuh>
+#include <refrain/cuda/shares.cuh>
 #include <refrain/cuda_graph/fused_scope.cuh>
 
 namespace refrain::detail::cuda {
@@ -24,13 +24,13 @@ struct FusedRunner {
   template <class P, class Body>
   __device__ void operator()(const ForStep<P, Body>& step) const {
     const State seen = state;
-    for_share(step.policy, step.body, seen);
+    for_share<Blocks::shared>(domain_for(step.domain, seen, scope.scratch()), step.body, seen);
     scope.barrier();
   }
   template <class P, class R, class Body, class Update>
   __device__ void operator()(const ReduceStep<P, R, Body, Update>& step) const {
     const State seen = state;
-    scope.reduce(step.reducer, reduce_share(step.policy, step.reducer, step.body, seen),
+    scope.reduce(step.reducer, reduce_share<Blocks::shared>(domain_for(step.domain, seen, scope.scratch()), step.reducer, step.body, seen),
                  [&](const typename R::value_type& total) { step.update(state, total); });
   }
   template <class Update>

@@ -30,6 +30,8 @@ class FusedScope {
     if (reach == Reach::grid && threadIdx.x == 0) round_ = arrivals() >> round_shift;
   }
 
+  __device__ const Scratch& scratch() const { return scratch_; }
+
   /// Waits for all threads, and sees what they wrote.
   __device__ void barrier() {
     if (reach_ == Reach::cluster) {

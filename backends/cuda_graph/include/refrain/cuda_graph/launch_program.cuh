@@ -23,10 +23,15 @@ Choice choose_for(DeviceQueue& queue, Lowering requested, const State*, const Pr
   });
   if constexpr (fusion_obstacle<State, Program>().empty()) {
     inspect(program, [&](const auto& step) {
-      if constexpr (requires { step.policy; })
-        situation.threads = std::max(situation.threads, threads_for(step.policy));
+      if constexpr (requires { step.domain; }) {
+        const auto& domain = bound_of(step.domain);
+        situation.threads = std::max(situation.threads, threads_for(domain));
+        if constexpr (std::same_as<decltype(domain), const Teams&>)
+          situation.teams.push_back(domain);
+      }
     });
     const void* kernel = DeviceQueue::address_of(fused_kernel<State, Program>);
+    if (!situation.teams.empty()) situation.shared_bytes = queue.allow_shared_bytes(kernel);
     situation.resident_blocks = queue.resident_blocks(kernel, fused_threads);
     situation.cluster_blocks = queue.cluster_blocks(kernel, fused_threads);
   }

@@ -1,75 +1,102 @@
 #pragma once
 
+// A thread's share of each pattern.
+
 #include <concepts>
+#include <cstddef>
+#include <memory>
 #include <new>
 
-#include <refrain/core/policies.hpp>
+#include <refrain/core/host_loops.hpp>
 #include <refrain/core/team.hpp>
 #include <refrain/openmp/region.hpp>
 
-// Tells the vectoriser what every kernel promises: no index reads what another writes.
-#if defined(__GNUC__) && !defined(__clang__) && !defined(__CUDA_ARCH__)
-#define REFRAIN_DETAIL_INDEPENDENT _Pragma("GCC ivdep")
-#else
-#define REFRAIN_DETAIL_INDEPENDENT
-#endif
+namespace refrain {
 
-namespace refrain::detail::openmp {
+/// The memory of the OpenMP space. Host code may index it.
+struct OpenMPMemory {
+  using Layout = LayoutRight;
+  static constexpr bool host_accessible = true;
+};
 
-using Team = BasicTeam<OneLane>;
+namespace detail::openmp {
 
-inline Index member(Extent, Index i) { return i; }
-inline Team member(Teams, Index i) { return {i, {}}; }
+using Team = BasicTeam<OneLane<OpenMPMemory>>;
 
-/// Runs the body on this thread's share of the policy.
-template <class P, class Body, class... Extra>
-void for_share(const Worker& worker, P policy, const Body& body, const Extra&... extra) {
-  const Index begin = worker.start_of(worker.first_part(), policy.count);
-  const Index end = worker.start_of(worker.end_part(), policy.count);
-  REFRAIN_DETAIL_INDEPENDENT
-  for (Index i = begin; i < end; ++i) body(member(policy, i), extra...);
+/// Calls `body(team, rest...)` for the teams [begin, end), which take turns with one scratch.
+template <OfTeams D, class Body, class... Rest>
+void for_teams(const D& teams, Index begin, Index end, const Body& body, Rest&... rest) {
+  std::unique_ptr<std::byte[]> memory;
+  const Index bytes = scratch_bytes_of(teams);
+  if (bytes > 0 && begin < end) memory.reset(new std::byte[static_cast<std::size_t>(bytes)]);
+  for (Index i = begin; i < end; ++i) body(Team(i, {}, {memory.get(), bytes}), rest...);
 }
 
-/// Reduces the indices [begin, end).
-template <class P, class R, class Body, class... Extra>
-typename R::value_type reduce_part(P policy, Index begin, Index end, const R& reducer,
-                                   const Body& body, const Extra&... extra) {
-  using Value = typename R::value_type;
-  Value total = reducer.identity();
-  Index i = begin;
-  // One running total makes each index wait for the last. A row of them lets the loop vectorise,
-  // provided the row is too long for g++ to unroll it first, which it does up to 16.
-  if constexpr (std::same_as<P, Extent> && std::default_initializable<Value> &&
-                sizeof(Value) <= 32) {
-    constexpr int ways = 32;
-    if (end - begin >= 2 * ways) {
-      Value partials[ways];
-      for (Value& partial : partials) partial = reducer.identity();
-      for (; i + ways <= end; i += ways) {
-        REFRAIN_DETAIL_INDEPENDENT
-        for (int way = 0; way < ways; ++way) body(i + way, extra..., partials[way]);
-      }
-      for (const Value& partial : partials) total = reducer.join(total, partial);
-    }
+/// Runs the body on this thread's share of the domain.
+template <class D, class Body, class... Extra>
+void for_share(const Worker& worker, const D& domain, const Body& body, const Extra&... extra) {
+  const Index begin = worker.start_of(worker.first_part(), domain.count);
+  const Index end = worker.start_of(worker.end_part(), domain.count);
+  if constexpr (OfTeams<D>)
+    for_teams(domain, begin, end, body, extra...);
+  else
+    for_members<OpenMPMemory::Layout>(domain, begin, end, body, extra...);
+}
+
+/// Reduces one part of the domain.
+template <class D, class R, class Body, class... Extra>
+typename R::value_type reduce_part(const Worker& worker, int part, const D& domain,
+                                   const R& reducer, const Body& body, const Extra&... extra) {
+  const Index begin = worker.start_of(part, domain.count);
+  const Index end = worker.start_of(part + 1, domain.count);
+  if constexpr (OfTeams<D>) {
+    typename R::value_type total = reducer.identity();
+    for_teams(domain, begin, end, body, extra..., total);
+    return total;
+  } else {
+    return reduce_members<OpenMPMemory::Layout>(domain, begin, end, reducer, body, extra...);
   }
-  for (; i < end; ++i) body(member(policy, i), extra..., total);
-  return total;
 }
 
-/// Reduces this thread's share of the policy, meets the others, and gives all the same total.
-template <class P, class R, class Body, class... Extra>
-typename R::value_type reduce_shares(Worker& worker, P policy, const R& reducer, const Body& body,
-                                     const Extra&... extra) {
+/// Joins what the first `parts` parts brought to the last barrier.
+template <class R>
+typename R::value_type join_parts(const Worker& worker, int parts, const R& reducer) {
   using Value = typename R::value_type;
-  for (int part = worker.first_part(); part < worker.end_part(); ++part)
-    new (worker.outbox(part))
-        Value(reduce_part(policy, worker.start_of(part, policy.count),
-                          worker.start_of(part + 1, policy.count), reducer, body, extra...));
-  worker.barrier();
   Value total = reducer.identity();
-  for (int part = 0; part < worker.parts(); ++part)
+  for (int part = 0; part < parts; ++part)
     total = reducer.join(total, *std::launder(static_cast<const Value*>(worker.inbox(part))));
   return total;
 }
 
-}  // namespace refrain::detail::openmp
+/// Reduces this thread's share of the domain, meets the others, and gives all the same total.
+template <class D, class R, class Body, class... Extra>
+typename R::value_type reduce_shares(Worker& worker, const D& domain, const R& reducer,
+                                     const Body& body, const Extra&... extra) {
+  using Value = typename R::value_type;
+  for (int part = worker.first_part(); part < worker.end_part(); ++part)
+    new (worker.outbox(part)) Value(reduce_part(worker, part, domain, reducer, body, extra...));
+  worker.barrier();
+  return join_parts(worker, worker.parts(), reducer);
+}
+
+/// Totals each part but the last, meets the others, and then scans each part from its prefix.
+template <Linear D, class R, class Body>
+void scan_shares(Worker& worker, const D& domain, const R& reducer, const Body& body,
+                 typename R::value_type* total) {
+  using Value = typename R::value_type;
+  const auto trial = [&](Index i, Value& partial) { body(i, partial, false); };
+  for (int part = worker.first_part(); part < worker.end_part(); ++part)
+    if (part + 1 < worker.parts())
+      new (worker.outbox(part)) Value(reduce_part(worker, part, domain, reducer, trial));
+  worker.barrier();
+  for (int part = worker.first_part(); part < worker.end_part(); ++part) {
+    Value partial = join_parts(worker, part, reducer);
+    const Index end = domain.first + worker.start_of(part + 1, domain.count);
+    for (Index i = domain.first + worker.start_of(part, domain.count); i < end; ++i)
+      body(i, partial, true);
+    if (part + 1 == worker.parts() && total != nullptr) *total = partial;
+  }
+}
+
+}  // namespace detail::openmp
+}  // namespace refrain

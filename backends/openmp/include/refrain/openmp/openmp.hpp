@@ -11,12 +11,6 @@
 
 namespace refrain {
 
-/// The memory of the OpenMP space. Host code may index it.
-struct OpenMPMemory {
-  using Layout = LayoutRight;
-  static constexpr bool host_accessible = true;
-};
-
 /// The host's cores. Work has finished when the call that queued it returns.
 class OpenMP {
  public:
@@ -44,22 +38,31 @@ class OpenMP {
 
   detail::Queue& queue() const { return *queue_; }
 
-  template <class P, class Body, class... Extra>
-  void launch_for(std::string_view, P policy, const Body& body, const Extra&... extra) const {
-    detail::openmp::run_region(pattern_split(policy.count), 0, [&](detail::openmp::Worker& worker) {
-      detail::openmp::for_share(worker, policy, body, Extra(extra)...);
+  template <class D, class Body, class... Extra>
+  void launch_for(std::string_view, const D& domain, const Body& body, const Extra&... extra) const {
+    detail::openmp::run_region(pattern_split(domain.count), 0, [&](detail::openmp::Worker& worker) {
+      detail::openmp::for_share(worker, domain, body, Extra(extra)...);
     });
   }
 
-  template <class P, class R, class Body, class... Extra>
-  void launch_reduce(std::string_view, P policy, const R& reducer, const Body& body,
+  template <class D, class R, class Body, class... Extra>
+  void launch_reduce(std::string_view, const D& domain, const R& reducer, const Body& body,
                      typename R::value_type* result, const Extra&... extra) const {
     detail::openmp::run_region(
-        pattern_split(policy.count), sizeof *result, [&](detail::openmp::Worker& worker) {
+        pattern_split(domain.count), sizeof *result, [&](detail::openmp::Worker& worker) {
           const auto total =
-              detail::openmp::reduce_shares(worker, policy, reducer, body, Extra(extra)...);
+              detail::openmp::reduce_shares(worker, domain, reducer, body, Extra(extra)...);
           if (worker.first_part() == 0) *result = total;
         });
+  }
+
+  template <class D, class R, class Body>
+  void launch_scan(std::string_view, const D& domain, const R& reducer, const Body& body,
+                   typename R::value_type* total) const {
+    detail::openmp::run_region(pattern_split(domain.count), sizeof *total,
+                               [&](detail::openmp::Worker& worker) {
+                                 detail::openmp::scan_shares(worker, domain, reducer, body, total);
+                               });
   }
 
   /// A recording opens regions of its own, so a program with one takes the default lowering.

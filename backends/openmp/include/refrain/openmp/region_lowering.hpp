@@ -19,12 +19,12 @@ struct RegionRunner {
   }
   template <class P, class Body>
   void operator()(const ForStep<P, Body>& step) {
-    for_share(worker, step.policy, step.body, State(state));
+    for_share(worker, domain_for(step, state), step.body, State(state));
     worker.barrier();
   }
   template <class P, class R, class Body, class Update>
   void operator()(const ReduceStep<P, R, Body, Update>& step) {
-    const auto total = reduce_shares(worker, step.policy, step.reducer, step.body, State(state));
+    const auto total = reduce_shares(worker, domain_for(step, state), step.reducer, step.body, State(state));
     step.update(state, total);
   }
   template <class Update>

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <refrain/core/layout.hpp>
+
+namespace refrain {
+
+/// A GPU's own memory. Host code reaches it through `deep_copy`.
+struct CudaMemory {
+  using Layout = LayoutLeft;
+  static constexpr bool host_accessible = false;
+};
+
+}  // namespace refrain

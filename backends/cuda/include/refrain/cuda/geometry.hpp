@@ -1,0 +1,108 @@
+#pragma once
+
+// How each domain is laid over threads. The host sizes a launch from this, and the kernel finds its
+// share from it.
+
+#include <cstddef>
+
+#include <refrain/core/domains.hpp>
+#include <refrain/cuda/cuda_memory.hpp>
+
+namespace refrain::detail::cuda {
+
+inline constexpr int warp_size = 32;
+inline constexpr int max_block_threads = 1024;
+
+/// The lanes granted to a team within a warp, as a power of two.
+REFRAIN_FUNCTION constexpr int lanes_log2(int lanes) {
+  return (lanes > 1) + (lanes > 2) + (lanes > 4) + (lanes > 8) + (lanes > 16);
+}
+
+/// What one of Teams takes of a block.
+struct TeamRoom {
+  /// The bytes that each warp of a wide team has, to show a value to the others.
+  static constexpr int exchange_bytes = 16;
+
+  /// A power of two up to a warp, or whole warps.
+  int lanes;
+  /// Its shared memory: the scratch, then the exchange.
+  int bytes;
+
+  REFRAIN_FUNCTION constexpr TeamRoom(const Teams& teams, int block_threads)
+      : lanes(teams.lanes <= warp_size     ? 1 << lanes_log2(teams.lanes)
+              : teams.lanes < block_threads ? (teams.lanes + warp_size - 1) & -warp_size
+                                            : block_threads),
+        bytes(static_cast<int>(teams.scratch_bytes) +
+              (wide() ? lanes / warp_size * exchange_bytes : 0)) {}
+
+  REFRAIN_FUNCTION constexpr bool wide() const { return lanes > warp_size; }
+
+  /// How many such teams work at once in a block. Each wide one takes one of 15 spare barriers.
+  REFRAIN_FUNCTION constexpr int per_block(int block_threads, int shared_bytes) const {
+    int teams = block_threads / lanes;
+    if (wide() && teams > 15) teams = 15;
+    return bytes > 0 && shared_bytes / bytes < teams ? shared_bytes / bytes : teams;
+  }
+};
+
+/// How a Box is dealt out: each thread takes a run of points along the slowest dimension.
+template <OfPoints D>
+struct Runs {
+  static constexpr int longest = 4;
+  static constexpr int along =
+      by_speed<typename D::template Layout<CudaMemory::Layout>>(D::rank, D::rank - 1);
+
+  REFRAIN_FUNCTION static constexpr int length(const D& box) {
+    return box.count < Index{1} << 21 || box.length(along) < 4 * longest ? 1 : longest;
+  }
+  static constexpr Index threads(const D& box) {
+    if (box.count == 0) return 0;
+    return box.count / box.length(along) * ((box.length(along) + length(box) - 1) / length(box));
+  }
+};
+
+/// A large Box cut into tiles, a block to each, for a kernel that is nothing but a `parallel_for`.
+/// A tile spans the two fastest dimensions, and in a Box of more, a short run along the slowest. On
+/// an H100 a 7-point stencil on 512^3 points took 807 us so, and 854 or more in Runs.
+template <OfPoints D>
+struct Tiles {
+  static constexpr int width = 64, height = 4, run = D::rank > 2 ? 2 : 1;
+
+  REFRAIN_FUNCTION static constexpr int dimension(int speed) {
+    return by_speed<typename D::template Layout<CudaMemory::Layout>>(D::rank, speed);
+  }
+  REFRAIN_FUNCTION static constexpr unsigned side(int speed) {
+    return speed == 0 ? width : speed == 1 ? height : speed == D::rank - 1 ? run : 1;
+  }
+
+  explicit Tiles(const D& points) : box(points), tiles{{}, {}, 1} {
+    for (int speed = 0; speed < D::rank; ++speed) {
+      const int d = dimension(speed);
+      tiles.lengths[d] = Divisor((box.length(d) - 1) / side(speed) + 1);
+      tiles.count *= tiles.length(d);
+    }
+  }
+
+  /// Whether the Box is large, counts in 32 bits, and fills three quarters of its tiles.
+  bool suit() const {
+    return box.count >= Index{1} << 20 && box.count < Index{1} << 31 &&
+           4 * box.count >= 3 * tiles.count * width * height * run;
+  }
+
+  D box, tiles;
+};
+
+/// How many threads a domain can use.
+template <class D>
+constexpr Index threads_for(const D& domain) {
+  if constexpr (Linear<D>)
+    return domain.count;
+  else if constexpr (OfPoints<D>)
+    return Runs<D>::threads(domain);
+  else if constexpr (std::same_as<D, Teams>)
+    return domain.count * TeamRoom(domain, max_block_threads).lanes;
+  else
+    return domain.count << lanes_log2(domain.lanes);
+}
+
+}  // namespace refrain::detail::cuda

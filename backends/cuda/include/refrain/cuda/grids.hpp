@@ -1,0 +1,51 @@
+#pragma once
+
+// The launch of a kernel whose threads stride over a domain.
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include <refrain/cuda/device_queue.hpp>
+#include <refrain/cuda/geometry.hpp>
+
+namespace refrain::detail::cuda {
+
+/// The block size, unless a kernel or a team needs another.
+inline constexpr int usual_block = 256;
+/// The largest block of a kernel that is a reduce step.
+inline constexpr int largest_step_block = 512;
+
+/// The most threads whose warps each have shared memory for a partial result of this size.
+constexpr int reducing_threads(std::size_t partial_bytes) {
+  return partial_bytes <= 256 ? max_block_threads : usual_block;
+}
+
+/// Whether a grid is cut to the blocks that the GPU holds at once.
+enum class Waves : std::uint8_t { one, many };
+
+struct GridRequest {
+  DeviceQueue& queue;
+  std::string_view label;
+  const void* kernel;
+  Waves waves;
+  /// The size of the result that each block leaves.
+  std::size_t partial_bytes = 0;
+};
+
+// These launches are overlapped, so the kernel must begin with `await_previous_kernel`.
+
+LaunchShape grid_of_threads(const GridRequest& request, Index threads);
+/// Throws if a team's scratch does not fit.
+LaunchShape grid_of_teams(const GridRequest& request, const Teams& teams);
+
+template <class D>
+LaunchShape grid_for(const GridRequest& request, const D& domain) {
+  if constexpr (std::same_as<D, Teams>)
+    return grid_of_teams(request, domain);
+  else
+    return grid_of_threads(request, threads_for(domain));
+}
+
+}  // namespace refrain::detail::cuda

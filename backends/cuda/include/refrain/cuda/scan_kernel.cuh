@@ -1,0 +1,207 @@
+#pragma once
+
+// A scan in one pass over memory, a tile to a block, whose rounding does not depend on timing.
+//
+// Each tile posts its total, the last of every 32 tiles posts theirs, and the last of every 32 such
+// groups likewise. A tile's prefix is then the join of at most 31 posts from each of the three
+// levels, always in the same order, and no tile waits on a long chain of others. Like every
+// single-pass scan it relies on blocks starting in the order of their numbers.
+
+#include <algorithm>
+#include <cstdint>
+#include <string_view>
+
+#include <refrain/core/scan_bodies.hpp>
+#include <refrain/cuda/block.cuh>
+#include <refrain/cuda/device_queue.hpp>
+
+namespace refrain::detail::cuda {
+
+template <class T>
+struct ScanShape {
+  static constexpr int threads = sizeof(T) <= 64 ? 512 : 256, warps = threads / warp_size;
+  static constexpr int levels = 3;
+  /// For each thread: an odd number, which keeps a warp's runs in different banks of shared memory.
+  /// On an H100, 88 bytes were best, and 72 for a body that reads its input a second time.
+  template <class Body>
+  static constexpr int items = (std::clamp<int>((is_split_scan<Body> ? 88 : 72) / sizeof(T), 1, 31) - 1) | 1;
+  static constexpr int words = (sizeof(T) + 3) / 4;
+  /// Where the posts of each level begin, the tiles' own coming last.
+  REFRAIN_FUNCTION static constexpr int first_post(int level) {
+    return level == 2 ? 0 : level == 1 ? 32 : 32 + 1024;
+  }
+  /// A longer scan takes several launches.
+  static constexpr Index most_tiles =
+      std::min<Index>(32 * 1024, Scratch::posts_words / words - first_post(0));
+};
+
+/// The totals that the tiles of one launch post. Each word holds 32 bits of a value and the launch's
+/// number, so it needs no fence, and the memory is never cleared.
+template <class T>
+class Posts {
+ public:
+  __device__ explicit Posts(const Scratch& scratch)
+      : words_(scratch.posts), launch_(*scratch.scans + 1) {}
+
+  __device__ unsigned launch() const { return launch_; }
+
+  __device__ void post(int level, int number, const T& value) const {
+    volatile std::uint64_t* word = at(level, number);
+    shuffle(value, [&](unsigned bits) {
+      *word++ = std::uint64_t{launch_} << 32 | bits;
+      return bits;
+    });
+  }
+
+  /// A warp joins the posts before `number` in its group of 32. The total is in lane 0.
+  template <class R>
+  __device__ T join_before(const R& reducer, int level, int number) const {
+    T value = reducer.identity();
+    if (lane_in_warp() < number % warp_size) {
+      const volatile std::uint64_t* words = at(level, (number & -warp_size) + lane_in_warp());
+      for (bool complete = false; !complete;) {
+        complete = true;
+        value = shuffle(value, [&, word = words](unsigned) mutable {
+          const std::uint64_t seen = *word++;
+          complete &= seen >> 32 == launch_;
+          return static_cast<unsigned>(seen);
+        });
+      }
+    }
+    return join_warp(reducer, value);
+  }
+
+ private:
+  __device__ std::uint64_t* at(int level, int number) const {
+    return words_ + (ScanShape<T>::first_post(level) + number) * ScanShape<T>::words;
+  }
+
+  std::uint64_t* words_;
+  unsigned launch_;
+};
+
+/// The join of the values of this lane and the lower ones.
+template <class R, class T>
+__device__ T scan_warp(const R& reducer, T value) {
+#pragma unroll
+  for (int distance = 1; distance < warp_size; distance *= 2) {
+    const T lower = from_below(value, distance);
+    if (lane_in_warp() >= distance) value = reducer.join(lower, value);
+  }
+  return value;
+}
+
+/// The join of all before this thread's `value`, in this launch and from `carried`, if not null.
+template <class R, class T>
+__device__ T prefix_in_grid(const R& reducer, const T& value, const T* carried,
+                            const Posts<T>& posts, const Scratch& scratch) {
+  using Shape = ScanShape<T>;
+  __shared__ Uninitialised<T, Shape::warps> per_warp;
+  __shared__ Uninitialised<T, Shape::levels> per_level;
+  const T through = scan_warp(reducer, value), lower = from_below(through, 1);
+  if (lane_in_warp() == warp_size - 1) per_warp.data()[warp_in_block()] = through;
+  T before = carried != nullptr && blockIdx.x == 0 ? *carried : reducer.identity();
+  __syncthreads();
+  T total = before;
+#pragma unroll
+  for (int warp = 0; warp < Shape::warps; ++warp) {
+    if (warp == warp_in_block()) before = total;
+    total = reducer.join(total, per_warp.data()[warp]);
+  }
+
+  const auto tile = static_cast<int>(blockIdx.x);
+  if (threadIdx.x == 0) posts.post(0, tile, total);
+  if (const int level = warp_in_block(); level < Shape::levels) {
+    const T earlier = posts.join_before(reducer, level, tile >> 5 * level);
+    if (lane_in_warp() == 0) per_level.data()[level] = earlier;
+    if (threadIdx.x == 0 && tile % 32 == 31) posts.post(1, tile / 32, reducer.join(earlier, total));
+  }
+  __syncthreads();
+  const T near = reducer.join(per_level.data()[1], per_level.data()[0]);
+  if (threadIdx.x == 0 && tile % 1024 == 1023) posts.post(2, tile / 1024, reducer.join(near, total));
+  // Every other tile has posted by now, and so has read the number.
+  if (threadIdx.x == 0 && blockIdx.x + 1 == gridDim.x) *scratch.scans = posts.launch();
+  before = reducer.join(reducer.join(per_level.data()[2], near), before);
+  return lane_in_warp() == 0 ? before : reducer.join(before, lower);
+}
+
+/// A warp's lanes take neighbouring indices for the body, and a run each for the arithmetic.
+template <class R, class Body, class T = typename R::value_type>
+__global__ void __launch_bounds__(ScanShape<T>::threads)
+    scan_kernel(Span span, R reducer, REFRAIN_DETAIL_IN_PLACE Body body, const T* carried, T* total,
+                Scratch scratch) {
+  constexpr int items = ScanShape<T>::template items<Body>, tile = ScanShape<T>::threads * items;
+  __shared__ Uninitialised<T, tile> values;
+  await_previous_kernel();
+  const Posts<T> posts(scratch);
+  const int offset = warp_in_block() * warp_size * items;
+  T* spread = values.data() + offset + lane_in_warp();
+  T* run = values.data() + offset + lane_in_warp() * items;
+  const Index first = Index{blockIdx.x} * tile + offset + lane_in_warp();
+  const bool last_tile = blockIdx.x + 1 == gridDim.x;
+  const auto for_items = [&](const auto& visit) {
+    if (last_tile) {
+#pragma unroll 1
+      for (int k = 0; k < items * warp_size; k += warp_size) visit(k, first + k < span.count);
+    } else {
+#pragma unroll
+      for (int k = 0; k < items * warp_size; k += warp_size) visit(k, true);
+    }
+  };
+
+  for_items([&](int k, bool exists) {
+    T value = reducer.identity();
+    if constexpr (is_split_scan<Body>) {
+      if (exists) body.add(span.first + first + k, value);
+    } else if (exists) {
+      body(span.first + first + k, value, false);
+    }
+    spread[k] = value;
+  });
+  __syncwarp();
+  T sum = run[0];
+#pragma unroll
+  for (int k = 1; k < items; ++k) sum = reducer.join(sum, run[k]);
+  sum = prefix_in_grid(reducer, sum, carried, posts, scratch);
+#pragma unroll
+  for (int k = 0; k < items; ++k) {
+    const T before = sum;
+    sum = reducer.join(sum, run[k]);
+    run[k] = is_inclusive_scan<Body> ? sum : before;
+  }
+  if (last_tile && threadIdx.x + 1 == blockDim.x && total != nullptr) *total = sum;
+  __syncwarp();
+  for_items([&](int k, bool exists) {
+    T partial = spread[k];
+    if (!exists) return;
+    if constexpr (is_split_scan<Body>)
+      body.store(span.first + first + k, static_cast<const T&>(partial));
+    else
+      body(span.first + first + k, partial, true);
+  });
+}
+
+template <class R, class Body, class T = typename R::value_type>
+void launch_scan_kernels(DeviceQueue& queue, std::string_view label, Span span, const R& reducer,
+                         const Body& body, T* total) {
+  using Shape = ScanShape<T>;
+  constexpr Index tile = Shape::threads * Shape::template items<Body>;
+  if (span.count == 0 && total != nullptr) {
+    const T identity = reducer.identity();
+    queue.fill(total, &identity, sizeof identity, 1);
+  }
+  // Only the first tile reads the carry, and it has posted before the last one writes it.
+  T* carry = reinterpret_cast<T*>(queue.scratch().partials);
+  for (Index done = 0; done < span.count;) {
+    const Index count = std::min(span.count - done, Shape::most_tiles * tile);
+    const LaunchShape shape{.blocks = static_cast<int>((count + tile - 1) / tile),
+                            .threads = Shape::threads,
+                            .overlapped = true};
+    queue.launch(label, scan_kernel<R, Body>, shape, Span{span.first + done, count}, reducer, body,
+                 done > 0 ? carry : nullptr, done + count < span.count ? carry : total,
+                 queue.scratch());
+    done += count;
+  }
+}
+
+}  // namespace refrain::detail::cuda

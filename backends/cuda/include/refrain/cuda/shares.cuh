@@ -1,0 +1,118 @@
+#pragma once
+
+// A thread's share of each domain.
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+
+#include <refrain/core/domains.hpp>
+#include <refrain/cuda/block.cuh>
+#include <refrain/cuda/geometry.hpp>
+#include <refrain/cuda/lanes.hpp>
+
+namespace refrain::detail::cuda {
+
+/// Whether a block was sized for this domain, or serves a whole program.
+enum class Blocks : std::uint8_t { fitted, shared };
+
+/// Calls `body(member, rest...)` for this thread's share of the domain.
+template <Blocks, Linear D, class Body, class... Rest>
+__device__ void for_share(D domain, const Body& body, Rest&... rest) {
+#pragma unroll 1
+  for (Index k = thread_in_grid(); k < domain.count; k += threads_in_grid())
+    body(domain.first + k, rest...);
+}
+
+template <Blocks, OfPoints D, class Body, class... Rest>
+__device__ void for_share(const D& box, const Body& body, Rest&... rest) {
+  constexpr int along = Runs<D>::along;
+  const int length = Runs<D>::length(box);
+  if (box.count == 0) return;
+#pragma unroll 1
+  for (Index thread = thread_in_grid();; thread += threads_in_grid()) {
+    Point<D::rank> point = box.template point<CudaMemory::Layout>(thread, length);
+    const Index left = box.end(along) - point[along];
+    if (left <= 0) return;
+    int run = left < length ? static_cast<int>(left) : length;
+#pragma unroll 1
+    do {
+      call_at(point, body, rest...);
+      ++point[along];
+    } while (--run > 0);
+  }
+}
+
+template <Blocks, class Body, class... Rest>
+__device__ void for_share(SmallTeams teams, const Body& body, Rest&... rest) {
+  const auto run_teams = [&](int bits) {
+    const Lanes lanes(thread_in_block() & ((1 << bits) - 1), 1 << bits);
+#pragma unroll 1
+    for (Index i = thread_in_grid() >> bits; i < teams.count; i += threads_in_grid() >> bits)
+      body(Team(i, lanes), rest...);
+  };
+  // With the constant, the body's loops over lanes compile to plain ones.
+  if (teams.lanes == 1)
+    run_teams(0);
+  else
+    run_teams(lanes_log2(teams.lanes));
+}
+
+__device__ inline int dynamic_shared_bytes() {
+  int bytes = 0;
+  asm("mov.u32 %0, %%dynamic_smem_size;" : "=r"(bytes));
+  return bytes;
+}
+
+template <Blocks blocks, class Body, class... Rest>
+__device__ void for_share(const Teams& teams, const Body& body, Rest&... rest) {
+  extern __shared__ __align__(scratch_alignment) std::byte refrain_team_memory[];
+  const TeamRoom room(teams, threads_in_block());
+  const int per_block = room.per_block(threads_in_block(), dynamic_shared_bytes());
+  const int slot = thread_in_block() / room.lanes;
+  if (slot >= per_block) return;
+  std::byte* memory = refrain_team_memory + slot * room.bytes;
+  const Lanes lanes(
+      thread_in_block() - slot * room.lanes, room.lanes,
+      {room.wide(), blocks == Blocks::shared ? slot + 1 : 0, memory + teams.scratch_bytes});
+#pragma unroll 1
+  for (Index i = Index{blockIdx.x} * per_block + slot; i < teams.count;
+       i += Index{gridDim.x} * per_block) {
+    body(Team(i, lanes, {memory, teams.scratch_bytes}), rest...);
+    if (teams.scratch_bytes > 0) lanes.barrier();  // the next team takes over the scratch
+  }
+}
+
+/// The partial result of this thread's warp, which is in its lane 0. Of a team, only the first lane
+/// contributes.
+template <Blocks blocks, class D, class R, class Body, class... Extra>
+__device__ typename R::value_type reduce_share(const D& domain, const R& reducer, const Body& body,
+                                               const Extra&... extra) {
+  typename R::value_type partial = reducer.identity();
+  for_share<blocks>(domain, body, extra..., partial);
+  if constexpr (std::same_as<D, Teams>) {
+    const bool first = thread_in_block() % TeamRoom(domain, threads_in_block()).lanes == 0;
+    return join_warp(reducer, first ? partial : reducer.identity());
+  } else if constexpr (std::same_as<D, SmallTeams>) {
+    return join_warp(reducer, partial, 1 << lanes_log2(domain.lanes));
+  } else {
+    return join_warp(reducer, partial);
+  }
+}
+
+/// A step's domain for this State. A length out of range is cut to fit, and left for the next wait
+/// to throw.
+template <class D, class State>
+__device__ const D& domain_for(const D& domain, const State&, const Scratch&) {
+  return domain;
+}
+template <class D, class Length, class State>
+__device__ D domain_for(const UpTo<D, Length>& domain, const State& state, const Scratch& scratch) {
+  const auto length = static_cast<Index>(domain.length(state));
+  const Index most = length_of(domain.bound);
+  const Index allowed = length < 0 ? 0 : length > most ? most : length;
+  if (allowed != length && thread_in_grid() == 0) *scratch.overrun = {length, most};
+  return shortened(domain.bound, allowed);
+}
+
+}  // namespace refrain::detail::cuda

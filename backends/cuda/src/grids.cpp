@@ -1,0 +1,50 @@
+#include <algorithm>
+#include <string>
+
+#include <refrain/core/error.hpp>
+#include <refrain/cuda/grids.hpp>
+
+namespace refrain::detail::cuda {
+namespace {
+
+/// `shape` with blocks for `members`, each taking `per_block` at a time.
+LaunchShape with_blocks(const GridRequest& request, LaunchShape shape, Index members,
+                        int per_block) {
+  Index blocks = std::min<Index>((members + per_block - 1) / per_block, Index{1} << 30);
+  if (request.waves == Waves::one)
+    blocks = std::min<Index>(
+        blocks, request.queue.resident_blocks(request.kernel, shape.threads, shape.shared_bytes));
+  if (request.partial_bytes > 0)
+    blocks = std::min(blocks, static_cast<Index>(Scratch::partials_bytes / request.partial_bytes));
+  shape.blocks = static_cast<int>(std::max<Index>(blocks, 1));
+  shape.overlapped = true;
+  return shape;
+}
+
+}  // namespace
+
+LaunchShape grid_of_threads(const GridRequest& request, Index threads) {
+  const int block = std::min(usual_block, request.queue.traits(request.kernel).max_threads);
+  return with_blocks(request, {.threads = block}, threads, block);
+}
+
+// A wide team is a block. Narrow ones share a block, as far as a modest shared memory goes.
+LaunchShape grid_of_teams(const GridRequest& request, const Teams& teams) {
+  constexpr int modest_bytes = 32 * 1024;
+  const int most = std::min(request.queue.traits(request.kernel).max_threads,
+                            reducing_threads(request.partial_bytes));
+  const TeamRoom room(teams, most);
+  if (const int limit = room.bytes > 0 ? request.queue.allow_shared_bytes(request.kernel) : 0;
+      room.bytes > limit)
+    fail("kernel", request.label,
+         "a team can have " + std::to_string(limit - (room.bytes - teams.scratch_bytes)) +
+             " bytes of scratch on this GPU, not " + std::to_string(teams.scratch_bytes));
+  const int per_block = room.per_block(room.wide() ? room.lanes : std::min(usual_block, most),
+                                       std::max(modest_bytes, room.bytes));
+  return with_blocks(request,
+                     {.threads = (per_block * room.lanes + warp_size - 1) & -warp_size,
+                      .shared_bytes = per_block * room.bytes},
+                     teams.count, per_block);
+}
+
+}  // namespace refrain::detail::cuda

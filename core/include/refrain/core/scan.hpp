@@ -1,0 +1,91 @@
+#pragma once
+
+#include <concepts>
+#include <string_view>
+
+#include <refrain/core/domains.hpp>
+#include <refrain/core/recorder.hpp>
+#include <refrain/core/reducers.hpp>
+#include <refrain/core/scalar.hpp>
+#include <refrain/core/scan_bodies.hpp>
+#include <refrain/core/space.hpp>
+
+namespace refrain {
+namespace detail {
+
+/// The largest value that a scan may carry, in bytes.
+inline constexpr std::size_t max_scan_bytes = 128;
+
+template <class R, class Body>
+constexpr void check_scan_types() {
+  using Value = typename R::value_type;
+  static_assert(sizeof(Value) <= max_scan_bytes, "a scan carries at most 128 bytes");
+  if constexpr (is_split_scan<Body>)
+    static_assert(std::invocable<const decltype(Body::add)&, Index, Value&> &&
+                      std::invocable<const decltype(Body::store)&, Index, const Value&>,
+                  "a scan's add takes (Index, value_type&), and its store (Index, value_type)");
+  else
+    static_assert(std::invocable<const Body&, Index, Value&, bool>,
+                  "a parallel_scan body takes (Index, value_type&, bool)");
+}
+
+}  // namespace detail
+
+/// Queues a prefix sum over an extent or a Range. It can be recorded.
+///
+/// The body is what `inclusive` or `exclusive` makes, or has Kokkos's form: `body(i, partial, final)`
+/// joins index i's value into `partial`, and may be called more than once. It writes only when
+/// `final` is true, which is once, with `partial` holding the join of all lower indices.
+template <ExecutionSpace Space, detail::ExtentOrRange P, Reducer R, class Body>
+void parallel_scan(const Space& space, std::string_view label, P policy, const R& reducer,
+                   const Body& body) {
+  detail::check_scan_types<R, Body>();
+  const auto enqueue = [domain = detail::domain_of("parallel_scan", label, policy), reducer](
+                           std::string_view name, const Space& where, const Body& what) {
+    where.launch_scan(name, domain, reducer, what, static_cast<typename R::value_type*>(nullptr));
+  };
+  detail::submit(space.queue(), "parallel_scan", label, enqueue, space, body);
+}
+
+/// The same, and the total goes to a Scalar without waiting.
+template <ExecutionSpace Space, detail::ExtentOrRange P, Reducer R, class Body>
+void parallel_scan(const Space& space, std::string_view label, P policy, const R& reducer,
+                   const Body& body,
+                   const Scalar<typename R::value_type, typename Space::Memory>& total) {
+  detail::check_scan_types<R, Body>();
+  detail::check_same_queue(space.queue(), "parallel_scan", total);
+  const auto enqueue = [domain = detail::domain_of("parallel_scan", label, policy), reducer](
+                           std::string_view name, const Space& where, const Body& what,
+                           const Scalar<typename R::value_type, typename Space::Memory>& result) {
+    where.launch_scan(name, domain, reducer, what, result.data());
+  };
+  detail::submit(space.queue(), "parallel_scan", label, enqueue, space, body, total);
+}
+
+/// The same with the total in a host variable. It waits, so it cannot be recorded.
+template <ExecutionSpace Space, detail::ExtentOrRange P, Reducer R, class Body>
+void parallel_scan(const Space& space, std::string_view label, P policy, const R& reducer,
+                   const Body& body, typename R::value_type& total) {
+  detail::check_scan_types<R, Body>();
+  detail::Recorder::interrupt("parallel_scan", label, "waits for a host total; give it a Scalar");
+  auto* slot = static_cast<typename R::value_type*>(space.queue().result_slot());
+  space.launch_scan(label, detail::domain_of("parallel_scan", label, policy), reducer, body, slot);
+  total = detail::read_back(space.queue(), slot);
+}
+
+/// Without a reducer, sums in the type of a Scalar.
+template <ExecutionSpace Space, detail::ExtentOrRange P, class Body, class T>
+void parallel_scan(const Space& space, std::string_view label, P policy, const Body& body,
+                   const Scalar<T, typename Space::Memory>& total) {
+  parallel_scan(space, label, policy, Sum<T>{}, body, total);
+}
+
+/// Without a reducer, sums in the type of a host variable.
+template <ExecutionSpace Space, detail::ExtentOrRange P, class Body, class T>
+  requires(std::is_trivially_copyable_v<T> && !Reducer<Body>)
+void parallel_scan(const Space& space, std::string_view label, P policy, const Body& body,
+                   T& total) {
+  parallel_scan(space, label, policy, Sum<T>{}, body, total);
+}
+
+}  // namespace refrain
