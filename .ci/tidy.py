@@ -47,6 +47,11 @@ def tidy_command(entry, build):
 def main():
     build = pathlib.Path(sys.argv[1]).resolve()
     entries = json.loads((build / "compile_commands.json").read_text())
+    # Each suite has its own copy of a source that includes the same tests. The first stands for all.
+    unique = {}
+    for entry in entries:
+        unique.setdefault(pathlib.Path(entry["file"]).read_text(), entry)
+    entries = sorted(unique.values(), key=lambda entry: "_suite/" not in entry["file"])
     commands = [tidy_command(entry, build) for entry in entries]
     failures = 0
     with concurrent.futures.ThreadPoolExecutor(int(sys.argv[2])) as pool:

@@ -2,54 +2,34 @@
 
 #include <array>
 
-#include <refrain/refrain.hpp>
-
-#include "clock.hpp"
-#include "solve_on.hpp"
+#include "backend_on.hpp"
 
 namespace refrain::cli {
 namespace {
 
-template <class Space>
-Space space_for([[maybe_unused]] std::string_view lowering) {
-#ifdef REFRAIN_HAS_CUDA
-  if constexpr (std::same_as<Space, CudaGraph>)
-    if (lowering != "automatic")
-      return CudaGraph({.lowering = lowering == "graph" ? Lowering::graph : Lowering::fused});
-#endif
-  return Space{};
+[[maybe_unused]] Availability without_cuda() {
+  return {false, "this program was built without CUDA"};
 }
-
-template <class Space>
-Outcome solve_with(System& system, const Method& method, std::string_view lowering) {
-  return solve_on(space_for<Space>(lowering), system, method);
+[[maybe_unused]] Availability without_kokkos() {
+  return {false, "this program was built without Kokkos"};
 }
-
-template <class Space>
-Optimum optimize_with(const Search& search, std::string_view lowering) {
-  ParticleSwarm swarm(space_for<Space>(lowering), search.options);
-  const Plan plan = swarm.plan(search.function);
-  const Clock::time_point start = Clock::now();
-  return {swarm.minimize(search.function), plan, seconds(Clock::now() - start)};
-}
-
-template <class Space>
-constexpr Backend built{Space::name(), Space::available, solve_with<Space>, optimize_with<Space>};
-
-#ifndef REFRAIN_HAS_CUDA
-Availability not_built() { return {false, "this program was built without CUDA"}; }
-#endif
 
 }  // namespace
 
 std::span<const Backend> backends() {
-  static constexpr std::array all{
+  static const std::array all{
 #ifdef REFRAIN_HAS_CUDA
       built<CudaGraph>, built<Cuda>,
 #else
-      Backend{"cuda-graph", not_built}, Backend{"cuda", not_built},
+      Backend{"cuda-graph", without_cuda}, Backend{"cuda", without_cuda},
 #endif
-      built<OpenMP>};
+      built<OpenMP>,
+#ifdef WITH_KOKKOS
+      kokkos_backend(),
+#else
+      Backend{"kokkos", without_kokkos},
+#endif
+      checked_backend()};
   return all;
 }
 

@@ -64,7 +64,7 @@ struct Placement {
   std::string lowering = "automatic";
 };
 
-/// Every backend, built or not, fastest first. The last can always run.
+/// Every backend, built or not, in the order of preference. OpenMP can always run.
 std::span<const Backend> backends();
 
 /// The backend asked for, or else the fastest that works. Throws if it cannot run.

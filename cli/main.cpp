@@ -60,7 +60,7 @@ void add_choice(CLI::App& command, const std::string& flag, std::string& target,
 
 void add_placement(CLI::App& command, Placement& placement) {
   add_name(command, "--backend", placement.backend,
-           "openmp, cuda or cuda-graph (default: the fastest that works here)")
+           "openmp, cuda, cuda-graph, checked or kokkos (default: the fastest that works here)")
       ->type_name("NAME");
   add_choice(command, "--lowering", placement.lowering, "How cuda-graph runs the loop",
              {"automatic", "graph", "fused"});

@@ -17,8 +17,9 @@ namespace {
 const Backend& backend_for(const SolveArguments& arguments) {
   Placement placement = arguments.placement;
   if (arguments.method.product == "cusparse") {
-    if (placement.backend == "openmp")
-      throw Error("--product cusparse is for --backend cuda or cuda-graph, not openmp");
+    if (placement.backend && *placement.backend != "cuda" && *placement.backend != "cuda-graph")
+      throw Error("--product cusparse is for --backend cuda or cuda-graph, not " +
+                  *placement.backend);
     if (placement.lowering == "fused")
       throw Error("--product cusparse cannot be fused; use --lowering graph or --product native");
     placement.backend = placement.backend.value_or("cuda-graph");

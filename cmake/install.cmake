@@ -16,7 +16,7 @@ function(_refrain_install_layers group)
 endfunction()
 
 install(DIRECTORY include/ TYPE INCLUDE)
-_refrain_install_layers(host core algorithms openmp)
+_refrain_install_layers(host core algorithms openmp checked kokkos_headers)
 set(built_with_cuda none)
 if(REFRAIN_HAS_CUDA)
   _refrain_install_layers(cuda cuda cuda_graph)
@@ -31,6 +31,8 @@ set(generated "${PROJECT_BINARY_DIR}/package")
 configure_file(cmake/refrain-config.cmake.in "${generated}/refrain-config.cmake" @ONLY)
 write_basic_package_version_file("${generated}/refrain-config-version.cmake"
                                  COMPATIBILITY AnyNewerVersion)
-install(FILES cmake/backend.cmake cmake/find_cuda.cmake cmake/refrain_compile.cmake
+install(DIRECTORY conformance DESTINATION "${package_folder}")
+install(FILES cmake/backend.cmake cmake/find_cuda.cmake cmake/find_kokkos.cmake
+              cmake/refrain_compile.cmake
               "${generated}/refrain-config.cmake" "${generated}/refrain-config-version.cmake"
         DESTINATION "${package_folder}")

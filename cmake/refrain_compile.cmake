@@ -1,14 +1,18 @@
 # refrain_compile(<target> [BACKEND <name>] [SOURCES <file>...])
 #
 # Compiles a target's .cpp files, or only SOURCES, as the backend needs, and links refrain::refrain.
-# BACKEND is REFRAIN_BACKEND unless given; name a CUDA one for files that launch kernels on a CUDA
+# BACKEND is REFRAIN_BACKEND unless given; name one for files that launch kernels on a CUDA or Kokkos
 # space that is not the default. It is a macro, and must be called outside any function, because
 # only there can it enable CUDA in a project that has enabled only CXX.
 macro(refrain_compile)
+  _refrain_enable_languages()
+  _refrain_compile(${ARGV})
+endmacro()
+
+macro(_refrain_enable_languages)
   if(REFRAIN_HAS_CUDA AND NOT CMAKE_CUDA_COMPILER_LOADED)
     enable_language(CUDA)
   endif()
-  _refrain_compile(${ARGV})
 endmacro()
 
 function(_refrain_compile target)
@@ -20,9 +24,17 @@ function(_refrain_compile target)
     set(given_BACKEND "${REFRAIN_BACKEND}")
   endif()
   _refrain_space_of("${given_BACKEND}" space)
+  set(library refrain::refrain)
+  set(language host)
+  if(space STREQUAL "KokkosSpace")
+    set(library refrain::kokkos)
+    set(language ${REFRAIN_KOKKOS_LANGUAGE})
+  elseif(space MATCHES "^Cuda")
+    set(language CUDA)
+  endif()
   # Unlike target_link_libraries, this suits a target that uses either of that command's forms.
-  set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES refrain::refrain)
-  set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES refrain::refrain)
+  set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES ${library})
+  set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES ${library})
 
   if(NOT given_SOURCES)
     get_target_property(given_SOURCES ${target} SOURCES)
@@ -31,7 +43,7 @@ function(_refrain_compile target)
     list(TRANSFORM given_SOURCES PREPEND "${folder}/" REGEX "^[^/]")
   endif()
 
-  if(space STREQUAL "OpenMP")
+  if(language STREQUAL "host")
     # Capturing `this` works on the host and would fail on a GPU.
     if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
       set(strict -Werror=deprecated)
@@ -46,7 +58,10 @@ function(_refrain_compile target)
     return()
   endif()
 
-  set_source_files_properties(${given_SOURCES} TARGET_DIRECTORY ${target} PROPERTIES LANGUAGE CUDA)
+  set_source_files_properties(${given_SOURCES} TARGET_DIRECTORY ${target} PROPERTIES LANGUAGE ${language})
+  if(NOT language STREQUAL "CUDA")
+    return()
+  endif()
   # 20011 to 20015 are nvcc's warnings about a call to the host from device code.
   set_property(SOURCE ${given_SOURCES} TARGET_DIRECTORY ${target} APPEND PROPERTY COMPILE_OPTIONS
                -std=c++20 --extended-lambda --expt-relaxed-constexpr

@@ -1,5 +1,14 @@
-foreach(example IN ITEMS first_kernel static_graph device_loop solve implicit_heat fit_ode)
-  _refrain_program(example_${example} ${example}.cpp)
+function(add_example_program name)
+  _refrain_program(example_${name} ${name}.cpp)
+  if(REFRAIN_BACKEND STREQUAL "kokkos")
+    target_sources(example_${name} PRIVATE start_kokkos.cpp)
+    target_link_options(example_${name} PRIVATE LINKER:--wrap=main)
+  endif()
+endfunction()
+
+foreach(example IN ITEMS first_kernel static_graph device_loop solve implicit_heat fit_ode
+                         relaxation stencil n_body graph_search compaction)
+  add_example_program(${example})
   refrain_compile(example_${example})
 endforeach()
 

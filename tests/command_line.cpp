@@ -39,6 +39,26 @@ TEST_CASE_TEMPLATE("solve reports in JSON and writes a true answer", Space, ALL_
   CHECK(refrain_with(system + " --x0 " + folder.path("x.mtx")).json().at("iterations") == 0);
 }
 
+TEST_CASE("checked and kokkos solve and optimize, or say why not") {
+  const nlohmann::json backends = refrain_with("info --json").json().at("backends");
+  REQUIRE(backends.size() == 5);
+  CHECK(backends.at(4).at("available") == true);
+  for (const nlohmann::json& backend : {backends.at(3), backends.at(4)}) {
+    const std::string name = backend.at("name"), flags = " --json --backend " + name;
+    const Ran solved = refrain_with("solve poisson2d:12" + flags);
+    if (backend.at("available") == false) {
+      check_refused(solved, backend.at("reason"));
+      continue;
+    }
+    CHECK(solved.json().at("backend") == name);
+    CHECK(solved.json().at("relative_residual") <= 1e-8);
+    CHECK(refrain_with("optimize sphere --dimensions 2 --iterations 100" + flags)
+              .json()
+              .at("best_value") < 1e-6);
+    check_refused(refrain_with("solve poisson2d:3 --product cusparse" + flags), "not " + name);
+  }
+}
+
 #ifdef REFRAIN_HAS_CUDA
 TEST_CASE_TEMPLATE("--lowering picks the lowering", Space, rf::CudaGraph) {
   for (const std::string lowering : {"graph", "fused"}) {

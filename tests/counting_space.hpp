@@ -43,8 +43,8 @@ class CountingQueue final : public rf::detail::Queue {
 /// A backend with no more than the concept asks: it has no lowering of its own.
 class Counting : private rf::OpenMP {
  public:
-  using OpenMP::available, OpenMP::fence, OpenMP::launch_for, OpenMP::launch_reduce, OpenMP::launch_scan, OpenMP::Memory,
-      OpenMP::name, OpenMP::Team;
+  using OpenMP::available, OpenMP::fence, OpenMP::launch_for, OpenMP::launch_reduce,
+      OpenMP::launch_scan, OpenMP::Memory, OpenMP::name, OpenMP::Team;
 
   CountingQueue& queue() const { return *counting_; }
 

@@ -1,7 +1,11 @@
 // Built with -ffast-math, as many users' models are.
 
 #define DOCTEST_CONFIG_IMPLEMENT_WITH_MAIN
-#include "support.hpp"
+#include <doctest/doctest.h>
+
+#include <refrain/refrain.hpp>
+
+namespace rf = refrain;
 
 TEST_CASE("a swarm sees failed evaluations under -ffast-math") {
   rf::ParticleSwarm swarm(rf::OpenMP{}, {.lower = {-1}, .upper = {1}, .stop = {.iterations = 100}});

@@ -3,7 +3,8 @@
 #include <cmath>
 #include <stdexcept>
 
-#include "support.hpp"
+#include "files.hpp"
+#include "systems.hpp"
 
 namespace {
 
@@ -82,4 +83,14 @@ TEST_CASE_TEMPLATE("a kernel may copy Views without owning them, but not allocat
   CHECK(x.label() == "x");
   const auto allocating = [](Index) { const rf::View<int*, rf::Host> inner("inner", 1); };
   CHECK_ERROR(rf::parallel_for(space, "allocate", 1, allocating), "a kernel cannot allocate");
+}
+
+TEST_CASE_TEMPLATE("one idle restart does not end a solve" * doctest::test_suite("data"), Space,
+                   rf::OpenMP) {
+  const rf::HostMatrix a = rf::read_matrix_market(test::data_file("matrices/nos7.mtx"));
+  const std::vector<double> b(a.rows, 1.0);
+  const auto solved =
+      test::solve(Space({.threads = 1}), a, b, {.rtol = 1e-7, .max_iterations = 30'000});
+  CHECK(solved.status == rf::SolveStatus::converged);
+  CHECK(test::true_residual(a, b, solved.x) <= 1e-7);
 }

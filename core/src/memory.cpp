@@ -37,7 +37,8 @@ void release_on_host(void* memory) noexcept { ::operator delete(memory, host_ali
 Allocation::Allocation(Queue* queue, std::string_view label, std::size_t element_bytes,
                        std::span<const Index> extents)
     : Resource(label), queue_(queue != nullptr ? queue->shared_from_this() : nullptr) {
-  if (running_kernel != Kernel::none) fail("View", label, "a kernel cannot allocate; make it beforehand");
+  if (running_kernel != Kernel::none)
+    fail("View", label, "a kernel cannot allocate; make it beforehand");
   if (queue_) Recorder::interrupt("View", label, "allocates; make it beforehand");
   const std::size_t bytes = bytes_for(label, element_bytes, extents);
   if (bytes == 0) return;

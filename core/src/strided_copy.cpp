@@ -6,7 +6,8 @@
 namespace refrain::detail {
 namespace {
 
-/// Calls `row(to, from, words)` for the rows, or parts of rows, that make up the words [begin, end).
+/// Calls `row(to, from, words)` for the rows, or parts of rows, that make up the words [begin,
+/// end).
 template <class Row>
 void for_each_row(const StridedCopy& copy, Index begin, Index end, const Row& row) {
   for (Index k = begin; k < end;) {

@@ -1,6 +1,7 @@
 #pragma once
 
-// The whole library, with every backend that was built. Only this header knows the default space.
+// The whole library, with every backend that was built; Kokkos's is in <refrain/kokkos.hpp>. Only
+// this header knows the default space.
 
 #include <refrain/algorithms/conjugate_gradient.hpp>
 #include <refrain/algorithms/host_matrix.hpp>
@@ -8,6 +9,7 @@
 #include <refrain/algorithms/matrix_market.hpp>
 #include <refrain/algorithms/particle_swarm.hpp>
 #include <refrain/algorithms/poisson.hpp>
+#include <refrain/checked/checked.hpp>
 #include <refrain/core/atomics.hpp>
 #include <refrain/core/concurrently.hpp>
 #include <refrain/core/copy.hpp>
@@ -31,6 +33,10 @@
 #include <refrain/cuda/cuda.hpp>
 #include <refrain/cuda/cusparse_operator.hpp>
 #include <refrain/cuda_graph/cuda_graph.hpp>
+#endif
+
+#ifdef REFRAIN_DETAIL_DEFAULT_IS_KOKKOS
+#include <refrain/kokkos/kokkos_space.hpp>
 #endif
 
 namespace refrain {

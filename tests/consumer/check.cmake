@@ -33,7 +33,7 @@ else()
 endif()
 if(WAY STREQUAL "git")
   set(repository "${FOLDER}/repository")
-  foreach(part IN ITEMS CMakeLists.txt algorithms backends cmake core include)
+  foreach(part IN ITEMS CMakeLists.txt algorithms backends cmake conformance core include)
     file(COPY "${CMAKE_CURRENT_LIST_DIR}/../../${part}" DESTINATION "${repository}")
   endforeach()
   set(git git -C "${repository}" -c user.name=test -c user.email=test@example.invalid

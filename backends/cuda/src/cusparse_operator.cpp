@@ -59,8 +59,7 @@ class CusparseProduct final : public VendorProduct {
     matrix_ = {matrix, cusparse().destroy_csr};
 
     DeviceQueue& queue = space.queue();
-    const Allocation in(&queue, name, sizeof(T), a.rows()),
-        out(&queue, name, sizeof(T), a.rows());
+    const Allocation in(&queue, name, sizeof(T), a.rows()), out(&queue, name, sizeof(T), a.rows());
     std::size_t bytes = 0;
     call(cusparse().measure, queue.stream(), in.data(), out.data(), &bytes);
     workspace_.emplace(&queue, name, 1, std::initializer_list{static_cast<Index>(bytes + 1)});

@@ -127,7 +127,8 @@ void DeviceQueue::set_track(std::size_t track) {
   if (track >= tracks_.size()) tracks_.resize(track + 1);
   if (tracks_[track].partials == nullptr) {
     auto* block = static_cast<ScratchBlock*>(allocate_for_queue(sizeof(ScratchBlock)));
-    tracks_[track] = {block->partials, &block->finished, &block->barrier, &block->live_depth, block->posts, &block->scans, overrun()};
+    tracks_[track] = {block->partials, &block->finished, &block->barrier, &block->live_depth,
+                      block->posts,    &block->scans,    overrun()};
   }
   track_ = track;
 }

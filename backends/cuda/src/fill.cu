@@ -41,7 +41,8 @@ void fill_words(DeviceQueue& queue, void* to, const void* value, std::size_t byt
                 length * sizeof(Word));
     const auto kernel = fill_kernel<Word>;
     queue.launch("fill", kernel,
-                 grid_of_threads({queue, "fill", DeviceQueue::address_of(kernel), Waves::one}, count * piece.length),
+                 grid_of_threads({queue, "fill", DeviceQueue::address_of(kernel), Waves::one},
+                                 count * piece.length),
                  static_cast<Word*>(to) + done, piece, static_cast<Index>(stride), count);
   }
 }

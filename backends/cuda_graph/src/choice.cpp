@@ -8,8 +8,9 @@
 namespace refrain::detail::cuda {
 namespace {
 
-/// Spreads `threads` over at most `blocks` blocks, each at least `least` wide. They are made of whole
-/// warps, or of the program's widest teams, and have shared memory for as many teams as will fit.
+/// Spreads `threads` over at most `blocks` blocks, each at least `least` wide. They are made of
+/// whole warps, or of the program's widest teams, and have shared memory for as many teams as will
+/// fit.
 LaunchShape spread(const Situation& situation, Index threads, int blocks, int least) {
   Index unit = warp_size;
   for (const Teams& teams : situation.teams)

@@ -63,7 +63,8 @@ auto multiply(const Space& space, std::string_view label, const A& a, const In& 
   using Rows = MultiplyRow<A, In, Out, Tally>;
   const Sum<typename Tally::Total> sum;
   if constexpr (TeamOperator<A, Space>)
-    return reduce_step(label, SmallTeams{a.rows(), static_cast<int>(a.lanes())}, sum, Rows{a, in, out, tally}, update);
+    return reduce_step(label, SmallTeams{a.rows(), static_cast<int>(a.lanes())}, sum,
+                       Rows{a, in, out, tally}, update);
   else if constexpr (RowOperator<A, Space>)
     return reduce_step(label, out.size(), sum, Rows{a, in, out, tally}, update);
   else

@@ -31,8 +31,8 @@ REFRAIN_FUNCTION inline void note_atomic() {
 template <class T>
 using UnsignedWord = std::conditional_t<sizeof(T) == 4, unsigned, unsigned long long>;
 template <class T>
-using IntegerWord = std::conditional_t<std::is_signed_v<T>, std::make_signed_t<UnsignedWord<T>>,
-                                       UnsignedWord<T>>;
+using IntegerWord =
+    std::conditional_t<std::is_signed_v<T>, std::make_signed_t<UnsignedWord<T>>, UnsignedWord<T>>;
 
 template <class To, class From>
 REFRAIN_FUNCTION To same_bits(From from) {

@@ -43,7 +43,8 @@ concept Reachable = std::same_as<Memory, typename Space::Memory> || std::same_as
 }  // namespace detail
 
 /// Copies every element of `from` to `to`, whatever their layouts, in order with the other work of
-/// `space`. A copy within the space can be recorded. One to or from Host memory waits, so it cannot.
+/// `space`. A copy within the space can be recorded. One to or from Host memory waits, so it
+/// cannot.
 template <ExecutionSpace Space, class ToData, class ToMemory, class ToLayout, class FromData,
           class FromMemory, class FromLayout>
 void deep_copy(const Space& space, const View<ToData, ToMemory, ToLayout>& to,

@@ -21,8 +21,8 @@ struct HostRunner {
   }
   template <class P, class R, class Body, class Update>
   void operator()(const ReduceStep<P, R, Body, Update>& step) {
-    const auto total =
-        reduce_to_host(space, step.label.text(), domain_for(step, state), step.reducer, step.body, state);
+    const auto total = reduce_to_host(space, step.label.text(), domain_for(step, state),
+                                      step.reducer, step.body, state);
     step.update(state, total);
   }
   template <class Update>

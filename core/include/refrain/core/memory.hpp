@@ -59,9 +59,8 @@ class Allocation final : public Resource {
 /// Memory that only a `Kernel::checked` may index, and only within bounds. It is told of each View
 /// that is allocated in it.
 template <class M>
-concept CheckingMemory = requires(int* elements, std::string_view label) {
-  M::describe(elements, label);
-};
+concept CheckingMemory =
+    requires(int* elements, std::string_view label) { M::describe(elements, label); };
 
 /// Comes before each use of an element on the host. It costs OpenMP's own memory nothing.
 template <class Memory, int rank>

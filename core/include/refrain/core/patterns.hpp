@@ -16,16 +16,16 @@ template <class Space, class P, class R, class Body>
 constexpr void check_reduction_types() {
   using Value = typename R::value_type;
   static_assert(sizeof(Value) <= max_reduction_bytes, "a reduction yields at most 4096 bytes");
-  static_assert(takes_member<Domain<P>, Space, Body, Value&>(),
-                "a parallel_reduce body takes an Index for each dimension, or a const Space::Team&, "
-                "and then a value_type&");
+  static_assert(
+      takes_member<Domain<P>, Space, Body, Value&>(),
+      "a parallel_reduce body takes an Index for each dimension, or a const Space::Team&, "
+      "and then a value_type&");
 }
 
 /// Reduces, waits and gives the total. It is never recorded.
 template <class Space, class D, class R, class Body, class... Extra>
-typename R::value_type reduce_to_host(const Space& space, std::string_view label,
-                                      const D& domain, const R& reducer, const Body& body,
-                                      const Extra&... extra) {
+typename R::value_type reduce_to_host(const Space& space, std::string_view label, const D& domain,
+                                      const R& reducer, const Body& body, const Extra&... extra) {
   auto* slot = static_cast<typename R::value_type*>(space.queue().result_slot());
   space.launch_reduce(label, domain, reducer, body, slot, extra...);
   return read_back(space.queue(), slot);
@@ -33,8 +33,8 @@ typename R::value_type reduce_to_host(const Space& space, std::string_view label
 
 }  // namespace detail
 
-/// Queues `body(i)` for each index of an extent or a Range, `body(i, j, ...)` for each of an MDRange,
-/// or `body(team)` for each of Teams, in any order. It can be recorded.
+/// Queues `body(i)` for each index of an extent or a Range, `body(i, j, ...)` for each of an
+/// MDRange, or `body(team)` for each of Teams, in any order. It can be recorded.
 template <ExecutionSpace Space, Policy P, class Body>
 void parallel_for(const Space& space, std::string_view label, P policy, const Body& body) {
   static_assert(detail::takes_member<detail::Domain<P>, Space, Body>(),

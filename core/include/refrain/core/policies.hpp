@@ -57,8 +57,8 @@ MDRange(Dimensions...) -> MDRange<sizeof...(Dimensions)>;
 
 /// Runs a body once per team, the lanes of a team sharing one index: a row, a particle, a tile.
 struct Teams {
-  /// `team_size` is a request. OpenMP grants 1. CUDA rounds it up to a power of two or a multiple of
-  /// 32, and grants as much of that as a block of the kernel can hold.
+  /// `team_size` is a request. OpenMP grants 1. CUDA rounds it up to a power of two or a multiple
+  /// of 32, and grants as much of that as a block of the kernel can hold.
   REFRAIN_FUNCTION constexpr Teams(Index team_count, int team_size)
       : count(team_count), lanes(team_size) {}
 

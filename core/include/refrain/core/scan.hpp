@@ -33,9 +33,9 @@ constexpr void check_scan_types() {
 
 /// Queues a prefix sum over an extent or a Range. It can be recorded.
 ///
-/// The body is what `inclusive` or `exclusive` makes, or has Kokkos's form: `body(i, partial, final)`
-/// joins index i's value into `partial`, and may be called more than once. It writes only when
-/// `final` is true, which is once, with `partial` holding the join of all lower indices.
+/// The body is what `inclusive` or `exclusive` makes, or has Kokkos's form: `body(i, partial,
+/// final)` joins index i's value into `partial`, and may be called more than once. It writes only
+/// when `final` is true, which is once, with `partial` holding the join of all lower indices.
 template <ExecutionSpace Space, detail::ExtentOrRange P, Reducer R, class Body>
 void parallel_scan(const Space& space, std::string_view label, P policy, const R& reducer,
                    const Body& body) {

@@ -1,7 +1,7 @@
 #pragma once
 
-// The two usual bodies of a `parallel_scan`. As they keep reading apart from writing, a GPU can read
-// each input once.
+// The two usual bodies of a `parallel_scan`. As they keep reading apart from writing, a GPU can
+// read each input once.
 
 #include <refrain/core/portability.hpp>
 
@@ -35,8 +35,8 @@ inline constexpr bool is_inclusive_scan<SplitScan<true, Add, Store>> = true;
 }  // namespace detail
 
 /// A scan's body. `add(i, partial)` joins index i's value into `partial`, as a reduction's body
-/// does, and writes nothing else. `store(i, prefix)` is then called once, with the join of the values
-/// up to and including i's. It may overwrite what `add` read at i.
+/// does, and writes nothing else. `store(i, prefix)` is then called once, with the join of the
+/// values up to and including i's. It may overwrite what `add` read at i.
 template <class Add, class Store>
 detail::SplitScan<true, Add, Store> inclusive(const Add& add, const Store& store) {
   return {add, store};

@@ -33,7 +33,8 @@ struct AnyBody {};
 /// - `launch_for(label, domain, body, extra...)` queues `body(member, extra...)`.
 /// - `launch_reduce(label, domain, reducer, body, result, extra...)` queues `body(member, extra...,
 ///   partial)` and leaves the total in the space's memory.
-/// - `launch_scan(label, domain, reducer, body, total)` queues a `parallel_scan` over a Linear domain.
+/// - `launch_scan(label, domain, reducer, body, total)` queues a `parallel_scan` over a Linear
+/// domain.
 ///   `total` is in the space's memory, or null.
 ///
 /// A space may add the members described at `record`, `StaticGraph` and `run`, and in

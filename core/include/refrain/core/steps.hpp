@@ -55,7 +55,7 @@ using SequenceOf = decltype(flatten(std::declval<const Steps&>()...));
 /// `body(team, state)` for each team.
 template <StepPolicy P, class Body>
 detail::ForStep<detail::Domain<P>, Body> for_step(std::string_view label, const P& policy,
-                                                   const Body& body) {
+                                                  const Body& body) {
   return {detail::Label(label), detail::domain_of("for_step", label, policy), body};
 }
 
@@ -63,9 +63,10 @@ detail::ForStep<detail::Domain<P>, Body> for_step(std::string_view label, const 
 /// `update(state, total)`. With no indices the total is the reducer's identity.
 template <StepPolicy P, Reducer R, class Body, class Update>
 detail::ReduceStep<detail::Domain<P>, R, Body, Update> reduce_step(std::string_view label,
-                                                                    const P& policy, const R& reducer,
-                                                                    const Body& body,
-                                                                    const Update& update) {
+                                                                   const P& policy,
+                                                                   const R& reducer,
+                                                                   const Body& body,
+                                                                   const Update& update) {
   static_assert(sizeof(typename R::value_type) <= detail::max_reduction_bytes,
                 "a reduction yields at most 4096 bytes");
   return {detail::Label(label), detail::domain_of("reduce_step", label, policy), reducer, body,

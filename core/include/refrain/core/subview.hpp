@@ -98,9 +98,9 @@ struct Selection {
 
 }  // namespace detail
 
-/// Part of a View, with which it shares its elements and their ownership. Its layout is LayoutStride
-/// unless the selectors' types show that it has no gaps. Kernels may call it. Outside a GPU's, it
-/// throws if a selector is out of range.
+/// Part of a View, with which it shares its elements and their ownership. Its layout is
+/// LayoutStride unless the selectors' types show that it has no gaps. Kernels may call it. Outside
+/// a GPU's, it throws if a selector is out of range.
 template <class Data, class Memory, class Layout, Selector... Selectors>
 REFRAIN_FUNCTION typename detail::SubviewOf<Data, Memory, Layout, Selectors...>::Type subview(
     const View<Data, Memory, Layout>& view, Selectors... selectors) {

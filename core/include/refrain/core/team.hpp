@@ -74,7 +74,8 @@ class BasicTeam {
   REFRAIN_FUNCTION void barrier() const { lanes_.barrier(); }
 
   /// The next unused part of the team's scratch memory, which is not zeroed. Every lane makes the
-  /// same calls. To go beyond `Teams::with_scratch` throws, or on a GPU ends the kernel in an error.
+  /// same calls. To go beyond `Teams::with_scratch` throws, or on a GPU ends the kernel in an
+  /// error.
   template <class T, std::integral... Extents>
   REFRAIN_FUNCTION View<typename Starred<T, sizeof...(Extents)>::Data, typename Lanes::Memory>
   scratch(Extents... extents) const {
@@ -90,7 +91,8 @@ class BasicTeam {
       fail_scratch(scratch_used_, scratch_.bytes);
 #endif
     }
-    return decltype(scratch<T>(extents...))(reinterpret_cast<T*>(scratch_.data + begin), extents...);
+    return decltype(scratch<T>(extents...))(reinterpret_cast<T*>(scratch_.data + begin),
+                                            extents...);
   }
 
  private:

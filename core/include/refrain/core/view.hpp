@@ -44,17 +44,18 @@ using DefaultLayout =
 
 /// Whether a View of one type can stand for the elements of another.
 template <class FromData, class FromLayout, class Data, class Layout>
-concept Widens = (std::same_as<FromData, Data> ||
-                  std::same_as<FromData, typename Stars<Data>::Mutable>) &&
-                 (std::same_as<FromLayout, Layout> || std::same_as<Layout, LayoutStride> ||
-                  (Stars<Data>::rank <= 1 && DenseLayout<FromLayout>));
+concept Widens =
+    (std::same_as<FromData, Data> || std::same_as<FromData, typename Stars<Data>::Mutable>) &&
+    (std::same_as<FromLayout, Layout> || std::same_as<Layout, LayoutStride> ||
+     (Stars<Data>::rank <= 1 && DenseLayout<FromLayout>));
 
 struct ViewAccess;
 
 }  // namespace detail
 
 /// An array of rank 0 to 4 in one kind of memory: `View<double*>` is a vector and `View<double**>`
-/// a matrix. Copies share the elements, which are freed with the last copy, after their queued work.
+/// a matrix. Copies share the elements, which are freed with the last copy, after their queued
+/// work.
 template <class Data, MemoryKind Memory, class Layout = detail::DefaultLayout<Data, Memory>>
 class View {
  public:

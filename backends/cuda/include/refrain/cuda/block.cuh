@@ -1,7 +1,7 @@
 #pragma once
 
-// What every kernel is made of: its start, and the joining of its threads' results. Blocks are whole
-// warps.
+// What every kernel is made of: its start, and the joining of its threads' results. Blocks are
+// whole warps.
 
 #include <cstddef>
 

@@ -29,7 +29,8 @@ class CublasOperator {
   template <SpaceWith<CudaMemory> Space, class Element, detail::DenseLayout Layout>
     requires std::same_as<const Element, const T>
   CublasOperator(const Space& space, const View<Element**, CudaMemory, Layout>& a)
-      : elements_(detail::ViewAccess::make<View<const T*, CudaMemory>>(a.data(), {.extents = {{a.size()}}}, detail::ViewAccess::owner(a))),
+      : elements_(detail::ViewAccess::make<View<const T*, CudaMemory>>(
+            a.data(), {.extents = {{a.size()}}}, detail::ViewAccess::owner(a))),
         rows_(a.extent(0)),
         product_(detail::cuda::cublas_product(space, detail::footprint_of(a), elements_,
                                               std::same_as<Layout, LayoutRight>)) {}

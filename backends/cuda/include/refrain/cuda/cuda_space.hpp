@@ -55,7 +55,8 @@ class CudaSpace {
   }
 
   template <class D, class Body, class... Extra>
-  void launch_for(std::string_view label, const D& domain, const Body& body, const Extra&... extra) const {
+  void launch_for(std::string_view label, const D& domain, const Body& body,
+                  const Extra&... extra) const {
     require_nvcc<Body>();
     launch_for_kernel(*queue_, label, domain, body, extra...);
   }

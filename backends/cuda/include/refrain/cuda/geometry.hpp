@@ -29,7 +29,7 @@ struct TeamRoom {
   int bytes;
 
   REFRAIN_FUNCTION constexpr TeamRoom(const Teams& teams, int block_threads)
-      : lanes(teams.lanes <= warp_size     ? 1 << lanes_log2(teams.lanes)
+      : lanes(teams.lanes <= warp_size      ? 1 << lanes_log2(teams.lanes)
               : teams.lanes < block_threads ? (teams.lanes + warp_size - 1) & -warp_size
                                             : block_threads),
         bytes(static_cast<int>(teams.scratch_bytes) +

@@ -77,7 +77,8 @@ class Lanes {
       asm volatile("bar.sync %0, %1;" ::"r"(meeting_.barrier), "r"(size_) : "memory");
   }
 
-  /// Lane k of every warp fetches the total of warp k, a piece at a time, and each warp joins those.
+  /// Lane k of every warp fetches the total of warp k, a piece at a time, and each warp joins
+  /// those.
   template <class R, class T>
   __device__ T join_warps(const R& reducer, T value) const {
     constexpr std::size_t piece = TeamRoom::exchange_bytes;

@@ -48,8 +48,8 @@ __global__ void reduce_kernel(D domain, R reducer, REFRAIN_DETAIL_IN_PLACE Body 
 }
 
 template <class D, class Body, class... Extra>
-void launch_for_kernel(DeviceQueue& queue, std::string_view label, const D& domain, const Body& body,
-                       const Extra&... extra) {
+void launch_for_kernel(DeviceQueue& queue, std::string_view label, const D& domain,
+                       const Body& body, const Extra&... extra) {
   if (domain.count == 0) return;
   if constexpr (OfPoints<D>) {
     if (const Tiles<D> cut(domain); cut.suit()) {
@@ -60,13 +60,15 @@ void launch_for_kernel(DeviceQueue& queue, std::string_view label, const D& doma
     }
   }
   const auto kernel = for_kernel<D, Body, Extra...>;
-  const LaunchShape shape = grid_for({queue, label, DeviceQueue::address_of(kernel), Waves::many}, domain);
+  const LaunchShape shape =
+      grid_for({queue, label, DeviceQueue::address_of(kernel), Waves::many}, domain);
   queue.launch(label, kernel, shape, domain, body, extra...);
 }
 
 template <class D, class R, class Body, class... Extra>
-void launch_reduce_kernel(DeviceQueue& queue, std::string_view label, const D& domain, const R& reducer,
-                          const Body& body, typename R::value_type* result, const Extra&... extra) {
+void launch_reduce_kernel(DeviceQueue& queue, std::string_view label, const D& domain,
+                          const R& reducer, const Body& body, typename R::value_type* result,
+                          const Extra&... extra) {
   const auto kernel = reduce_kernel<D, R, Body, Extra...>;
   const LaunchShape shape =
       grid_for({queue, label, DeviceQueue::address_of(kernel), Waves::one, sizeof *result}, domain);

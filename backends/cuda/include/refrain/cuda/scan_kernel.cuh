@@ -24,7 +24,8 @@ struct ScanShape {
   /// For each thread: an odd number, which keeps a warp's runs in different banks of shared memory.
   /// On an H100, 88 bytes were best, and 72 for a body that reads its input a second time.
   template <class Body>
-  static constexpr int items = (std::clamp<int>((is_split_scan<Body> ? 88 : 72) / sizeof(T), 1, 31) - 1) | 1;
+  static constexpr int items =
+      (std::clamp<int>((is_split_scan<Body> ? 88 : 72) / sizeof(T), 1, 31) - 1) | 1;
   static constexpr int words = (sizeof(T) + 3) / 4;
   /// Where the posts of each level begin, the tiles' own coming last.
   REFRAIN_FUNCTION static constexpr int first_post(int level) {
@@ -35,8 +36,8 @@ struct ScanShape {
       std::min<Index>(32 * 1024, Scratch::posts_words / words - first_post(0));
 };
 
-/// The totals that the tiles of one launch post. Each word holds 32 bits of a value and the launch's
-/// number, so it needs no fence, and the memory is never cleared.
+/// The totals that the tiles of one launch post. Each word holds 32 bits of a value and the
+/// launch's number, so it needs no fence, and the memory is never cleared.
 template <class T>
 class Posts {
  public:
@@ -118,7 +119,8 @@ __device__ T prefix_in_grid(const R& reducer, const T& value, const T* carried,
   }
   __syncthreads();
   const T near = reducer.join(per_level.data()[1], per_level.data()[0]);
-  if (threadIdx.x == 0 && tile % 1024 == 1023) posts.post(2, tile / 1024, reducer.join(near, total));
+  if (threadIdx.x == 0 && tile % 1024 == 1023)
+    posts.post(2, tile / 1024, reducer.join(near, total));
   // Every other tile has posted by now, and so has read the number.
   if (threadIdx.x == 0 && blockIdx.x + 1 == gridDim.x) *scratch.scans = posts.launch();
   before = reducer.join(reducer.join(per_level.data()[2], near), before);

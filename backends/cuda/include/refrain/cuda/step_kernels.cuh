@@ -89,7 +89,8 @@ __global__ void __launch_bounds__(largest_step_block, 1)
                        REFRAIN_DETAIL_IN_PLACE ReduceStep<P, R, Body, Update> step) {
   if (!place.live(CostlyBody<Body>)) return;
   const State state = *place.state;
-  auto value = reduce_share<Blocks::fitted>(domain_for(step.domain, state, place.scratch), step.reducer, step.body, state);
+  auto value = reduce_share<Blocks::fitted>(domain_for(step.domain, state, place.scratch),
+                                            step.reducer, step.body, state);
   admit_next_kernel();
   if (join_grid(step.reducer, value, place.scratch)) conclude(place, next, step.update, value);
 }

@@ -30,7 +30,9 @@ struct FusedRunner {
   template <class P, class R, class Body, class Update>
   __device__ void operator()(const ReduceStep<P, R, Body, Update>& step) const {
     const State seen = state;
-    scope.reduce(step.reducer, reduce_share<Blocks::shared>(domain_for(step.domain, seen, scope.scratch()), step.reducer, step.body, seen),
+    scope.reduce(step.reducer,
+                 reduce_share<Blocks::shared>(domain_for(step.domain, seen, scope.scratch()),
+                                              step.reducer, step.body, seen),
                  [&](const typename R::value_type& total) { step.update(state, total); });
   }
   template <class Update>

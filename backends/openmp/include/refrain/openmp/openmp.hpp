@@ -39,7 +39,8 @@ class OpenMP {
   detail::Queue& queue() const { return *queue_; }
 
   template <class D, class Body, class... Extra>
-  void launch_for(std::string_view, const D& domain, const Body& body, const Extra&... extra) const {
+  void launch_for(std::string_view, const D& domain, const Body& body,
+                  const Extra&... extra) const {
     detail::openmp::run_region(pattern_split(domain.count), 0, [&](detail::openmp::Worker& worker) {
       detail::openmp::for_share(worker, domain, body, Extra(extra)...);
     });

@@ -24,7 +24,8 @@ struct RegionRunner {
   }
   template <class P, class R, class Body, class Update>
   void operator()(const ReduceStep<P, R, Body, Update>& step) {
-    const auto total = reduce_shares(worker, domain_for(step, state), step.reducer, step.body, State(state));
+    const auto total =
+        reduce_shares(worker, domain_for(step, state), step.reducer, step.body, State(state));
     step.update(state, total);
   }
   template <class Update>

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+
+#include <refrain/checked/pattern_jobs.hpp>
+#include <refrain/core/capacity.hpp>
+#include <refrain/core/recorder.hpp>
+#include <refrain/core/space.hpp>
+
+namespace refrain {
+
+/// One host thread with a GPU's bad habits, for testing code without a GPU. It has memory of its
+/// own, puts work off until a wait, shuffles the indices, gives a team real lanes, and checks
+/// bounds. What a kernel does wrong is thrown by the next wait, and the work between is dropped.
+class Checked {
+ public:
+  using Memory = CheckedMemory;
+  using Team = detail::checked::Team;
+
+  struct Options {
+    /// Whether each kernel is run again from the same start, to find races, a dependence on order
+    /// and pointers to host memory. What a kernel prints then appears more than once.
+    bool trials = true;
+  };
+
+  /// The default queue.
+  Checked();
+  /// A new queue.
+  explicit Checked(const Options& options);
+
+  static constexpr std::string_view name() { return "checked"; }
+  static Availability available() { return {true, "one thread, which checks each kernel"}; }
+
+  /// Runs the queued work, and throws what went wrong in it. Throws while recording.
+  void fence() const { detail::fence(*queue_); }
+
+  // For core to call; see ExecutionSpace.
+
+  detail::Queue& queue() const { return *queue_; }
+
+  /// Small work gets lanes, so that the library's own code for them is checked too.
+  static detail::Capacity capacity() { return {.lanes = 4, .threads = 256}; }
+
+  template <class D, class Body, class... Extra>
+  void launch_for(std::string_view label, const D& domain, const Body& body,
+                  const Extra&... extra) const {
+    launch<detail::checked::ForJob<D, Body, Extra...>>(label, domain, body, extra...);
+  }
+
+  template <class D, class R, class Body, class... Extra>
+  void launch_reduce(std::string_view label, const D& domain, const R& reducer, const Body& body,
+                     typename R::value_type* result, const Extra&... extra) const {
+    launch<detail::checked::ReduceJob<D, R, Body, Extra...>>(label, domain, reducer, body, result,
+                                                             extra...);
+  }
+
+  template <class D, class R, class Body>
+  void launch_scan(std::string_view label, const D& domain, const R& reducer, const Body& body,
+                   typename R::value_type* total) const {
+    launch<detail::checked::ScanJob<R, Body>>(label, detail::Span{domain.first, domain.count},
+                                              reducer, body, total);
+  }
+
+ private:
+  template <class Job, class... Arguments>
+  void launch(const Arguments&... arguments) const {
+    detail::checked::enqueue(*queue_, std::unique_ptr<detail::checked::Job>(new Job(arguments...)));
+  }
+
+  std::shared_ptr<detail::Queue> queue_;
+};
+
+}  // namespace refrain

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <span>
+#include <string_view>
+#include <type_traits>
+
+#include <refrain/core/layout.hpp>
+
+#if defined(__has_builtin) && !defined(__NVCC__)
+#if __has_builtin(__builtin_clear_padding)
+#define REFRAIN_DETAIL_KNOWS_PADDING
+#endif
+#endif
+
+namespace refrain {
+namespace detail::checked {
+
+/// For each byte of a type, the bits that hold its value; or nothing, if all do. The others may
+/// differ between two runs of a correct kernel.
+using ValueBits = std::span<const std::byte>;
+
+/// Where the compiler cannot tell a struct's padding from its members, none of its bits counts.
+template <class T>
+ValueBits value_bits() {
+  if constexpr (std::has_unique_object_representations_v<T> ||
+                (std::is_floating_point_v<T> && sizeof(T) <= 8)) {
+    return {};
+  } else {
+    static const auto bits = [] {
+      alignas(T) std::array<std::byte, sizeof(T)> mask{};
+#ifdef REFRAIN_DETAIL_KNOWS_PADDING
+      mask.fill(std::byte{0xFF});
+      __builtin_clear_padding(reinterpret_cast<std::remove_const_t<T>*>(mask.data()));
+#endif
+      return mask;
+    }();
+    return bits;
+  }
+}
+
+void describe_block(const void* data, std::string_view label, ValueBits bits);
+
+}  // namespace detail::checked
+
+/// The memory of the Checked space. As on a GPU, host code reaches it only through `deep_copy`.
+struct CheckedMemory {
+  using Layout = LayoutLeft;
+  static constexpr bool host_accessible = false;
+
+  /// For core to call with each new View.
+  template <class T>
+  static void describe(T* data, std::string_view label) {
+    detail::checked::describe_block(data, label, detail::checked::value_bits<T>());
+  }
+};
+
+}  // namespace refrain

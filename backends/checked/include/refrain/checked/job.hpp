@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+
+#include <refrain/checked/crew.hpp>
+#include <refrain/core/queue.hpp>
+
+namespace refrain::detail::checked {
+
+/// A stretch of a shuffled order of the numbers below `modulus`.
+struct Stretch {
+  Index first, count, step, modulus;
+
+  template <class Visit>
+  void for_each(const Visit& visit) const {
+    const Stretch own = *this;
+    for (Index k = 0, at = own.first; k < own.count; ++k) {
+      visit(at);
+      at -= at < own.modulus - own.step ? -own.step : own.modulus - own.step;
+    }
+  }
+};
+
+/// A kernel that is waiting to run, without its types. It is cut into units, which a correct one
+/// can run in any order, and more than once.
+class Job {
+ public:
+  struct Outline {
+    std::string label;
+    Index units = 0;
+    /// The size of team asked for, or 0 without teams.
+    int lanes = 0;
+    Index scratch_bytes = 0;
+    /// Where its total goes in the space's memory, or null.
+    void* result = nullptr;
+    /// Whether a host address among its captures is the user's own: a lambda of nvcc's holds one.
+    bool plain_captures = true;
+  };
+
+  explicit Job(Outline what) : outline(std::move(what)) {}
+  Job(const Job&) = delete;
+  Job& operator=(const Job&) = delete;
+  virtual ~Job() = default;
+
+  /// All that the user's code was given.
+  virtual std::span<std::byte> captures() = 0;
+  /// Copies those and drops the copy, which shows a Ledger their Views.
+  virtual void copy_captures() const = 0;
+
+  /// Begins a run. With `digesting`, it keeps `digest` too.
+  virtual void start(bool /*digesting*/) {}
+  virtual void run(const Stretch& stretch, Crew& crew) = 0;
+  virtual std::span<const std::byte> total() const { return {}; }
+  /// A hash of what the units gave to the total, which their order does not change.
+  virtual std::uint64_t digest() const { return 0; }
+
+  Outline outline;
+};
+
+std::uint64_t hash_value(Index unit, std::span<const std::byte> value, ValueBits bits);
+
+/// Queues a job on a Checked space's queue.
+void enqueue(Queue& queue, std::unique_ptr<Job> job);
+
+}  // namespace refrain::detail::checked

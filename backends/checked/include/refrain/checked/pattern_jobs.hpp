@@ -1,0 +1,175 @@
+#pragma once
+
+// Each pattern as a Job.
+
+#include <algorithm>
+#include <string_view>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include <refrain/checked/job.hpp>
+#include <refrain/core/domains.hpp>
+
+namespace refrain::detail::checked {
+
+template <class Captures>
+class JobWith : public Job {
+ public:
+  std::span<std::byte> captures() final { return std::as_writable_bytes(std::span(&given, 1)); }
+  void copy_captures() const final { static_cast<void>(Captures(given)); }
+
+ protected:
+  template <class D, class... Parts>
+  JobWith(std::string_view label, const D& domain, Index units, void* result, const Parts&... parts)
+      : Job({.label = std::string(label), .units = units, .result = result}), given(parts...) {
+    if constexpr (OfTeams<D>) {
+      outline.lanes = domain.lanes;
+      outline.scratch_bytes = scratch_bytes_of(domain);
+    }
+#ifdef __NVCC__
+    outline.plain_captures = false;
+#endif
+  }
+
+  Captures given;
+};
+
+/// Calls `call(lane, member...)` for member `k` of a domain. Without teams the lane is 0.
+template <class D, class Call>
+void with_member(const D& domain, Index k, [[maybe_unused]] Crew& crew, const Call& call) {
+  if constexpr (Linear<D>) {
+    call(0, domain.first + k);
+  } else if constexpr (OfTeams<D>) {
+    crew.run([&](int lane) { call(lane, Team(k, Lanes(crew, lane), crew.scratch())); });
+  } else {
+    const Point<D::rank> point = domain.template point<CheckedMemory::Layout>(k);
+    [&]<int... d>(std::integer_sequence<int, d...>) {
+      call(0, point[d]...);
+    }(std::make_integer_sequence<int, D::rank>{});
+  }
+}
+
+/// A unit is a member.
+template <class D, class Body, class... Extra>
+class ForJob final : public JobWith<std::tuple<Body, Extra...>> {
+ public:
+  ForJob(std::string_view label, const D& domain, const Body& body, const Extra&... extra)
+      : ForJob::JobWith(label, domain, domain.count, nullptr, body, extra...), domain_(domain) {}
+
+  void run(const Stretch& stretch, Crew& crew) override {
+    const auto run_with = [&](const Body& body, const Extra&... extra) {
+      stretch.for_each([&](Index k) {
+        with_member(domain_, k, crew,
+                    [&](int, const auto&... member) { body(member..., extra...); });
+      });
+    };
+    std::apply(run_with, this->given);
+  }
+
+ private:
+  D domain_;
+};
+
+/// A unit has a partial result of its own. Most units are one member, but the last eighth of the
+/// members each follow one of the first, as on every backend a partial result may hold earlier
+/// ones.
+template <class D, class R, class Body, class... Extra>
+class ReduceJob final : public JobWith<std::tuple<R, Body, Extra...>> {
+  using Value = typename R::value_type;
+
+ public:
+  ReduceJob(std::string_view label, const D& domain, const R& reducer, const Body& body,
+            Value* result, const Extra&... extra)
+      : ReduceJob::JobWith(label, domain, domain.count - (domain.count + 6) / 8, result, reducer,
+                           body, extra...),
+        domain_(domain),
+        total_(reducer.identity()) {}
+
+  void start(bool digesting) override {
+    total_ = std::get<0>(this->given).identity();
+    digesting_ = digesting;
+    digest_ = 0;
+  }
+
+  void run(const Stretch& stretch, Crew& crew) override {
+    const auto run_with = [&](const R& reducer, const Body& body, const Extra&... extra) {
+      const Index units = this->outline.units, count = domain_.count;
+      Value sum = reducer.identity();
+      stretch.for_each([&](Index unit) {
+        Value partial = reducer.identity();
+        for (Index k = unit; k < count; k += units) {
+          with_member(domain_, k, crew, [&](int lane, const auto&... member) {
+            Value ignored = reducer.identity();
+            body(member..., extra..., lane == 0 ? partial : ignored);
+          });
+        }
+        if (digesting_) note(unit, partial);
+        sum = reducer.join(sum, partial);
+      });
+      total_ = reducer.join(total_, sum);
+    };
+    std::apply(run_with, this->given);
+  }
+
+  std::span<const std::byte> total() const override { return std::as_bytes(std::span(&total_, 1)); }
+  std::uint64_t digest() const override { return digest_; }
+
+ private:
+  void note(Index unit, Value partial) {
+    digest_ += hash_value(unit, std::as_bytes(std::span(&partial, 1)), value_bits<Value>());
+  }
+
+  D domain_;
+  Value total_;
+  bool digesting_ = false;
+  std::uint64_t digest_ = 0;
+};
+
+/// A unit is the final pass over a run of indices, which is one index unless there are very many.
+template <class R, class Body>
+class ScanJob final : public JobWith<std::tuple<R, Body>> {
+  using Value = typename R::value_type;
+
+ public:
+  ScanJob(std::string_view label, Span span, const R& reducer, const Body& body, Value* total)
+      : ScanJob::JobWith(label, span, (span.count + run_of(span) - 1) / run_of(span), total,
+                         reducer, body),
+        span_(span) {}
+
+  void start(bool) override {
+    const R& reducer = std::get<0>(this->given);
+    prefixes_.assign(static_cast<std::size_t>(this->outline.units) + 1, {reducer.identity()});
+    for (Index unit = this->outline.units; unit-- > 0;)
+      prefixes_[unit + 1].value = pass(unit, reducer.identity(), false);
+    for (std::size_t k = 1; k < prefixes_.size(); ++k)
+      prefixes_[k].value = reducer.join(prefixes_[k - 1].value, prefixes_[k].value);
+  }
+
+  void run(const Stretch& stretch, Crew&) override {
+    stretch.for_each([&](Index unit) { pass(unit, prefixes_[unit].value, true); });
+  }
+
+  std::span<const std::byte> total() const override {
+    return std::as_bytes(std::span(&prefixes_.back().value, 1));
+  }
+
+ private:
+  struct Prefix {
+    Value value;
+  };
+
+  static Index run_of(Span span) { return (span.count >> 16) + 1; }
+
+  Value pass(Index unit, Value partial, bool final) const {
+    const Index end = span_.first + std::min((unit + 1) * run_of(span_), span_.count);
+    for (Index i = span_.first + unit * run_of(span_); i < end; ++i)
+      std::get<1>(this->given)(i, partial, final);
+    return partial;
+  }
+
+  Span span_;
+  std::vector<Prefix> prefixes_;
+};
+
+}  // namespace refrain::detail::checked

@@ -1,0 +1,114 @@
+#include "blocks.hpp"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+#include <map>
+
+namespace refrain::detail::checked {
+namespace {
+
+/// By the start of their mappings. It is never destroyed, as a static View may go last.
+std::map<const void*, Block*>& all_blocks() {
+  static auto* const blocks = new std::map<const void*, Block*>;
+  return *blocks;
+}
+
+std::size_t round_up(std::size_t bytes, std::size_t unit) {
+  return (bytes + unit - 1) / unit * unit;
+}
+
+std::uintptr_t offset_in(std::span<std::byte> bytes, const void* address) {
+  return reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(bytes.data());
+}
+
+}  // namespace
+
+std::unique_lock<std::recursive_mutex> lock_everything() {
+  static auto* const mutex = new std::recursive_mutex;
+  return std::unique_lock(*mutex);
+}
+
+std::size_t page_bytes() {
+  static const auto bytes = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+  return bytes;
+}
+
+std::shared_ptr<Block> Block::make(std::size_t bytes) {
+  const std::size_t length = round_up(bytes, page_bytes()) + 2 * page_bytes();
+  // Writable at first, as only then does the system refuse more than it has.
+  void* start = mmap(nullptr, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (start == MAP_FAILED) return nullptr;
+  mprotect(start, length, PROT_NONE);
+  return std::shared_ptr<Block>(new Block({static_cast<std::byte*>(start), length}, bytes));
+}
+
+// The bytes end at the guard, or as near as their alignment allows.
+Block::Block(std::span<std::byte> mapping, std::size_t bytes)
+    : mapping_(mapping), bytes_(mapping.last(page_bytes() + round_up(bytes, 16)).first(bytes)) {
+  const auto lock = lock_everything();
+  all_blocks()[mapping_.data()] = this;
+}
+
+Block::~Block() {
+  const auto lock = lock_everything();
+  all_blocks().erase(mapping_.data());
+  munmap(mapping_.data(), mapping_.size());
+}
+
+std::shared_ptr<Block> Block::around(const void* address) {
+  const auto lock = lock_everything();
+  const auto after = all_blocks().upper_bound(address);
+  if (after == all_blocks().begin()) return nullptr;
+  Block& block = *std::prev(after)->second;
+  return offset_in(block.mapping_, address) < block.mapping_.size() ? block.weak_from_this().lock()
+                                                                    : nullptr;
+}
+
+bool Block::holds(const void* address, std::size_t count) const {
+  return count <= bytes_.size() && offset_in(bytes_, address) <= bytes_.size() - count;
+}
+
+void Block::protect(int rights) const {
+  mprotect(mapping_.data() + page_bytes(), mapping_.size() - 2 * page_bytes(), rights);
+}
+
+void describe_block(const void* data, std::string_view label, ValueBits bits) {
+  const auto lock = lock_everything();
+  if (const std::shared_ptr<Block> block = Block::around(data)) {
+    block->label = label;
+    block->value_bits = bits;
+  }
+}
+
+Blocks blocks_named_in(std::span<const std::byte> captures) {
+  Blocks blocks;
+  for (std::size_t at = 0; at + sizeof(void*) <= captures.size(); at += sizeof(void*)) {
+    const void* word = nullptr;
+    std::memcpy(&word, &captures[at], sizeof word);
+    std::shared_ptr<Block> block = Block::around(word);
+    if (block && std::ranges::count(blocks, block) == 0) blocks.push_back(std::move(block));
+  }
+  return blocks;
+}
+
+bool Access::open(const std::shared_ptr<Block>& block) {
+  if (std::ranges::count(open_, block) > 0) return false;
+  block->protect(PROT_READ | PROT_WRITE);
+  open_.push_back(block);
+  return true;
+}
+
+void Access::open_only(const Blocks& blocks) {
+  std::erase_if(open_, [&](const std::shared_ptr<Block>& block) {
+    if (std::ranges::count(blocks, block) > 0) return false;
+    block->protect(PROT_NONE);
+    return true;
+  });
+  for (const std::shared_ptr<Block>& block : blocks) open(block);
+}
+
+}  // namespace refrain::detail::checked

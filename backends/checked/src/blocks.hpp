@@ -1,0 +1,68 @@
+#pragma once
+
+// The space's memory. Each allocation has pages of its own, between two that nothing may touch, and
+// they are closed to the processor except while work on them runs.
+
+#include <cstddef>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <refrain/checked/checked_memory.hpp>
+
+namespace refrain::detail::checked {
+
+/// Held for all that touches a block or a queue, so one kernel runs at a time in the process.
+std::unique_lock<std::recursive_mutex> lock_everything();
+
+std::size_t page_bytes();
+
+class Block : public std::enable_shared_from_this<Block> {
+ public:
+  /// Zeroed and closed, or null if there is not enough memory.
+  static std::shared_ptr<Block> make(std::size_t bytes);
+  /// The block whose pages or guards hold this address, or null.
+  static std::shared_ptr<Block> around(const void* address);
+
+  Block(const Block&) = delete;
+  Block& operator=(const Block&) = delete;
+  ~Block();
+
+  std::span<std::byte> bytes() const { return bytes_; }
+  bool holds(const void* address, std::size_t count = 1) const;
+
+  std::string label = "unlabelled";
+  ValueBits value_bits;
+
+ private:
+  friend class Access;
+  Block(std::span<std::byte> mapping, std::size_t bytes);
+  void protect(int rights) const;
+
+  std::span<std::byte> mapping_, bytes_;
+};
+
+using Blocks = std::vector<std::shared_ptr<Block>>;
+
+/// The blocks that the aligned words among these bytes point into.
+Blocks blocks_named_in(std::span<const std::byte> captures);
+
+/// Keeps some blocks open while it lives. There is one at a time.
+class Access {
+ public:
+  Access() = default;
+  Access(const Access&) = delete;
+  Access& operator=(const Access&) = delete;
+  ~Access() { open_only({}); }
+
+  /// Says whether the block was closed.
+  bool open(const std::shared_ptr<Block>& block);
+  void open_only(const Blocks& blocks);
+
+ private:
+  Blocks open_;
+};
+
+}  // namespace refrain::detail::checked

@@ -1,0 +1,101 @@
+#include "faults.hpp"
+
+#include <unistd.h>
+
+#include <array>
+#include <csetjmp>
+#include <csignal>
+#include <utility>
+
+namespace refrain::detail::checked {
+namespace {
+
+thread_local Doorkeeper* doorkeeper = nullptr;
+thread_local sigjmp_buf* landing = nullptr;
+thread_local const void* faulty_address = nullptr;
+
+struct sigaction& earlier_action(int signal) {
+  static std::array<struct sigaction, 2> actions{};
+  return actions[signal == SIGSEGV ? 0 : 1];
+}
+
+// A signal that was raised again by the earlier handler must not go back to it.
+void pass_on(int signal, siginfo_t* info, void* context) {
+  const struct sigaction& earlier = earlier_action(signal);
+  if (info->si_code <= 0 || earlier.sa_handler == SIG_DFL || earlier.sa_handler == SIG_IGN) {
+    std::signal(signal, SIG_DFL);
+    if (info->si_code <= 0) std::raise(signal);
+  } else if ((earlier.sa_flags & SA_SIGINFO) != 0) {
+    earlier.sa_sigaction(signal, info, context);
+  } else {
+    earlier.sa_handler(signal);
+  }
+}
+
+/// Says whether the access can be tried again. It may allocate, as a fault in a block interrupts
+/// the user's own instruction, and not the allocator.
+bool settle(const void* address) {
+  const std::shared_ptr<Block> block = Block::around(address);
+  if (!block) return false;
+  if (landing != nullptr) return doorkeeper != nullptr && doorkeeper->admit(block);
+  const std::string line = "refrain: View " + in_quotes(block->label) +
+                           ": host code touched the Checked space's memory through a pointer; "
+                           "deep_copy it to create_mirror_view(view)\n";
+  [[maybe_unused]] const auto written = write(STDERR_FILENO, line.data(), line.size());
+  return false;
+}
+
+void on_fault(int signal, siginfo_t* info, void* context) {
+  if (info->si_code > 0) {
+    if (settle(info->si_addr)) return;
+    faulty_address = info->si_addr;
+    if (landing != nullptr) siglongjmp(*landing, 1);
+  }
+  pass_on(signal, info, context);
+}
+
+/// Sets `landing` while it lives.
+class LandingScope {
+ public:
+  explicit LandingScope(sigjmp_buf* place) : outer_(std::exchange(landing, place)) {}
+  LandingScope(const LandingScope&) = delete;
+  LandingScope& operator=(const LandingScope&) = delete;
+  ~LandingScope() { landing = outer_; }
+
+ private:
+  sigjmp_buf* outer_;
+};
+
+}  // namespace
+
+void watch_for_faults() {
+  for (const int signal : {SIGSEGV, SIGBUS}) {
+    struct sigaction ours{};
+    struct sigaction found{};
+    ours.sa_sigaction = on_fault;
+    ours.sa_flags = SA_SIGINFO | SA_NODEFER | SA_ONSTACK;
+    sigaction(signal, &ours, &found);
+    if (found.sa_sigaction != on_fault) earlier_action(signal) = found;
+  }
+}
+
+Doorkeeper::Doorkeeper() { doorkeeper = this; }
+Doorkeeper::~Doorkeeper() { doorkeeper = nullptr; }
+
+void catching_faults(FunctionRef<void()> work) {
+  sigjmp_buf here;
+  const LandingScope scope(&here);
+  if (sigsetjmp(here, 0) == 0) return work();
+  if (const std::shared_ptr<Block> block = Block::around(faulty_address))
+    throw Fault("a pointer went out of the bounds of View " + in_quotes(block->label));
+  throw Fault(
+      "it followed a pointer to memory that is not the space's; that is the host's, as behind a "
+      "std::vector or a capture by reference, or it was freed, or the pointer is null");
+}
+
+void across_stacks(FunctionRef<void()> leave) {
+  const LandingScope scope(landing);
+  leave();
+}
+
+}  // namespace refrain::detail::checked

@@ -1,0 +1,43 @@
+#pragma once
+
+// What becomes of an access that the processor refuses.
+
+#include <memory>
+
+#include <refrain/core/error.hpp>
+#include <refrain/core/function_ref.hpp>
+
+#include "blocks.hpp"
+
+namespace refrain::detail::checked {
+
+/// Queued work followed a pointer to where it may not go.
+class Fault : public Error {
+ public:
+  using Error::Error;
+};
+
+/// Takes over SIGSEGV and SIGBUS, unless it has them. What is not the space's goes on to the
+/// handler that was there before. So does host code's access to a block, after a line that names
+/// its View: nothing can be thrown into that code.
+void watch_for_faults();
+
+/// While it lives, this thread's faults in a block go to `admit`, which says if it has opened it.
+class Doorkeeper {
+ public:
+  Doorkeeper();
+  Doorkeeper(const Doorkeeper&) = delete;
+  Doorkeeper& operator=(const Doorkeeper&) = delete;
+  virtual ~Doorkeeper();
+
+  virtual bool admit(const std::shared_ptr<Block>& block) = 0;
+};
+
+/// Calls `work`. Any other fault in it abandons its frames and is thrown from here.
+void catching_faults(FunctionRef<void()> work);
+
+/// Calls `leave`, which switches to another stack and later back, and keeps this stack's place to
+/// throw from.
+void across_stacks(FunctionRef<void()> leave);
+
+}  // namespace refrain::detail::checked

@@ -1,0 +1,93 @@
+// A fiber starts through <ucontext.h>, and then switches by jumps, which make no system call. The
+// fortified jump refuses to change stacks.
+#undef _FORTIFY_SOURCE
+
+#include "fiber.hpp"
+
+#include <sys/mman.h>
+#include <ucontext.h>
+
+#include <vector>
+
+#include <refrain/core/error.hpp>
+
+#include "blocks.hpp"
+
+namespace refrain::detail::checked {
+
+// These exist if the program has AddressSanitizer, however this file was compiled.
+[[gnu::weak]] void start_switch(void** saved, const void* bottom,
+                                std::size_t bytes) __asm__("__sanitizer_start_switch_fiber");
+[[gnu::weak]] void finish_switch(void* saved, const void** bottom,
+                                 std::size_t* bytes) __asm__("__sanitizer_finish_switch_fiber");
+[[gnu::weak]] void unpoison(const void* start,
+                            std::size_t bytes) __asm__("__asan_unpoison_memory_region");
+
+namespace {
+
+/// As much as CUDA lets a thread have. Only the pages that are touched take memory.
+constexpr std::size_t stack_bytes = std::size_t{512} << 10;
+
+Fiber* starting = nullptr;
+
+std::vector<std::byte*>& spare_stacks() {
+  static auto* const stacks = new std::vector<std::byte*>;
+  return *stacks;
+}
+
+std::span<std::byte> take_stack() {
+  if (spare_stacks().empty()) {
+    void* start = mmap(nullptr, page_bytes() + stack_bytes, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (start == MAP_FAILED) throw Error("there is not enough memory for the stacks of its lanes");
+    mprotect(start, page_bytes(), PROT_NONE);
+    return {static_cast<std::byte*>(start) + page_bytes(), stack_bytes};
+  }
+  std::byte* stack = spare_stacks().back();
+  spare_stacks().pop_back();
+  return {stack, stack_bytes};
+}
+
+}  // namespace
+
+Fiber::Fiber(std::function<void()> body) : body_(std::move(body)), stack_(take_stack()) {}
+
+Fiber::~Fiber() {
+  if (unpoison != nullptr) unpoison(stack_.data(), stack_.size());
+  spare_stacks().push_back(stack_.data());
+}
+
+void Fiber::enter() {
+  Fiber& fiber = *starting;
+  if (finish_switch != nullptr) finish_switch(nullptr, &fiber.outer_bottom_, &fiber.outer_bytes_);
+  fiber.body_();
+}
+
+void Fiber::resume() {
+  void* saved = nullptr;
+  if (sigsetjmp(outside_, 0) != 0) {
+    if (finish_switch != nullptr) finish_switch(saved, nullptr, nullptr);
+    return;
+  }
+  if (start_switch != nullptr) start_switch(&saved, stack_.data(), stack_.size());
+  if (started_) siglongjmp(inside_, 1);
+  started_ = true;
+  starting = this;
+  static ucontext_t context;
+  getcontext(&context);
+  context.uc_stack = {.ss_sp = stack_.data(), .ss_flags = 0, .ss_size = stack_.size()};
+  makecontext(&context, enter, 0);
+  setcontext(&context);
+}
+
+void Fiber::yield() {
+  void* saved = nullptr;
+  if (sigsetjmp(inside_, 0) != 0) {
+    if (finish_switch != nullptr) finish_switch(saved, &outer_bottom_, &outer_bytes_);
+    return;
+  }
+  if (start_switch != nullptr) start_switch(&saved, outer_bottom_, outer_bytes_);
+  siglongjmp(outside_, 1);
+}
+
+}  // namespace refrain::detail::checked

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <csetjmp>
+#include <cstddef>
+#include <functional>
+#include <span>
+
+namespace refrain::detail::checked {
+
+/// A function on a stack of its own, which can stop midway and go on later, on the same thread.
+class Fiber {
+ public:
+  /// `body` must not return. The fiber may be destroyed whenever that has nothing to unwind.
+  explicit Fiber(std::function<void()> body);
+  Fiber(const Fiber&) = delete;
+  Fiber& operator=(const Fiber&) = delete;
+  ~Fiber();
+
+  /// Runs the body until it calls `yield`.
+  void resume();
+  void yield();
+
+ private:
+  static void enter();
+
+  std::function<void()> body_;
+  std::span<std::byte> stack_;
+  bool started_ = false;
+  sigjmp_buf inside_, outside_;
+  /// The resumer's stack, which AddressSanitizer must be told of.
+  const void* outer_bottom_ = nullptr;
+  std::size_t outer_bytes_ = 0;
+};
+
+}  // namespace refrain::detail::checked

@@ -1,0 +1,100 @@
+#pragma once
+
+// Each pattern as a functor of Kokkos's.
+
+#include <concepts>
+#include <cstring>
+#include <new>
+#include <type_traits>
+
+#include <refrain/kokkos/workers.hpp>
+
+namespace refrain::detail::kokkos {
+
+template <class D>
+using Worker = std::conditional_t<std::same_as<D, Teams>, const Member&, Index>;
+
+template <class D, class Body>
+struct ForFunctor {
+  D domain;
+  Workers workers;
+  Body body;
+
+  REFRAIN_FUNCTION void operator()(Worker<D> worker) const {
+    work_through(domain, workers, worker, [&](const auto&... member) { body.visit(member...); });
+  }
+};
+
+/// A value as Kokkos can carry any: whole words, with nothing to construct.
+template <class T>
+struct Words {
+  alignas(T) alignas(unsigned) std::byte bytes[(sizeof(T) + 3) / 4 * 4];
+
+  REFRAIN_FUNCTION const T& get() const { return *reinterpret_cast<const T*>(bytes); }
+  REFRAIN_FUNCTION void set(const T& value) { new (bytes) T(value); }
+};
+
+/// What Kokkos asks of a functor that joins values.
+template <class R>
+struct Joining {
+  using Value = typename R::value_type;
+  using value_type = Words<Value>;
+
+  R reducer;
+
+  REFRAIN_FUNCTION void init(value_type& words) const { words.set(reducer.identity()); }
+#if KOKKOS_VERSION < 30700
+  REFRAIN_FUNCTION void join(volatile value_type& to, const volatile value_type& from) const {
+    add(const_cast<value_type&>(to), const_cast<const value_type&>(from).get());
+  }
+#else
+  REFRAIN_FUNCTION void join(value_type& to, const value_type& from) const { add(to, from.get()); }
+#endif
+  REFRAIN_FUNCTION void add(value_type& to, const Value& value) const {
+    to.set(reducer.join(to.get(), value));
+  }
+};
+
+template <class D, class R, class Body>
+struct ReduceFunctor : Joining<R> {
+  using Value = typename R::value_type;
+  using value_type = Words<Value>;
+
+  D domain;
+  Workers workers;
+  Body body;
+  Value* result;
+
+  REFRAIN_FUNCTION void operator()(Worker<D> worker, value_type& total) const {
+    Value partial = this->reducer.identity();
+    work_through(domain, workers, worker,
+                 [&](const auto&... member) { body.add(partial, member...); });
+    if constexpr (std::same_as<D, Teams>)
+      if (worker.team_rank() != 0) return;
+    this->add(total, partial);
+  }
+  REFRAIN_FUNCTION void final(value_type& total) const { *result = total.get(); }
+};
+
+template <class R, class Body>
+struct ScanFunctor : Joining<R> {
+  using Value = typename R::value_type;
+  using value_type = Words<Value>;
+
+  Index first;
+  Workers workers;
+  Body body;
+  Value* total;
+
+  REFRAIN_FUNCTION void operator()(Index worker, value_type& words, bool last_pass) const {
+    [[maybe_unused]] const InKernel in_kernel;
+    const Share run = workers.run(worker);
+    Value partial = words.get();
+    for (Index i = first + run.begin; i < first + run.end; ++i)
+      call_user(body, i, partial, last_pass);
+    words.set(partial);
+    if (last_pass && worker + 1 == workers.count && total != nullptr) *total = partial;
+  }
+};
+
+}  // namespace refrain::detail::kokkos

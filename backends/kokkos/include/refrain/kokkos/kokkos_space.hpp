@@ -1,0 +1,135 @@
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <concepts>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include <refrain/core/recorder.hpp>
+#include <refrain/core/space.hpp>
+#include <refrain/kokkos/functors.hpp>
+#include <refrain/kokkos/queue.hpp>
+#include <refrain/kokkos/runtime.hpp>
+
+namespace refrain {
+
+/// Kokkos's default execution space, whichever device that was built for. The caller initializes
+/// and finalizes Kokkos. Recordings are replayed, and programs are driven from the host.
+class KokkosSpace {
+ public:
+  using Memory = KokkosMemory;
+  using Team = detail::kokkos::Team;
+
+  struct Options {
+    /// The instance to queue on, which must then go before Kokkos is finalized, as must all Views
+    /// made on it. Unless set, it is Kokkos's default one.
+    std::optional<::Kokkos::DefaultExecutionSpace> instance = std::nullopt;
+  };
+
+  /// The default queue. Throws unless Kokkos is running.
+  KokkosSpace() {
+    static const auto* const default_queue = new std::shared_ptr(make_queue({}));
+    queue_ = *default_queue;
+  }
+  /// A new queue.
+  explicit KokkosSpace(const Options& options) : queue_(make_queue(options.instance)) {}
+
+  static constexpr std::string_view name() { return "kokkos"; }
+  static Availability available() {
+    const Availability kokkos = detail::kokkos::can_start();
+    if (!kokkos || ::Kokkos::is_initialized()) return kokkos;
+    return {false, "Kokkos is not running; call Kokkos::initialize first"};
+  }
+
+  /// Waits for the queued work. Throws while recording.
+  void fence() const { detail::fence(*queue_); }
+
+  // For core to call; see ExecutionSpace.
+
+  detail::Queue& queue() const { return *queue_; }
+
+  template <class D, class Body, class... Extra>
+  void launch_for(std::string_view label, const D& domain, const Body& body,
+                  const Extra&... extra) const {
+    using namespace detail::kokkos;
+    if (domain.count == 0) return;
+    const ForFunctor<D, WithState<Body, Extra...>> functor{
+        domain, workers_for(domain), {body, extra...}};
+    ::Kokkos::parallel_for(std::string(label),
+                           policy_for(label, functor, ::Kokkos::ParallelForTag{}), functor);
+  }
+
+  template <class D, class R, class Body, class... Extra>
+  void launch_reduce(std::string_view label, const D& domain, const R& reducer, const Body& body,
+                     typename R::value_type* result, const Extra&... extra) const {
+    using namespace detail::kokkos;
+    using Total = Words<typename R::value_type>;
+    const ReduceFunctor<D, R, WithState<Body, Extra...>> functor{
+        {reducer}, domain, workers_for(domain), {body, extra...}, result};
+    ::Kokkos::parallel_reduce(
+        std::string(label), policy_for(label, functor, ::Kokkos::ParallelReduceTag{}), functor,
+        ::Kokkos::View<Total, DeviceMemory, ::Kokkos::MemoryTraits<::Kokkos::Unmanaged>>(
+            static_cast<Total*>(queue_->spare_slot())));
+  }
+
+  template <class D, class R, class Body>
+  void launch_scan(std::string_view label, const D& domain, const R& reducer, const Body& body,
+                   typename R::value_type* total) const {
+    using namespace detail::kokkos;
+    const Workers workers = workers_for(domain);
+    ::Kokkos::parallel_scan(std::string(label), RangePolicy<>(queue_->instance(), 0, workers.count),
+                            ScanFunctor<R, Body>{{reducer}, domain.first, workers, body, total});
+  }
+
+ private:
+  static std::shared_ptr<detail::kokkos::InstanceQueue> make_queue(
+      const std::optional<detail::kokkos::Execution>& instance) {
+    if (const Availability kokkos = available(); !kokkos)
+      detail::fail("KokkosSpace", {}, kokkos.reason);
+    return std::make_shared<detail::kokkos::InstanceQueue>(instance);
+  }
+
+  template <class D>
+  detail::kokkos::Workers workers_for(const D& domain) const {
+    constexpr Index most = Index{1} << (std::same_as<D, Teams> ? 15 : 30);
+    return detail::kokkos::Workers::of(domain.count, queue_->instance(), most);
+  }
+
+  template <class Functor, class Tag>
+  auto policy_for(std::string_view label, const Functor& functor, Tag tag) const {
+    if constexpr (std::same_as<decltype(functor.domain), Teams>)
+      return team_policy_for(label, functor, tag);
+    else
+      return detail::kokkos::RangePolicy<>(queue_->instance(), 0, functor.workers.count);
+  }
+
+  /// A host's team is one thread. A device's is the power of two that is asked for, or that fits.
+  template <class Functor, class Tag>
+  detail::kokkos::TeamPolicy team_policy_for(std::string_view label, const Functor& functor,
+                                             Tag tag) const {
+    using namespace detail::kokkos;
+    const Teams& teams = functor.domain;
+    const auto policy = [&](int lanes, int room_for) {
+      return TeamPolicy(queue_->instance(), static_cast<int>(functor.workers.count), lanes)
+          .set_scratch_size(0, ::Kokkos::PerTeam(static_cast<int>(team_bytes(teams, room_for))));
+    };
+    if constexpr (on_host) return policy(1, 1);
+    const Index most = TeamPolicy::scratch_size_max(0) - team_bytes(Teams(1, 1), 1);
+    if (teams.scratch_bytes > most)
+      detail::fail("kernel", label,
+                   "Kokkos gives a team " + std::to_string(most) + " bytes of scratch here, not " +
+                       std::to_string(teams.scratch_bytes));
+    auto lanes = static_cast<int>(std::bit_ceil(static_cast<unsigned>(teams.lanes)));
+    while (lanes > 1 && (team_bytes(teams, lanes) > TeamPolicy::scratch_size_max(0) ||
+                         lanes > policy(1, lanes).team_size_max(functor, tag)))
+      lanes /= 2;
+    return policy(lanes, lanes);
+  }
+
+  std::shared_ptr<detail::kokkos::InstanceQueue> queue_;
+};
+
+}  // namespace refrain

@@ -1,0 +1,126 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <exception>
+#include <mutex>
+#include <optional>
+#include <unordered_map>
+#include <utility>
+
+#include <refrain/core/error.hpp>
+#include <refrain/core/queue.hpp>
+#include <refrain/kokkos/kokkos_memory.hpp>
+
+namespace refrain::detail::kokkos {
+
+template <class... Properties>
+using RangePolicy = ::Kokkos::RangePolicy<Execution, ::Kokkos::IndexType<Index>, Properties...>;
+
+/// Writes the same piece of a value to each element.
+struct FillPiece {
+  static constexpr std::size_t most_bytes = 256;
+
+  std::byte* first;
+  std::size_t stride, bytes;
+  alignas(8) std::byte piece[most_bytes];
+
+  REFRAIN_FUNCTION void operator()(Index i) const {
+    std::byte* to = first + static_cast<std::size_t>(i) * stride;
+    if ((reinterpret_cast<std::uintptr_t>(first) | stride | bytes) % 4 == 0) {
+      for (std::size_t k = 0; k < bytes; k += 4)
+        memcpy(__builtin_assume_aligned(to + k, 4), __builtin_assume_aligned(piece + k, 4), 4);
+    } else {
+      for (std::size_t k = 0; k < bytes; ++k) to[k] = piece[k];
+    }
+  }
+};
+
+/// An instance of Kokkos's default execution space.
+class InstanceQueue final : public Queue {
+ public:
+  /// Without an instance it uses Kokkos's own, and then holds nothing that must go before Kokkos.
+  explicit InstanceQueue(std::optional<Execution> instance)
+      : instance_(std::move(instance)), slots_(static_cast<std::byte*>(allocate(2 * slot_bytes))) {
+    if (slots_ == nullptr) fail("KokkosSpace", {}, "not enough memory");
+  }
+  ~InstanceQueue() override { release(slots_); }
+
+  Execution instance() const {
+    if (!::Kokkos::is_initialized()) fail("KokkosSpace", {}, "Kokkos has been finalized");
+    return instance_ ? *instance_ : Execution();
+  }
+
+  void* allocate(std::size_t bytes) override {
+    const std::size_t words = (bytes + 15) / 16;
+    void* memory = nullptr;
+    try {
+      memory = DeviceMemory().allocate(16 * words);
+    } catch (const std::exception&) {
+      return nullptr;
+    }
+    constexpr std::byte zeros[16] = {};
+    fill(memory, zeros, sizeof zeros, static_cast<Index>(words));
+    wait();
+    const std::lock_guard lock(mutex_);
+    sizes_[memory] = 16 * words;
+    return memory;
+  }
+
+  /// What outlives Kokkos is left to the end of the process.
+  void release(void* memory) noexcept override {
+    const std::lock_guard lock(mutex_);
+    const auto entry = sizes_.extract(memory);
+    if (!::Kokkos::is_initialized()) return;
+    if constexpr (!on_host) ::Kokkos::fence();
+    DeviceMemory().deallocate(memory, entry.mapped());
+  }
+
+  /// One side may be the host's memory: Kokkos leaves it to the device's runtime to tell.
+  void copy(void* to, const void* from, std::size_t bytes) override {
+    using Unmanaged = ::Kokkos::MemoryTraits<::Kokkos::Unmanaged>;
+    if (bytes == 0) return;
+    ::Kokkos::deep_copy(
+        instance(), ::Kokkos::View<char*, DeviceMemory, Unmanaged>(static_cast<char*>(to), bytes),
+        ::Kokkos::View<const char*, DeviceMemory, Unmanaged>(static_cast<const char*>(from),
+                                                             bytes));
+  }
+
+  void copy_strided(const StridedCopy& copy) override {
+    ::Kokkos::parallel_for("refrain: copy", RangePolicy<>(instance(), 0, copy.count), copy);
+  }
+
+  void copy_and_wait(void* to, const void* from, std::size_t bytes) override {
+    copy(to, from, bytes);
+    wait();
+  }
+
+  void fill(void* to, const void* value, std::size_t value_bytes, Index count) override {
+    for (std::size_t done = 0; done < value_bytes && count > 0; done += FillPiece::most_bytes) {
+      FillPiece body{static_cast<std::byte*>(to) + done,
+                     value_bytes,
+                     std::min(FillPiece::most_bytes, value_bytes - done),
+                     {}};
+      std::memcpy(body.piece, static_cast<const std::byte*>(value) + done, body.bytes);
+      ::Kokkos::parallel_for("refrain: fill", RangePolicy<>(instance(), 0, count), body);
+    }
+  }
+
+  void wait() override { instance().fence(); }
+
+  void* result_slot() override { return slots_; }
+  /// Where Kokkos may put a total of its own, so that it does not wait for it.
+  void* spare_slot() { return slots_ + slot_bytes; }
+
+ private:
+  static constexpr std::size_t slot_bytes = max_reduction_bytes;
+
+  std::optional<Execution> instance_;
+  std::mutex mutex_;
+  std::unordered_map<void*, std::size_t> sizes_;
+  std::byte* slots_;
+};
+
+}  // namespace refrain::detail::kokkos

@@ -1,0 +1,124 @@
+#pragma once
+
+// Kokkos is given a modest number of workers, each a thread or a team, and each worker takes a
+// share of the domain. Extents past 2^31 so work on every version, and a host's loops stay plain
+// ones.
+
+#include <algorithm>
+#include <cstdint>
+
+#include <refrain/core/host_loops.hpp>
+#include <refrain/core/owner.hpp>
+#include <refrain/kokkos/lanes.hpp>
+
+namespace refrain::detail::kokkos {
+
+/// The members `begin`, `begin + step` and so on, below `end`.
+struct Share {
+  Index begin, end, step;
+};
+
+struct Workers {
+  Index members, count;
+
+  /// At least one, so that an empty reduction still writes its total.
+  static Workers of(Index members, const Execution& instance, Index most_on_device) {
+    return {members,
+            std::clamp<Index>(members, 1, on_host ? instance.concurrency() : most_on_device)};
+  }
+
+  REFRAIN_FUNCTION Share run(Index worker) const {
+    if (count == members) return {worker, worker + 1, 1};
+    const Index each = members / count, longer = members % count;
+    const Index begin = worker * each + (worker < longer ? worker : longer);
+    return {begin, begin + each + (worker < longer ? 1 : 0), 1};
+  }
+  /// A run suits a host's caches, and a stride a device's.
+  REFRAIN_FUNCTION Share share(Index worker) const {
+    return on_host ? run(worker) : Share{worker, members, count};
+  }
+};
+
+/// On the host, stops a kernel's threads from counting their copies of Views.
+struct InKernel {
+#ifndef REFRAIN_DETAIL_ON_DEVICE
+  KernelScope scope{Kernel::parallel};
+#endif
+};
+
+/// A body with the State, if any, that it is given after the member.
+template <class Body, class... Extra>
+struct WithState {
+  Body body;
+
+  template <class... Member>
+  REFRAIN_FUNCTION void visit(const Member&... member) const {
+    call_user(body, member...);
+  }
+  template <class T, class... Member>
+  REFRAIN_FUNCTION void add(T& partial, const Member&... member) const {
+    call_user(body, member..., partial);
+  }
+};
+template <class Body, class State>
+struct WithState<Body, State> {
+  Body body;
+  State state;
+
+  template <class... Member>
+  REFRAIN_FUNCTION void visit(const Member&... member) const {
+    call_user(body, member..., state);
+  }
+  template <class T, class... Member>
+  REFRAIN_FUNCTION void add(T& partial, const Member&... member) const {
+    call_user(body, member..., state, partial);
+  }
+};
+
+/// Calls `call(member...)` for a thread's share. One of SmallTeams is granted one lane.
+template <class D, class Call>
+REFRAIN_FUNCTION void work_through(const D& domain, const Workers& workers, Index worker,
+                                   const Call& call) {
+  [[maybe_unused]] const InKernel in_kernel;
+  const Share share = workers.share(worker);
+#ifndef REFRAIN_DETAIL_ON_DEVICE
+  if constexpr (OfPoints<D>) {
+    for_each_row<KokkosMemory::Layout>(domain, share.begin, share.end, call,
+                                       [](Index first, Index last, const auto& row) {
+                                         for (Index i = first; i < last; ++i) row(i);
+                                       });
+    return;
+  }
+#endif
+  for (Index k = share.begin; k < share.end; k += share.step) {
+    if constexpr (Linear<D>)
+      call(domain.first + k);
+    else if constexpr (OfTeams<D>)
+      call(Team(k, {}));
+    else
+      call_at(domain.template point<KokkosMemory::Layout>(k), call);
+  }
+}
+
+/// What one of Kokkos's teams needs for ours: room to align, the exchange, and the user's scratch.
+constexpr Index team_bytes(const Teams& teams, int lanes) {
+  return scratch_alignment + lanes * Index{Lanes::exchange_bytes} + teams.scratch_bytes;
+}
+
+/// Calls `call(team)` for the share of one of Kokkos's teams.
+template <class Call>
+REFRAIN_FUNCTION void work_through(const Teams& teams, const Workers& workers, const Member& member,
+                                   const Call& call) {
+  [[maybe_unused]] const InKernel in_kernel;
+  auto* memory = static_cast<std::byte*>(
+      member.team_scratch(0).get_shmem(team_bytes(teams, member.team_size())));
+  memory += -reinterpret_cast<std::uintptr_t>(memory) % scratch_alignment;
+  const Lanes lanes(member, memory + teams.scratch_bytes);
+  const Share share = workers.share(member.league_rank());
+  for (Index k = share.begin; k < share.end; k += share.step) {
+    call(Team(k, lanes, {memory, teams.scratch_bytes}));
+    if (teams.scratch_bytes > 0) lanes.barrier();  // the next team takes over the scratch
+  }
+}
+
+}  // namespace refrain::detail::kokkos

@@ -1,0 +1,21 @@
+#include <refrain/kokkos.hpp>
+
+#include "backend_on.hpp"
+
+namespace refrain::cli {
+
+// Kokkos can start only once, and a command does one thing.
+Backend kokkos_backend() {
+  using detail::kokkos::Runtime;
+  return {KokkosSpace::name(), detail::kokkos::can_start,
+          [](System& system, const Method& method, std::string_view lowering) {
+            const Runtime kokkos;
+            return solve_with<KokkosSpace>(system, method, lowering);
+          },
+          [](const Search& search, std::string_view lowering) {
+            const Runtime kokkos;
+            return optimize_with<KokkosSpace>(search, lowering);
+          }};
+}
+
+}  // namespace refrain::cli

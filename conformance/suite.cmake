@@ -1,0 +1,79 @@
+# refrain_conformance_suite(<target> SPACES <class>... [HEADERS <file>...] [BACKEND <name>]
+#                           [GUARD <class>])
+#
+# Makes a program that runs the conformance suite on these spaces, and gives CTest its cases, named
+# after each class. It needs doctest. HEADERS declare the classes. BACKEND is as for refrain_compile.
+# A GUARD is made before the first test and destroyed after the last.
+macro(refrain_conformance_suite)
+  _refrain_enable_languages()
+  _refrain_conformance_suite(${ARGV})
+endmacro()
+
+function(_refrain_conformance_suite target)
+  cmake_parse_arguments(PARSE_ARGV 1 given "" "BACKEND;GUARD" "SPACES;HEADERS")
+  if(given_UNPARSED_ARGUMENTS OR NOT given_SPACES)
+    message(FATAL_ERROR "refrain_conformance_suite: expected a target, then SPACES and their classes")
+  endif()
+  find_package(doctest REQUIRED)
+  find_package(Threads REQUIRED)
+  set(suite "${CMAKE_CURRENT_FUNCTION_LIST_DIR}")
+
+  set(generated "${CMAKE_CURRENT_BINARY_DIR}/${target}_suite")
+
+  # In the order in which a new backend should make them pass.
+  add_executable(${target})
+  _refrain_test_group(${target} main "${suite}" main)
+  _refrain_test_group(${target} views "${suite}" views subviews)
+  _refrain_test_group(${target} patterns "${suite}" patterns policies teams scans atomics philox
+                      past_32_bits)
+  _refrain_test_group(${target} graphs "${suite}" recordings static_graph concurrently foreign_work
+                      random_sequences leaks)
+  _refrain_test_group(${target} programs "${suite}" programs step_policies)
+  _refrain_test_group(${target} solvers "${suite}" operators cg real_matrices)
+  _refrain_test_group(${target} more_solvers "${suite}" enqueued_solves swarm swarm_runs)
+  set(kernel_tests ${patterns} ${graphs} ${programs} ${solvers} ${more_solvers})
+  if(NOT given_BACKEND)
+    set(given_BACKEND "${REFRAIN_BACKEND}")
+  endif()
+  if(given_BACKEND STREQUAL "kokkos")  # whose headers may need the device's compiler
+    list(APPEND kernel_tests ${views} ${main})
+  endif()
+  _refrain_compile(${target} BACKEND ${given_BACKEND} SOURCES ${kernel_tests})
+
+  set(declarations "")
+  foreach(header IN LISTS given_HEADERS)
+    string(APPEND declarations "#include \"${header}\"\n")
+  endforeach()
+  foreach(space IN LISTS given_SPACES)
+    string(APPEND declarations "TYPE_TO_STRING(${space});\n")
+    string(REGEX REPLACE ".*::" "" name "${space}")
+    _refrain_add_cases(${name} ${target} "--test-case=*<${space}>")
+  endforeach()
+  list(JOIN given_SPACES ", " types)
+  list(TRANSFORM given_SPACES REPLACE "(.+)" "\"\\1\"" OUTPUT_VARIABLE names)
+  list(JOIN names ", " names)
+  set(SUITE_GUARD "${given_GUARD}")
+  configure_file("${suite}/spaces.hpp.in" "${generated}/spaces.hpp" @ONLY)
+
+  target_include_directories(${target} PRIVATE "${generated}" "${suite}" "${CMAKE_CURRENT_SOURCE_DIR}")
+  target_compile_definitions(${target} PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+  set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES doctest::doctest Threads::Threads)
+endfunction()
+
+# Adds files of a folder to a target as one source, whose path it gives in `group`. Most of the time
+# of compiling them apart would go on the headers and templates that they share.
+function(_refrain_test_group target group folder)
+  list(TRANSFORM ARGN REPLACE "(.+)" "#include \"${folder}/\\1.cpp\"  // NOLINT\n")
+  list(JOIN ARGN "" text)
+  set(source "${CMAKE_CURRENT_BINARY_DIR}/${target}_suite/${group}.cpp")
+  file(CONFIGURE OUTPUT "${source}" CONTENT "@text@" @ONLY)
+  target_sources(${target} PRIVATE "${source}")
+  set(${group} "${source}" PARENT_SCOPE)
+endfunction()
+
+# Two entries, so that cases without their device or their data show as skipped.
+function(_refrain_add_cases name target filter)
+  add_test(NAME ${name} COMMAND ${target} ${filter} --test-suite-exclude=*data)
+  add_test(NAME ${name}.data COMMAND ${target} ${filter} --test-suite=*data)
+  set_tests_properties(${name} ${name}.data PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900)
+endfunction()

@@ -1,0 +1,148 @@
+#include <numeric>
+
+#include "support.hpp"
+
+using test::download;
+
+namespace {
+
+/// Too large for one exchange between warps, and with a size that is no multiple of 16.
+struct Moments {
+  int powers[9];
+
+  REFRAIN_FUNCTION friend Moments operator+(Moments a, const Moments& b) {
+    for (int k = 0; k < 9; ++k) a.powers[k] += b.powers[k];
+    return a;
+  }
+};
+
+/// Reverses each row through the team's scratch, and adds the row's number.
+template <class Space>
+struct Reverse {
+  rf::View<int**, typename Space::Memory> rows;
+
+  REFRAIN_FUNCTION void operator()(const typename Space::Team& team) const {
+    const Index i = team.index(), length = rows.extent(1);
+    const auto flag = team.template scratch<char>(3);
+    const auto copy = team.template scratch<int>(length);
+    const auto number = team.template scratch<double>();
+    team.for_each(length, [&](Index k) { copy(k) = rows(i, k); });
+    team.single([&] {
+      flag(2) = 1;
+      number() = static_cast<double>(i);
+    });
+    team.barrier();
+    team.for_each(length, [&](Index k) {
+      rows(i, k) = copy(length - 1 - k) + flag(2) * static_cast<int>(number());
+    });
+  }
+};
+
+template <class Space>
+void check_reversal(const Space& space, Index teams, int lanes, Index length) {
+  CAPTURE(teams);
+  CAPTURE(lanes);
+  const rf::View<int**, typename Space::Memory> rows(space, "rows", teams, length);
+  const rf::View<int**, rf::Host> host("host", teams, length);
+  std::iota(host.data(), host.data() + host.size(), 0);
+  rf::deep_copy(space, rows, host);
+  const rf::Teams policy(teams, lanes);
+  rf::record(space, "reverse", [&] {
+    rf::parallel_for(space, "reverse",
+                     policy.with_scratch<char>(3).with_scratch<int>(length).with_scratch<double>(1),
+                     Reverse<Space>{rows});
+  }).launch();
+  rf::deep_copy(space, host, rows);
+  Index wrong = 0;
+  for (Index i = 0; i < teams; ++i)
+    for (Index k = 0; k < length; ++k) wrong += host(i, k) != i * length + (length - 1 - k) + i;
+  CHECK(wrong == 0);
+}
+
+}  // namespace
+
+TEST_CASE_TEMPLATE("teams side by side may meet different numbers of times", Space, ALL_SPACES) {
+  using Team = typename Space::Team;
+  const Space space;
+  constexpr Index teams = 203;
+  for (const int lanes : {2, 8, 16}) {
+    const test::Vector<Space, Index> totals(space, "totals", teams);
+    rf::parallel_for(
+        space, "uneven", rf::Teams(teams, lanes), REFRAIN_LAMBDA(const Team& team) {
+          const Index i = team.index();
+          for (Index pass = 0; pass < i % 5; ++pass) {
+            const Index sum =
+                team.reduce(20, rf::Sum<Index>{}, [&](int, Index& part) { part += i; });
+            if (team.lane() == pass % team.size()) totals(i) += sum;
+            team.barrier();
+          }
+        });
+    std::vector<Index> expected(teams);
+    for (Index i = 0; i < teams; ++i) expected[i] = i % 5 * 20 * i;
+    CHECK(download(space, totals) == expected);
+  }
+}
+
+TEST_CASE_TEMPLATE("the lanes of a team share work, meet, and count once", Space, ALL_SPACES) {
+  using Team = typename Space::Team;
+  const Space space = test::each_variant<Space>();
+  for (const int lanes : {1, 2, 3, 8, 32, 33, 100, 1024}) {
+    for (const Index teams : {0, 1, 33, 90'010 / (lanes + 9)}) {
+      CAPTURE(lanes);
+      CAPTURE(teams);
+      // Rows differ in length, so that the teams of a warp part ways.
+      const rf::View<Index**, typename Space::Memory> rows(space, "rows", teams, 40);
+      const test::Vector<Space, Index> sums(space, "sums", teams);
+      rf::parallel_for(
+          space, "rows", rf::Teams(teams, lanes), REFRAIN_LAMBDA(const Team& team) {
+            const Index i = team.index(), length = i % 41;
+            team.for_each(length, [&](Index k) { rows(i, k) += k + 1; });
+            team.barrier();
+            const Index sum = team.reduce(length, rf::Sum<Index>{}, [&](Index k, Index& partial) {
+              partial += rows(i, length - 1 - k);
+            });
+            if (team.lane() == team.size() - 1) sums(i) += sum;
+            team.barrier();
+            team.single([&] { sums(i) += 1000; });
+          });
+      std::vector<Index> expected(teams);
+      for (Index i = 0; i < teams; ++i) expected[i] = 1000 + i % 41 * (i % 41 + 1) / 2;
+      CHECK(download(space, sums) == expected);
+
+      Index total = -1;
+      rf::parallel_reduce(
+          space, "once each", rf::Teams(teams, lanes),
+          REFRAIN_LAMBDA(const Team& team, Index& sum) { sum += team.index() + 1 + team.lane(); },
+          total);
+      CHECK(total == teams * (teams + 1) / 2);
+    }
+  }
+}
+
+TEST_CASE_TEMPLATE("a team of any size reduces a struct, and every lane gets it", Space,
+                   ALL_SPACES) {
+  const Space space;
+  for (const int lanes : {1, 5, 31, 32, 33, 96, 255, 257, 1023, 1025}) {
+    CAPTURE(lanes);
+    const test::Vector<Space, int> wrong(space, "wrong", 7);
+    rf::parallel_for(
+        space, "moments", rf::Teams(7, lanes), REFRAIN_LAMBDA(const typename Space::Team& team) {
+          const auto n = static_cast<int>(300 * team.index());
+          const Moments total = team.reduce(n, rf::Sum<Moments>{}, [&](int i, Moments& sum) {
+            for (int k = 0; k < 9; ++k) sum.powers[k] += i + k;
+          });
+          for (int k = 0; k < 9; ++k)
+            if (total.powers[k] != n * (n - 1) / 2 + n * k) wrong(team.index()) = 1;
+        });
+    CHECK(download(space, wrong) == std::vector(7, 0));
+  }
+}
+
+TEST_CASE_TEMPLATE("each team has scratch memory of its own", Space, ALL_SPACES) {
+  const Space space = test::each_variant<Space>();
+  for (const int lanes : {1, 4, 31, 33, 255, 257, 1024})
+    for (const Index teams : {0, 1, 67}) check_reversal(space, teams, lanes, 301);
+  check_reversal(space, 20'001, 2, 5);
+  check_reversal(space, 3, 2, 0);
+  check_reversal(space, 5, 64, 10'000);  // near the 48 KiB that every GPU has
+}

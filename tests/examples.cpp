@@ -1,0 +1,156 @@
+// The examples that are written for any space, against known answers.
+
+#include <queue>
+#include <random>
+
+#include "../examples/compaction.hpp"
+#include "../examples/graph_search.hpp"
+#include "../examples/n_body.hpp"
+#include "../examples/relaxation.hpp"
+#include "../examples/stencil.hpp"
+#include "files.hpp"
+#include "support.hpp"
+
+using test::download;
+
+namespace {
+
+/// Dijkstra's method from vertex 0, with every edge 1 long unless `weighted`.
+std::vector<double> serial_distances(const rf::HostMatrix& graph, bool weighted) {
+  std::vector<double> distances(graph.rows, INFINITY);
+  std::priority_queue<std::pair<double, int>> nearest;
+  nearest.emplace(distances[0] = 0, 0);
+  while (!nearest.empty()) {
+    const int v = nearest.top().second;
+    nearest.pop();
+    for (int edge = graph.offsets[v]; edge < graph.offsets[v + 1]; ++edge) {
+      const int w = graph.column_indices[edge];
+      const double distance = distances[v] + (weighted ? std::fabs(graph.values[edge]) : 1);
+      if (distance < distances[w]) nearest.emplace(-(distances[w] = distance), w);
+    }
+  }
+  return distances;
+}
+
+template <class Space>
+void check_searches(const Space& space, const rf::HostMatrix& matrix) {
+  const auto graph = rf::to_csr_view(space, matrix);
+  std::vector<int> levels;
+  for (const double edges : serial_distances(matrix, false))
+    levels.push_back(std::isinf(edges) ? -1 : static_cast<int>(edges));
+  CHECK(download(space, example::breadth_first(space, graph, 0)) == levels);
+  // Rounding is monotonic, so the least sum along any path is found exactly.
+  CHECK(download(space, example::shortest_paths(space, graph, 0)) ==
+        serial_distances(matrix, true));
+}
+
+/// Directed, with some vertices that nothing reaches and a few with many edges.
+rf::HostMatrix random_graph(int vertices) {
+  std::mt19937 random(static_cast<unsigned>(vertices));
+  rf::HostMatrix graph{.rows = vertices, .columns = vertices};
+  for (int v = 0; v < vertices; ++v) {
+    for (unsigned edges = v % 97 == 0 ? 60 : random() % 4; edges > 0; --edges) {
+      graph.column_indices.push_back(static_cast<int>(random() % vertices));
+      graph.values.push_back(std::uniform_real_distribution<>(-1, 1)(random));
+    }
+    graph.offsets.push_back(static_cast<int>(graph.values.size()));
+  }
+  return graph;
+}
+
+}  // namespace
+
+TEST_CASE_TEMPLATE("relaxation finds the saddle, in as many passes as a serial loop", Space,
+                   ALL_SPACES) {
+  const Space space = test::each_variant<Space>();
+  constexpr Index side = 14, row = side + 2;
+  std::vector<double> old(row * row);
+  for (Index i = 0; i < row; ++i)
+    for (Index j = 0; j < row; ++j)
+      if (i % (side + 1) == 0 || j % (side + 1) == 0)
+        old[i * row + j] = example::saddle(i, j, side);
+  int passes = 0;
+  for (double change = 1; change > 1e-10; ++passes) {
+    std::vector<double> next = old;
+    change = 0;
+    for (Index at = row; at < row * (row - 1); ++at) {
+      if (at % row % (side + 1) == 0) continue;
+      next[at] = (old[at - row] + old[at + row] + old[at - 1] + old[at + 1]) / 4;
+      change = std::fmax(change, std::fabs(next[at] - old[at]));
+    }
+    old = next;
+  }
+
+  const auto u = example::make_grids(space, side);
+  const example::Relaxed relaxed = example::relax(space, u, 1e-10, 10'000);
+  CHECK(relaxed.passes == passes);
+  CHECK(example::error_of(space, u, relaxed) < 1e-8);  // a pass removes 2% of the error or more
+  CHECK(example::relax(space, example::make_grids(space, 256), 1e-10, 5).passes == 5);
+}
+
+TEST_CASE_TEMPLATE("the stencil scales a product of sines by the known factor", Space, ALL_SPACES) {
+  const Space space;
+  CHECK(example::cooling_error(space, 35, 20, 9, 10) < 1e-14);  // a rounding or two a step
+  CHECK(example::cooling_error(space, 3, 3, 3, 1) < 1e-14);
+}
+
+TEST_CASE_TEMPLATE("falling bodies keep their energy", Space, ALL_SPACES) {
+  const Space space;
+  for (const Index n : {2, 257, 300}) {
+    CAPTURE(n);
+    const auto cluster = example::make_cluster(space, n);
+    const std::vector<example::Body> bodies = download(space, cluster.bodies);
+    double potential = 0;
+    for (Index i = 0; i < n; ++i)
+      for (Index j = 0; j < i; ++j)
+        potential -= 1 / std::sqrt((bodies[i].position - bodies[j].position).squared() + 0.01);
+    potential /= static_cast<double>(n * n);
+    CHECK(example::energy_of(space, cluster).total() == doctest::Approx(potential).epsilon(1e-12));
+
+    example::advance(space, cluster, 0.005, 40);
+    const example::Energy after = example::energy_of(space, cluster);
+    CHECK(after.kinetic > -0.01 * potential);
+    // Leapfrog's error is of the order of dt^2 times the energy exchanged.
+    CHECK(std::fabs(after.total() - potential) < 2e-3 * after.kinetic);
+  }
+}
+
+TEST_CASE_TEMPLATE("the searches find the known distances of a grid", Space, ALL_SPACES) {
+  const Space space = test::each_variant<Space>();
+  for (const int side : {1, 2, 33}) {
+    const auto graph = rf::to_csr_view(space, example::grid_graph(side));
+    std::vector<int> levels;
+    std::vector<double> distances;
+    for (int row = 0; row < side; ++row) {
+      for (int column = 0; column < side; ++column) {
+        levels.push_back(row + column);
+        distances.push_back(2.5 * row + column);
+      }
+    }
+    CHECK(download(space, example::breadth_first(space, graph, 0)) == levels);
+    CHECK(download(space, example::shortest_paths(space, graph, 0)) == distances);
+  }
+}
+
+TEST_CASE_TEMPLATE("the searches match Dijkstra's method on random graphs", Space, ALL_SPACES) {
+  const Space space = test::each_variant<Space>();
+  for (const int vertices : {1, 33, 1025, 20'011}) check_searches(space, random_graph(vertices));
+}
+
+TEST_CASE_TEMPLATE("the searches match it on public graphs" * doctest::test_suite("data"), Space,
+                   ALL_SPACES) {
+  for (const std::string name : {"bcspwr10", "1138_bus", "jpwh_991"})
+    check_searches(Space{}, rf::read_matrix_market(test::data_file("matrices/" + name + ".mtx")));
+}
+
+TEST_CASE_TEMPLATE("compaction keeps the primes, in order", Space, ALL_SPACES) {
+  const Space space;
+  CHECK(example::primes_below(space, 0).size() == 0);
+  CHECK(example::primes_below(space, 2).size() == 0);
+  CHECK(download(space, example::primes_below(space, 20)) ==
+        std::vector{2, 3, 5, 7, 11, 13, 17, 19});
+  const std::vector<int> primes = download(space, example::primes_below(space, 100'000));
+  CHECK(primes.size() == 9592);
+  CHECK(std::ranges::is_sorted(primes));
+  CHECK(primes.back() == 99'991);
+}

@@ -1,0 +1,234 @@
+// Mistakes that a GPU would punish. Each passes on OpenMP with one thread, and must fail on
+// Checked.
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <numeric>
+
+#include "support.hpp"
+
+using rf::Checked;
+using test::download;
+
+namespace {
+
+template <class Space>
+using Ints = test::Vector<Space, int>;
+
+/// `mistake(space)` says whether it got the answer that its author expects.
+template <class Mistake>
+void check_caught(const Mistake& mistake, const std::string& cause) {
+  CHECK(mistake(rf::OpenMP({.threads = 1})));
+  const Checked space(Checked::Options{});
+  CHECK_ERROR(mistake(space), cause);
+  CHECK(test::Scalar<Checked, int>(space, "still works", 3).get() == 3);
+}
+
+}  // namespace
+
+TEST_CASE_TEMPLATE("an index out of bounds names its View and kernel", Space, Checked) {
+  check_caught(
+      []<class S>(const S& space) {
+        const rf::View<int**, typename S::Memory> grid(space, "grid", 4, 5);
+        int sum = -1;
+        rf::parallel_reduce(space, "row", 6, [=](Index j, int& s) { s += grid(0, j); }, sum);
+        return sum == 0;
+      },
+      R"(kernel "row": View "grid": the index (0, 5) is out of bounds, as it holds 4 x 5 elements)");
+  check_caught(
+      []<class S>(const S& space) {
+        const auto part = rf::subview(Ints<S>(space, "x", 10), rf::Range(2, 5));
+        rf::parallel_for(space, "shift", 3, [=](Index i) { part(i - 1) = 1; });
+        return download(space, part)[0] == 1;
+      },
+      R"(View "x": the index (-1) is out of bounds)");
+
+  const Space space;
+  const Ints<Space> x(space, "x", 100);
+  rf::parallel_for(space, "raw", 101, [p = x.data()](Index i) { p[i] = 1; });
+  CHECK_ERROR(space.fence(), R"(kernel "raw": a pointer went out of the bounds of View "x")");
+}
+
+TEST_CASE_TEMPLATE("a missing deep_copy leaves each side with its own values", Space, Checked) {
+  const auto arrives_at_host = []<class S>(const S& space) {
+    const Ints<S> x(space, "x", 10);
+    const auto host = rf::create_mirror_view(x);
+    rf::parallel_for(space, "set", 10, [=](Index i) { x(i) = 7; });
+    space.fence();
+    return host(9) == 7;
+  };
+  const auto arrives_in_space = []<class S>(const S& space) {
+    const Ints<S> x(space, "x", 10);
+    rf::create_mirror_view(x)(9) = 7;
+    return download(space, x)[9] == 7;
+  };
+  CHECK(arrives_at_host(rf::OpenMP{}));
+  CHECK(arrives_in_space(rf::OpenMP{}));
+  CHECK_FALSE(arrives_at_host(Space{}));
+  CHECK_FALSE(arrives_in_space(Space{}));
+}
+
+TEST_CASE_TEMPLATE("host code that indexes the space's memory is told the View", Space, Checked) {
+  check_caught([]<class S>(const S& space) { return Ints<S>(space, "x", 3)(0) == 0; },
+               R"(View "x": host code cannot index device memory)");
+  check_caught(
+      []<class S>(const S& space) {
+        const test::Scalar<S, int> limit(space, "limit", 2), count(space, "count");
+        rf::run(space, count,
+                rf::repeat_while([=](int n) { return n < limit(); },
+                                 rf::update_step("count", [](int& n) { ++n; })));
+        return count.get() == 2;
+      },
+      R"(View "limit": host code cannot index device memory)");
+}
+
+TEST_CASE_TEMPLATE("host code that follows a pointer into it ends, after a line that names it",
+                   Space, Checked) {
+  std::array<int, 2> pipe_ends{};
+  REQUIRE(pipe(pipe_ends.data()) == 0);
+  const pid_t child = fork();
+  if (child == 0) {
+    dup2(pipe_ends[1], STDERR_FILENO);
+    std::signal(SIGSEGV, SIG_DFL);  // or doctest reports it
+    const Ints<Space> x(Space{}, "velocity", 3);
+    _exit(*static_cast<volatile int*>(x.data()));
+  }
+  close(pipe_ends[1]);
+  std::array<char, 512> text{};
+  CHECK(read(pipe_ends[0], text.data(), text.size() - 1) > 0);
+  close(pipe_ends[0]);
+  int status = 0;
+  waitpid(child, &status, 0);
+  CHECK(WIFSIGNALED(status));
+  CHECK(std::string(text.data()).starts_with(R"(refrain: View "velocity": host code touched)"));
+}
+
+TEST_CASE_TEMPLATE("a kernel that reads host memory is named, however it got there", Space,
+                   Checked) {
+  const std::vector<int> ones(10, 1);
+  const auto sums_to_ten = [](const auto& space, const auto& body) {
+    int sum = 0;
+    rf::parallel_reduce(space, "sum", 10, body, sum);
+    return sum == 10;
+  };
+  const rf::View<int*, rf::Host> table("table", 10);
+  std::fill_n(table.data(), 10, 1);
+  const std::string by_pointer = R"(kernel "sum": it followed a pointer to memory that is not)";
+  check_caught(
+      [&](const auto& space) {
+        return sums_to_ten(space, [=](Index i, int& s) { s += table(i); });
+      },
+      R"(kernel "sum": View "table": a kernel cannot index this memory)");
+  check_caught(
+      [&](const auto& space) {
+        return sums_to_ten(space, [p = ones.data()](Index i, int& s) { s += p[i]; });
+      },
+      by_pointer);
+  check_caught(
+      [&](const auto& space) { return sums_to_ten(space, [&](Index i, int& s) { s += ones[i]; }); },
+      by_pointer);
+  check_caught(
+      [&](const auto& space) { return sums_to_ten(space, [=](Index i, int& s) { s += ones[i]; }); },
+      by_pointer);
+  check_caught(
+      [&]<class S>(const S& space) {
+        const test::Vector<S, const int> borrowed(ones.data(), 10);
+        return sums_to_ten(space, [=](Index i, int& s) { s += borrowed(i); });
+      },
+      by_pointer);
+  check_caught(
+      [&]<class S>(const S& space) {
+        const Ints<S> x(space, "x", 10);
+        rf::deep_copy(space, x, test::Vector<S, const int>(ones.data(), 10));
+        return download(space, x) == ones;
+      },
+      "borrows memory that is not the space's");
+  check_caught(
+      [&]<class S>(const S& space) {
+        rf::parallel_for(
+            space, "lanes", rf::Teams(2, 4),
+            [p = static_cast<const volatile int*>(ones.data())](const typename S::Team& team) {
+              team.barrier();
+              if (team.lane() == team.size() - 1 && *p != 1) team.barrier();
+              team.barrier();
+            });
+        space.fence();
+        return true;
+      },
+      R"(kernel "lanes": it followed a pointer)");
+}
+
+TEST_CASE_TEMPLATE("a dependence on index order names the kernel and the View", Space, Checked) {
+  for (const Index n : {3, 4, 5, 100, 1001}) {
+    CAPTURE(n);
+    check_caught(
+        [n]<class S>(const S& space) {
+          const Ints<S> x(space, "x", n);
+          rf::parallel_for(space, "count up", rf::Range(1, n),
+                           [=](Index i) { x(i) = x(i - 1) + 1; });
+          return download(space, x).back() == n - 1;
+        },
+        R"(kernel "count up": what it leaves in View "x" depends on the order of its indices)");
+    check_caught(
+        [n]<class S>(const S& space) {
+          const test::Scalar<S, Index> last(space, "last");
+          rf::parallel_for(space, "overwrite", n, [=](Index i) { last() = i; });
+          return last.get() == n - 1;
+        },
+        R"(View "last" depends on the order of its indices)");
+    check_caught(
+        [n]<class S>(const S& space) {
+          const test::Scalar<S, int> count(space, "count");
+          rf::parallel_for(space, "tally", n, [=](Index) { ++count(); });
+          return count.get() == n;
+        },
+        R"(kernel "tally": two of its indices change the same element of View "count")");
+    check_caught(
+        [n]<class S>(const S& space) {
+          const Ints<S> x(space, "x", n + 1);
+          Index sum = 0;
+          rf::parallel_reduce(
+              space, "peek", n, [=](Index i, Index& s) { x(i + 1) = 1, s += x(i); }, sum);
+          return sum == n - 1;
+        },
+        R"(kernel "peek": its total depends on the order of its indices)");
+  }
+}
+
+TEST_CASE_TEMPLATE("a missing team barrier names the kernel", Space, Checked) {
+  const auto with_teams = [](const auto& body) {
+    return [body]<class S>(const S& space) {
+      const Ints<S> out(space, "out", 32), staged(space, "staged", 32);
+      rf::parallel_for(space, "tile", rf::Teams(1, 32).with_scratch<int>(32),
+                       [=](const typename S::Team& team) { body(team, out, staged); });
+      return download(space, out)[0] == 32;
+    };
+  };
+  const auto reverse = [](const auto& team, const auto& out, const auto& through) {
+    team.for_each(32, [&](int k) { through(k) = k + 1; });
+    team.for_each(32, [&](int k) { out(k) = through(31 - k); });
+  };
+  const std::string lanes_order =
+      R"(kernel "tile": what it leaves in View "out" depends on the order of a team's lanes)";
+  check_caught(with_teams(reverse), lanes_order);
+  check_caught(with_teams([=](const auto& team, const auto& out, const auto&) {
+                 reverse(team, out, team.template scratch<int>(32));
+               }),
+               lanes_order);
+  check_caught(with_teams([](const auto& team, const auto& out, const auto&) {
+                 const auto sum = team.template scratch<int>();
+                 team.single([&] { sum() = 0; });
+                 team.barrier();
+                 team.for_each(32, [&](int) { ++sum(); });
+                 team.barrier();
+                 team.single([&] { out(0) = sum(); });
+               }),
+               "two lanes of a team changed the same scratch memory");
+  check_caught(with_teams([](const auto& team, const auto& out, const auto&) {
+                 team.single([&] { team.barrier(), out(0) = 32; });
+               }),
+               "lanes 0 and 1 of a team did not reach the same barrier");
+}
