@@ -2,7 +2,7 @@
 #include <numeric>
 #include <random>
 
-#include "support.hpp"
+#include "graph_support.hpp"
 
 using test::download;
 
@@ -51,6 +51,20 @@ void check_ranks(const Space& space, Index n) {
   CHECK(std::ranges::equal(total.of, counts.of));
 }
 
+/// x -> a x + b, modulo 2^32. Composing them is associative, but their order matters.
+struct Compose {
+  struct value_type {
+    unsigned a, b;
+  };
+  REFRAIN_FUNCTION static value_type identity() { return {1, 0}; }
+  REFRAIN_FUNCTION static value_type join(value_type first, value_type then) {
+    return {then.a * first.a, then.a * first.b + then.b};
+  }
+  REFRAIN_FUNCTION static value_type at(Index i) {
+    return {2 * static_cast<unsigned>(i * i / 7) + 3, static_cast<unsigned>(i)};
+  }
+};
+
 }  // namespace
 
 TEST_CASE_TEMPLATE("a scan is inclusive or exclusive, in either form, with its total", Space,
@@ -83,6 +97,28 @@ TEST_CASE_TEMPLATE("a scan is inclusive or exclusive, in either form, with its t
           sum += value;
         },
         before);
+  }
+}
+
+TEST_CASE_TEMPLATE("a scan keeps the order of its operands, and writes its total last", Space,
+                   ALL_SPACES) {
+  using Map = Compose::value_type;
+  const Space space = test::each_variant<Space>();
+  // On a GPU the longer one has three levels of tiles.
+  for (const Index n : {Index{1025}, Index{test::HasGraphs<Space> ? 6'000'011 : 100'003}}) {
+    const test::Vector<Space, unsigned> x(space, "x", n);
+    const test::Scalar<Space, Map> total(space, "total", {.a = 5, .b = 0});
+    rf::parallel_scan(
+        space, "recurrence", n, Compose{},
+        rf::inclusive(
+            REFRAIN_LAMBDA(Index i, Map & map) { map = Compose::join(map, Compose::at(i)); },
+            REFRAIN_LAMBDA(Index i, Map map) { x(i) = map.a * total().a + map.b; }),
+        total);
+    std::vector<unsigned> expected(n);
+    unsigned value = 5;
+    for (Index i = 0; i < n; ++i) expected[i] = value = Compose::at(i).a * value + Compose::at(i).b;
+    CHECK((download(space, x) == expected));
+    CHECK(total.get().a * 5 + total.get().b == value);
   }
 }
 

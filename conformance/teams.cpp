@@ -1,3 +1,4 @@
+#include <future>
 #include <numeric>
 
 #include "support.hpp"
@@ -58,6 +59,19 @@ void check_reversal(const Space& space, Index teams, int lanes, Index length) {
     for (Index k = 0; k < length; ++k) wrong += host(i, k) != i * length + (length - 1 - k) + i;
   CHECK(wrong == 0);
 }
+
+/// Counts to 200 in a type that the lanes could overflow.
+template <class Space>
+struct CountBytes {
+  REFRAIN_FUNCTION void operator()(const typename Space::Team& team, int& sum) const {
+    const auto own = team.template scratch<int>();
+    const int count = team.reduce(static_cast<unsigned char>(200), rf::Sum<int>{},
+                                  [](unsigned char, int& n) { ++n; });
+    team.single([&] { own() = count + static_cast<int>(team.index()); });
+    team.barrier();
+    sum += own();
+  }
+};
 
 }  // namespace
 
@@ -145,4 +159,21 @@ TEST_CASE_TEMPLATE("each team has scratch memory of its own", Space, ALL_SPACES)
   check_reversal(space, 20'001, 2, 5);
   check_reversal(space, 3, 2, 0);
   check_reversal(space, 5, 64, 10'000);  // near the 48 KiB that every GPU has
+}
+
+TEST_CASE_TEMPLATE("threads may each run teams on a queue of their own", Space, ALL_SPACES) {
+  const auto count_wrong = [](int teams) {
+    const Space space(typename Space::Options{});
+    int wrong = 0;
+    for (int call = 0; call < 200; ++call) {
+      int total = 0;
+      rf::parallel_reduce(space, "count", rf::Teams(teams, 64).with_scratch<int>(1),
+                          CountBytes<Space>{}, total);
+      wrong += total != 200 * teams + teams * (teams - 1) / 2;
+    }
+    return wrong;
+  };
+  std::future<int> other = std::async(std::launch::async, count_wrong, 5);
+  CHECK(count_wrong(3) == 0);
+  CHECK(other.get() == 0);
 }

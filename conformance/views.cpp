@@ -117,6 +117,12 @@ TEST_CASE_TEMPLATE("an allocation that is too large names itself and spoils noth
   CHECK(test::Scalar<Space, int>(space, "after", 3).get() == 3);
 }
 
+TEST_CASE("a Host View of characters takes a literal as its label") {
+  char letters[] = "abc";
+  CHECK(rf::View<char*, rf::Host>("buffer", 100).label() == "buffer");
+  CHECK(rf::View<char*, rf::Host>(letters, 3).data() == &letters[0]);
+}
+
 TEST_CASE("borrowed memory needs an address, unless it is empty") {
   double value = 0;
   double* null = nullptr;

@@ -63,7 +63,8 @@ TEST_CASE_TEMPLATE("Refrain borrows a View of Kokkos's, and keeps it alive" * un
   const Kokkos::View<int**, Kokkos::LayoutLeft> left("grid", 5, 3);
   check_shared(left);
   check_shared(Kokkos::View<int* [3], Kokkos::LayoutRight>("grid", 5));
-  check_shared(Kokkos::subview(Kokkos::View<int***>("grid", 5, 4, 3), Kokkos::ALL, 1, Kokkos::ALL));
+  check_shared(Kokkos::View<int**, Kokkos::LayoutStride>(
+      Kokkos::subview(Kokkos::View<int***>("grid", 5, 4, 3), Kokkos::ALL, 1, Kokkos::ALL)));
 
   const auto survivor = rf::from_kokkos(space, Theirs("survivor", 4));
   Kokkos::fence();

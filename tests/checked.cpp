@@ -2,7 +2,6 @@
 
 #include <array>
 #include <cstring>
-#include <future>
 
 #include "support.hpp"
 
@@ -88,7 +87,7 @@ TEST_CASE_TEMPLATE("what no GPU could do is refused", Space, Checked) {
   const auto use_scratch = [](const Checked::Team& team) { team.scratch<double>(3); };
   CHECK_ERROR(
       rf::parallel_for(space, "vast", rf::Teams(1, 1).with_scratch<char>(300'000), use_scratch),
-      R"(kernel "vast": a team can have 232448 bytes of scratch)");
+      R"(kernel "vast": a team can have 229376 bytes of scratch)");
   rf::parallel_for(space, "greedy", rf::Teams(1, 8).with_scratch<double>(2), use_scratch);
   CHECK_ERROR(space.fence(), R"(kernel "greedy": scratch: the team has asked for 24 bytes)");
   rf::parallel_for(space, "outer", 1,
@@ -98,21 +97,18 @@ TEST_CASE_TEMPLATE("what no GPU could do is refused", Space, Checked) {
   CHECK_ERROR(space.fence(), "a kernel cannot allocate");
 }
 
-TEST_CASE_TEMPLATE("threads may each use a queue of their own", Space, Checked) {
-  const auto count = [] {
-    const Space space(Checked::Options{});
-    int total = 0;
-    for (int call = 0; call < 100; ++call) {
-      const Numbers x(space, "x", 8);
-      rf::parallel_for(space, "lanes", rf::Teams(2, 4), [=](const Checked::Team& team) {
-        x(4 * team.index() + team.lane()) =
-            team.reduce(3, rf::Sum<int>{}, [](int, int& s) { ++s; });
-      });
-      total += download(space, x).back();
-    }
-    return total;
+TEST_CASE_TEMPLATE("a struct may be stored with a part that was never set", Space, Checked) {
+  struct Hits {
+    int count, ids[40];
   };
-  std::future<int> other = std::async(std::launch::async, count);
-  CHECK(count() == 300);
-  CHECK(other.get() == 300);
+  const Space space;
+  const test::Vector<Space, Hits> lists(space, "lists", 50);
+  rf::parallel_for(space, "find", 50, [=](Index i) {
+    Hits hits;
+    hits.count = 0;
+    for (int id = 0; id < 40; ++id)
+      if ((id + 1) % (i + 1) == 0) hits.ids[hits.count++] = id;
+    lists(i) = hits;
+  });
+  CHECK(download(space, lists)[9].count == 4);
 }

@@ -47,9 +47,11 @@ TEST_CASE_TEMPLATE("an index out of bounds names its View and kernel", Space, Ch
       R"(View "x": the index (-1) is out of bounds)");
 
   const Space space;
-  const Ints<Space> x(space, "x", 100);
-  rf::parallel_for(space, "raw", 101, [p = x.data()](Index i) { p[i] = 1; });
-  CHECK_ERROR(space.fence(), R"(kernel "raw": a pointer went out of the bounds of View "x")");
+  for (const auto& [size, at] : {std::pair{100, 100}, {101, 101}, {101, -1}}) {
+    const Ints<Space> x(space, "x", size);
+    rf::parallel_for(space, "raw", 1, [p = x.data() + at](Index) { *p = 0; });
+    CHECK_ERROR(space.fence(), R"(kernel "raw": a pointer went out of the bounds of View "x")");
+  }
 }
 
 TEST_CASE_TEMPLATE("a missing deep_copy leaves each side with its own values", Space, Checked) {
@@ -198,6 +200,36 @@ TEST_CASE_TEMPLATE("a dependence on index order names the kernel and the View", 
   }
 }
 
+TEST_CASE_TEMPLATE("two indices of many that collide are found", Space, Checked) {
+  for (const Index n : {9, 40}) {
+    for (Index other = 1; other < n; ++other)
+      check_caught(
+          [=]<class S>(const S& space) {
+            const Ints<S> x(space, "x", n);
+            rf::parallel_for(space, "scatter", n, [=](Index i) { ++x(i == other ? 0 : i); });
+            return download(space, x)[0] == 2;
+          },
+          "which is a race");
+  }
+}
+
+TEST_CASE_TEMPLATE("a condition or an update that uses host memory is named", Space, Checked) {
+  const int two = 2;
+  const rf::View<int, rf::Host> one("one");
+  one() = 1;
+  const auto counts_to_two = [](const auto& condition, const auto& update) {
+    return [=]<class S>(const S& space) {
+      const test::Scalar<S, int> count(space, "count");
+      rf::run(space, count, rf::repeat_while(condition, rf::update_step("next", update)));
+      return count.get() == 2;
+    };
+  };
+  check_caught(counts_to_two([limit = &two](int n) { return n < *limit; }, [](int& n) { ++n; }),
+               R"(kernel "condition": it followed a pointer)");
+  check_caught(counts_to_two([](int n) { return n < 2; }, [=](int& n) { n += one(); }),
+               R"(kernel "next": View "one": a kernel cannot index this memory)");
+}
+
 TEST_CASE_TEMPLATE("a missing team barrier names the kernel", Space, Checked) {
   const auto with_teams = [](const auto& body) {
     return [body]<class S>(const S& space) {
@@ -226,7 +258,17 @@ TEST_CASE_TEMPLATE("a missing team barrier names the kernel", Space, Checked) {
                  team.barrier();
                  team.single([&] { out(0) = sum(); });
                }),
-               "two lanes of a team changed the same scratch memory");
+               "two lanes of a team changed the same element of scratch memory");
+  check_caught(with_teams([](const auto& team, const auto& out, const auto&) {
+                 team.for_each(32, [&](int) { ++out(0); });
+               }),
+               R"(two lanes of a team changed the same element of View "out")");
+  check_caught(with_teams([](const auto& team, const auto& out, const auto& counter) {
+                 const auto found = team.template scratch<int>();
+                 team.single([&] { found() = rf::atomic_add(&counter(0), 1); });
+                 team.for_each(32, [&](int k) { out(k) = found() + 32; });
+               }),
+               "depends on scratch memory that no lane had written; is a team.barrier() missing?");
   check_caught(with_teams([](const auto& team, const auto& out, const auto&) {
                  team.single([&] { team.barrier(), out(0) = 32; });
                }),

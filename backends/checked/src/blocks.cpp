@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <cstring>
 #include <map>
+#include <utility>
 
 namespace refrain::detail::checked {
 namespace {
@@ -42,8 +43,10 @@ std::shared_ptr<Block> Block::make(std::size_t bytes) {
   // Writable at first, as only then does the system refuse more than it has.
   void* start = mmap(nullptr, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (start == MAP_FAILED) return nullptr;
+  std::shared_ptr<Block> block(new Block({static_cast<std::byte*>(start), length}, bytes));
+  block->margins_are_whole();
   mprotect(start, length, PROT_NONE);
-  return std::shared_ptr<Block>(new Block({static_cast<std::byte*>(start), length}, bytes));
+  return block;
 }
 
 // The bytes end at the guard, or as near as their alignment allows.
@@ -70,6 +73,18 @@ std::shared_ptr<Block> Block::around(const void* address) {
 
 bool Block::holds(const void* address, std::size_t count) const {
   return count <= bytes_.size() && offset_in(bytes_, address) <= bytes_.size() - count;
+}
+
+bool Block::margins_are_whole() const {
+  constexpr std::byte mark{0xC3};
+  const std::span pages = mapping_.subspan(page_bytes(), mapping_.size() - 2 * page_bytes());
+  const std::size_t start = offset_in(pages, bytes_.data());
+  bool whole = true;
+  for (const std::span<std::byte> margin :
+       {pages.first(start).last(std::min<std::size_t>(start, 64)),
+        pages.subspan(start + bytes_.size())})
+    for (std::byte& byte : margin) whole &= std::exchange(byte, mark) == mark;
+  return whole;
 }
 
 void Block::protect(int rights) const {

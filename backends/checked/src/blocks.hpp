@@ -32,6 +32,9 @@ class Block : public std::enable_shared_from_this<Block> {
 
   std::span<std::byte> bytes() const { return bytes_; }
   bool holds(const void* address, std::size_t count = 1) const;
+  /// Whether the bytes that lie between an open block and its guards are as they were made. It
+  /// mends them.
+  bool margins_are_whole() const;
 
   std::string label = "unlabelled";
   ValueBits value_bits;

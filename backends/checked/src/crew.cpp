@@ -1,13 +1,14 @@
 #include <algorithm>
-#include <cstring>
 #include <deque>
 #include <exception>
+#include <limits>
 #include <vector>
 
 #include <refrain/checked/crew.hpp>
 
 #include "faults.hpp"
 #include "fiber.hpp"
+#include "lane_watch.hpp"
 
 namespace refrain::detail::checked {
 namespace {
@@ -15,57 +16,30 @@ namespace {
 /// Unwinds a lane that waits for one that has failed.
 struct Abandoned {};
 
-/// A team's scratch, and what its lanes have done to it since they last met.
-class WatchedScratch {
- public:
-  WatchedScratch(Index bytes, Manner manner)
-      : manner_(manner), now_(static_cast<std::size_t>(bytes)) {}
-
-  std::byte* data() { return now_.data(); }
-
-  /// As a float or a double the rubbish is huge, and as an integer far out of any bounds.
-  void start_team() {
-    std::ranges::fill(now_, manner_.backwards ? std::byte{0xF5} : std::byte{0x7A});
-    start_phase();
-  }
-
-  void start_phase() {
-    if (manner_.watchful) at_meeting_ = before_turn_ = now_;
-  }
-
-  void end_turn() {
-    constexpr std::size_t piece = 128;
-    if (!manner_.watchful || now_ == before_turn_) return;
-    for (std::size_t start = 0; start < now_.size(); start += piece) {
-      const std::size_t end = std::min(start + piece, now_.size());
-      if (std::memcmp(&now_[start], &before_turn_[start], end - start) == 0) continue;
-      for (std::size_t k = start; k < end; ++k) {
-        if (now_[k] != before_turn_[k] && before_turn_[k] != at_meeting_[k])
-          throw Error(
-              "two lanes of a team changed the same scratch memory; put a team.barrier() between "
-              "them, or use an atomic");
-        before_turn_[k] = now_[k];
-      }
-    }
-  }
-
- private:
-  Manner manner_;
-  std::vector<std::byte> now_, at_meeting_, before_turn_;
-};
-
 }  // namespace
 
 class Crew::Turns {
  public:
-  Turns(int size, Index scratch_bytes, Manner manner)
-      : scratch(scratch_bytes, manner), backwards_(manner.backwards) {
+  Turns(int size, Index scratch_bytes, Manner manner,
+        std::span<const std::shared_ptr<Block>> blocks)
+      : scratch(static_cast<std::size_t>(scratch_bytes)), manner_(manner) {
+    if (manner.watchful && size > 1) {
+      constexpr std::size_t bytes_to_compare = 1 << 21;
+      watches_.emplace_back(scratch, ValueBits{}, "scratch memory",
+                            std::numeric_limits<Index>::max());
+      for (const auto& block : blocks)
+        watches_.emplace_back(
+            block->bytes(), block->value_bits, "View " + in_quotes(block->label),
+            std::clamp<Index>(static_cast<Index>(bytes_to_compare / block->bytes().size()), 8,
+                              16 * size));
+    }
     for (int lane = 0; size > 1 && lane < size; ++lane)
       lanes_.emplace_back([this, lane] { serve(lane); });
   }
 
   void run(FunctionRef<void(int)> work) {
-    scratch.start_team();
+    // As a float or a double the rubbish is huge, and as an integer far out of any bounds.
+    std::ranges::fill(scratch, manner_.other_rubbish ? std::byte{0xF5} : std::byte{0x7A});
     if (lanes_.empty()) return work(0);
     work_ = &work;
     try {
@@ -85,7 +59,7 @@ class Crew::Turns {
     if (failure_) throw Abandoned{};
   }
 
-  WatchedScratch scratch;
+  std::vector<std::byte> scratch;
 
  private:
   struct Lane {
@@ -98,6 +72,7 @@ class Crew::Turns {
   [[noreturn]] void serve(int lane) {
     for (;; lanes_[lane].fiber.yield()) {
       try {
+        if (manner_.scrubbed) scrub_stack();
         catching_faults([&] { (*work_)(lane); });
       } catch (...) {
         if (!failure_) failure_ = std::current_exception();
@@ -106,10 +81,12 @@ class Crew::Turns {
   }
 
   void take_a_turn_each() {
+    for (LaneWatch& watch : watches_) watch.start_phase();
     for (std::size_t k = 0; k < lanes_.size(); ++k) {
-      across_stacks([&] { lanes_[backwards_ ? lanes_.size() - 1 - k : k].fiber.resume(); });
+      across_stacks(
+          [&] { lanes_[manner_.lanes_rising ? k : lanes_.size() - 1 - k].fiber.resume(); });
       if (failure_) std::rethrow_exception(failure_);
-      scratch.end_turn();
+      for (LaneWatch& watch : watches_) watch.end_turn();
     }
   }
 
@@ -126,7 +103,6 @@ class Crew::Turns {
     }
     if (first == nullptr) return false;
     if (first->join != nullptr) first->join(first->reducer, values_);
-    scratch.start_phase();
     return true;
   }
 
@@ -136,16 +112,19 @@ class Crew::Turns {
     std::rethrow_exception(std::exchange(failure_, nullptr));
   }
 
-  bool backwards_;
+  Manner manner_;
+  std::vector<LaneWatch> watches_;
   std::deque<Lane> lanes_;
   const FunctionRef<void(int)>* work_ = nullptr;
   std::exception_ptr failure_;
   std::vector<void*> values_;
 };
 
-Crew::Crew(int size, Index scratch_bytes, Manner manner) : size_(size) {
+Crew::Crew(int size, Index scratch_bytes, Manner manner,
+           std::span<const std::shared_ptr<Block>> blocks)
+    : size_(size) {
   if (size == 1 && scratch_bytes == 0) return;
-  turns_ = std::make_unique<Turns>(size, scratch_bytes, manner);
+  turns_ = std::make_unique<Turns>(size, scratch_bytes, manner, blocks);
   scratch_ = {turns_->scratch.data(), scratch_bytes};
 }
 

@@ -87,7 +87,7 @@ void catching_faults(FunctionRef<void()> work) {
   const LandingScope scope(&here);
   if (sigsetjmp(here, 0) == 0) return work();
   if (const std::shared_ptr<Block> block = Block::around(faulty_address))
-    throw Fault("a pointer went out of the bounds of View " + in_quotes(block->label));
+    throw Fault::out_of_bounds(*block);
   throw Fault(
       "it followed a pointer to memory that is not the space's; that is the host's, as behind a "
       "std::vector or a capture by reference, or it was freed, or the pointer is null");

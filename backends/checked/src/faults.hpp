@@ -15,6 +15,9 @@ namespace refrain::detail::checked {
 class Fault : public Error {
  public:
   using Error::Error;
+  static Fault out_of_bounds(const Block& block) {
+    return Fault("a pointer went out of the bounds of View " + in_quotes(block.label));
+  }
 };
 
 /// Takes over SIGSEGV and SIGBUS, unless it has them. What is not the space's goes on to the

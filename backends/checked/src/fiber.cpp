@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <ucontext.h>
 
+#include <array>
 #include <vector>
 
 #include <refrain/core/error.hpp>
@@ -49,6 +50,11 @@ std::span<std::byte> take_stack() {
 }
 
 }  // namespace
+
+[[gnu::noinline, gnu::no_sanitize_address]] void scrub_stack() {
+  std::array<std::byte, 32768> below{};
+  asm volatile("" : : "r"(below.data()) : "memory");
+}
 
 Fiber::Fiber(std::function<void()> body) : body_(std::move(body)), stack_(take_stack()) {}
 

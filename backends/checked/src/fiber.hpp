@@ -7,6 +7,9 @@
 
 namespace refrain::detail::checked {
 
+/// Zeroes the part of this stack that the next calls will use.
+void scrub_stack();
+
 /// A function on a stack of its own, which can stop midway and go on later, on the same thread.
 class Fiber {
  public:

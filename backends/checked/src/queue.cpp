@@ -13,8 +13,8 @@ namespace refrain::detail::checked {
 namespace {
 
 constexpr std::size_t most_tasks = 1024;
-/// What a team can have on an H100. Older GPUs give 48 KiB or more.
-constexpr Index most_scratch_bytes = 227 * 1024;
+/// What an H100 has, less what a kernel needs besides. Older GPUs give 48 KiB or more.
+constexpr Index most_scratch_bytes = Index{224} * 1024;
 
 void refuse_in_kernel() {
   if (running_kernel != Kernel::none) throw Error("a kernel cannot queue work or wait for it");

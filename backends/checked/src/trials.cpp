@@ -3,14 +3,16 @@
 #include <algorithm>
 #include <bit>
 #include <deque>
-#include <numeric>
 #include <optional>
+#include <utility>
 
 #include <refrain/core/atomics.hpp>
 #include <refrain/core/owner.hpp>
 
 #include "faults.hpp"
+#include "fiber.hpp"
 #include "host_pointers.hpp"
+#include "shuffle.hpp"
 #include "witness.hpp"
 
 namespace refrain::detail::checked {
@@ -19,6 +21,10 @@ namespace {
 /// Trials hold three copies of a kernel's memory, so a larger kernel runs once.
 constexpr std::size_t most_trial_bytes = std::size_t{1} << 28;
 constexpr Index most_trial_units = Index{1} << 28;
+constexpr std::size_t bytes_to_compare = 1 << 19;
+
+constexpr std::string_view unwritten_scratch =
+    "scratch memory that no lane had written; is a team.barrier() missing?";
 
 /// As CUDA rounds them.
 int granted_lanes(int lanes) {
@@ -26,57 +32,36 @@ int granted_lanes(int lanes) {
                      : (lanes + 31) / 32 * 32;
 }
 
-/// The numbers below `count` in strides of about its golden section, or the same order reversed.
-class Shuffle {
+/// A run found what a correct kernel cannot do, unless it stores values that it never set.
+class Mismatch : public Error {
  public:
-  Shuffle(Index count, bool reversed) : count_(count) {
-    if (count == 0) return;
-    step_ = static_cast<Index>(0.618 * static_cast<double>(count));
-    while (std::gcd(step_, count) != 1) ++step_;
-    next_ = count / 2;
-    if (reversed) {
-      step_ = count - step_;
-      next_ = (next_ + step_) % count;
-    }
-  }
-
-  Stretch take(Index length) {
-    __extension__ using Wide = __int128;
-    const Index first = next_;
-    next_ = static_cast<Index>((first + Wide{step_} * length) % count_);
-    return {first, length, step_, count_};
-  }
-
- private:
-  Index count_, step_ = 0, next_ = 0;
+  using Error::Error;
 };
 
 class Trials final : private Doorkeeper {
  public:
-  Trials(Job& job, const Blocks& blocks, Access& access, bool wanted) : job_(job), access_(access) {
-    std::size_t bytes = 0;
-    for (const auto& block : blocks) bytes += block->bytes().size();
-    wanted_ = wanted && bytes <= most_trial_bytes && job.outline.units <= most_trial_units;
+  Trials(Job& job, const Blocks& blocks, Access& access, bool wanted)
+      : job_(job), blocks_(blocks), access_(access) {
+    for (const auto& block : blocks) bytes_ += block->bytes().size();
+    wanted_ = wanted && bytes_ <= most_trial_bytes && job.outline.units <= most_trial_units;
     access.open_only(blocks);
-    for (const auto& block : blocks)
-      if (wanted_) witnesses_.emplace_back(block);
+    if (wanted_)
+      for (const auto& block : blocks) witnesses_.emplace_back(block);
   }
 
   void run() {
-    used_atomics = false;
-    const Witness* raced = run_once({}, false);
-    const bool has_one_answer = !used_atomics;
-    const std::vector total(job_.total().begin(), job_.total().end());
-    if (wanted_) {
-      digest_ = job_.digest();
-      for (Witness& witness : witnesses_) witness.note_result();
-      try_spoilt_pointers();
-      if (has_one_answer) try_other_orders(raced);
-      for (const Witness& witness : witnesses_) witness.restore_result();
+    try {
+      run_and_compare();
+    } catch (const Mismatch&) {
+      // The unset part of a struct holds what the last index left on the stack. That is harmless.
+      scrubbed_ = true;
+      run_and_compare();
     }
+    for (const auto& block : blocks_)
+      if (!block->margins_are_whole()) throw Fault::out_of_bounds(*block);
     if (auto* result = static_cast<std::byte*>(job_.outline.result)) {
       access_.open(Block::around(result));
-      std::ranges::copy(total, result);
+      std::ranges::copy(total_, result);
     }
   }
 
@@ -88,31 +73,50 @@ class Trials final : private Doorkeeper {
     return true;
   }
 
-  /// Gives a witness of a race between the two halves of the units, or null.
-  const Witness* run_once(Manner manner, bool reversed) {
-    constexpr Index longest_stretch = 1024;
+  void run_and_compare() {
+    used_atomics = false;
+    raced_ = nullptr;
+    run_once({});
+    total_.assign(job_.total().begin(), job_.total().end());
+    if (!wanted_) return;
+    const bool has_one_answer = !used_atomics;
+    digest_ = job_.digest();
+    for (Witness& witness : witnesses_) witness.note_result();
+    try_spoilt_pointers();
+    if (has_one_answer)
+      try_other_orders();
+    else if (job_.outline.scratch_bytes > 0)
+      expect_same({.other_rubbish = true}, unwritten_scratch);
+    for (const Witness& witness : witnesses_) witness.restore_result();
+  }
+
+  /// A race shows between two parts of a run. Each part costs a look at all the memory.
+  void run_once(Manner manner) {
     const Job::Outline& outline = job_.outline;
-    Crew crew(granted_lanes(outline.lanes), outline.scratch_bytes, manner);
-    Shuffle order(outline.units, reversed);
-    const auto run_units = [&](Index count) {
-      for (; count > 0; count -= longest_stretch)
-        job_.run(order.take(std::min(count, longest_stretch)), crew);
-    };
-    const Index half = (outline.units + (reversed ? 1 : 0)) / 2;
+    const Index parts =
+        !manner.watchful
+            ? 2
+            : std::clamp<Index>(static_cast<Index>(bytes_to_compare / (bytes_ + 1)), 3, 63);
+    const Index longest_stretch = scrubbed_ ? 1 : 1024;
+    if (std::exchange(has_run_, true))
+      for (Witness& witness : witnesses_) witness.restore_start();
+    manner.scrubbed = scrubbed_;
+    Crew crew(granted_lanes(outline.lanes), outline.scratch_bytes, manner, blocks_);
+    Shuffle order(outline.units, manner.units_reversed);
     const KernelScope in_kernel(Kernel::checked);
     catching_faults([&] {
       job_.start(wanted_);
-      run_units(half);
-      for (Witness& witness : witnesses_) witness.note_midway();
-      run_units(outline.units - half);
+      for (Index part = 0; part < std::min(parts, outline.units); ++part) {
+        for (Index left = outline.units / parts + (part < outline.units % parts ? 1 : 0); left > 0;
+             left -= longest_stretch) {
+          const Stretch stretch = order.take(std::min(left, longest_stretch));
+          if (scrubbed_) scrub_stack();
+          job_.run(stretch, crew);
+        }
+        for (Witness& witness : witnesses_)
+          if (witness.note_progress()) raced_ = &witness;
+      }
     });
-    const auto found = std::ranges::find_if(witnesses_, &Witness::changed_twice);
-    return found != witnesses_.end() ? &*found : nullptr;
-  }
-
-  const Witness* run_again(Manner manner, bool reversed) {
-    for (const Witness& witness : witnesses_) witness.restore_start();
-    return run_once(manner, reversed);
   }
 
   /// What the last run left otherwise than the first did.
@@ -123,40 +127,52 @@ class Trials final : private Doorkeeper {
     return std::nullopt;
   }
 
+  void expect_same(Manner manner, std::string_view cause) {
+    run_once(manner);
+    if (const std::optional<std::string> what = difference())
+      throw Mismatch(*what + " depends on " + std::string(cause));
+  }
+
   void try_spoilt_pointers() {
     const SpoiltPointers pointers(job_);
+    const Witness* const raced = raced_;
     try {
-      if (pointers.any()) run_again({}, false);
+      if (pointers.any()) run_once({});
     } catch (const Fault&) {
       throw;
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a number was spoilt, not a pointer
     }
+    raced_ = raced;
   }
 
-  void try_other_orders(const Witness* raced) {
-    const Manner other{.backwards = true, .watchful = true};
-    if (const Witness* also = run_again(other, true)) raced = also;
+  /// One run changes everything. If that matters, more find which change did.
+  void try_other_orders() {
+    run_once(
+        {.units_reversed = true, .lanes_rising = true, .other_rubbish = true, .watchful = true});
     if (const std::optional<std::string> what = difference()) {
       if (job_.outline.lanes > 0) {
-        run_again(other, false);
-        if (const std::optional<std::string> still = difference())
-          throw Error(*still +
-                      " depends on the order of a team's lanes, or on scratch memory that no lane "
-                      "had written; is a team.barrier() missing?");
+        expect_same({.lanes_rising = true},
+                    "the order of a team's lanes; is a team.barrier() missing?");
+        expect_same({.other_rubbish = true}, unwritten_scratch);
       }
-      throw Error(*what +
-                  " depends on the order of its indices; none may read or write what another "
-                  "writes, except through atomics");
+      throw Mismatch(*what +
+                     " depends on the order of its indices, or on a variable that was never set; "
+                     "no index may read or write what another writes, except through atomics");
     }
-    if (raced != nullptr)
-      throw Error("two of its indices change the same element of View " +
-                  in_quotes(raced->label()) + ", which is a race; use a reduction or an atomic");
+    if (raced_ != nullptr)
+      throw Mismatch("two of its indices change the same element of View " +
+                     in_quotes(raced_->label()) +
+                     ", which is a race; use a reduction or an atomic");
   }
 
   Job& job_;
+  const Blocks& blocks_;
   Access& access_;
-  bool wanted_;
+  std::size_t bytes_ = 0;
+  bool wanted_ = false, has_run_ = false, scrubbed_ = false;
   std::deque<Witness> witnesses_;
+  const Witness* raced_ = nullptr;
+  std::vector<std::byte> total_;
   std::uint64_t digest_ = 0;
 };
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "blocks.hpp"
+#include "differences.hpp"
 
 namespace refrain::detail::checked {
 
@@ -15,16 +16,14 @@ class Witness {
 
   const std::string& label() const { return block_->label; }
 
-  /// Notes what half of the kernel has done.
-  void note_midway();
-  /// Whether the other half has changed again what the first half changed.
-  bool changed_twice() const;
+  /// Notes what a run has done so far, and says whether it has changed again what it had changed.
+  bool note_progress();
 
   /// Notes the block as the kernel's result.
   void note_result();
   bool shows_result() const;
 
-  void restore_start() const;
+  void restore_start();
   void restore_result() const;
 
  private:
@@ -35,10 +34,12 @@ class Witness {
   const Picture& or_start(const Picture& picture) const {
     return picture.empty() ? start_ : picture;
   }
-  bool differ(std::size_t at, std::byte a, std::byte b) const;
+  bool differ(std::size_t at, std::byte a, std::byte b) const {
+    return checked::differ(block_->value_bits, at, a, b);
+  }
 
   std::shared_ptr<Block> block_;
-  Picture start_, midway_, result_;
+  Picture start_, so_far_, result_;
 };
 
 }  // namespace refrain::detail::checked

@@ -66,7 +66,8 @@ int DeviceQueue::cluster_blocks(const void* kernel, int threads) {
     const DeviceScope scope(device_);
     // A refusal leaves the portable size of 8, or no cluster at all.
     ignore(cudaFuncSetAttribute(kernel, cudaFuncAttributeNonPortableClusterSizeAllowed, 1));
-    const cudaLaunchConfig_t config = configure(16, threads);
+    cudaLaunchConfig_t config = configure(16, threads);
+    if (entry.may_have_all_shared) config.dynamicSmemBytes = allow_shared_bytes(kernel);
     ignore(cudaOccupancyMaxPotentialClusterSize(&answer->second, kernel, &config));
   }
   return answer->second;

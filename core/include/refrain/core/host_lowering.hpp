@@ -20,9 +20,13 @@ struct HostRunner {
     space.launch_for(step.label.text(), domain_for(step, state), step.body, state);
   }
   template <class P, class R, class Body, class Update>
+  typename R::value_type total_of(const ReduceStep<P, R, Body, Update>& step) const {
+    return reduce_to_host(space, step.label.text(), domain_for(step, state), step.reducer,
+                          step.body, state);
+  }
+  template <class P, class R, class Body, class Update>
   void operator()(const ReduceStep<P, R, Body, Update>& step) {
-    const auto total = reduce_to_host(space, step.label.text(), domain_for(step, state),
-                                      step.reducer, step.body, state);
+    const auto total = total_of(step);
     step.update(state, total);
   }
   template <class Update>

@@ -8,7 +8,8 @@
 
 namespace refrain {
 
-/// Says how partial results combine. `join` must be associative and commutative, up to rounding.
+/// Says how partial results combine. `join` must be associative, up to rounding, and except in a
+/// scan commutative.
 template <class R>
 concept Reducer = std::is_trivially_copyable_v<typename R::value_type> &&
                   requires(const R reducer, const typename R::value_type value) {

@@ -37,8 +37,11 @@ class BasicTeam {
   /// Shares out `body(k)` for k in [begin, end). No barrier follows.
   template <std::integral I, class Body>
   REFRAIN_FUNCTION void for_each(std::type_identity_t<I> begin, I end, const Body& body) const {
-    for (I k = begin + static_cast<I>(lane()); k < end; k += static_cast<I>(size()))
-      Lanes::call(body, k);
+    for (Count<I> k = begin + static_cast<Count<I>>(lane()); k < end;
+         k += static_cast<Count<I>>(size())) {
+      const auto index = static_cast<I>(k);
+      Lanes::call(body, index);
+    }
   }
   /// Shares out `body(k)` for k in [0, count).
   template <std::integral I, class Body>
@@ -53,8 +56,11 @@ class BasicTeam {
                                                  const R& reducer, const Body& body) const {
     typename R::value_type partial = reducer.identity();
     REFRAIN_DETAIL_UNROLL
-    for (I k = begin + static_cast<I>(lane()); k < end; k += static_cast<I>(size()))
-      Lanes::call(body, k, partial);
+    for (Count<I> k = begin + static_cast<Count<I>>(lane()); k < end;
+         k += static_cast<Count<I>>(size())) {
+      const auto index = static_cast<I>(k);
+      Lanes::call(body, index, partial);
+    }
     return lanes_.join(reducer, partial);
   }
   /// Reduces over k in [0, count).
@@ -96,6 +102,10 @@ class BasicTeam {
   }
 
  private:
+  /// A narrower type would wrap round as the lanes step past the end.
+  template <class I>
+  using Count = std::common_type_t<I, int>;
+
   Index index_;
   Lanes lanes_;
   TeamScratch scratch_;

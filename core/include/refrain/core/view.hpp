@@ -86,6 +86,13 @@ class View {
   explicit(rank == 0) View(std::string_view label, Extents... extents)
       : View(static_cast<detail::Queue*>(nullptr), label, {{static_cast<Index>(extents)...}}) {}
 
+  /// The same, so that a string literal is a label and not the characters to borrow.
+  template <std::integral... Extents>
+    requires(sizeof...(Extents) == rank && detail::DenseLayout<Layout> &&
+             std::same_as<Memory, Host> && std::same_as<value_type, char>)
+  explicit(rank == 0) View(const char* label, Extents... extents)
+      : View(std::string_view(label), extents...) {}
+
   /// Borrows memory, which the caller keeps alive until the work on it has finished.
   template <std::integral... Extents>
     requires(sizeof...(Extents) == rank && detail::DenseLayout<Layout>)

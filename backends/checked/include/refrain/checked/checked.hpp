@@ -3,8 +3,10 @@
 #include <memory>
 #include <string_view>
 
+#include <refrain/checked/control_check.hpp>
 #include <refrain/checked/pattern_jobs.hpp>
 #include <refrain/core/capacity.hpp>
+#include <refrain/core/plan.hpp>
 #include <refrain/core/recorder.hpp>
 #include <refrain/core/space.hpp>
 
@@ -60,6 +62,18 @@ class Checked {
                    typename R::value_type* total) const {
     launch<detail::checked::ScanJob<R, Body>>(label, detail::Span{domain.first, domain.count},
                                               reducer, body, total);
+  }
+
+  template <class State, class Program>
+  void launch_program(State* state, const Program& program) const {
+    detail::checked::TryingRunner runner(*this, detail::read_back(*queue_, state));
+    walk(runner, program);
+    queue_->fill(state, &runner.state(), sizeof(State), 1);
+  }
+
+  template <class State, class Program>
+  Plan plan_program(State*, const Program&) const {
+    return {"host", "the host walks the steps, and checks each"};
   }
 
  private:

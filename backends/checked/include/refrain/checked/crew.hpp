@@ -18,19 +18,27 @@ struct Meeting {
   void* value = nullptr;
 };
 
-/// How one run of a kernel treats its teams.
+/// How one run of a kernel goes, among the ways that a GPU might take.
 struct Manner {
-  /// The lanes take their turns from the last, and the scratch starts with other rubbish.
-  bool backwards = false;
-  /// Two lanes that change the same scratch between barriers are an error.
+  bool units_reversed = false;
+  /// Otherwise the last lane goes first, so that none can count on what lane 0 did.
+  bool lanes_rising = false;
+  bool other_rubbish = false;
+  /// Two lanes that change the same memory between barriers are an error.
   bool watchful = false;
+  /// Each unit starts on a cleared stack.
+  bool scrubbed = false;
 };
+
+class Block;
 
 /// The lanes that run a kernel's teams, one team after another. Each lane has a stack of its own,
 /// and runs alone until it must meet the others.
 class Crew {
  public:
-  Crew(int size, Index scratch_bytes, Manner manner);
+  /// A watchful one watches `blocks` too, through its first turns.
+  Crew(int size, Index scratch_bytes, Manner manner,
+       std::span<const std::shared_ptr<Block>> blocks);
   Crew(const Crew&) = delete;
   Crew& operator=(const Crew&) = delete;
   ~Crew();

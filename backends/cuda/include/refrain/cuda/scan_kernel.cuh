@@ -69,7 +69,10 @@ class Posts {
         });
       }
     }
-    return join_warp(reducer, value);
+#pragma unroll
+    for (int bit = 1; bit < warp_size; bit *= 2)  // in this order, lane 0 joins neighbouring runs
+      value = reducer.join(value, from_partner(whole_warp, value, bit));
+    return value;
   }
 
  private:
@@ -194,16 +197,19 @@ void launch_scan_kernels(DeviceQueue& queue, std::string_view label, Span span, 
   }
   // Only the first tile reads the carry, and it has posted before the last one writes it.
   T* carry = reinterpret_cast<T*>(queue.scratch().partials);
+  // The body may read the Scalar that gets the total, so that is changed afterwards.
+  T* last = total == nullptr || total == queue.result_slot() ? total : carry;
   for (Index done = 0; done < span.count;) {
     const Index count = std::min(span.count - done, Shape::most_tiles * tile);
     const LaunchShape shape{.blocks = static_cast<int>((count + tile - 1) / tile),
                             .threads = Shape::threads,
                             .overlapped = true};
     queue.launch(label, scan_kernel<R, Body>, shape, Span{span.first + done, count}, reducer, body,
-                 done > 0 ? carry : nullptr, done + count < span.count ? carry : total,
+                 done > 0 ? carry : nullptr, done + count < span.count ? carry : last,
                  queue.scratch());
     done += count;
   }
+  if (span.count > 0 && last != total) queue.copy(total, last, sizeof(T));
 }
 
 }  // namespace refrain::detail::cuda

@@ -76,10 +76,26 @@ struct ReduceFunctor : Joining<R> {
   REFRAIN_FUNCTION void final(value_type& total) const { *result = total.get(); }
 };
 
+/// Kokkos may swap the operands of a scan's join, so each value says which worker it reaches up to.
+template <class R>
+struct InOrder {
+  struct value_type {
+    typename R::value_type value;
+    Index last;
+  };
+  R reducer;
+
+  REFRAIN_FUNCTION value_type identity() const { return {reducer.identity(), -1}; }
+  REFRAIN_FUNCTION value_type join(const value_type& a, const value_type& b) const {
+    if (b.last < a.last) return {reducer.join(b.value, a.value), a.last};
+    return {reducer.join(a.value, b.value), b.last};
+  }
+};
+
 template <class R, class Body>
-struct ScanFunctor : Joining<R> {
+struct ScanFunctor : Joining<InOrder<R>> {
   using Value = typename R::value_type;
-  using value_type = Words<Value>;
+  using value_type = typename Joining<InOrder<R>>::value_type;
 
   Index first;
   Workers workers;
@@ -89,11 +105,11 @@ struct ScanFunctor : Joining<R> {
   REFRAIN_FUNCTION void operator()(Index worker, value_type& words, bool last_pass) const {
     [[maybe_unused]] const InKernel in_kernel;
     const Share run = workers.run(worker);
-    Value partial = words.get();
+    Value partial = words.get().value;
     for (Index i = first + run.begin; i < first + run.end; ++i)
       call_user(body, i, partial, last_pass);
-    words.set(partial);
-    if (last_pass && worker + 1 == workers.count && total != nullptr) *total = partial;
+    words.set({partial, worker});
+    if (last_pass && worker + 1 == workers.count) *total = partial;
   }
 };
 

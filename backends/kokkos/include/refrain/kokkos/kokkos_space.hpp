@@ -58,6 +58,7 @@ class KokkosSpace {
     if (domain.count == 0) return;
     const ForFunctor<D, WithState<Body, Extra...>> functor{
         domain, workers_for(domain), {body, extra...}};
+    const auto turn = take_turn();
     ::Kokkos::parallel_for(std::string(label),
                            policy_for(label, functor, ::Kokkos::ParallelForTag{}), functor);
   }
@@ -69,6 +70,7 @@ class KokkosSpace {
     using Total = Words<typename R::value_type>;
     const ReduceFunctor<D, R, WithState<Body, Extra...>> functor{
         {reducer}, domain, workers_for(domain), {body, extra...}, result};
+    const auto turn = take_turn();
     ::Kokkos::parallel_reduce(
         std::string(label), policy_for(label, functor, ::Kokkos::ParallelReduceTag{}), functor,
         ::Kokkos::View<Total, DeviceMemory, ::Kokkos::MemoryTraits<::Kokkos::Unmanaged>>(
@@ -80,8 +82,12 @@ class KokkosSpace {
                    typename R::value_type* total) const {
     using namespace detail::kokkos;
     const Workers workers = workers_for(domain);
+    // The body may read the Scalar that gets the total, so that is changed afterwards.
+    auto* kept = static_cast<typename R::value_type*>(queue_->spare_slot());
+    const auto turn = take_turn();
     ::Kokkos::parallel_scan(std::string(label), RangePolicy<>(queue_->instance(), 0, workers.count),
-                            ScanFunctor<R, Body>{{reducer}, domain.first, workers, body, total});
+                            ScanFunctor<R, Body>{{{reducer}}, domain.first, workers, body, kept});
+    if (total != nullptr) queue_->copy(total, kept, sizeof *total);
   }
 
  private:

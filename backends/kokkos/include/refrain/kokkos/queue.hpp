@@ -19,6 +19,13 @@ namespace refrain::detail::kokkos {
 template <class... Properties>
 using RangePolicy = ::Kokkos::RangePolicy<Execution, ::Kokkos::IndexType<Index>, Properties...>;
 
+/// Held for each launch. Queues may share one of Kokkos's instances, and with it its scratch
+/// memory.
+inline std::unique_lock<std::recursive_mutex> take_turn() {
+  static std::recursive_mutex mutex;
+  return std::unique_lock(mutex);
+}
+
 /// Writes the same piece of a value to each element.
 struct FillPiece {
   static constexpr std::size_t most_bytes = 256;
@@ -82,6 +89,7 @@ class InstanceQueue final : public Queue {
   void copy(void* to, const void* from, std::size_t bytes) override {
     using Unmanaged = ::Kokkos::MemoryTraits<::Kokkos::Unmanaged>;
     if (bytes == 0) return;
+    const auto turn = take_turn();
     ::Kokkos::deep_copy(
         instance(), ::Kokkos::View<char*, DeviceMemory, Unmanaged>(static_cast<char*>(to), bytes),
         ::Kokkos::View<const char*, DeviceMemory, Unmanaged>(static_cast<const char*>(from),
@@ -89,6 +97,7 @@ class InstanceQueue final : public Queue {
   }
 
   void copy_strided(const StridedCopy& copy) override {
+    const auto turn = take_turn();
     ::Kokkos::parallel_for("refrain: copy", RangePolicy<>(instance(), 0, copy.count), copy);
   }
 
@@ -98,6 +107,7 @@ class InstanceQueue final : public Queue {
   }
 
   void fill(void* to, const void* value, std::size_t value_bytes, Index count) override {
+    const auto turn = take_turn();
     for (std::size_t done = 0; done < value_bytes && count > 0; done += FillPiece::most_bytes) {
       FillPiece body{static_cast<std::byte*>(to) + done,
                      value_bytes,
@@ -111,7 +121,7 @@ class InstanceQueue final : public Queue {
   void wait() override { instance().fence(); }
 
   void* result_slot() override { return slots_; }
-  /// Where Kokkos may put a total of its own, so that it does not wait for it.
+  /// For a total on its way elsewhere.
   void* spare_slot() { return slots_ + slot_bytes; }
 
  private:

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <memory>
 #include <new>
+#include <type_traits>
 
 #include <refrain/core/host_loops.hpp>
 #include <refrain/core/team.hpp>
@@ -79,23 +80,39 @@ typename R::value_type reduce_shares(Worker& worker, const D& domain, const R& r
   return join_parts(worker, worker.parts(), reducer);
 }
 
+/// Whether a reducer's operands may be taken in any order, which lets a loop vectorise.
+template <class R, class T = typename R::value_type>
+concept PlainSum = std::is_arithmetic_v<T> && std::same_as<R, Sum<T>>;
+
 /// Totals each part but the last, meets the others, and then scans each part from its prefix.
 template <Linear D, class R, class Body>
 void scan_shares(Worker& worker, const D& domain, const R& reducer, const Body& body,
                  typename R::value_type* total) {
   using Value = typename R::value_type;
-  const auto trial = [&](Index i, Value& partial) { body(i, partial, false); };
+  const auto start_of = [&](int part) {
+    return domain.first + worker.start_of(part, domain.count);
+  };
+  const auto pass = [&](int part, Value partial, bool final) {
+    for (Index i = start_of(part), end = start_of(part + 1); i < end; ++i) body(i, partial, final);
+    return partial;
+  };
+  const auto total_of = [&](int part) {
+    if constexpr (PlainSum<R>)
+      return reduce_row(start_of(part), start_of(part + 1), reducer,
+                        [&](Index i, Value& partial) { body(i, partial, false); });
+    else
+      return pass(part, reducer.identity(), false);
+  };
   for (int part = worker.first_part(); part < worker.end_part(); ++part)
-    if (part + 1 < worker.parts())
-      new (worker.outbox(part)) Value(reduce_part(worker, part, domain, reducer, trial));
+    if (part + 1 < worker.parts()) new (worker.outbox(part)) Value(total_of(part));
   worker.barrier();
-  for (int part = worker.first_part(); part < worker.end_part(); ++part) {
-    Value partial = join_parts(worker, part, reducer);
-    const Index end = domain.first + worker.start_of(part + 1, domain.count);
-    for (Index i = domain.first + worker.start_of(part, domain.count); i < end; ++i)
-      body(i, partial, true);
-    if (part + 1 == worker.parts() && total != nullptr) *total = partial;
-  }
+  Value through = reducer.identity();
+  for (int part = worker.first_part(); part < worker.end_part(); ++part)
+    through = pass(part, join_parts(worker, part, reducer), true);
+  if (total == nullptr) return;
+  worker.barrier();  // the body may read the old total
+  if (worker.first_part() < worker.end_part() && worker.end_part() == worker.parts())
+    *total = through;
 }
 
 }  // namespace detail::openmp

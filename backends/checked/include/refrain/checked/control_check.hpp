@@ -1,0 +1,82 @@
+#pragma once
+
+// A GPU runs a program's conditions, updates and lengths on the device, so they are tried as
+// kernels.
+
+#include <algorithm>
+#include <string_view>
+#include <tuple>
+#include <type_traits>
+#include <vector>
+
+#include <refrain/checked/pattern_jobs.hpp>
+#include <refrain/core/host_lowering.hpp>
+
+namespace refrain::detail::checked {
+
+/// Calls a function with copies of its arguments, and drops the outcome.
+template <class Function, class... Arguments>
+struct TryOut {
+  Function function;
+  std::tuple<Arguments...> arguments;
+
+  void operator()(Index) const {
+    std::tuple<Arguments...> own = arguments;
+    if constexpr (std::is_void_v<decltype(std::apply(function, own))>) {
+      std::apply(function, own);
+    } else {
+      [[maybe_unused]] const volatile auto outcome = static_cast<Index>(std::apply(function, own));
+    }
+    asm volatile("" : : "r"(&own) : "memory");  // or the compiler drops the loads with it
+  }
+};
+
+/// The default lowering, which first tries each piece of control when it meets it.
+template <class Space, class State>
+class TryingRunner {
+ public:
+  TryingRunner(const Space& space, const State& first) : host_{space, first} {}
+
+  const State& state() const { return host_.state; }
+
+  template <class Condition>
+  bool holds(const Condition& condition) {
+    try_out("condition", condition);
+    return host_.holds(condition);
+  }
+  template <class P, class Body>
+  void operator()(const ForStep<P, Body>& step) {
+    if constexpr (is_up_to<P>) try_out(step.label.text(), step.domain.length);
+    host_(step);
+  }
+  template <class P, class R, class Body, class Update>
+  void operator()(const ReduceStep<P, R, Body, Update>& step) {
+    if constexpr (is_up_to<P>) try_out(step.label.text(), step.domain.length);
+    const auto total = host_.total_of(step);
+    try_out(step.label.text(), step.update, total);
+    step.update(host_.state, total);
+  }
+  template <class Update>
+  void operator()(const UpdateStep<Update>& step) {
+    try_out(step.label.text(), step.update);
+    host_(step);
+  }
+  void operator()(const RecordingStep& step) const { host_(step); }
+
+ private:
+  template <class Function, class... Total>
+  void try_out(std::string_view label, const Function& function, const Total&... total) {
+    if constexpr (!std::is_empty_v<Function>) {
+      if (std::ranges::count(tried_, &function) > 0) return;
+      tried_.push_back(&function);
+      host_.space.launch_for(label, Extent{1},
+                             TryOut<Function, State, Total...>{function, {host_.state, total...}});
+      host_.space.queue().wait();
+    }
+  }
+
+  HostRunner<Space, State> host_;
+  std::vector<const void*> tried_;
+};
+
+}  // namespace refrain::detail::checked
