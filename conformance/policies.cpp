@@ -104,7 +104,7 @@ TEST_CASE_TEMPLATE("kernels take const Views and subviews, and make their own", 
       space, "number", MDRange(5, Range(0, 40), 6),
       REFRAIN_LAMBDA(Index i, Index j, Index k) { cube(i, j, k) = 1000 * i + 10 * j + k; });
   const rf::View<const Index**, Memory, rf::LayoutStride> plane =
-      rf::subview(cube, 3, rf::Slice(1, 40, 3), rf::all);
+      rf::subview(cube, 3, rf::Slice(1, 40, 3), rf::whole);
   const test::Vector<Space, Index> picked(space, "picked", plane.extent(0));
   rf::parallel_for(
       space, "pick", picked.size(),

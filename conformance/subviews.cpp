@@ -6,9 +6,9 @@
 
 #include "support.hpp"
 
-using rf::all;
 using rf::Range;
 using rf::Slice;
+using rf::whole;
 
 namespace {
 
@@ -39,11 +39,11 @@ void check_random_copies(const Space& space) {
   for (int trial = 0; trial < 25; ++trial) {
     std::array<Index, 4> size{};
     for (Index& n : size) n = trial == 0 ? 0 : 1 + static_cast<Index>(random() % 4);
-    const auto cut = [&](std::array<Index, 4>& whole) {
+    const auto cut = [&](std::array<Index, 4>& extents) {
       std::vector<Slice> slices;
       for (int d = 0; d < 4; ++d) {
         const Index begin = random() % 3 == 0, step = 1 + (random() % 3 == 0);
-        whole[d] = begin + size[d] * step + (random() % 3 == 0);
+        extents[d] = begin + size[d] * step + (random() % 3 == 0);
         slices.emplace_back(begin, begin + size[d] * step, step);
       }
       return slices;
@@ -106,12 +106,12 @@ TEST_CASE_TEMPLATE("rows and columns can be filled and copied in a recording", S
     const rf::View<int**, typename Space::Memory, rf::LayoutRight> table(space, "table", n, 3);
     const rf::View<int**, typename Space::Memory, rf::LayoutLeft> other(space, "other", n, 3);
     rf::record(space, "columns", [&] {
-      rf::deep_copy(space, rf::subview(table, all, 0), 7);
-      rf::deep_copy(space, rf::subview(table, all, 2), rf::subview(table, all, 0));
+      rf::deep_copy(space, rf::subview(table, whole, 0), 7);
+      rf::deep_copy(space, rf::subview(table, whole, 2), rf::subview(table, whole, 0));
       rf::deep_copy(space, other, table);
     }).launch();
     for (const int column : {0, 1, 2})
-      CHECK(test::download(space, rf::subview(other, all, column)) ==
+      CHECK(test::download(space, rf::subview(other, whole, column)) ==
             std::vector<int>(n, column == 1 ? 0 : 7));
   }
 }
@@ -133,10 +133,10 @@ TEST_CASE_TEMPLATE("a subview keeps its parent's elements alive, and its label",
 TEST_CASE_TEMPLATE("a bad subview or an overlapping copy is refused", Space, ALL_SPACES) {
   const Space space;
   const rf::View<int**, typename Space::Memory> grid(space, "grid", 4, 6);
-  CHECK_ERROR(rf::subview(grid, 4, all),
+  CHECK_ERROR(rf::subview(grid, 4, whole),
               R"(subview "grid": dimension 0 has the extent 4, so it has no index 4)");
-  CHECK_ERROR(rf::subview(grid, all, Range(2, 7)), "no range from 2 to 7");
-  CHECK_ERROR(rf::subview(grid, all, Slice(0, 6, 0)), "step must be at least 1, not 0");
-  CHECK_ERROR(rf::deep_copy(space, rf::subview(grid, all, 1), rf::subview(grid, 2, Range(0, 4))),
+  CHECK_ERROR(rf::subview(grid, whole, Range(2, 7)), "no range from 2 to 7");
+  CHECK_ERROR(rf::subview(grid, whole, Slice(0, 6, 0)), "step must be at least 1, not 0");
+  CHECK_ERROR(rf::deep_copy(space, rf::subview(grid, whole, 1), rf::subview(grid, 2, Range(0, 4))),
               R"("grid" overlaps "grid")");
 }

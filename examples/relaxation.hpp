@@ -63,7 +63,7 @@ Relaxed relax(const Space& space, const Grids<Space>& u, double tolerance, int m
 /// The greatest distance of the newer grid from the saddle.
 template <rf::ExecutionSpace Space>
 double error_of(const Space& space, const Grids<Space>& u, const Relaxed& relaxed) {
-  const auto grid = rf::subview(u, relaxed.passes % 2, rf::all, rf::all);
+  const auto grid = rf::subview(u, relaxed.passes % 2, rf::whole, rf::whole);
   double error = 0;
   rf::parallel_reduce(
       space, "error", rf::MDRange(grid.extent(0), grid.extent(1)), rf::Max<double>{},

@@ -82,6 +82,17 @@ foreach(way IN LISTS ways)
     add_consumer(${way} cuda-graph)
   endif()
 endforeach()
+if(REFRAIN_INSTALL)
+  add_consumer(package checked)
+  if(REFRAIN_HAS_KOKKOS AND REFRAIN_KOKKOS_LANGUAGE STREQUAL "host" AND NOT Kokkos_ROOT)
+    add_consumer(package kokkos)
+  endif()
+  add_test(NAME new_backend_passes_the_installed_suite
+           COMMAND "${CMAKE_COMMAND}" "-DGENERATOR=${CMAKE_GENERATOR}"
+                   "-DCOMPILER=${CMAKE_CXX_COMPILER}" "-DBUILT=${PROJECT_BINARY_DIR}"
+                   "-DFOLDER=${CMAKE_CURRENT_BINARY_DIR}/new-backend"
+                   -P "${CMAKE_CURRENT_SOURCE_DIR}/new_backend.cmake")
+endif()
 
 function(add_example target pattern)
   add_test(NAME ${target} COMMAND ${target})

@@ -92,7 +92,7 @@ TEST_CASE_TEMPLATE("Kokkos borrows a View of Refrain's" * unless_it_starts, Spac
   check_shared(rf::View<int**, Memory, rf::LayoutLeft>(space, "left", 5, 3));
   check_shared(rf::View<int**, Memory, rf::LayoutRight>(space, "right", 5, 3));
   const rf::View<int***, Memory> cube(space, "cube", 10, 4, 3);
-  check_shared(rf::subview(cube, rf::Slice(0, 10, 2), 1, rf::all));
+  check_shared(rf::subview(cube, rf::Slice(0, 10, 2), 1, rf::whole));
   const Kokkos::View<const int*> vector =
       rf::to_kokkos(rf::View<const int*, Memory>(cube.data(), 7));
   CHECK(vector.size() == 7);

@@ -15,7 +15,7 @@ function(expect expected pattern)
 endfunction()
 
 file(REMOVE_RECURSE "${FOLDER}")
-string(COMPARE NOTEQUAL "${BACKEND}" openmp with_cuda)
+string(COMPARE EQUAL "${BACKEND}" cuda-graph with_cuda)
 set(configure "${CMAKE_COMMAND}" -S "${CMAKE_CURRENT_LIST_DIR}" -B "${FOLDER}" -G "${GENERATOR}"
     "-DCMAKE_CXX_COMPILER=${COMPILER}" -DWAY=${WAY})
 set(build "${CMAKE_COMMAND}" --build "${FOLDER}" --parallel 2)

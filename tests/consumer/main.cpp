@@ -7,6 +7,9 @@ void double_all(const refrain::View<double*>& x);
 double sum_of(const refrain::View<double*>& x);
 
 int main() {
+#ifdef KOKKOS_VERSION
+  const Kokkos::ScopeGuard kokkos;
+#endif
   std::cout << "default space: " << refrain::DefaultSpace::name() << '\n';
   if (!refrain::DefaultSpace::available()) {
     std::cout << "SKIPPED: running it, as " << refrain::DefaultSpace::available().reason << '\n';

@@ -1,5 +1,6 @@
-// A fiber starts through <ucontext.h>, and then switches by jumps, which make no system call. The
-// fortified jump refuses to change stacks.
+// A fiber starts through <ucontext.h>, and then switches by jumps, which make no system call. The C
+// library's fortified jump refuses to change stacks, and AddressSanitizer makes its plain one many
+// times slower, so it is used only where the compiler has none of its own.
 #undef _FORTIFY_SOURCE
 
 #include "fiber.hpp"
@@ -13,6 +14,14 @@
 #include <refrain/core/error.hpp>
 
 #include "blocks.hpp"
+
+#if defined(__x86_64__) || !defined(__clang__)
+#define REFRAIN_DETAIL_MARK(place) __builtin_setjmp(reinterpret_cast<void**>(place))
+#define REFRAIN_DETAIL_JUMP(place) __builtin_longjmp(reinterpret_cast<void**>(place), 1)
+#else
+#define REFRAIN_DETAIL_MARK(place) sigsetjmp(place, 0)
+#define REFRAIN_DETAIL_JUMP(place) siglongjmp(place, 1)
+#endif
 
 namespace refrain::detail::checked {
 
@@ -30,6 +39,10 @@ namespace {
 constexpr std::size_t stack_bytes = std::size_t{512} << 10;
 
 Fiber* starting = nullptr;
+
+[[gnu::noinline, gnu::no_sanitize_address]] void jump(sigjmp_buf place) {
+  REFRAIN_DETAIL_JUMP(place);
+}
 
 std::vector<std::byte*>& spare_stacks() {
   static auto* const stacks = new std::vector<std::byte*>;
@@ -69,14 +82,14 @@ void Fiber::enter() {
   fiber.body_();
 }
 
-void Fiber::resume() {
+[[gnu::no_sanitize_address]] void Fiber::resume() {
   void* saved = nullptr;
-  if (sigsetjmp(outside_, 0) != 0) {
+  if (REFRAIN_DETAIL_MARK(outside_) != 0) {
     if (finish_switch != nullptr) finish_switch(saved, nullptr, nullptr);
     return;
   }
   if (start_switch != nullptr) start_switch(&saved, stack_.data(), stack_.size());
-  if (started_) siglongjmp(inside_, 1);
+  if (started_) jump(inside_);
   started_ = true;
   starting = this;
   static ucontext_t context;
@@ -86,14 +99,14 @@ void Fiber::resume() {
   setcontext(&context);
 }
 
-void Fiber::yield() {
+[[gnu::no_sanitize_address]] void Fiber::yield() {
   void* saved = nullptr;
-  if (sigsetjmp(inside_, 0) != 0) {
+  if (REFRAIN_DETAIL_MARK(inside_) != 0) {
     if (finish_switch != nullptr) finish_switch(saved, &outer_bottom_, &outer_bytes_);
     return;
   }
   if (start_switch != nullptr) start_switch(&saved, outer_bottom_, outer_bytes_);
-  siglongjmp(outside_, 1);
+  jump(outside_);
 }
 
 }  // namespace refrain::detail::checked

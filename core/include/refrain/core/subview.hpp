@@ -8,10 +8,10 @@
 
 namespace refrain {
 
-/// The type of `all`.
-struct All {};
-/// The whole of a dimension, for `subview`.
-inline constexpr All all;
+/// The type of `whole`.
+struct Whole {};
+/// All of a dimension, for `subview`. CUDA has taken the name `all`.
+inline constexpr Whole whole;
 
 /// Every `step`-th index from `begin` and below `end`, for `subview`.
 struct Slice {
@@ -21,10 +21,10 @@ struct Slice {
   Index begin, end, step;
 };
 
-/// What `subview` takes for a dimension: an index, which removes it, `all`, a Range or a Slice.
+/// What `subview` takes for a dimension: an index, which removes it, `whole`, a Range or a Slice.
 template <class T>
 concept Selector =
-    std::integral<T> || std::same_as<T, All> || std::same_as<T, Range> || std::same_as<T, Slice>;
+    std::integral<T> || std::same_as<T, Whole> || std::same_as<T, Range> || std::same_as<T, Slice>;
 
 namespace detail {
 
@@ -34,11 +34,11 @@ template <class Layout, class... Selectors>
 constexpr bool stays_dense() {
   if constexpr (DenseLayout<Layout>) {
     constexpr int rank = sizeof...(Selectors);
-    constexpr bool whole[] = {std::same_as<Selectors, All>..., false};
+    constexpr bool entire[] = {std::same_as<Selectors, Whole>..., false};
     constexpr bool range[] = {std::same_as<Selectors, Range>..., false};
     constexpr bool index[] = {std::integral<Selectors>..., false};
     int k = 0;
-    while (k < rank && whole[by_speed<Layout>(rank, k)]) ++k;
+    while (k < rank && entire[by_speed<Layout>(rank, k)]) ++k;
     if (k < rank && range[by_speed<Layout>(rank, k)]) ++k;
     while (k < rank && index[by_speed<Layout>(rank, k)]) ++k;
     return k == rank;
@@ -65,7 +65,7 @@ REFRAIN_FUNCTION Slice as_slice([[maybe_unused]] S selector, [[maybe_unused]] In
     return selector;
   else if constexpr (std::same_as<S, Range>)
     return {selector.begin, selector.end, 1};
-  else if constexpr (std::same_as<S, All>)
+  else if constexpr (std::same_as<S, Whole>)
     return {0, extent, 1};
   else
     return {static_cast<Index>(selector), static_cast<Index>(selector) + 1, 1};

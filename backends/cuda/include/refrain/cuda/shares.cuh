@@ -75,14 +75,9 @@ __device__ void for_share(const Teams& teams, const Body& body, Rest&... rest) {
   const Lanes lanes(
       thread_in_block() - slot * room.lanes, room.lanes,
       {room.wide(), blocks == Blocks::shared ? slot + 1 : 0, memory + teams.scratch_bytes});
-  // A program's grid may be far larger than this step. Its blocks then take a warp's teams each in
-  // turn, so that the few which have work do not share a multiprocessor.
-  const int in_warp = warp_size / (room.wide() ? warp_size : room.lanes);
-  const int together = blocks == Blocks::shared && per_block % in_warp == 0 ? in_warp : per_block;
-  const Index first =
-      (Index{slot / together} * gridDim.x + blockIdx.x) * together + slot % together;
 #pragma unroll 1
-  for (Index i = first; i < teams.count; i += Index{gridDim.x} * per_block) {
+  for (Index i = Index{blockIdx.x} * per_block + slot; i < teams.count;
+       i += Index{gridDim.x} * per_block) {
     body(Team(i, lanes, {memory, teams.scratch_bytes}), rest...);
     if (teams.scratch_bytes > 0) lanes.barrier();  // the next team takes over the scratch
   }
