@@ -22,6 +22,11 @@ TEST_CASE_TEMPLATE("CG matches the reference on public matrices" * doctest::test
     for (const With with : {With::nothing, With::jacobi}) {
       const std::string& reference =
           row.at(with == With::jacobi ? "jacobi_cg_iterations" : "cg_iterations");
+      if (rf::detail::CheckingMemory<typename Space::Memory> && reference != "-" &&
+          std::stod(reference) * static_cast<double>(a.values.size()) > 1e9) {
+        MESSAGE("SKIPPED: a solve that would take minutes with checks, on ", row.at("file"));
+        continue;
+      }
       const auto solved = test::solve(space, a, b, {}, with);
       const double residual = test::true_residual(a, b, solved.x);
       INFO(row.at("file"), ": ", solved.iterations, " iterations against ", reference);

@@ -71,7 +71,7 @@ function(_refrain_test_group target group folder)
   set(${group} "${source}" PARENT_SCOPE)
 endfunction()
 
-# Two entries, so that cases without their device or their data show as skipped.
+# Cases without their device or their data show as skipped.
 function(_refrain_add_cases name target filter)
   add_test(NAME ${name} COMMAND ${target} ${filter} --test-suite-exclude=*data)
   add_test(NAME ${name}.data COMMAND ${target} ${filter} --test-suite=*data)

@@ -16,7 +16,7 @@ endfunction()
 
 set(spaces refrain::OpenMP)
 set(kernel_tests drawings host_code)
-set(plain_tests draws graphs_on_host matrix_market openmp solver_memory standard_functions
+set(plain_tests divisors draws graphs_on_host matrix_market openmp solver_memory standard_functions
     swarm_on_host swarm_options)
 if(REFRAIN_HAS_CUDA)
   list(APPEND spaces refrain::Cuda refrain::CudaGraph)
@@ -78,7 +78,8 @@ if(REFRAIN_INSTALL)
 endif()
 foreach(way IN LISTS ways)
   add_consumer(${way} openmp)
-  if(REFRAIN_HAS_CUDA)
+  # FetchContent ends in add_subdirectory, so that way need not compile the CUDA backends again.
+  if(REFRAIN_HAS_CUDA AND NOT way STREQUAL "subdirectory")
     add_consumer(${way} cuda-graph)
   endif()
 endforeach()

@@ -4,6 +4,7 @@
 
 refrain::View<double*> halves(refrain::Index n);
 void double_all(const refrain::View<double*>& x);
+double sum_of_prefixes(const refrain::View<double*>& x);
 double sum_of(const refrain::View<double*>& x);
 
 int main() {
@@ -18,7 +19,7 @@ int main() {
   const refrain::View<double*> x = halves(100);
 #ifdef OWN_KERNEL
   refrain::StaticGraph{refrain::DefaultSpace{}}([&] { double_all(x); });
-  return sum_of(x) == 100 ? 0 : 1;
+  return sum_of(x) == 100 && sum_of_prefixes(x) == 5050 ? 0 : 1;
 #else
   return sum_of(x) == 50 ? 0 : 1;
 #endif

@@ -1,5 +1,6 @@
 #include "lane_watch.hpp"
 
+#include <cstring>
 #include <utility>
 
 #include <refrain/core/error.hpp>
@@ -14,20 +15,19 @@ LaneWatch::LaneWatch(std::span<const std::byte> memory, ValueBits bits, std::str
 
 void LaneWatch::start_phase() {
   if (turns_left_ == 0) return;
-  at_meeting_.assign(memory_.begin(), memory_.end());
+  at_meeting_.assign(memory_.data(), memory_.data() + memory_.size());
   before_turn_ = at_meeting_;
 }
 
 void LaneWatch::end_turn() {
   if (turns_left_ == 0) return;
   --turns_left_;
-  const auto changed_again = [&](std::size_t k) {
-    const std::byte before = std::exchange(before_turn_[k], memory_[k]);
-    return differ(bits_, k, at_meeting_[k], before) && differ(bits_, k, before, memory_[k]);
-  };
-  if (any_difference(before_turn_, memory_, changed_again))
+  if (memory_.empty() || std::memcmp(memory_.data(), before_turn_.data(), memory_.size()) == 0)
+    return;
+  if (changed_twice(bits_, at_meeting_, before_turn_, memory_))
     throw Error("two lanes of a team changed the same element of " + name_ +
                 "; put a team.barrier() between them, or use team.reduce or an atomic");
+  std::memcpy(before_turn_.data(), memory_.data(), memory_.size());
 }
 
 }  // namespace refrain::detail::checked

@@ -1,24 +1,26 @@
 #include "witness.hpp"
 
-#include <algorithm>
 #include <cstring>
+
+#include "differences.hpp"
 
 namespace refrain::detail::checked {
 
+namespace {
+
+std::vector<std::byte> copy_of(Bytes bytes) { return {bytes.data(), bytes.data() + bytes.size()}; }
+
+}  // namespace
+
 Witness::Witness(std::shared_ptr<Block> block)
-    : block_(std::move(block)), start_(block_->bytes().begin(), block_->bytes().end()) {}
+    : block_(std::move(block)), start_(copy_of(block_->bytes())) {}
 
 Witness::Picture Witness::picture() const {
-  const std::span<const std::byte> now = block_->bytes();
-  if (std::memcmp(now.data(), start_.data(), now.size()) == 0) return {};
-  return {now.begin(), now.end()};
+  return differ({}, start_, block_->bytes()) ? copy_of(block_->bytes()) : Picture();
 }
 
 bool Witness::note_progress() {
-  const std::span<const std::byte> now = block_->bytes();
-  const bool twice = any_difference(so_far_, now, [&](std::size_t k) {
-    return differ(k, start_[k], so_far_[k]) && differ(k, so_far_[k], now[k]);
-  });
+  const bool twice = changed_twice(block_->value_bits, start_, so_far_, block_->bytes());
   so_far_ = picture();
   return twice;
 }
@@ -26,17 +28,16 @@ bool Witness::note_progress() {
 void Witness::note_result() { result_ = picture(); }
 
 bool Witness::shows_result() const {
-  const std::span<const std::byte> now = block_->bytes(), result = or_start(result_);
-  return !any_difference(result, now, [&](std::size_t k) { return differ(k, result[k], now[k]); });
+  return !differ(block_->value_bits, or_start(result_), block_->bytes());
 }
 
 void Witness::restore_start() {
-  std::ranges::copy(start_, block_->bytes().begin());
+  std::memcpy(block_->bytes().data(), start_.data(), start_.size());
   so_far_.clear();
 }
 
 void Witness::restore_result() const {
-  std::ranges::copy(or_start(result_), block_->bytes().begin());
+  std::memcpy(block_->bytes().data(), or_start(result_).data(), start_.size());
 }
 
 }  // namespace refrain::detail::checked

@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "blocks.hpp"
-#include "differences.hpp"
 
 namespace refrain::detail::checked {
 
@@ -33,9 +32,6 @@ class Witness {
   Picture picture() const;
   const Picture& or_start(const Picture& picture) const {
     return picture.empty() ? start_ : picture;
-  }
-  bool differ(std::size_t at, std::byte a, std::byte b) const {
-    return checked::differ(block_->value_bits, at, a, b);
   }
 
   std::shared_ptr<Block> block_;

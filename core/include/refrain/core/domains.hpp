@@ -36,7 +36,13 @@ struct Divisor {
   /// Leaves the quotient in `k`, and gives the remainder.
   REFRAIN_FUNCTION Index divide(Index& k) const {
     const Index dividend = k;
+#ifdef REFRAIN_DETAIL_ON_DEVICE
     k /= value;
+#else
+    __extension__ using Wide = unsigned __int128;
+    k = static_cast<Index>(Wide{static_cast<std::uint64_t>(k)} * reciprocal >> 64);
+    k += dividend - k * value >= value ? 1 : 0;  // the product is at most one too low
+#endif
     return dividend - k * value;
   }
   /// The same, much faster, for numbers below 2^31: the top of (k + 1) times the reciprocal.
