@@ -23,14 +23,16 @@ function(_refrain_warnings target)
                          "$<$<NOT:$<COMPILE_LANGUAGE:CUDA>>:${flags};-Wpedantic>")
 endfunction()
 
-# A layer of the library, with its headers in include/ and the given sources.
+# A layer of the library, with its headers in include/ and the given sources. These are compiled as
+# one file, since most of their time goes on the headers that they share.
 function(_refrain_library target)
   add_library(${target} STATIC ${ARGN})
   target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>")
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_compile_options(${target} PRIVATE
                          "$<$<COMPILE_LANGUAGE:CUDA>:-std=c++20;--expt-relaxed-constexpr>")
-  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON UNITY_BUILD ON
+                        UNITY_BUILD_BATCH_SIZE 0)
   _refrain_warnings(${target})
 endfunction()
 

@@ -25,7 +25,7 @@ struct Spread {
 };
 
 struct Histogram {
-  static constexpr int bins = 200;
+  static constexpr int bins = 70;
   int counts[bins];
 
   REFRAIN_FUNCTION friend Histogram operator+(Histogram a, const Histogram& b) {

@@ -1,6 +1,10 @@
 find_package(doctest REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
+# The tests' host code takes far longer to optimise fully than to run. nvcc's -O is for the host only.
+string(REPLACE -O3 -O1 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+string(REPLACE -O3 -O1 CMAKE_CUDA_FLAGS_RELEASE "${CMAKE_CUDA_FLAGS_RELEASE}")
+
 # A suite of ours, which also checks the examples.
 function(add_suite target backend)
   _refrain_conformance_suite(${target} BACKEND ${backend} ${ARGN})
@@ -61,7 +65,7 @@ endif()
 # A program of its own, as inline functions built with this flag must not meet the others.
 _refrain_program(fast_math_test fast_math.cpp)
 target_link_libraries(fast_math_test PRIVATE refrain::refrain doctest::doctest)
-target_compile_options(fast_math_test PRIVATE -ffast-math)
+target_compile_options(fast_math_test PRIVATE -O3 -ffast-math)
 add_test(NAME fast_math COMMAND fast_math_test)
 
 function(add_consumer way backend)
@@ -72,18 +76,17 @@ function(add_consumer way backend)
                    "-DFOLDER=${CMAKE_CURRENT_BINARY_DIR}/consumer-${way}-${backend}"
                    -P "${CMAKE_CURRENT_SOURCE_DIR}/consumer/check.cmake")
 endfunction()
-set(ways subdirectory git)
-if(REFRAIN_INSTALL)
-  list(APPEND ways package)
+add_consumer(subdirectory openmp)
+if(REFRAIN_HAS_CUDA)
+  add_consumer(git cuda-graph)
+else()
+  add_consumer(git openmp)
 endif()
-foreach(way IN LISTS ways)
-  add_consumer(${way} openmp)
-  # FetchContent ends in add_subdirectory, so that way need not compile the CUDA backends again.
-  if(REFRAIN_HAS_CUDA AND NOT way STREQUAL "subdirectory")
-    add_consumer(${way} cuda-graph)
-  endif()
-endforeach()
 if(REFRAIN_INSTALL)
+  add_consumer(package openmp)
+  if(REFRAIN_HAS_CUDA)
+    add_consumer(package cuda-graph)
+  endif()
   add_consumer(package checked)
   if(REFRAIN_HAS_KOKKOS AND REFRAIN_KOKKOS_LANGUAGE STREQUAL "host" AND NOT Kokkos_ROOT)
     add_consumer(package kokkos)

@@ -104,7 +104,7 @@ __device__ typename R::value_type reduce_share(const D& domain, const R& reducer
 /// to throw.
 template <class D, class State>
 __device__ const D& domain_for(const D& domain, const State&, const Scratch&) {
-  return domain;
+  return domain;  // NOLINT(bugprone-return-const-ref-from-parameter): it is the step's own
 }
 template <class D, class Length, class State>
 __device__ D domain_for(const UpTo<D, Length>& domain, const State& state, const Scratch& scratch) {
