@@ -63,7 +63,7 @@ endfunction()
 # Adds files of a folder to a target as one source, whose path it gives in `group`. Most of the time
 # of compiling them apart would go on the headers and templates that they share.
 function(_refrain_test_group target group folder)
-  list(TRANSFORM ARGN REPLACE "(.+)" "#include \"${folder}/\\1.cpp\"  // NOLINT\n")
+  list(TRANSFORM ARGN REPLACE "(.+)" "#include \"${folder}/\\1.cpp\"\n")
   list(JOIN ARGN "" text)
   set(source "${CMAKE_CURRENT_BINARY_DIR}/${target}_suite/${group}.cpp")
   file(CONFIGURE OUTPUT "${source}" CONTENT "@text@" @ONLY)

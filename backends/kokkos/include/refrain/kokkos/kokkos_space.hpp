@@ -39,7 +39,7 @@ class KokkosSpace {
 
   static constexpr std::string_view name() { return "kokkos"; }
   static Availability available() {
-    const Availability kokkos = detail::kokkos::can_start();
+    Availability kokkos = detail::kokkos::can_start();
     if (!kokkos || ::Kokkos::is_initialized()) return kokkos;
     return {false, "Kokkos is not running; call Kokkos::initialize first"};
   }

@@ -49,8 +49,8 @@ struct FillPiece {
 class InstanceQueue final : public Queue {
  public:
   /// Without an instance it uses Kokkos's own, and then holds nothing that must go before Kokkos.
-  explicit InstanceQueue(std::optional<Execution> instance)
-      : instance_(std::move(instance)), slots_(static_cast<std::byte*>(allocate(2 * slot_bytes))) {
+  explicit InstanceQueue(const std::optional<Execution>& instance)
+      : instance_(instance), slots_(static_cast<std::byte*>(allocate(2 * slot_bytes))) {
     if (slots_ == nullptr) fail("KokkosSpace", {}, "not enough memory");
   }
   ~InstanceQueue() override { release(slots_); }
