@@ -77,6 +77,18 @@ TEST_CASE("each obstacle gives a graph, or an error if fusion was forced") {
   CHECK_ERROR(choose(situation), obstacle);
 }
 
+TEST_CASE("without named barriers, teams wider than a warp are fused only by force") {
+  Situation situation = on_h100(100);
+  situation.device.named_barriers = false;
+  situation.teams = {rf::Teams(1, 32)};
+  CHECK(choose(situation).kind == Choice::Kind::fused);
+  situation.teams = {rf::Teams(1, 33)};
+  situation.shared_bytes = 1024;
+  CHECK(choose(situation).kind == Choice::Kind::graph);
+  situation.requested = rf::Lowering::fused;
+  CHECK(choose(situation).kind == Choice::Kind::fused);
+}
+
 TEST_CASE("a kernel time limit stops automatic fusion only") {
   Situation situation = on_h100(100);
   situation.device.kernel_time_limit = true;

@@ -30,11 +30,13 @@ Capabilities query_capabilities(int device) {
     check(cudaDeviceGetAttribute(&value, which, device), "asking what the GPU can do");
     return value;
   };
+  const bool racecheck = std::getenv("REFRAIN_RACECHECK") != nullptr;
   return {.multiprocessors = attribute(cudaDevAttrMultiProcessorCount),
           .shared_bytes = attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin),
           .clusters = attribute(cudaDevAttrClusterLaunch) != 0,
           .cooperative_launch = attribute(cudaDevAttrCooperativeLaunch) != 0,
-          .conditional_nodes = std::getenv("REFRAIN_RACECHECK") == nullptr,
+          .conditional_nodes = !racecheck,
+          .named_barriers = !racecheck,
           .kernel_time_limit = attribute(cudaDevAttrKernelExecTimeout) != 0,
           .shared_by_mps = attribute(cudaDevAttrMpsEnabled) != 0};
 }

@@ -51,9 +51,13 @@ Choice choose(const Situation& situation) {
   if (!situation.obstacle.empty()) return not_fused(situation, situation.obstacle);
   if (situation.resident_blocks == 0)
     return not_fused(situation, "its kernel does not fit on a multiprocessor");
-  for (const Teams& teams : situation.teams)
-    if (TeamRoom(teams, fused_threads).bytes > situation.shared_bytes)
+  for (const Teams& teams : situation.teams) {
+    const TeamRoom room(teams, fused_threads);
+    if (room.bytes > situation.shared_bytes)
       return not_fused(situation, "a team's scratch does not fit in its shared memory");
+    if (room.wide() && !device.named_barriers && situation.requested == Lowering::automatic)
+      return not_fused(situation, "REFRAIN_RACECHECK withholds named barriers");
+  }
   if (device.kernel_time_limit && situation.requested == Lowering::automatic)
     return not_fused(situation, "this GPU ends kernels that run for long");
 

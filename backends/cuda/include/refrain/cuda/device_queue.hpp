@@ -39,6 +39,8 @@ struct Capabilities {
   /// Withheld by REFRAIN_RACECHECK, as compute-sanitizer 2025.3 crashes in racecheck on a WHILE
   /// node that holds several kernels with barriers.
   bool conditional_nodes = true;
+  /// Withheld likewise, as racecheck reports false hazards in a kernel that uses them.
+  bool named_barriers = true;
   /// A watchdog ends long kernels, as on a GPU that drives a display.
   bool kernel_time_limit = false;
   /// The Multi-Process Service is on, which bans cooperative kernels from conditional nodes.

@@ -34,10 +34,12 @@ class FusedScope {
 
   /// Waits for all threads, and sees what they wrote.
   __device__ void barrier() {
-    __syncthreads();  // a cluster's barrier implies it, but racecheck does not always see that
     if (reach_ == Reach::cluster) {
       meet_cluster();
-    } else if (reach_ == Reach::grid) {
+      return;
+    }
+    __syncthreads();
+    if (reach_ == Reach::grid) {
       if (threadIdx.x == 0) meet_grid();
       __syncthreads();
     }
