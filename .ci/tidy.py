@@ -24,24 +24,20 @@ def preprocessor_flags(words):
     return flags
 
 
-def cuda_flags(nvcc, build):
+def cuda_flags(nvcc):
     toolkit = pathlib.Path(nvcc).resolve().parent.parent
-    # clang 19 includes a header that CUDA 13 no longer has.
-    stubs = build / "tidy_stubs"
-    stubs.mkdir(exist_ok=True)
-    (stubs / "texture_fetch_functions.h").touch()
     return ["-x", "cuda", "--cuda-host-only", "--cuda-gpu-arch=sm_90", "-nocudalib",
             "-Wno-unknown-cuda-version", f"--cuda-path={toolkit}",
-            "-isystem", str(toolkit / "include/cccl"), "-idirafter", str(stubs)]
+            "-isystem", str(toolkit / "include/cccl")]
 
 
-def tidy_command(entry, build):
+def tidy_command(entry):
     words = [f"{entry['directory']}/{word}" if word.endswith(".rsp") else word
              for word in shlex.split(entry["command"])]
     flags = ["-std=c++20", *preprocessor_flags(words)]
     if pathlib.Path(words[0]).name == "nvcc":
-        flags += cuda_flags(words[0], build)
-    return ["clang-tidy-19", "--quiet", entry["file"], "--", *flags]
+        flags += cuda_flags(words[0])
+    return ["clang-tidy-22", "--quiet", entry["file"], "--", *flags]
 
 
 def main():
@@ -52,7 +48,7 @@ def main():
     for entry in entries:
         unique.setdefault(pathlib.Path(entry["file"]).read_text(), entry)
     entries = sorted(unique.values(), key=lambda entry: "_suite/" not in entry["file"])
-    commands = [tidy_command(entry, build) for entry in entries]
+    commands = [tidy_command(entry) for entry in entries]
     failures = 0
     with concurrent.futures.ThreadPoolExecutor(int(sys.argv[2])) as pool:
         for result in pool.map(lambda command: subprocess.run(command, capture_output=True, text=True), commands):

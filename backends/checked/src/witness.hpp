@@ -33,6 +33,7 @@ class Witness {
   const Picture& or_start(const Picture& picture) const {
     return picture.empty() ? start_ : picture;
   }
+  const Picture& or_start(Picture&&) const = delete;
 
   std::shared_ptr<Block> block_;
   Picture start_, so_far_, result_;
