@@ -25,6 +25,11 @@ include(cmake/refrain_compile.cmake)
 include(cmake/targets.cmake)
 include(conformance/suite.cmake)
 
+find_package(ZLIB QUIET)
+if(NOT ZLIB_FOUND)
+  message(STATUS "Refrain: no gzip files, as zlib was not found")
+endif()
+
 add_subdirectory(core)
 add_subdirectory(algorithms)
 add_subdirectory(backends/openmp)

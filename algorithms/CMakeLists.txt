@@ -1,5 +1,11 @@
 _refrain_library(refrain_algorithms
-  src/host_matrix.cpp src/matrix_market_reader.cpp src/matrix_market_writer.cpp
-  src/output_file.cpp src/poisson.cpp src/solve.cpp src/swarm.cpp src/swarm_checks.cpp
-  src/text_reader.cpp src/triplets.cpp)
+  src/byte_reader.cpp src/entry_list.cpp src/host_matrix.cpp src/matrix_market_reader.cpp
+  src/matrix_market_writer.cpp src/other_formats.cpp src/output_file.cpp src/poisson.cpp
+  src/preconditioners.cpp src/solve.cpp src/sparse_layout.cpp src/swarm.cpp src/swarm_checks.cpp
+  src/text_reader.cpp src/triplet.cpp)
 target_link_libraries(refrain_algorithms PUBLIC refrain_core)
+
+if(ZLIB_FOUND)
+  target_compile_definitions(refrain_algorithms PRIVATE REFRAIN_DETAIL_HAS_ZLIB)
+  target_link_libraries(refrain_algorithms PRIVATE ZLIB::ZLIB)
+endif()

@@ -27,11 +27,11 @@ struct System {
       : space(where),
         b(test::upload(where, test::random_vector(16))),
         x(where, "x", 16),
-        cg(where, rf::to_csr_view(where, rf::poisson2d(4))) {}
+        cg(where, rf::SparseMatrix(where, rf::poisson2d(4))) {}
 
   Space space;
   test::Vector<Space, double> b, x;
-  rf::ConjugateGradient<Space, rf::CsrView<double, typename Space::Memory>> cg;
+  rf::ConjugateGradient<Space, rf::SparseMatrix<double, typename Space::Memory>> cg;
 };
 
 }  // namespace

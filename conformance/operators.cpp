@@ -23,6 +23,7 @@ struct Opaque {
   Stencil stencil;
 
   Index rows() const { return stencil.n; }
+  REFRAIN_FUNCTION double diagonal(Index) const { return stencil.centre; }
   template <class Space>
   void apply(const Space& space, const test::Vector<Space, const double>& in,
              const test::Vector<Space, double>& out) const {
@@ -113,4 +114,6 @@ TEST_CASE_TEMPLATE("one CG serves row-wise and opaque operators and precondition
   const Index opaque = iterations_with(Opaque{laplacian}, Opaque{smoother});
   CHECK(row_wise < 80);  // without the preconditioner it takes n
   CHECK(std::abs(opaque - row_wise) <= 1);
+  const Opaque a{laplacian};
+  CHECK(iterations_with(a, rf::Chebyshev(space, a, rf::Degree<4>{})) < 45);
 }

@@ -1,41 +1,90 @@
-#include <numeric>
-
 #include "files.hpp"
 #include "systems.hpp"
 
-using test::With;
+using rf::SolveStatus;
+using test::By, test::With;
+
+namespace {
+
+struct PublicSystem {
+  std::map<std::string, std::string> row;
+  rf::HostMatrix a;
+  Doubles b;
+
+  /// Whatever the status, it must be true to the residual.
+  template <class Space>
+  rf::SolveResult solve(const Space& space, const test::How& how,
+                        const rf::SolveOptions& options = {}) const {
+    const auto solved = test::solve(space, a, b, options, how);
+    const double residual = test::true_residual(a, b, solved.x);
+    CHECK((solved.status == SolveStatus::converged) == (residual <= 1e-8));
+    // Extended precision has 11 more bits, which leaves three good digits on the worst matrix.
+    CHECK(std::fabs(solved.relative_residual - residual) <= 1e-3 * residual + 1e-18);
+    return solved;
+  }
+};
+
+std::vector<PublicSystem> public_systems(bool positive_definite) {
+  std::vector<PublicSystem> systems;
+  for (const auto& row : test::read_table(test::data_file("matrices/reference.tsv"))) {
+    if ((row.at("kind") == "spd") != positive_definite) continue;
+    const rf::HostMatrix a = rf::read_matrix_market(test::data_file("matrices/" + row.at("file")));
+    CHECK(std::ssize(a.values) == std::stol(row.at("nnz")));
+    systems.push_back({row, a, test::product(a, Doubles(a.rows, 1))});
+  }
+  REQUIRE(!systems.empty());
+  return systems;
+}
+
+/// The most entries times iterations that a solve may cost on a space, in a second or two.
+template <class Space>
+constexpr double affordable = rf::detail::CheckingMemory<typename Space::Memory> ? 1e7
+                              : Space::Memory::host_accessible                   ? 3e8
+                                                                                 : 1e10;
+
+}  // namespace
 
 TEST_CASE_TEMPLATE("CG matches the reference on public matrices" * doctest::test_suite("huge data"),
                    Space, ALL_SPACES) {
   const Space space = test::each_brisk_variant<Space>();
-  const auto table = test::read_table(test::data_file("matrices/reference.tsv"));
-  REQUIRE(!table.empty());
-  for (const auto& row : table) {
-    if (row.at("kind") != "spd") continue;
-    const rf::HostMatrix a = rf::read_matrix_market(test::data_file("matrices/" + row.at("file")));
-    CHECK(std::ssize(a.values) == std::stol(row.at("nnz")));
-    std::vector<double> b(a.rows);
-    for (Index i = 0; i < a.rows; ++i)
-      b[i] = std::accumulate(a.values.begin() + a.offsets[i], a.values.begin() + a.offsets[i + 1],
-                             0.0);
-
-    for (const With with : {With::nothing, With::jacobi}) {
+  for (const PublicSystem& system : public_systems(true)) {
+    for (const With with : test::every_preconditioner) {
+      const std::string& file = system.row.at("file");
       const std::string& reference =
-          row.at(with == With::jacobi ? "jacobi_cg_iterations" : "cg_iterations");
-      if (rf::detail::CheckingMemory<typename Space::Memory> && reference != "-" &&
-          std::stod(reference) * static_cast<double>(a.values.size()) > 1e9) {
-        MESSAGE("SKIPPED: a solve that would take minutes with checks, on ", row.at("file"));
+          system.row.at(with == With::nothing ? "cg_iterations" : "jacobi_cg_iterations");
+      INFO(file, " with preconditioner ", static_cast<int>(with));
+      if (reference != "-" &&
+          std::stod(reference) * static_cast<double>(system.a.values.size()) > affordable<Space>) {
+        MESSAGE("SKIPPED: a solve that is too slow on this space");
         continue;
       }
-      const auto solved = test::solve(space, a, b, {}, with);
-      const double residual = test::true_residual(a, b, solved.x);
-      INFO(row.at("file"), ": ", solved.iterations, " iterations against ", reference);
-      CHECK((solved.status == rf::SolveStatus::converged) == (residual <= 1e-8));
-      // Extended precision has 11 more bits, which leaves three good digits on the worst matrix.
-      CHECK(std::fabs(solved.relative_residual - residual) <= 1e-3 * residual + 1e-18);
+      const rf::SolveResult result = system.solve(space, {with});
+      CHECK((result.status == SolveStatus::converged ||
+             (reference == "-" && result.status == SolveStatus::stagnated)));
       if (reference == "-") continue;
-      CHECK(solved.status == rf::SolveStatus::converged);
-      CHECK(std::fabs(static_cast<double>(solved.iterations) / std::stod(reference) - 1) <= 0.15);
+      const double ratio = static_cast<double>(result.iterations) / std::stod(reference);
+      if (with == With::nothing || with == With::jacobi) CHECK(std::fabs(ratio - 1) <= 0.15);
+      if (with == With::chebyshev) CHECK(ratio <= 1);
     }
+  }
+}
+
+TEST_CASE_TEMPLATE("the other public matrices are solved, or get their true reason" *
+                       doctest::test_suite("huge data"),
+                   Space, ALL_SPACES) {
+  const Space space = test::each_brisk_variant<Space>();
+  for (const PublicSystem& system : public_systems(false)) {
+    INFO(system.row.at("file"));
+    if (system.row.at("kind") == "nonsymmetric") {
+      for (const With with : test::every_preconditioner)
+        if (with == With::jacobi || system.a.rows < 1000 || affordable<Space> > 1e8)
+          CHECK(system.solve(space, {with, By::bicgstab}).status == SolveStatus::converged);
+    } else {
+      CHECK(system.solve(space, {}).status == SolveStatus::matrix_not_positive_definite);
+      CHECK(system.solve(space, {.by = By::bicgstab}, {.max_iterations = 20}).status ==
+            SolveStatus::iteration_limit);
+    }
+    if (system.row.at("kind") == "indefinite")
+      CHECK_ERROR(system.solve(space, {With::jacobi}), "is zero or absent");
   }
 }

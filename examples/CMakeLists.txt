@@ -6,7 +6,7 @@ function(add_example_program name)
   endif()
 endfunction()
 
-foreach(example IN ITEMS first_kernel static_graph device_loop solve implicit_heat fit_ode
+foreach(example IN ITEMS first_kernel static_graph device_loop solve laplacian nas_cg implicit_heat fit_ode
                          relaxation stencil n_body graph_search compaction)
   add_example_program(${example})
   refrain_compile(example_${example})

@@ -6,7 +6,7 @@ namespace rf = refrain;
 
 int main() {
   const rf::DefaultSpace space;  // OpenMP, Cuda or CudaGraph
-  const auto a = rf::to_csr_view(space, rf::poisson2d(100));
+  const rf::SparseMatrix a(space, rf::poisson2d(100));
   const rf::View<double*> b(space, "b", a.rows()), x(space, "x", a.rows());
   rf::parallel_for(space, "source", a.rows(), REFRAIN_LAMBDA(rf::Index i) { b(i) = 1; });
 

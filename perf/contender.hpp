@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <vector>
@@ -8,11 +9,14 @@
 
 namespace refrain::perf {
 
-/// Unpreconditioned CG on A x = b from x = 0, for a fixed number of iterations.
+enum class Method : std::uint8_t { cg, jacobi_cg, jacobi_bicgstab };
+
+/// A x = b from x = 0, for a fixed number of iterations.
 struct Problem {
   HostMatrix a;
   std::vector<double> b;
   Index iterations;
+  Method method = Method::cg;
 };
 
 /// One way to solve a Problem, set up and ready.
@@ -29,6 +33,10 @@ class Contender {
   virtual Index solve() = 0;
   virtual std::vector<double> answer() = 0;
 };
+
+using SetUp = std::unique_ptr<Contender> (*)(const Problem&);
+
+// All but cublas_and_cusparse know only Method::cg.
 
 std::unique_ptr<Contender> eigen(const Problem& problem);
 std::unique_ptr<Contender> refrain_openmp(const Problem& problem);

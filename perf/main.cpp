@@ -5,20 +5,19 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
-#include <random>
 
 #include <refrain/refrain.hpp>
 
 #include "contender.hpp"
 #include "guarded_main.hpp"
-#include "timing.hpp"
+#include "problems.hpp"
 
 namespace refrain::perf {
 namespace {
 
 struct Row {
   const char* name;
-  std::unique_ptr<Contender> (*set_up)(const Problem&);
+  SetUp set_up;
   std::vector<double> microseconds = {};
 };
 
@@ -46,56 +45,16 @@ std::vector<Group> all_groups() {
 #endif
 }
 
-/// Few enough iterations that the residual stays well above rounding, so that rows can be compared.
-Index iterations_for(Index side) {
-  return side <= 32 ? 2 * side - 4 : side >= 4000 ? 40 : std::min<Index>(2 * side, 200);
-}
-
-Problem poisson_problem(Index side) {
-  Problem problem{poisson2d(side), std::vector<double>(side * side), iterations_for(side)};
-  std::mt19937_64 random(1);
-  for (double& value : problem.b) value = std::uniform_real_distribution<>(-1, 1)(random);
-  return problem;
-}
-
-/// |b - A x|, by a plain loop that shares nothing with the contenders.
-double residual_norm(const Problem& problem, const std::vector<double>& x) {
-  double squares = 0;
-  for (Index i = 0; i < problem.a.rows; ++i) {
-    double r = problem.b[i];
-    for (int k = problem.a.offsets[i]; k < problem.a.offsets[i + 1]; ++k)
-      r -= problem.a.values[k] * x[problem.a.column_indices[k]];
-    squares += r * r;
-  }
-  return std::sqrt(squares);
-}
-
-double microseconds_per_iteration(Contender& contender, Index iterations, double seconds) {
-  const auto solve = [&] {
-    if (const Index done = contender.solve(); done != iterations)
-      throw Error("a solve took " + std::to_string(done) + " iterations, not " +
-                  std::to_string(iterations));
-  };
-  return median_microseconds(
-             seconds, [&] { contender.reset(); }, solve) /
-         static_cast<double>(iterations);
-}
-
 /// Times every row on one problem, and gives the residual that they all reached.
 double measure(std::vector<Group>& groups, const Problem& problem, double seconds) {
-  constexpr double agreement = 1e-6;  // they differ only in the order of their sums
   std::optional<double> expected;
   for (Group& group : groups) {
     if (!group.availability) continue;
     for (Row& row : group.rows) {
-      const std::unique_ptr<Contender> contender = row.set_up(problem);
-      row.microseconds.push_back(
-          microseconds_per_iteration(*contender, problem.iterations, seconds));
-      const double residual = residual_norm(problem, contender->answer());
-      if (!expected) expected = residual;
-      if (!(std::fabs(residual - *expected) <= agreement * *expected))
-        throw Error(std::string(row.name) + " ended at a residual of " + detail::to_text(residual) +
-                    ", but the first row at " + detail::to_text(*expected));
+      const Timed timed = time_solves(row.set_up, problem, seconds);
+      row.microseconds.push_back(timed.microseconds / static_cast<double>(problem.iterations));
+      if (!expected) expected = timed.residual;
+      check_agreement(row.name, timed.residual, *expected);
     }
   }
   return expected.value_or(NAN);

@@ -4,7 +4,8 @@ namespace refrain::perf {
 
 std::unique_ptr<Contender> refrain_over_cusparse(const Problem& problem) {
   const CudaGraph space;
-  return refrain_on(space, CusparseOperator(space, to_csr_view(space, problem.a)), problem);
+  const CusparseOperator a(space, to_csr_view(space, problem.a));
+  return refrain_on(space, ConjugateGradient(space, a), problem);
 }
 
 std::unique_ptr<Contender> refrain_cuda(const Problem& problem) {

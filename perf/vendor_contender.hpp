@@ -52,8 +52,11 @@ class VendorContender : public Contender {
   using Vector = View<double*, CudaMemory>;
 
   cublasHandle_t blas() const { return blas_.get(); }
-  /// q = A p
-  void multiply() const { check(product_call(cusparseSpMV, buffer_.data())); }
+  /// out = A p
+  void multiply(const Vector& out) const {
+    check(cusparseDnVecSetValues(q_handle_.get(), out.data()));
+    check(product_call(cusparseSpMV, buffer_.data()));
+  }
 
   Cuda space;
   int n;

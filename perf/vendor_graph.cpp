@@ -59,7 +59,7 @@ class GraphPerIteration final : public VendorContender {
  private:
   void queue_iteration() const {
     Scalars* s = scalars_.data();
-    multiply();
+    multiply(q);
     check(cublasDdot(blas(), n, p.data(), 1, q.data(), 1, &s->pq));
     step_length<<<1, 1, 0, stream_>>>(s);
     check(cublasDaxpy(blas(), n, &s->alpha, p.data(), 1, x.data(), 1));

@@ -19,12 +19,12 @@ void check_arrays(std::string_view operation, const HostMatrix& matrix) {
                std::to_string(matrix.columns) + " columns");
 }
 
-void check_square(const HostMatrix& matrix) {
+void check_square(std::string_view operation, const HostMatrix& matrix) {
   if (matrix.rows != matrix.columns)
-    fail("to_csr_view", {},
+    fail(operation, {},
          "the matrix must be square, not " + std::to_string(matrix.rows) + " x " +
              std::to_string(matrix.columns));
-  check_arrays("to_csr_view", matrix);
+  check_arrays(operation, matrix);
 }
 
 }  // namespace refrain::detail

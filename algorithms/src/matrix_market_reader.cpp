@@ -9,19 +9,21 @@
 
 #include <refrain/algorithms/matrix_market.hpp>
 #include <refrain/core/error.hpp>
+#include <refrain/core/host_memory.hpp>
 
+#include "entry_list.hpp"
+#include "other_formats.hpp"
 #include "text_reader.hpp"
-#include "triplets.hpp"
 
 namespace refrain {
 namespace {
 
+using detail::Entry;
+using detail::EntryList;
 using detail::max_csr_size;
 using detail::shown;
+using detail::Symmetry;
 using detail::TextReader;
-using detail::Triplet;
-
-enum class Symmetry : std::uint8_t { general, symmetric, skew };
 
 struct Header {
   bool array = false;
@@ -40,40 +42,15 @@ std::string lowercase(std::string_view word) {
   return text;
 }
 
-/// Whether the third line opens with a Harwell-Boeing type, such as RSA.
-bool is_harwell_boeing(std::string_view text) {
-  for (int line = 0; line < 2; ++line)
-    text.remove_prefix(std::min(text.find('\n'), text.size() - 1) + 1);
-  const std::string type = lowercase(text.substr(0, 4));
-  const auto among = [](char c, std::string_view letters) {
-    return letters.find(c) != letters.npos;
-  };
-  return type.size() == 4 && among(type[0], "rcpiq") && among(type[1], "suhzr") &&
-         among(type[2], "ae") && type[3] == ' ';
-}
-
-/// Names the kinds of file that are often mistaken for this one.
-void refuse_other_formats(const TextReader& text) {
-  const std::string_view start = text.opening();
-  if (start.empty()) text.fail("the file is empty");
-  if (start.starts_with("\x1F\x8B"))
-    text.fail("this is compressed with gzip; unpack it with gunzip, or a .tar.gz with tar -xzf");
-  if (start.starts_with("PK\x03\x04")) text.fail("this is a zip archive; unpack the .mtx file");
-  if (start.size() > 262 && start.substr(257, 5) == "ustar")
-    text.fail("this is a tar archive; unpack the .mtx file with tar -xf");
-  if (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF"))
-    text.fail("this is UTF-16 text; save it as UTF-8");
-}
-
 void read_banner(TextReader& text, Header& header) {
-  refuse_other_formats(text);
-  const bool harwell_boeing = text.opening().size() > 160 && is_harwell_boeing(text.opening());
+  if (text.opening().empty()) text.fail("the file is empty");
+  const std::string_view other_format = detail::name_other_format(text.opening());
   if (!text.next_line()) text.fail("the file is blank");
   const std::string_view first = text.word("the banner");
-  if (lowercase(first) != "%%matrixmarket")
-    text.fail(harwell_boeing
-                  ? "this is a Harwell-Boeing file; convert it, or get the Matrix Market version"
-                  : "a Matrix Market file starts with %%MatrixMarket, not " + shown(first));
+  if (lowercase(first) != "%%matrixmarket") {
+    if (!other_format.empty()) throw Error(text.name() + ": " + std::string(other_format));
+    text.fail("a Matrix Market file starts with %%MatrixMarket, not " + shown(first));
+  }
 
   const std::string object = lowercase(text.word("the object (matrix)"));
   if (object != "matrix")
@@ -140,9 +117,9 @@ class ArrayOrder {
  public:
   explicit ArrayOrder(const Header& header) : header_(&header), row_(top_of(0)) {}
 
-  Triplet next() {
+  Entry next(double value) {
     if (row_ == header_->rows) row_ = top_of(++column_);
-    return {row_++, column_, 0};
+    return {row_++, column_, value};
   }
 
  private:
@@ -156,31 +133,50 @@ class ArrayOrder {
   int column_ = 0;
 };
 
-Triplet read_place(TextReader& text, const Header& header) {
-  const Index row = text.whole_number("the row index", 1, header.rows);
-  const Index column = text.whole_number("the column index", 1, header.columns);
-  return {static_cast<int>(row - 1), static_cast<int>(column - 1), 0};
-}
-
-std::vector<Triplet> read_entries(TextReader& text, const Header& header) {
-  std::vector<Triplet> entries;
-  ArrayOrder order(header);
-  for (Index listed = 0; listed < header.entries; ++listed) {
+/// Reads the line after `listed` entries. An array's has only the value.
+Entry read_entry(TextReader& text, const Header& header, Index listed) {
+  const Index size[] = {header.rows, header.columns};
+  Index place[] = {1, 1};
+  double value = 1;
+  if (!text.next_plain_line({size, header.array ? 0U : 2U}, place,
+                            header.pattern ? nullptr : &value)) {
     if (!next_data_line(text))
       text.fail("the file ends after " + std::to_string(listed) + " of its " +
                 std::to_string(header.entries) + " entries");
-    Triplet entry = header.array ? order.next() : read_place(text, header);
-    entry.value = header.pattern ? 1 : text.real_number();
+    if (!header.array) {
+      place[0] = text.whole_number("the row index", 1, header.rows);
+      place[1] = text.whole_number("the column index", 1, header.columns);
+    }
+    if (!header.pattern) value = text.real_number();
     text.expect_end_of_line("the entry");
+  }
+  return {static_cast<int>(place[0] - 1), static_cast<int>(place[1] - 1), value};
+}
 
-    const bool skew = header.symmetry == Symmetry::skew;
-    if (skew && entry.row == entry.column && entry.value != 0)
+/// Throws unless the entries and the matrix made of them will fit.
+void require_memory(const TextReader& text, const Header& header) {
+  const auto listed = static_cast<double>(header.entries);
+  const double stored = header.symmetry == Symmetry::general ? listed : 2 * listed;
+  detail::require_host_bytes(text.name() + ": the matrix",
+                             listed * sizeof(Entry) + stored * (sizeof(int) + sizeof(double)) +
+                                 static_cast<double>(header.rows) * sizeof(int));
+}
+
+EntryList read_entries(TextReader& text, const Header& header) {
+  // A short file with a vast header is damaged, not too large, and this many entries tell which.
+  const Index enough_to_believe = std::min<Index>(header.entries - 1, 10'000);
+  EntryList entries;
+  ArrayOrder order(header);
+  for (Index listed = 0, stored = 0; listed < header.entries; ++listed) {
+    Entry entry = read_entry(text, header, listed);
+    if (header.array) entry = order.next(entry.value);
+    if (listed == enough_to_believe) require_memory(text, header);
+    if (header.symmetry == Symmetry::skew && entry.row == entry.column && entry.value != 0)
       text.fail("the diagonal of a skew-symmetric matrix must be zero");
-    entries.push_back(entry);
-    if (header.symmetry != Symmetry::general && entry.row != entry.column)
-      entries.push_back({entry.column, entry.row, skew ? -entry.value : entry.value});
-    if (std::ssize(entries) > max_csr_size)
+    stored += header.symmetry != Symmetry::general && entry.row != entry.column ? 2 : 1;
+    if (stored > max_csr_size)
       text.fail("the matrix has over " + std::to_string(max_csr_size) + " entries");
+    entries.push_back(entry);
   }
   if (next_data_line(text))
     text.fail("there are more than the " + std::to_string(header.entries) +
@@ -195,7 +191,8 @@ HostMatrix read_matrix_market(std::istream& input, const std::string& name) {
   Header header;
   read_banner(text, header);
   read_size(text, header);
-  HostMatrix matrix = detail::assemble(header.rows, header.columns, read_entries(text, header));
+  HostMatrix matrix =
+      detail::assemble(header.rows, header.columns, header.symmetry, read_entries(text, header));
   if (!std::ranges::all_of(matrix.values, [](double value) { return std::isfinite(value); }))
     throw Error(name + ": entries in the same place add up to more than a double can hold");
   return matrix;

@@ -2,6 +2,7 @@
 
 #include <refrain/algorithms/poisson.hpp>
 #include <refrain/core/error.hpp>
+#include <refrain/core/host_memory.hpp>
 
 namespace refrain {
 namespace {
@@ -14,6 +15,10 @@ HostMatrix laplacian(std::string_view name, int dimensions, Index side) {
     detail::fail(name, {},
                  "a size of " + std::to_string(side) + " needs more than the " +
                      std::to_string(detail::max_csr_size) + " entries that a matrix can hold");
+
+  detail::require_host_bytes(std::string(name) + ": a size of " + std::to_string(side),
+                             most_entries * (sizeof(int) + sizeof(double)) +
+                                 std::pow(static_cast<double>(side), dimensions) * sizeof(int));
 
   std::vector<Index> strides{1};
   for (int d = 0; d < dimensions; ++d) strides.push_back(strides.back() * side);

@@ -1,8 +1,7 @@
 #include <cmath>
 
-#include <refrain/algorithms/conjugate_gradient.hpp>
 #include <refrain/algorithms/convergence.hpp>
-#include <refrain/algorithms/jacobi.hpp>
+#include <refrain/algorithms/solver.hpp>
 #include <refrain/core/error.hpp>
 
 namespace refrain {
@@ -16,6 +15,8 @@ std::string_view to_string(SolveStatus status) {
     case SolveStatus::preconditioner_not_positive_definite:
       return "preconditioner_not_positive_definite";
     case SolveStatus::non_finite: return "non_finite";
+    case SolveStatus::breakdown: return "breakdown";
+    case SolveStatus::cancelled: return "cancelled";
   }
   return "unknown";
 }
@@ -55,10 +56,10 @@ SolveResult last_result(std::string_view solver, const SolveReport& report) {
   return report.last;
 }
 
-void fail_zero_diagonal(Index row) {
-  fail("Jacobi", {},
-       "the diagonal entry of row " + std::to_string(row) + " (counting from 0; row " +
-           std::to_string(row + 1) + " of a Matrix Market file) is zero or absent");
+Index checked_interval(std::string_view solver, Index every) {
+  if (every < 1)
+    fail(solver, {}, "the monitor's every must be at least 1, not " + std::to_string(every));
+  return every;
 }
 
 }  // namespace detail

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <cstring>
 #include <utility>
 
 #include <refrain/core/error.hpp>
@@ -14,7 +15,24 @@ constexpr std::size_t block_bytes = std::size_t{1} << 18;
 constexpr std::size_t longest_line = std::size_t{1} << 24;
 
 bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\f' || c == '\v'; }
-bool is_line_end(char c) { return c == '\n' || c == '\r'; }
+
+bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+/// Moves past a number such as -1 or 0.25, of up to 7 digits, faster than from_chars. Its
+/// digits and the power of ten are exact as doubles, so their quotient is correctly rounded.
+bool read_short_decimal(const char*& next, double& value) {
+  const bool negative = *next == '-';
+  const char* end = next + static_cast<int>(negative);
+  int digits = 0, count = 0, divisor = 1;
+  for (; is_digit(*end) && count < 7; ++count) digits = 10 * digits + (*end++ - '0');
+  if (*end == '.')
+    for (++end; is_digit(*end) && count < 7; ++count, divisor *= 10)
+      digits = 10 * digits + (*end++ - '0');
+  if (count == 0 || static_cast<unsigned char>(*end) > ' ') return false;
+  value = std::copysign(static_cast<double>(digits) / divisor, 0.5 - static_cast<int>(negative));
+  next = end;
+  return true;
+}
 
 std::string_view without_plus(std::string_view word) {
   return word.size() > 1 && word[0] == '+' && word[1] != '-' ? word.substr(1) : word;
@@ -66,8 +84,7 @@ std::string shown(std::string_view word) {
   return in_quotes(word.size() > longest ? text + "..." : text);
 }
 
-TextReader::TextReader(std::istream& input, std::string name)
-    : input_(&input), name_(std::move(name)) {
+TextReader::TextReader(std::istream& input, std::string name) : bytes_(input, std::move(name)) {
   refill();
   if (buffer_.starts_with("\xEF\xBB\xBF")) next_ = 3;  // a byte-order mark
 }
@@ -80,17 +97,23 @@ bool TextReader::refill() {
     fail("the line is longer than " + std::to_string(longest_line) + " bytes");
   }
   buffer_.resize(kept + block_bytes);
-  input_->read(buffer_.data() + kept, block_bytes);
-  buffer_.resize(kept + static_cast<std::size_t>(input_->gcount()));
-  if (input_->bad()) fail("the file cannot be read");
+  buffer_.resize(kept + bytes_.read({buffer_.data() + kept, block_bytes}));
   return buffer_.size() > kept;
+}
+
+std::size_t TextReader::find_line_end(std::size_t from) const {
+  // strcspn is vectorised. It also stops at a NUL, such as the string's terminator.
+  for (;; ++from) {
+    from += std::strcspn(buffer_.c_str() + from, "\n\r");
+    if (from == buffer_.size() || buffer_[from] != '\0') return from;
+  }
 }
 
 bool TextReader::next_line() {
   do {
     std::size_t length = 0;
     do {
-      while (next_ + length < buffer_.size() && !is_line_end(buffer_[next_ + length])) ++length;
+      length = find_line_end(next_ + length) - next_;
     } while (next_ + length == buffer_.size() && refill());
     if (next_ == buffer_.size()) return false;
 
@@ -106,7 +129,9 @@ bool TextReader::next_line() {
 }
 
 void TextReader::skip_blanks() {
-  while (!line_.empty() && is_blank(line_.front())) line_.remove_prefix(1);
+  std::size_t blanks = 0;
+  while (blanks < line_.size() && is_blank(line_[blanks])) ++blanks;
+  line_.remove_prefix(blanks);
 }
 
 std::string_view TextReader::word(std::string_view what) {
@@ -115,6 +140,36 @@ std::string_view TextReader::word(std::string_view what) {
   line_.remove_prefix(found.size());
   skip_blanks();
   return found;
+}
+
+// The buffer's terminator stops each of these loops.
+bool TextReader::next_plain_line(std::span<const Index> most, Index* counts, double* value) {
+  const char* next = buffer_.c_str() + next_;
+  const auto skip = [&] {
+    while (*next == ' ' || *next == '\t') ++next;
+  };
+  if (after_carriage_return_ && *next == '\n') ++next;
+  for (const Index limit : most) {
+    skip();
+    Index count = 0;
+    for (; is_digit(*next) && count <= limit; ++next) count = 10 * count + (*next - '0');
+    if (count < 1 || count > limit || *next > ' ') return false;
+    *counts++ = count;
+  }
+  skip();
+  if (value != nullptr) {
+    if (!read_short_decimal(next, *value)) {
+      const auto [end, error] = std::from_chars(next, buffer_.c_str() + buffer_.size(), *value);
+      if (error != std::errc{} || !std::isfinite(*value)) return false;
+      next = end;
+    }
+    skip();
+  }
+  if (*next != '\n' && *next != '\r') return false;
+  after_carriage_return_ = *next == '\r';
+  next_ = static_cast<std::size_t>(next - buffer_.c_str()) + 1;
+  ++line_number_;
+  return true;
 }
 
 Index TextReader::whole_number(std::string_view what, Index least, Index most) {
@@ -154,7 +209,7 @@ void TextReader::expect_end_of_line(std::string_view after) {
 }
 
 void TextReader::fail(const std::string& problem) const {
-  throw Error(name_ + (line_number_ > 0 ? ":" + std::to_string(line_number_) : "") + ": " +
+  throw Error(name() + (line_number_ > 0 ? ":" + std::to_string(line_number_) : "") + ": " +
               problem);
 }
 

@@ -2,10 +2,13 @@
 
 #include <cstddef>
 #include <istream>
+#include <span>
 #include <string>
 #include <string_view>
 
 #include <refrain/core/portability.hpp>
+
+#include "byte_reader.hpp"
 
 namespace refrain::detail {
 
@@ -14,12 +17,16 @@ class TextReader {
  public:
   TextReader(std::istream& input, std::string name);
 
+  const std::string& name() const { return bytes_.name(); }
   /// The first bytes of the input, until a line is read.
   std::string_view opening() const { return buffer_; }
 
   /// Moves to the next line that is not blank, whether lines end in LF, CRLF or CR.
   /// False at the end of the input.
   bool next_line();
+  /// Reads the next line in one pass if it is as nearly all are: a count from 1 to each of `most`,
+  /// then a finite value unless that is null. Otherwise it is false, and the line is still to come.
+  bool next_plain_line(std::span<const Index> most, Index* counts, double* value);
   /// What is left of the line, from its next word on.
   std::string_view rest_of_line() const { return line_; }
 
@@ -37,9 +44,10 @@ class TextReader {
  private:
   bool refill();
   void skip_blanks();
+  /// The place of the first line end from `from` on, or the buffer's size.
+  std::size_t find_line_end(std::size_t from) const;
 
-  std::istream* input_;
-  std::string name_;
+  ByteReader bytes_;
   std::string buffer_;
   std::size_t next_ = 0;
   std::string_view line_;

@@ -4,6 +4,7 @@
 #include <new>
 
 #include <refrain/core/error.hpp>
+#include <refrain/core/host_memory.hpp>
 #include <refrain/core/memory.hpp>
 #include <refrain/core/recorder.hpp>
 
@@ -29,6 +30,7 @@ std::size_t bytes_for(std::string_view label, std::size_t element_bytes,
 }  // namespace
 
 void* allocate_on_host(std::size_t bytes) {
+  if (!fits_on_host(static_cast<double>(bytes))) return nullptr;
   return ::operator new(bytes, host_alignment, std::nothrow);
 }
 

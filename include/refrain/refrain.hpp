@@ -3,12 +3,17 @@
 // The whole library, with every backend that was built; Kokkos's is in <refrain/kokkos.hpp>. Only
 // this header knows the default space.
 
+#include <refrain/algorithms/bicgstab.hpp>
+#include <refrain/algorithms/block_jacobi.hpp>
+#include <refrain/algorithms/chebyshev.hpp>
 #include <refrain/algorithms/conjugate_gradient.hpp>
 #include <refrain/algorithms/host_matrix.hpp>
+#include <refrain/algorithms/host_operator.hpp>
 #include <refrain/algorithms/jacobi.hpp>
 #include <refrain/algorithms/matrix_market.hpp>
 #include <refrain/algorithms/particle_swarm.hpp>
 #include <refrain/algorithms/poisson.hpp>
+#include <refrain/algorithms/sparse_matrix.hpp>
 #include <refrain/checked/checked.hpp>
 #include <refrain/core/atomics.hpp>
 #include <refrain/core/concurrently.hpp>
@@ -56,5 +61,9 @@ template <std::floating_point T, MemoryKind Memory = DefaultSpace::Memory>
 class CsrView;
 template <std::floating_point T, MemoryKind Memory = DefaultSpace::Memory>
 class Jacobi;
+template <std::floating_point T, MemoryKind Memory = DefaultSpace::Memory>
+class BlockJacobi;
+template <std::floating_point T, MemoryKind Memory = DefaultSpace::Memory>
+class SparseMatrix;
 
 }  // namespace refrain

@@ -4,15 +4,16 @@
 
 #include <refrain/algorithms/convergence.hpp>
 #include <refrain/algorithms/norm.hpp>
-#include <refrain/algorithms/operator_steps.hpp>
+#include <refrain/algorithms/product_steps.hpp>
 #include <refrain/core/steps.hpp>
 
 namespace refrain::detail {
 
-struct Unfinished {
+template <Phase phase>
+struct During {
   template <class State>
   REFRAIN_FUNCTION bool operator()(const State& state) const {
-    return state.stop.unfinished();
+    return state.stop.phase() == phase;
   }
 };
 
@@ -20,6 +21,14 @@ struct Iterating {
   template <class State>
   REFRAIN_FUNCTION bool operator()(const State& state) const {
     return state.stop.iterating();
+  }
+};
+
+/// Neither finished nor paused.
+struct Active {
+  template <class State>
+  REFRAIN_FUNCTION bool operator()(const State& state) const {
+    return state.stop.phase() == Phase::checking || state.stop.iterating();
   }
 };
 
@@ -66,16 +75,18 @@ struct Clear {
   }
 };
 
-/// r = b - A x and |r|, given the entries of A x.
+/// r = b - A x and |r|
 template <class In, class Out>
 struct SubtractFromRhs {
   using Total = Norm;
   In b;
   Out r;
 
-  REFRAIN_FUNCTION void operator()(Index i, typename Out::value_type row, Norm& norm) const {
-    r(i) = b(i) - row;
-    norm.add(r(i));
+  template <class Row, class State>
+  REFRAIN_FUNCTION void operator()(const Row& row, const State&, Norm& norm) const {
+    const auto bi = b(row.index()), ri = bi - row.value();
+    row.store(r, ri);
+    norm.add(ri);
   }
 };
 
@@ -102,6 +113,7 @@ struct AddToReport {
 
   template <class State>
   REFRAIN_FUNCTION void operator()(Index, const State& state) const {
+    if (!state.stop.finished()) return;
     SolveReport totals = report();
     totals.last = state.stop.result();
     if (totals.last.status != SolveStatus::converged && totals.failures++ == 0) {
@@ -114,22 +126,38 @@ struct AddToReport {
   }
 };
 
-/// Measures b. If it is zero then so is x, whatever the guess.
-template <class In, class Out>
-auto measure_rhs(const In& b, const Out& x) {
-  return sequence(reduce_step("norm of b", b.size(), Sum<Norm>{}, AddToNorm<In>{b}, KeepRhsNorm{}),
-                  run_if(RhsIsZero{}, for_step("clear x", x.size(), Clear<Out>{x})));
-}
-
 /// Computes r = b - A x afresh, and from it finishes the solve or starts a run.
 template <class Space, class A, class In, class Out>
 auto check_true_residual(const Space& space, const A& a, const In& b, const Out& x, const Out& r) {
-  if constexpr (requires(const typename Space::Team team) { a.residual(team, Index{}, b(0), x); })
-    return reduce_step("true residual", SmallTeams{a.rows(), a.lanes()}, Sum<Norm>{},
-                       AccurateResidual<A, In, Out>{a, b, x, r}, CheckResidualNorm{});
-  else
+  if constexpr (requires(const typename Space::Team team) { a.residual(team, Index{}, b(0), x); }) {
+    const auto rows = reduce_step("true residual", SmallTeams{a.rows(), a.lanes()}, Sum<Norm>{},
+                                  AccurateResidual<A, In, Out>{a, b, x, r}, CheckResidualNorm{});
+    if constexpr (requires { a.before_residual(x); })
+      return sequence(a.before_residual(x), rows);
+    else
+      return rows;
+  } else {
     return multiply(space, "true residual", a, x, r, SubtractFromRhs<In, Out>{b, r},
                     CheckResidualNorm{});
+  }
+}
+
+/// A whole solve, or a slice of it. `start` begins a run from the true residual in r, and `run`
+/// iterates until a check or a pause is due, leaving x up to date. If b is zero then so is x.
+template <class Space, class A, class In, class Out, class Start, class... Run>
+auto until_converged(const Space& space, const A& a, const In& b, const Out& x, const Out& r,
+                     const Start& start, const Run&... run) {
+  // clang-format off
+  return sequence(
+      run_if(During<Phase::fresh>{},
+          reduce_step("norm of b", b.size(), Sum<Norm>{}, AddToNorm<In>{b}, KeepRhsNorm{}),
+          run_if(RhsIsZero{}, for_step("clear x", x.size(), Clear<Out>{x}))),
+      repeat_while(Active{},
+          run_if(During<Phase::checking>{},
+              check_true_residual(space, a, b, x, r),
+              run_if(During<Phase::running>{}, start)),
+          run...));
+  // clang-format on
 }
 
 }  // namespace refrain::detail

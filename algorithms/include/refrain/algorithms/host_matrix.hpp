@@ -25,7 +25,7 @@ namespace detail {
 /// Throws unless the arrays describe a matrix of the stated size.
 void check_arrays(std::string_view operation, const HostMatrix& matrix);
 /// Throws unless, besides, the matrix is square.
-void check_square(const HostMatrix& matrix);
+void check_square(std::string_view operation, const HostMatrix& matrix);
 
 }  // namespace detail
 
@@ -33,7 +33,7 @@ void check_square(const HostMatrix& matrix);
 /// The result owns its arrays.
 template <std::floating_point T = double, ExecutionSpace Space>
 CsrView<T, typename Space::Memory> to_csr_view(const Space& space, const HostMatrix& matrix) {
-  detail::check_square(matrix);
+  detail::check_square("to_csr_view", matrix);
   return {detail::upload<int>(space, "matrix offsets", matrix.offsets),
           detail::upload<int>(space, "matrix columns", matrix.column_indices),
           detail::upload<T>(space, "matrix values", matrix.values)};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <concepts>
+#include <string_view>
 
 #include <refrain/algorithms/operator.hpp>
 #include <refrain/core/patterns.hpp>
@@ -16,31 +17,46 @@ concept HasDiagonal = detail::Sized<A> && requires(const A a, Index i) {
 
 namespace detail {
 
+[[noreturn]] void fail_zero_diagonal(std::string_view preconditioner, Index row);
+/// Throws unless a preconditioner of `rows` is updated from a matrix of as many.
+void check_update_rows(std::string_view preconditioner, Index rows, Index matrix_rows);
+
 template <class A>
 REFRAIN_DETAIL_CALLS_USER auto diagonal_of(const A& a, Index i) {
   return a.diagonal(i);
 }
 
-/// inverse_i = 1 / A_ii, and the first row where A_ii is 0.
+/// inverse_i = 1 / A_ii, and if it is wanted, the first row where A_ii is 0.
 template <class A, class Vector>
 struct InvertDiagonal {
   A a;
   Vector inverse;
 
-  REFRAIN_FUNCTION void operator()(Index i, Index& first_zero) const {
+  template <class... Least>
+  REFRAIN_FUNCTION void operator()(Index i, Least&... first_zero) const {
     const auto entry = diagonal_of(a, i);
-    if (entry == 0)
-      first_zero = i < first_zero ? i : first_zero;
-    else
-      inverse(i) = 1 / entry;
+    inverse(i) = 1 / entry;
+    ((first_zero = entry == 0 && i < first_zero ? i : first_zero), ...);
   }
 };
 
-[[noreturn]] void fail_zero_diagonal(Index row);
+/// Allocates and waits. Throws, in the name of `preconditioner`, if a diagonal entry is 0.
+template <class Space, class A>
+VectorFor<A, Space> inverse_diagonal(const Space& space, std::string_view preconditioner,
+                                     const A& a) {
+  validate_operator(space, a);
+  const VectorFor<A, Space> inverse(space, "inverse diagonal", a.rows());
+  Index first_zero = 0;
+  parallel_reduce(space, "invert diagonal", inverse.size(), Min<Index>{},
+                  InvertDiagonal<A, VectorFor<A, Space>>{a, inverse}, first_zero);
+  if (first_zero < inverse.size()) fail_zero_diagonal(preconditioner, first_zero);
+  return inverse;
+}
 
 }  // namespace detail
 
-/// The preconditioner that divides by a matrix's diagonal, as it was at construction.
+/// The preconditioner that divides by a matrix's diagonal, as it was at construction or the last
+/// `update`. Copies share it.
 template <std::floating_point T, MemoryKind Memory>
 class Jacobi {
  public:
@@ -49,12 +65,14 @@ class Jacobi {
 
   /// Allocates one vector, and waits. Throws, naming the row, if a diagonal entry is 0 or absent.
   template <SpaceWith<Memory> Space, HasDiagonal<T> A>
-  Jacobi(const Space& space, const A& a) : inverse_(space, "jacobi", a.rows()) {
-    detail::validate_operator(space, a);
-    Index first_zero = 0;
-    parallel_reduce(space, "invert diagonal", rows(), Min<Index>{},
-                    detail::InvertDiagonal<A, View<T*, Memory>>{a, inverse_}, first_zero);
-    if (first_zero < rows()) detail::fail_zero_diagonal(first_zero);
+  Jacobi(const Space& space, const A& a) : inverse_(detail::inverse_diagonal(space, "Jacobi", a)) {}
+
+  /// Takes the diagonal anew. It can be recorded, so a zero cannot throw: solves are `non_finite`.
+  template <SpaceWith<Memory> Space, HasDiagonal<T> A>
+  void update(const Space& space, const A& a) const {
+    detail::check_update_rows("Jacobi", rows(), a.rows());
+    parallel_for(space, "invert diagonal", rows(),
+                 detail::InvertDiagonal<A, View<T*, Memory>>{a, inverse_});
   }
 
   REFRAIN_FUNCTION Index rows() const { return inverse_.size(); }

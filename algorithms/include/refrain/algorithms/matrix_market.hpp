@@ -8,8 +8,9 @@
 
 namespace refrain {
 
-/// Reads a real, integer or pattern Matrix Market file, in coordinate or array form. Symmetry is
-/// expanded, duplicates are summed and stored zeros are kept. Throws the file, line and cause.
+/// Reads a real, integer or pattern Matrix Market file, in coordinate or array form, plain or
+/// gzipped. Symmetry is expanded, duplicates are summed and stored zeros are kept. Throws the file,
+/// line and cause, or that the matrix will not fit in memory.
 HostMatrix read_matrix_market(const std::string& path);
 
 /// The same from a stream, which errors call `name`.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <concepts>
+#include <utility>
 
 #include <refrain/core/space.hpp>
 #include <refrain/core/view.hpp>
@@ -16,22 +17,29 @@ concept Sized = std::floating_point<typename A::value_type> && requires(const A 
 template <class A, class Space>
 using VectorFor = View<typename A::value_type*, typename Space::Memory>;
 
+/// Stands for any function of the column.
+template <class T>
+struct AnyVector {
+  REFRAIN_FUNCTION T operator()(Index) const { return 0; }
+};
+
 }  // namespace detail
 
 /// An operator with `times(i, v)`: row i times the vector whose entry j is `v(j)`. Kernels copy it.
 template <class A, class Space>
 concept RowOperator =
-    detail::Sized<A> && requires(const A a, Index i, detail::VectorFor<A, Space> v) {
+    detail::Sized<A> && requires(const A a, Index i, detail::AnyVector<typename A::value_type> v) {
       { a.times(i, v) } -> std::convertible_to<typename A::value_type>;
     };
 
 /// An operator whose rows are shared among `lanes()` lanes by `times(team, i, v)`.
 template <class A, class Space>
-concept TeamOperator = detail::Sized<A> && requires(const A a, const typename Space::Team team,
-                                                    Index i, detail::VectorFor<A, Space> v) {
-  { a.lanes() } -> std::convertible_to<int>;
-  { a.times(team, i, v) } -> std::convertible_to<typename A::value_type>;
-};
+concept TeamOperator =
+    detail::Sized<A> && requires(const A a, const typename Space::Team team, Index i,
+                                 detail::AnyVector<typename A::value_type> v) {
+      { a.lanes() } -> std::convertible_to<int>;
+      { a.times(team, i, v) } -> std::convertible_to<typename A::value_type>;
+    };
 
 /// An operator with `apply(space, in, out)`, which queues `out = A in`. A solver records it anew
 /// for each solve, unless it declares `is_steady`, promising that `apply` always queues the same.
@@ -52,21 +60,38 @@ concept DiagonalOperator = A::is_diagonal && RowOperator<A, Space>;
 /// The identity, as a preconditioner.
 struct NoPreconditioner {};
 
-/// What a solver for the operator `A` accepts as its preconditioner.
-template <class M, class A, class Space>
-concept PreconditionerFor =
-    std::same_as<M, NoPreconditioner> ||
-    (Operator<M, Space> && std::same_as<typename M::value_type, typename A::value_type>);
-
 namespace detail {
+
+template <class A, class Space>
+concept RowWise = TeamOperator<A, Space> || RowOperator<A, Space>;
+
+/// The library's own operators may give each solver a copy to work with, which has its own scratch
+/// memory, so that solvers can share the operator across queues and branches.
+template <class A, class Space>
+concept HasWorkingCopy =
+    Sized<A> && requires(const A a, const Space space) { a.working_copy(space); };
+
+template <class Space, class A>
+auto working_copy(const Space& space, const A& a) {
+  if constexpr (HasWorkingCopy<A, Space>)
+    return a.working_copy(space);
+  else
+    return a;
+}
+
+template <class Space, class A>
+using WorkingCopy = decltype(working_copy(std::declval<Space>(), std::declval<A>()));
+
+/// A working copy whose member `steps` takes the place of `precondition`.
+template <class M>
+concept YieldsSteps = M::yields_steps;
 
 template <class A>
 concept DeclaredSteady = A::is_steady;
 
 /// Whether a recording of the operator's product stays right.
 template <class A, class Space>
-concept Steady = !OpaqueOperator<A, Space> || TeamOperator<A, Space> || RowOperator<A, Space> ||
-                 DeclaredSteady<A>;
+concept Steady = std::same_as<A, NoPreconditioner> || RowWise<A, Space> || DeclaredSteady<A>;
 
 /// Lets an operator that can check its own contents do so.
 template <class Space, class A>
@@ -75,4 +100,11 @@ void validate_operator(const Space& space, const A& a) {
 }
 
 }  // namespace detail
+
+/// What a solver for the operator `A` accepts as its preconditioner.
+template <class M, class A, class Space>
+concept PreconditionerFor = std::same_as<M, NoPreconditioner> ||
+                            ((Operator<M, Space> || detail::HasWorkingCopy<M, Space>) &&
+                             std::same_as<typename M::value_type, typename A::value_type>);
+
 }  // namespace refrain

@@ -183,8 +183,7 @@ class ParticleSwarm {
       rounds.launch();
       s = state_.get();
     };
-    const Index between_looks = monitor.keep_going ? monitor.every : detail::highest<Index>;
-    Index until_look = between_looks;
+    Index until_look = monitor.keep_going ? monitor.every : detail::highest<Index>;
     do {
       const Index slice = std::min(until_look, history_.longest_slice());
       history_.keep(s);
@@ -192,9 +191,10 @@ class ParticleSwarm {
       launch();
       until_look -= slice;
       if (until_look > 0 || s.status() != SwarmStatus::running) continue;
-      until_look = between_looks;
       const bool go_on = monitor.keep_going(s.progress(particles_));
       detail::swarm::check_undisturbed(s, state_.get());
+      detail::swarm::check_monitor_interval(monitor.every);
+      until_look = monitor.every;
       if (!go_on) {
         s.cancel();
         launch();

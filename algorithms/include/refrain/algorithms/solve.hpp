@@ -27,6 +27,10 @@ enum class SolveStatus : std::uint8_t {
   preconditioner_not_positive_definite,
   /// A NaN or an infinity was in the matrix, b or the guess, or arose by overflow.
   non_finite,
+  /// The solve diverged, or BiCGStab broke down and restarts did not help.
+  breakdown,
+  /// A monitor ended the solve.
+  cancelled,
 };
 
 /// The enumerator's name.
@@ -37,6 +41,13 @@ struct SolveResult {
   SolveStatus status;
   Index iterations;
   /// `|b - A x| / |b|` for the x returned, and 0 if b is 0.
+  double relative_residual;
+};
+
+/// What a monitor sees of a solve.
+struct SolveProgress {
+  Index iterations;
+  /// `|b - A x| / |b|` as the recurrence has it. Rounding may keep the true one higher.
   double relative_residual;
 };
 

@@ -41,8 +41,10 @@
 // branches.
 #ifdef __CUDA_ARCH__
 #define REFRAIN_DETAIL_UNROLL _Pragma("unroll 4")
+#define REFRAIN_DETAIL_NO_UNROLL _Pragma("unroll 1")
 #else
 #define REFRAIN_DETAIL_UNROLL
+#define REFRAIN_DETAIL_NO_UNROLL
 #endif
 
 namespace refrain {

@@ -43,6 +43,15 @@ struct ForStep {
   Body body;
 };
 
+/// Whether the step has nothing to do whatever the State, so that it needs no launch or barrier.
+template <class D, class Body>
+REFRAIN_FUNCTION bool is_void(const ForStep<D, Body>& step) {
+  if constexpr (is_up_to<D>)
+    return false;  // its length is still checked
+  else
+    return step.domain.count == 0;
+}
+
 template <class D, class R, class Body, class Update>
 struct ReduceStep {
   static constexpr Outline outline{.has_costly_body = CostlyBody<Body>,

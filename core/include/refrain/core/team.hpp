@@ -101,6 +101,14 @@ class BasicTeam {
                                             extents...);
   }
 
+  /// For the library's use: joins the lanes' values, and gives every lane the same total.
+  REFRAIN_DETAIL_EITHER_SIDE
+  template <Reducer R>
+  REFRAIN_FUNCTION friend typename R::value_type joined(const BasicTeam& team, const R& reducer,
+                                                        const typename R::value_type& value) {
+    return team.lanes_.join(reducer, value);
+  }
+
  private:
   /// A narrower type would wrap round as the lanes step past the end.
   template <class I>

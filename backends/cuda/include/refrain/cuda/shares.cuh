@@ -92,12 +92,11 @@ __device__ typename R::value_type reduce_share(const D& domain, const R& reducer
   for_share<blocks>(domain, body, extra..., partial);
   if constexpr (std::same_as<D, Teams>) {
     const bool first = thread_in_block() % TeamRoom(domain, threads_in_block()).lanes == 0;
-    return join_warp(reducer, first ? partial : reducer.identity());
+    if (!first) partial = reducer.identity();
   } else if constexpr (std::same_as<D, SmallTeams>) {
-    return join_warp(reducer, partial, 1 << lanes_log2(domain.lanes));
-  } else {
-    return join_warp(reducer, partial);
+    if (domain.lanes > 1) return join_warp(reducer, partial, 1 << lanes_log2(domain.lanes));
   }
+  return join_warp(reducer, partial);
 }
 
 /// A step's domain for this State. A length out of range is cut to fit, and left for the next wait

@@ -96,6 +96,7 @@ class Stepper {
 
   template <class P, class Body, class Next>
   void launch(const ForStep<P, Body>& step, int depth, const Next& next) {
+    if (is_void(step)) return launch(Nothing{}, depth, next);
     const auto kernel = for_step_kernel<State, Next, P, Body>;
     launch(step.label.text(), kernel, wave(kernel, step), depth, next, step);
   }

@@ -23,6 +23,7 @@ struct FusedRunner {
   }
   template <class P, class Body>
   __device__ void operator()(const ForStep<P, Body>& step) const {
+    if (is_void(step)) return;
     const State seen = state;
     for_share<Blocks::shared>(domain_for(step.domain, seen, scope.scratch()), step.body, seen);
     scope.barrier();

@@ -19,6 +19,7 @@ struct RegionRunner {
   }
   template <class P, class Body>
   void operator()(const ForStep<P, Body>& step) {
+    if (is_void(step)) return;
     for_share(worker, domain_for(step, state), step.body, State(state));
     worker.barrier();
   }

@@ -1,0 +1,216 @@
+#pragma once
+
+// BiCGStab, after van der Vorst (1992), preconditioned from the right so that r is the residual
+// b - A x itself. p is the search direction, y = M p and v = A y. Half way, r holds s = r - alpha
+// v, with z = M s and t = A z. The residuals are kept orthogonal to a Krylov space of `shadow`.
+//
+// The method breaks down if shadow . r or shadow . v vanishes beside the norms of its factors. The
+// run then ends, as it does if it diverges, and the next starts from the true residual with a
+// pseudo-random shadow.
+//
+// An iteration is five steps. It reads the matrix twice and moves 20 vectors, or 26 with Jacobi.
+
+#include <cmath>
+#include <concepts>
+#include <cstdint>
+#include <string_view>
+
+#include <refrain/algorithms/convergence_steps.hpp>
+#include <refrain/algorithms/norm.hpp>
+#include <refrain/algorithms/precondition_steps.hpp>
+#include <refrain/algorithms/product_steps.hpp>
+#include <refrain/core/philox.hpp>
+#include <refrain/core/steps.hpp>
+
+namespace refrain::detail::bicgstab {
+
+struct State {
+  Convergence stop;
+  double rho = 0, alpha = 0, omega = 0, beta = 0;
+  double shadow_norm = 0, s_squared = 0;
+};
+
+/// u . w, and the norm of w.
+struct Projection {
+  double dot = 0;
+  Norm norm;
+
+  REFRAIN_FUNCTION void add(double u, double w) {
+    dot += u * w;
+    norm.add(w);
+  }
+  REFRAIN_FUNCTION bool finite() const { return std::isfinite(dot) && std::isfinite(norm.value()); }
+  REFRAIN_FUNCTION friend Projection operator+(const Projection& a, const Projection& b) {
+    return {a.dot + b.dot, a.norm + b.norm};
+  }
+};
+
+/// r = scale r, shadow = r, p = v = 0
+template <class Vector, class T = typename Vector::value_type>
+struct Start {
+  Vector r, shadow, p, v;
+  REFRAIN_FUNCTION void operator()(Index i, const State& s, Projection& sums) const {
+    const auto seed = static_cast<std::uint64_t>(s.stop.breakdowns());
+    const T ri = T(s.stop.scale()) * r(i);
+    const T wi = seed == 0 ? ri : T(Philox(seed)(static_cast<std::uint64_t>(i)).uniform() - 0.5);
+    r(i) = ri;
+    shadow(i) = wi;
+    p(i) = v(i) = 0;
+    sums.add(ri, wi);
+  }
+};
+
+/// rho = shadow . r
+struct FirstRho {
+  REFRAIN_FUNCTION void operator()(State& s, const Projection& sums) const {
+    s.rho = sums.dot;
+    s.shadow_norm = sums.norm.value();
+    s.beta = s.omega = 0;
+    if (s.rho == 0) s.stop.break_down();
+  }
+};
+
+/// p = r + beta (p - omega v)
+template <class Vector, class T = typename Vector::value_type>
+struct NextDirection {
+  Vector r, p, v;
+  REFRAIN_FUNCTION T operator()(Index i, const State& s) const {
+    return r(i) + T(s.beta) * (p(i) - T(s.omega) * v(i));
+  }
+};
+
+struct NothingToKeep {
+  REFRAIN_FUNCTION void operator()(State&, const ResidualDots&) const {}
+};
+
+/// The product, and its Projection on u.
+template <class Vector>
+struct Project {
+  using Total = Projection;
+  Vector u;
+  template <class Row>
+  REFRAIN_FUNCTION void operator()(const Row& row, const State&, Projection& sums) const {
+    const double ui = u(row.index());
+    sums.add(ui, row.product());
+  }
+};
+
+/// alpha = rho / (shadow . v), unless alpha v would drown r.
+struct StepLength {
+  REFRAIN_FUNCTION void operator()(State& s, const Projection& v) const {
+    s.alpha = s.rho / v.dot;
+    if (!v.finite())
+      s.stop.fail(SolveStatus::non_finite);
+    else if (!(std::fabs(s.alpha) * v.norm.value() * s.stop.epsilon() < s.stop.run_residual()))
+      s.stop.break_down();
+  }
+};
+
+/// s = r - alpha v
+template <class Vector, class T = typename Vector::value_type>
+struct HalfResidual {
+  Vector r, v;
+  REFRAIN_FUNCTION T operator()(Index i, const State& s) const { return r(i) - T(s.alpha) * v(i); }
+};
+
+struct KeepHalfNorm {
+  REFRAIN_FUNCTION void operator()(State& s, const ResidualDots& dots) const {
+    s.s_squared = dots.rr;
+  }
+};
+
+/// omega = (t . s) / (t . t), or 0 if the half step is enough.
+struct Relaxation {
+  /// Where t is nearly orthogonal to s, so small an omega would take the next rho down with it, so
+  /// it is lengthened as if the cosine were this. At 0.7, add20 took twice the iterations.
+  static constexpr double least_cosine = 1e-3;
+
+  REFRAIN_FUNCTION void operator()(State& s, const Projection& t) const {
+    s.omega = 0;
+    if (!s.stop.running() || s.stop.is_enough(s.s_squared)) return;
+    if (!t.finite() || !std::isfinite(s.s_squared)) return s.stop.fail(SolveStatus::non_finite);
+    const double t_norm = t.norm.value();
+    if (t_norm == 0) return;
+    const double along = t.dot / t_norm;
+    s.omega =
+        std::copysign(std::fmax(std::fabs(along), least_cosine * std::sqrt(s.s_squared)), along) /
+        t_norm;
+  }
+};
+
+/// x = x + alpha y + omega z, r = s - omega t. A run that has just ended leaves x alone.
+template <class Vector, class T = typename Vector::value_type>
+struct Advance {
+  Vector x, y, z, r, t, shadow;
+  REFRAIN_FUNCTION void operator()(Index i, const State& s, ResidualDots& dots) const {
+    if (!s.stop.running()) return;
+    const bool half = s.omega == 0;  // z and t may then be anything
+    const T step = T(s.alpha) * y(i) + (half ? 0 : T(s.omega) * z(i));
+    const T xi = x(i) + step * T(s.stop.unscale()), ri = r(i) - (half ? 0 : T(s.omega) * t(i));
+    dots.add(ri, shadow(i));
+    x(i) = xi;
+    r(i) = ri;
+  }
+};
+
+/// beta = (shadow . r) / rho * alpha / omega, rho = shadow . r
+struct DirectionWeight {
+  /// A rho as small as its own rounding error often recovers, and a restart there made strong
+  /// convection fail. One this much smaller is lost; to go on cost add20 twice the iterations.
+  static constexpr double lost = 0x1p-10;
+
+  REFRAIN_FUNCTION void operator()(State& s, const ResidualDots& dots) const {
+    if (!s.stop.running()) return;
+    s.beta = dots.rz / s.rho * (s.alpha / s.omega);
+    s.rho = dots.rz;
+    s.stop.count(dots.rr);
+    const double noise = s.stop.epsilon() * s.stop.run_residual();  // a run starts near 1
+    const bool sound =
+        std::isfinite(s.beta) && noise < 1 && std::fabs(s.rho) > lost * noise * s.shadow_norm;
+    if (s.stop.running() && !sound) s.stop.break_down();
+  }
+};
+
+template <class Space, class A, class M>
+class Method {
+ public:
+  using State = bicgstab::State;
+  using V = VectorFor<A, Space>;
+  static constexpr std::string_view name = "BiCGStab", label = "bicgstab";
+
+  Method(const Space& space, Index rows)
+      : space_(space),
+        r_(space, "bicgstab r", rows),
+        shadow_(space, "bicgstab shadow", rows),
+        p_(space, "bicgstab p", rows),
+        v_(space, "bicgstab v", rows),
+        t_(space, "bicgstab t", rows),
+        y_(std::same_as<M, NoPreconditioner> ? p_ : V(space, "bicgstab y", rows)),
+        z_(std::same_as<M, NoPreconditioner> ? r_ : V(space, "bicgstab z", rows)) {}
+
+  /// The whole solve of A x = b with the preconditioner M.
+  template <class In>
+  auto program(const A& a, const M& m, const In& b, const V& x) const {
+    const Index n = x.size();
+    // clang-format off
+    return until_converged(space_, a, b, x, r_,
+        reduce_step("start", n, Sum<Projection>{}, Start<V>{r_, shadow_, p_, v_}, FirstRho{}),
+        repeat_while(Iterating{},
+            precondition(space_, "direction", m, NextDirection<V>{r_, p_, v_}, p_, y_, NothingToKeep{}),
+            multiply(space_, "product", a, y_, v_, Project<V>{shadow_}, StepLength{}),
+            precondition(space_, "half step", m, HalfResidual<V>{r_, v_}, r_, z_, KeepHalfNorm{}),
+            multiply(space_, "second product", a, z_, t_, Project<V>{r_}, Relaxation{}),
+            reduce_step("advance", n, Sum<ResidualDots>{}, Advance<V>{x, y_, z_, r_, t_, shadow_},
+                        DirectionWeight{})));
+    // clang-format on
+  }
+
+  const V& r() const { return r_; }
+  const V& q() const { return v_; }
+
+ private:
+  Space space_;
+  V r_, shadow_, p_, v_, t_, y_, z_;
+};
+
+}  // namespace refrain::detail::bicgstab

@@ -1,0 +1,165 @@
+#pragma once
+
+// The kernels of block Jacobi. Row i of the View `blocks` is row i of its diagonal block.
+
+#include <cmath>
+#include <cstdint>
+#include <limits>
+#include <string_view>
+
+#include <refrain/algorithms/precondition_steps.hpp>
+#include <refrain/algorithms/product_steps.hpp>
+#include <refrain/core/view.hpp>
+
+namespace refrain::detail {
+
+inline constexpr int largest_block = 32;
+
+/// The rows of one block. The last may be short.
+struct Block {
+  Index first;
+  int size;
+
+  template <class Blocks>
+  REFRAIN_FUNCTION Block(const Blocks& blocks, Index number) : first(number * blocks.extent(1)) {
+    const Index left = blocks.extent(0) - first;
+    size = static_cast<int>(left < blocks.extent(1) ? left : blocks.extent(1));
+  }
+};
+
+template <class Blocks>
+Index count_blocks(const Blocks& blocks) {
+  return (blocks.extent(0) + blocks.extent(1) - 1) / blocks.extent(1);
+}
+
+template <class T>
+struct UnitVector {
+  Index one;
+  REFRAIN_FUNCTION T operator()(Index j) const { return j == one ? 1 : 0; }
+};
+
+/// Reads each entry of a row's block as its product with a unit vector.
+template <class A, class Blocks>
+struct GatherBlocks {
+  A a;
+  Blocks blocks;
+
+  template <class Member>
+  REFRAIN_FUNCTION void operator()(const Member& member) const {
+    const RowPlace row(member);
+    const Block block(blocks, row.index() / blocks.extent(1));
+    for (int k = 0; k < block.size; ++k) {
+      const auto entry = row_of(a, member, UnitVector<typename A::value_type>{block.first + k});
+      if (row.leads()) blocks(row.index(), k) = entry;
+    }
+  }
+};
+
+/// Inverts each block in place, by Gauss-Jordan elimination with partial pivoting, and if it is
+/// wanted, finds the first that is singular.
+template <class Blocks, class T = typename Blocks::value_type>
+struct InvertBlocks {
+  static constexpr T epsilon = std::numeric_limits<T>::epsilon();
+  Blocks blocks;
+
+  template <class... Least>
+  REFRAIN_FUNCTION void operator()(Index number, Least&... first_singular) const {
+    const Block block(blocks, number);
+    T diagonal[largest_block];
+    for (int k = 0; k < block.size; ++k) diagonal[k] = blocks(block.first + k, k);
+    bool singular = !invert(block);
+    // Rounding may hide a zero pivot. This product shows it, however the rows and columns are
+    // scaled.
+    for (int k = 0; k < block.size; ++k)
+      singular = singular || is_lost(diagonal[k] * blocks(block.first + k, k), block.size);
+    if (singular) blocks(block.first, 0) = highest<T>;  // so that no solve takes it for sound
+    ((first_singular = singular && number < first_singular ? number : first_singular), ...);
+  }
+
+  REFRAIN_FUNCTION static bool is_lost(T growth, int size) {
+    return std::isfinite(growth) && std::fabs(growth) * T(2 * size) * epsilon >= 1;
+  }
+
+  REFRAIN_FUNCTION bool invert(const Block& block) const {
+    const int n = block.size;
+    const auto at = [&](int i, int j) -> T& { return blocks(block.first + i, j); };
+    const auto exchange = [](T& left, T& right) {
+      const T kept = left;
+      left = right;
+      right = kept;
+    };
+    std::uint8_t pivots[largest_block];
+    bool regular = true;
+    for (int k = 0; k < n; ++k) {
+      int pivot = k;
+      for (int i = k + 1; i < n; ++i)
+        if (std::fabs(at(i, k)) > std::fabs(at(pivot, k))) pivot = i;
+      pivots[k] = static_cast<std::uint8_t>(pivot);
+      for (int j = 0; pivot != k && j < n; ++j) exchange(at(k, j), at(pivot, j));
+
+      regular = regular && at(k, k) != 0;
+      const T scale = 1 / at(k, k);
+      at(k, k) = 1;
+      for (int j = 0; j < n; ++j) at(k, j) *= scale;
+      for (int i = 0; i < n; ++i) {
+        if (i == k) continue;
+        const T factor = at(i, k);
+        at(i, k) = 0;
+        for (int j = 0; j < n; ++j) at(i, j) -= factor * at(k, j);
+      }
+    }
+    for (int k = n - 1; k >= 0; --k)  // exchanged rows come back as exchanged columns
+      for (int i = 0; pivots[k] != k && i < n; ++i) exchange(at(i, k), at(i, pivots[k]));
+    return regular;
+  }
+};
+
+/// Row i of a block times `v`.
+template <class Blocks, class Vector, class T = typename Blocks::value_type>
+REFRAIN_FUNCTION T block_row_times(const Blocks& blocks, const Block& block, Index i,
+                                   const Vector& v) {
+  T sum = 0;
+  for (int k = 0; k < block.size; ++k) sum += blocks(i, k) * v(block.first + k);
+  return sum;
+}
+
+/// For a team's block: r_i = next(i, state), z = M r, and their dots.
+template <class Blocks, class Next, class Vector>
+struct SolveBlock {
+  Blocks inverses;
+  Next next;
+  Vector r, z;
+
+  template <class Team, class State>
+  REFRAIN_FUNCTION void operator()(const Team& team, const State& state, ResidualDots& dots) const {
+    const Block block(inverses, team.index());
+    for (int k = team.lane(); k < block.size; k += team.size())
+      r(block.first + k) = next(block.first + k, state);
+    team.barrier();
+    ResidualDots own;
+    for (int k = team.lane(); k < block.size; k += team.size()) {
+      const Index i = block.first + k;
+      const auto ri = r(i), zi = block_row_times(inverses, block, i, r);
+      z(i) = zi;
+      own.add(ri, zi);
+    }
+    dots = dots + joined(team, Sum<ResidualDots>{}, own);
+  }
+};
+
+/// Block Jacobi in a solver: like a diagonal preconditioner, it needs no step of its own.
+template <class Blocks>
+struct BlockSteps {
+  static constexpr bool yields_steps = true, is_steady = true;
+  Blocks inverses;
+
+  template <class Space, class Next, class Vector, class Update>
+  auto steps(const Space&, std::string_view label, const Next& next, const Vector& r,
+             const Vector& z, const Update& update) const {
+    const SmallTeams teams{count_blocks(inverses), static_cast<int>(inverses.extent(1))};
+    return reduce_step(label, teams, Sum<ResidualDots>{},
+                       SolveBlock<Blocks, Next, Vector>{inverses, next, r, z}, update);
+  }
+};
+
+}  // namespace refrain::detail

@@ -1,0 +1,172 @@
+#pragma once
+
+#include <algorithm>
+#include <concepts>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+#include <refrain/algorithms/host_matrix.hpp>
+#include <refrain/algorithms/sparse_layout.hpp>
+#include <refrain/algorithms/sparse_packing.hpp>
+#include <refrain/algorithms/sparse_product.hpp>
+#include <refrain/algorithms/triplet.hpp>
+#include <refrain/core/copy.hpp>
+#include <refrain/core/csr_view.hpp>
+
+namespace refrain {
+
+/// A square sparse matrix as an operator, in the storage that is fastest for it on its space. It
+/// owns its entries, which copies share. It has up to 2,000,000,000 rows, and any number of
+/// entries.
+///
+/// Each constructor allocates and waits, and throws, naming the place, if the matrix is malformed.
+template <std::floating_point T, MemoryKind Memory>
+class SparseMatrix {
+ public:
+  using value_type = T;
+
+  /// From compressed rows in the space's memory, as in CsrView, with `int` or `Index` offsets.
+  template <SpaceWith<Memory> Space, class Offset>
+    requires std::same_as<const Offset, const int> || std::same_as<const Offset, const Index>
+  SparseMatrix(const Space& space, const View<Offset*, Memory>& offsets,
+               const View<const int*, Memory>& columns, const View<const T*, Memory>& values) {
+    const auto starts = detail::download(space, offsets);
+    build(space, {starts.begin(), starts.end()}, columns, values);
+  }
+
+  template <SpaceWith<Memory> Space>
+  SparseMatrix(const Space& space, const CsrView<T, Memory>& a)
+      : SparseMatrix(space, a.offsets(), a.columns(), a.values()) {}
+
+  template <SpaceWith<Memory> Space>
+  SparseMatrix(const Space& space, const HostMatrix& a) {
+    detail::check_square("SparseMatrix", a);
+    build(space, {a.offsets.begin(), a.offsets.end()}, staged<int>(space, a.column_indices),
+          staged<T>(space, a.values));
+  }
+
+  /// From triplets in any order. Those in the same place add up.
+  template <SpaceWith<Memory> Space>
+  SparseMatrix(const Space& space, Index rows, const std::vector<Triplet<T>>& triplets) {
+    const auto sorted = detail::sparse::sort_triplets(rows, triplets);
+    assembly_ = {detail::upload<Index>(space, "triplet groups", sorted.groups),
+                 detail::upload<Index>(space, "triplet order", sorted.order)};
+    std::vector<T> values(triplets.size());
+    std::ranges::transform(triplets, values.begin(), &Triplet<T>::value);
+    build(space, sorted.offsets, staged<int>(space, sorted.columns), staged<T>(space, values));
+  }
+
+  /// Queues new values for the same pattern, one for each that it was built from and in their
+  /// order. Solvers and recordings that hold the matrix see them. It can be recorded.
+  template <SpaceWith<Memory> Space>
+  void update(const Space& space, const View<const T*, Memory>& values) const {
+    detail::sparse::check_update_size(given_, values.size());
+    pack(space, "pack values", detail::sparse::PutValue<T, Memory>{values, assembly_});
+  }
+
+  /// The number of rows, and of columns.
+  REFRAIN_FUNCTION Index rows() const { return rows_; }
+  /// The number of entries, with triplets in the same place counted once.
+  REFRAIN_FUNCTION Index nonzeros() const { return nonzeros_; }
+  /// The team size that suits the rows.
+  int lanes() const { return lanes_; }
+
+  /// The entry in row i and column i, or 0 if none is stored.
+  REFRAIN_FUNCTION T diagonal(Index i) const {
+    const auto if_diagonal = [i](T value, Index column) { return column == i ? value : 0; };
+    return slices_.template sum<T>(Lane(i, {}), i, if_diagonal) +
+           long_row(Lane(i, {}), i, if_diagonal);
+  }
+
+  /// Row i times the vector whose entry j is `v(j)`, shared among a team's lanes.
+  template <class Team, class Vector>
+  REFRAIN_FUNCTION T times(const Team& team, Index i, const Vector& v) const {
+    return slices_.times(team, i, v) + long_row(team, i, detail::sparse::Times<T, Vector>{v});
+  }
+  /// The same on one thread.
+  template <class Vector>
+  REFRAIN_FUNCTION T times(Index i, const Vector& v) const {
+    return times(Lane(i, {}), i, v);
+  }
+
+  /// For the library's use.
+  template <SpaceWith<Memory> Space>
+  detail::sparse::Product<T, Memory> working_copy(const Space& space) const {
+    return {space, rows_, lanes_, slices_, pieces_};
+  }
+
+ private:
+  using Lane = detail::BasicTeam<detail::OneLane<>>;
+
+  template <class Team, class Term>
+  REFRAIN_FUNCTION T long_row(const Team& team, Index i, const Term& term) const {
+    if (!pieces_.any()) return 0;
+    return pieces_.template sum<T>(team, pieces_.of_row(i), pieces_.of_row(i + 1), term);
+  }
+
+  /// The values where kernels can read them until `build` has waited.
+  template <class To, class Space, class From>
+  static View<const To*, Memory> staged(const Space& space, const std::vector<From>& values) {
+    if constexpr (Memory::host_accessible && std::same_as<To, From>)
+      return {values.data(), values.size()};
+    else
+      return detail::upload<To>(space, "matrix entries", values);
+  }
+
+  template <class Space>
+  void build(const Space& space, const std::vector<Index>& offsets,
+             const View<const int*, Memory>& columns, const View<const T*, Memory>& values) {
+    namespace sparse = detail::sparse;
+    rows_ = std::ssize(offsets) - 1;
+    nonzeros_ = columns.size();
+    given_ = values.size();
+    sparse::check_offsets(offsets, nonzeros_, assembly_.groups.size() > 0 ? nonzeros_ : given_);
+    Index bad = 0;
+    parallel_reduce(space, "check columns", nonzeros_, Min<Index>{},
+                    sparse::FirstBadColumn<Memory>{columns, rows_}, bad);
+    if (bad < nonzeros_) sparse::fail_column(offsets, bad);
+
+    const sparse::Layout layout = sparse::choose_layout(offsets, detail::capacity_of(space));
+    lanes_ = layout.lanes;
+    sources_ = {detail::upload<Index>(space, "row sources", offsets),
+                detail::upload<Index>(space, "piece sources", layout.piece_sources),
+                layout.longest};
+    Index reach = 0;
+    parallel_reduce(space, "measure reach", detail::SmallTeams{rows_, lanes_}, Max<Index>{},
+                    sparse::Reach<Memory>{sources_, columns}, reach);
+    slices_ = {space, layout, reach};
+    pieces_ = {space, layout};
+    pack(space, "pack columns", sparse::PutColumn<Memory>{columns});
+    update(space, values);
+    space.fence();
+  }
+
+  template <class Space, class Put>
+  void pack(const Space& space, std::string_view label, const Put& put) const {
+    parallel_for(space, label, detail::SmallTeams{rows_, lanes_},
+                 detail::sparse::PackRow<T, Memory, Put>{slices_, sources_, put});
+    if (pieces_.any())
+      parallel_for(space, label, detail::SmallTeams{pieces_.count(), pieces_.lanes},
+                   detail::sparse::PackPiece<T, Memory, Put>{pieces_, sources_, put});
+  }
+
+  Index rows_ = 0, nonzeros_ = 0;
+  /// How many values it was built from.
+  Index given_ = 0;
+  int lanes_ = 1;
+  detail::sparse::Slices<T, Memory> slices_;
+  detail::sparse::Pieces<T, Memory> pieces_;
+  detail::sparse::Sources<Memory> sources_;
+  detail::sparse::Assembly<Memory> assembly_;
+};
+
+template <ExecutionSpace Space, class Offsets, class Columns, class T, class Memory>
+SparseMatrix(Space, Offsets, Columns, View<T*, Memory>)
+    -> SparseMatrix<std::remove_const_t<T>, Memory>;
+template <ExecutionSpace Space>
+SparseMatrix(Space, HostMatrix) -> SparseMatrix<double, typename Space::Memory>;
+template <ExecutionSpace Space, class T>
+SparseMatrix(Space, Index, std::vector<Triplet<T>>) -> SparseMatrix<T, typename Space::Memory>;
+
+}  // namespace refrain

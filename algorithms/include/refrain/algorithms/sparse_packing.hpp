@@ -1,0 +1,132 @@
+#pragma once
+
+// The kernels that move compressed rows into a SparseMatrix's storage.
+
+#include <refrain/algorithms/sparse_storage.hpp>
+#include <refrain/core/patterns.hpp>
+
+namespace refrain::detail::sparse {
+
+/// Where the storage's entries stand among the compressed rows.
+template <class Memory>
+struct Sources {
+  View<const Index*, Memory> of_row, of_piece;
+  Index longest = 0;
+
+  /// The entries of row i that go to its slice.
+  REFRAIN_FUNCTION int short_length(Index i) const {
+    const Index length = of_row(i + 1) - of_row(i);
+    return length > longest ? 0 : static_cast<int>(length);
+  }
+};
+
+/// The first entry whose column is out of range.
+template <class Memory>
+struct FirstBadColumn {
+  View<const int*, Memory> columns;
+  Index rows;
+
+  REFRAIN_FUNCTION void operator()(Index k, Index& first) const {
+    if ((columns(k) < 0 || columns(k) >= rows) && k < first) first = k;
+  }
+};
+
+/// The farthest that an entry of a short row lies from the diagonal.
+template <class Memory>
+struct Reach {
+  Sources<Memory> sources;
+  View<const int*, Memory> columns;
+
+  template <class Team>
+  REFRAIN_FUNCTION void operator()(const Team& team, Index& most) const {
+    const Index i = team.index(), first = sources.of_row(i);
+    const Index row = team.reduce(sources.short_length(i), Max<Index>{}, [&](int k, Index& far) {
+      const Index hop = columns(first + k) - i;
+      far = Max<Index>::join(far, hop < 0 ? -hop : hop);
+    });
+    most = Max<Index>::join(most, row);
+  }
+};
+
+/// Packs the columns.
+template <class Memory>
+struct PutColumn {
+  View<const int*, Memory> columns;
+
+  template <class T>
+  REFRAIN_FUNCTION void operator()(const Slices<T, Memory>& to, Index slot, Index row,
+                                   Index entry) const {
+    const Index column = entry < 0 ? row : columns(entry);
+    if (to.narrow)
+      to.hops(slot) = static_cast<Hop>(column - row);
+    else
+      to.columns(slot) = static_cast<int>(column);
+  }
+  template <class T>
+  REFRAIN_FUNCTION void operator()(const Pieces<T, Memory>& to, Index slot, Index entry) const {
+    to.columns(slot) = columns(entry);
+  }
+};
+
+/// Which triplets add up to each entry: `order(groups(entry))` to `order(groups(entry + 1) - 1)`.
+/// Both are empty for a matrix that was given in compressed rows.
+template <class Memory>
+struct Assembly {
+  View<const Index*, Memory> groups, order;
+};
+
+/// Packs the values.
+template <class T, class Memory>
+struct PutValue {
+  View<const T*, Memory> values;
+  Assembly<Memory> assembly;
+
+  REFRAIN_FUNCTION void operator()(const Slices<T, Memory>& to, Index slot, Index,
+                                   Index entry) const {
+    if (entry >= 0) to.values(slot) = value_of(entry);
+  }
+  REFRAIN_FUNCTION void operator()(const Pieces<T, Memory>& to, Index slot, Index entry) const {
+    to.values(slot) = value_of(entry);
+  }
+
+  REFRAIN_FUNCTION T value_of(Index entry) const {
+    if (assembly.groups.size() == 0) return values(entry);
+    T sum = 0;
+    for (Index k = assembly.groups(entry); k < assembly.groups(entry + 1); ++k)
+      sum += values(assembly.order(k));
+    return sum;
+  }
+};
+
+/// `put(slices, slot, row, entry)` for each slot of a row, with an entry of -1 for padding.
+template <class T, class Memory, class Put>
+struct PackRow {
+  Slices<T, Memory> slices;
+  Sources<Memory> sources;
+  Put put;
+
+  template <class Team>
+  REFRAIN_FUNCTION void operator()(const Team& team) const {
+    const Index i = team.index(), first = sources.of_row(i);
+    const int length = sources.short_length(i);
+    const Slots row = slices.slots(i);
+    team.for_each(row.count, [&](int k) { put(slices, row[k], i, k < length ? first + k : -1); });
+  }
+};
+
+/// `put(pieces, slot, entry)` for each slot of a piece.
+template <class T, class Memory, class Put>
+struct PackPiece {
+  Pieces<T, Memory> pieces;
+  Sources<Memory> sources;
+  Put put;
+
+  template <class Team>
+  REFRAIN_FUNCTION void operator()(const Team& team) const {
+    const Index piece = team.index(), start = pieces.starts(piece), first = sources.of_piece(piece);
+    team.for_each(pieces.starts(piece + 1) - start,
+                  [&](Index k) { put(pieces, start + k, first + k); });
+  }
+};
+
+}  // namespace refrain::detail::sparse

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <refrain/algorithms/product_steps.hpp>
+#include <refrain/algorithms/sparse_storage.hpp>
+#include <refrain/core/compensated.hpp>
+#include <refrain/core/steps.hpp>
+
+namespace refrain::detail::sparse {
+
+/// Multiplies each piece of the long rows by `in`, in the precision of `Total`.
+template <class Total, class T, class Memory, class In>
+struct MultiplyPieces {
+  Pieces<T, Memory> pieces;
+  In in;
+  View<Compensated*, Memory> sums;
+
+  template <class Team, class State>
+  REFRAIN_FUNCTION void operator()(const Team& team, const State& state) const {
+    const Index piece = team.index();
+    const auto v = entries_of(in, state);
+    const Total sum =
+        pieces.template sum<Total>(team, piece, piece + 1, Times<Total, decltype(v)>{v});
+    if (team.lane() == 0) sums(piece) = Compensated{sum};
+  }
+};
+
+/// A SparseMatrix in a solver. A step of its own multiplies the pieces of the long rows, with a
+/// team to each, so that their rows have only to add them up. Without long rows that step is void.
+template <class T, class Memory>
+class Product {
+ public:
+  using value_type = T;
+
+  template <class Space>
+  Product(const Space& space, Index rows, int lanes, const Slices<T, Memory>& slices,
+          const Pieces<T, Memory>& pieces)
+      : rows_(rows), lanes_(lanes), slices_(slices), pieces_(pieces) {
+    if (pieces.any()) sums_ = {space, "sums of long rows", pieces.count()};
+  }
+
+  Index rows() const { return rows_; }
+  int lanes() const { return lanes_; }
+
+  template <class In>
+  auto before_product(const In& in) const {
+    return multiply_pieces<T>(in);
+  }
+  template <class Team, class Vector>
+  REFRAIN_FUNCTION T times(const Team& team, Index i, const Vector& v) const {
+    const T short_row = slices_.times(team, i, v);
+    if (!pieces_.any()) return short_row;
+    const auto [first, end] = pieces_of(i);
+    if (first == end) return short_row;
+    return static_cast<T>(
+        team_sum<double>(team, first, end, [&](int k) { return sums_(k).rounded; }));
+  }
+
+  template <class In>
+  auto before_residual(const In& x) const {
+    return multiply_pieces<Compensated>(x);
+  }
+  /// As in CsrView.
+  template <class Team, class Vector>
+  REFRAIN_FUNCTION double residual(const Team& team, Index i, T b, const Vector& v) const {
+    if (const auto [first, end] = pieces_of(i); first < end)
+      return -(Compensated{-b} + team_sum<Compensated>(team, first, end, [&](int k) {
+                 return sums_(k);
+               })).value();
+    const auto excess = [&]<class Total>(const Total& minus_b) {
+      return minus_b + slices_.template sum<Total>(team, i, Times<Total, Vector>{v});
+    };
+    const Rounded plain = excess(Rounded{-b});
+    return -(plain.trustworthy() ? plain.value : excess(Compensated{-b}).value());
+  }
+
+ private:
+  struct Own {
+    int first = 0, end = 0;
+  };
+  REFRAIN_FUNCTION Own pieces_of(Index i) const {
+    return pieces_.any() ? Own{pieces_.of_row(i), pieces_.of_row(i + 1)} : Own{};
+  }
+
+  template <class Total, class In>
+  auto multiply_pieces(const In& in) const {
+    return for_step("long rows", SmallTeams{pieces_.count(), pieces_.lanes},
+                    MultiplyPieces<Total, T, Memory, In>{pieces_, in, sums_});
+  }
+
+  Index rows_;
+  int lanes_;
+  Slices<T, Memory> slices_;
+  Pieces<T, Memory> pieces_;
+  View<Compensated*, Memory> sums_;
+};
+
+}  // namespace refrain::detail::sparse

@@ -1,0 +1,189 @@
+#pragma once
+
+// A SparseMatrix as kernels read it. sparse_layout.hpp describes the arrangement.
+
+#include <bit>
+#include <concepts>
+#include <cstdint>
+
+#include <refrain/algorithms/sparse_layout.hpp>
+#include <refrain/core/copy.hpp>
+#include <refrain/core/reducers.hpp>
+#include <refrain/core/team.hpp>
+#include <refrain/core/view.hpp>
+
+namespace refrain::detail::sparse {
+
+/// A column less its row.
+using Hop = std::int16_t;
+
+/// Where a row's entries are: in rounds of `2^lanes_log2`, which start `slice_lanes` apart.
+struct Slots {
+  Index first;
+  int lanes_log2, count;
+
+  REFRAIN_FUNCTION Index operator[](int k) const {
+    return first + (k >> lanes_log2) * slice_lanes + (k & ((1 << lanes_log2) - 1));
+  }
+};
+
+/// The term `value * v(column)`, as a `Total`.
+template <class Total, class Vector>
+struct Times {
+  const Vector& v;
+
+  template <class T>
+  REFRAIN_FUNCTION Total operator()(T value, Index column) const {
+    if constexpr (std::floating_point<Total>)
+      return static_cast<Total>(value * v(column));
+    else
+      return Total::product(value, v(column));
+  }
+};
+
+/// The sum of `term(k)` for k in [begin, end), shared among a team. It is not unrolled, as the
+/// copies would crowd a fused kernel's registers.
+template <class Total, class Team, class I, class Term>
+REFRAIN_FUNCTION Total team_sum(const Team& team, I begin, I end, const Term& term) {
+  Total total{};
+  REFRAIN_DETAIL_NO_UNROLL
+  for (I k = begin + team.lane(); k < end; k += team.size()) total = total + term(k);
+  return joined(team, Sum<Total>{}, total);
+}
+
+/// The short rows. Padding is a 0 on the diagonal.
+template <class T, class Memory>
+struct Slices {
+  static constexpr int slice_log2 = std::countr_zero(unsigned{slice_lanes});
+
+  /// Compressed rows count as slices of one row, which need not end with a whole round.
+  int lanes_log2 = slice_log2;
+  /// The team size for which `times` reads whole rounds, or 0.
+  int round_lanes = 0;
+  /// The slots of each slice, or -1 if they differ and `starts` has them.
+  int even_slots = 0;
+  /// Whether `hops` stands in for `columns`.
+  bool narrow = false;
+  View<const Index*, Memory> starts;
+  View<Hop*, Memory> hops;
+  View<int*, Memory> columns;
+  View<T*, Memory> values;
+
+  Slices() = default;
+  /// Allocates them, for entries at most `reach` from the diagonal.
+  template <class Space>
+  Slices(const Space& space, const Layout& layout, Index reach)
+      : lanes_log2(layout.sliced ? std::countr_zero(unsigned(layout.lanes)) : slice_log2),
+        round_lanes(layout.sliced ? layout.lanes : 0),
+        even_slots(layout.starts.empty() ? static_cast<int>(layout.even_slots) : -1),
+        narrow(reach <= highest<Hop>),
+        starts(upload<Index>(space, "slice starts", layout.starts)),
+        hops(space, "matrix hops", narrow ? layout.slots + batch_slots : 0),
+        columns(space, "matrix columns", narrow ? 0 : layout.slots + batch_slots),
+        values(space, "matrix values", layout.slots) {}
+
+  REFRAIN_FUNCTION Slots slots(Index i) const {
+    const int log2 = Memory::host_accessible ? slice_log2 : lanes_log2;  // a constant for the host
+    const auto [start, size] = slice(static_cast<int>(i) >> (slice_log2 - log2));
+    return {start + ((i << log2) & (slice_lanes - 1)), log2, size >> (slice_log2 - log2)};
+  }
+
+  /// The sum over row i of `term(value, column)`.
+  template <class Total, class Team, class Term>
+  REFRAIN_FUNCTION Total sum(const Team& team, Index i, const Term& term) const {
+    const Slots row = slots(i);
+    return team_sum<Total>(team, 0, row.count, [&](int k) {
+      return term(values(row[k]), narrow ? i + hops(row[k]) : columns(row[k]));
+    });
+  }
+
+  /// Row i times `v`.
+  template <class Team, class Vector>
+  REFRAIN_FUNCTION T times(const Team& team, Index i, const Vector& v) const {
+    if constexpr (Memory::host_accessible) {
+      const Slots row = slots(i);
+      const auto add_up = [&](const auto& from, Index origin) {
+        return team_sum<T>(team, row.first, row.first + row.count,
+                           [&](Index k) { return values(k) * v(origin + from(k)); });
+      };
+      return narrow ? add_up(hops, i) : add_up(columns, 0);
+    } else if (team.size() == round_lanes) {
+      const int row = static_cast<int>(i),
+                rows_log2 = team.size() == 1 ? slice_log2 : slice_log2 - lanes_log2;
+      const auto [start, size] = slice(row >> rows_log2);
+      const Index first = start + (row & ((1 << rows_log2) - 1)) * team.size() + team.lane();
+      return joined(team, Sum<T>{}, add_rounds(row, first, size, v));
+    } else {
+      return sum<T>(team, i, Times<T, Vector>{v});
+    }
+  }
+
+ private:
+  /// How many entries a lane of a device has in flight. More would not fit in its registers.
+  static constexpr int batch = 5, batch_slots = batch * slice_lanes;
+
+  struct Run {
+    Index start;
+    int size;
+  };
+  REFRAIN_FUNCTION Run slice(int number) const {
+    if (even_slots >= 0) return {Index{number} * even_slots, even_slots};
+    const Index start = starts(number);
+    return {start, static_cast<int>(starts(number + 1) - start)};
+  }
+
+  /// One lane's share of a slice of `size`. A batch loads its columns and values and then `v`, so
+  /// it waits for memory twice. It may load columns past the slice, which leaves a GPU fewer
+  /// addresses to compute than testing each would.
+  template <class Vector>
+  REFRAIN_FUNCTION T add_rounds(int row, Index first, int size, const Vector& v) const {
+    const T* value = values.data() + first;
+    T total = 0;
+    REFRAIN_DETAIL_NO_UNROLL
+    for (; size > 0; size -= batch_slots, first += batch_slots, value += batch_slots) {
+      const auto stored = [&](int u) { return u * slice_lanes < size; };
+      int js[batch];
+      T factors[batch], entries[batch];
+      for (int u = 0; u < batch; ++u) factors[u] = stored(u) ? value[u * slice_lanes] : 0;
+      if (narrow)
+        for (int u = 0; u < batch; ++u) js[u] = row + hops(first + u * slice_lanes);
+      else
+        for (int u = 0; u < batch; ++u) js[u] = columns(first + u * slice_lanes);
+      for (int u = 0; u < batch; ++u) entries[u] = v(stored(u) ? js[u] : row);
+      for (int u = 0; u < batch; ++u) total += factors[u] * entries[u];
+    }
+    return total;
+  }
+};
+
+/// The long rows.
+template <class T, class Memory>
+struct Pieces {
+  /// The lanes that share a piece.
+  static constexpr int lanes = 32;
+
+  View<const int*, Memory> of_row;
+  View<const Index*, Memory> starts;
+  View<int*, Memory> columns;
+  View<T*, Memory> values;
+
+  Pieces() = default;
+  template <class Space>
+  Pieces(const Space& space, const Layout& layout)
+      : of_row(upload<int>(space, "first pieces", layout.first_pieces)),
+        starts(upload<Index>(space, "piece starts", layout.piece_starts)),
+        columns(space, "long rows' columns", layout.piece_starts.back()),
+        values(space, "long rows' values", layout.piece_starts.back()) {}
+
+  REFRAIN_FUNCTION bool any() const { return of_row.size() > 0; }
+  Index count() const { return starts.size() - 1; }
+
+  /// The sum over the pieces [first, end) of `term(value, column)`.
+  template <class Total, class Team, class Term>
+  REFRAIN_FUNCTION Total sum(const Team& team, Index first, Index end, const Term& term) const {
+    return team_sum<Total>(team, starts(first), starts(end),
+                           [&](Index k) { return term(values(k), columns(k)); });
+  }
+};
+
+}  // namespace refrain::detail::sparse

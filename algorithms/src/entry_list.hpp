@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+
+#include <refrain/algorithms/host_matrix.hpp>
+
+namespace refrain::detail {
+
+enum class Symmetry : std::uint8_t { general, symmetric, skew };
+
+/// One entry of a matrix, counted from 0.
+struct Entry {
+  int row;
+  int column;
+  double value;
+};
+
+/// Unlike a vector, it grows without holding its entries twice.
+using EntryList = std::deque<Entry>;
+
+/// Sorts entries into compressed rows, summing duplicates in the order given. Under a symmetry each
+/// that is off the diagonal also stands for its mirror image.
+HostMatrix assemble(Index rows, Index columns, Symmetry symmetry, EntryList entries);
+
+}  // namespace refrain::detail

@@ -1,0 +1,147 @@
+// How a solve ends, which is the same for every solver.
+
+#include "systems.hpp"
+
+using rf::SolveStatus;
+using test::By, test::With, test::diagonal_matrix, test::random_vector, test::solve;
+
+namespace {
+constexpr By every_solver[] = {By::cg, By::bicgstab};
+}
+
+TEST_CASE_TEMPLATE("solvers work in float, and know float's limits", Space, ALL_SPACES) {
+  const Space space = test::each_brisk_variant<Space>();
+  const rf::HostMatrix a = rf::poisson2d(30);
+  const auto b = random_vector<float>(a.rows);
+  for (const By by : every_solver) {
+    const auto solved = solve(space, a, b, {.rtol = 1e-5}, {.by = by});
+    CHECK(solved.status == SolveStatus::converged);
+    CHECK(test::true_residual(a, b, solved.x) <= 1e-5);
+    CHECK(solve(space, a, b, {.rtol = 1e-10}, {.by = by}).status == SolveStatus::stagnated);
+
+    const auto tiny = solve(space, diagonal_matrix({1, 2}), std::vector{1e-25F, 1e-25F},
+                            {.rtol = 1e-6}, {.by = by});
+    CHECK(tiny.status == SolveStatus::converged);
+    CHECK(tiny.x[1] * 1e25 == doctest::Approx(0.5).epsilon(1e-5));
+  }
+}
+
+TEST_CASE_TEMPLATE("a solve with nothing to do takes no iteration", Space, ALL_SPACES) {
+  const Space space = test::each_variant<Space>();
+  const auto check = [](const test::Solved<double>& solved, const Doubles& x) {
+    CHECK(solved.status == SolveStatus::converged);
+    CHECK(solved.iterations == 0);
+    CHECK(solved.relative_residual == 0);
+    CHECK(solved.x == x);
+  };
+  const rf::HostMatrix a = diagonal_matrix({1, 2});
+  for (const By by : every_solver) {
+    check(solve(space, a, Doubles{0, 0}, {.rtol = 0}, {.by = by}, {3, NAN}), {0, 0});
+    check(solve(space, a, Doubles{3, 8}, {}, {With::jacobi, by}, {3, 4}), {3, 4});
+    for (const With with : test::every_preconditioner)
+      check(solve(space, rf::poisson2d(0), Doubles{}, {}, {with, by}), {});
+    CHECK(solve(space, a, Doubles{3, 4}, {.rtol = 0, .atol = 5}, {.by = by}).iterations == 0);
+    CHECK(solve(space, a, Doubles{3, 4}, {.rtol = 0, .atol = 4.9}, {.by = by}).iterations == 1);
+  }
+}
+
+TEST_CASE_TEMPLATE("no step of a solve depends on the order of its indices", Space, ALL_SPACES) {
+  const Space space = test::each_variant<Space>();  // Checked tries other orders
+  const rf::HostMatrix a = rf::poisson2d(7);
+  const Doubles b = random_vector(a.rows);
+  for (const By by : every_solver)
+    for (const With with : test::every_preconditioner)
+      CHECK(test::true_residual(a, b, solve(space, a, b, {}, {with, by}).x) <= 1e-8);
+}
+
+TEST_CASE_TEMPLATE("a zero residual ends a solve with no tolerance", Space, ALL_SPACES) {
+  const Space space = test::each_variant<Space>();
+  for (const By by : every_solver) {
+    const auto solved = solve(space, diagonal_matrix({1, 2}), Doubles{1, 1},
+                              {.rtol = 0, .max_iterations = 100}, {.by = by});
+    CHECK(solved.status == SolveStatus::converged);
+    CHECK(solved.iterations < 10);
+    CHECK(solved.x == Doubles{1, 0.5});
+  }
+}
+
+TEST_CASE_TEMPLATE("the scale of b and of the guess does not matter", Space, ALL_SPACES) {
+  const Space space = test::each_brisk_variant<Space>();
+  const rf::HostMatrix a = rf::poisson2d(10);
+  rf::HostMatrix vast = rf::poisson2d(30);
+  for (double& value : vast.values) value *= 1e305;
+  for (const By by : every_solver) {
+    for (const double size : {1e-170, 1e-305, 1e170, 1e307}) {
+      CAPTURE(size);
+      const auto solved =
+          solve(space, diagonal_matrix({1, 2}), Doubles{size, size}, {}, {.by = by});
+      CHECK(solved.status == SolveStatus::converged);
+      CHECK(solved.x[1] / size == doctest::Approx(0.5).epsilon(1e-8));
+    }
+    CHECK(
+        solve(space, vast, Doubles(vast.rows, 1e305), {.rtol = 1e-3}, {With::jacobi, by}).status ==
+        SolveStatus::converged);
+
+    const Doubles b = random_vector(a.rows);
+    const auto solved = solve(space, a, b, {}, {.by = by}, Doubles(a.rows, 1e30));
+    CHECK(solved.status == SolveStatus::converged);
+    CHECK(test::true_residual(a, b, solved.x) <= 1e-8);
+  }
+}
+
+TEST_CASE_TEMPLATE("a tolerance beyond rounding stagnates promptly", Space, ALL_SPACES) {
+  const Space space = test::each_brisk_variant<Space>();
+  const rf::HostMatrix a = rf::tridiagonal(1000);
+  for (const By by : every_solver) {
+    const auto solved = solve(space, a, random_vector(a.rows), {.rtol = 1e-15}, {.by = by});
+    CHECK(solved.status == SolveStatus::stagnated);
+    CHECK(solved.iterations <= (by == By::cg ? 4000 : 8000));  // of 10,000; a run of CG takes 1,000
+    CHECK(solved.relative_residual < 1e-11);
+  }
+}
+
+TEST_CASE_TEMPLATE("a NaN or an infinity stops a solve at once", Space, ALL_SPACES) {
+  const Space space = test::each_variant<Space>();
+  const rf::HostMatrix good = diagonal_matrix({1, 2});
+  for (const By by : every_solver) {
+    for (const double bad : {NAN, INFINITY}) {
+      for (const auto& solved :
+           {solve(space, diagonal_matrix({1, bad}), Doubles{1, 1}, {}, {With::jacobi, by}),
+            solve(space, good, Doubles{1, bad}, {}, {.by = by}),
+            solve(space, good, Doubles{1, 1}, {}, {.by = by}, {bad, 0})}) {
+        CHECK(solved.status == SolveStatus::non_finite);
+        CHECK(solved.iterations == 0);
+      }
+    }
+  }
+}
+
+TEST_CASE_TEMPLATE("nothing is left over from one solve to the next", Space, ALL_SPACES) {
+  const Space space = test::each_brisk_variant<Space>();
+  const rf::HostMatrix matrix = rf::poisson2d(12);
+  const Doubles second = random_vector(matrix.rows, 2), spoilt(matrix.values.size(), NAN);
+  const rf::SparseMatrix a(space, matrix);
+  const auto b = test::upload(space, random_vector(matrix.rows)),
+             other_b = test::upload(space, second);
+  const auto check = [&](auto solver, By by) {
+    const test::Vector<Space, double> x(space, "x", matrix.rows), other_x(space, "y", matrix.rows);
+    const auto spoil =
+        [&](const rf::SolveProgress& progress) {  // which fills the workspace with NaN
+          if (progress.iterations > 0) a.update(space, test::upload(space, spoilt));
+          return true;
+        };
+    CHECK(solver.solve(b, x, {}, {2, spoil}).status == SolveStatus::non_finite);
+    CHECK(test::download(space, x) ==
+          solve(space, matrix, random_vector(matrix.rows), {.max_iterations = 2}, {.by = by}).x);
+    a.update(space, test::upload(space, matrix.values));
+    CHECK(solver.solve(b, x, {.max_iterations = 3}).iterations == 3);
+    rf::deep_copy(space, x, 0.0);
+    CHECK(solver.solve(other_b, x).status == SolveStatus::converged);
+    CHECK(test::download(space, x) == solve(space, matrix, second, {.rtol = 1e-6}, {.by = by}).x);
+    CHECK(solver.solve(other_b, other_x, {.rtol = 1e-12}).status == SolveStatus::converged);
+    CHECK(test::download(space, other_x) ==
+          solve(space, matrix, second, {.rtol = 1e-12}, {.by = by}).x);
+  };
+  check(rf::ConjugateGradient(space, a, {.rtol = 1e-6}), By::cg);
+  check(rf::BiCGStab(space, a, {.rtol = 1e-6}), By::bicgstab);
+}
