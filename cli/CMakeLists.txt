@@ -1,9 +1,11 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-_refrain_program(refrain_cli
-  backends.cpp checked_backend.cpp info.cpp inputs.cpp main.cpp optimize.cpp solve.cpp)
-set_target_properties(refrain_cli PROPERTIES OUTPUT_NAME refrain)
+set(plain_sources advice.cpp history.cpp info.cpp inputs.cpp main.cpp matrix_facts.cpp optimize.cpp
+    outputs.cpp plot.cpp solve.cpp watcher.cpp)
+_refrain_program(refrain_cli backends.cpp host_backends.cpp ${plain_sources})
+set_target_properties(refrain_cli PROPERTIES OUTPUT_NAME refrain UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+set_source_files_properties(${plain_sources} PROPERTIES UNITY_GROUP commands)
 target_link_libraries(refrain_cli PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 refrain_compile(refrain_cli BACKEND ${every_backend} SOURCES backends.cpp)
 

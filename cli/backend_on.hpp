@@ -21,22 +21,26 @@ Space space_for([[maybe_unused]] std::string_view lowering) {
 }
 
 template <class Space>
-Outcome solve_with(System& system, const Method& method, std::string_view lowering) {
-  return solve_on(space_for<Space>(lowering), system, method);
+Outcome solve_with(System& system, const Method& method, std::string_view lowering,
+                   Watcher& watcher) {
+  return SolveOn(space_for<Space>(lowering), system, method, watcher).run();
 }
 
 template <class Space>
-Optimum optimize_with(const Search& search, std::string_view lowering) {
+Optimum optimize_with(const Search& search, std::string_view lowering, Watcher& watcher) {
   ParticleSwarm swarm(space_for<Space>(lowering), search.options);
   const Plan plan = swarm.plan(search.function);
+  Monitor<SwarmProgress> monitor;
+  watcher.attach(monitor, [](const SwarmProgress& progress) { return progress.value; });
   const Clock::time_point start = Clock::now();
-  return {swarm.minimize(search.function), plan, seconds(Clock::now() - start)};
+  return {swarm.minimize(search.function, monitor), plan, seconds(Clock::now() - start)};
 }
 
 template <class Space>
 constexpr Backend built{Space::name(), Space::available, solve_with<Space>, optimize_with<Space>};
 
-/// Each of these has a file of its own, as it needs another compiler or library than the rest.
+/// These are compiled apart from the CUDA backends, which need another compiler.
+Backend openmp_backend();
 Backend checked_backend();
 Backend kokkos_backend();
 

@@ -23,7 +23,7 @@ std::span<const Backend> backends() {
 #else
       Backend{"cuda-graph", without_cuda}, Backend{"cuda", without_cuda},
 #endif
-      built<OpenMP>,
+      openmp_backend(),
 #ifdef WITH_KOKKOS
       kokkos_backend(),
 #else

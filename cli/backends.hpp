@@ -14,6 +14,8 @@
 #include <refrain/core/plan.hpp>
 #include <refrain/core/space.hpp>
 
+#include "watcher.hpp"
+
 namespace refrain::cli {
 
 /// A x = b, with the guess in x.
@@ -35,6 +37,8 @@ struct Outcome {
   Plan plan;
   double setup_seconds;
   double solve_seconds;
+  /// Whether x is an earlier iterate than the last, and whether the last was far worse.
+  bool went_back, diverged;
 };
 
 /// A function to minimise, and the swarm to do it.
@@ -54,8 +58,9 @@ struct Backend {
   std::string_view name;
   Availability (*available)();
   /// Leaves the answer in `system.x`.
-  Outcome (*solve)(System& system, const Method& method, std::string_view lowering) = nullptr;
-  Optimum (*optimize)(const Search& search, std::string_view lowering) = nullptr;
+  Outcome (*solve)(System& system, const Method& method, std::string_view lowering,
+                   Watcher& watcher) = nullptr;
+  Optimum (*optimize)(const Search& search, std::string_view lowering, Watcher& watcher) = nullptr;
 };
 
 /// Where to run, in the words of the command line.

@@ -12,7 +12,7 @@ enum class Exit : std::uint8_t { done = 0, not_converged = 1, bad_input = 2 };
 
 struct SolveArguments {
   std::string matrix;
-  std::optional<std::string> rhs, guess, out;
+  std::optional<std::string> rhs, guess, out, history;
   Method method;
   Placement placement;
   bool json = false;
@@ -22,6 +22,7 @@ struct OptimizeArguments {
   std::string function;
   int dimensions = 10;
   std::string topology = "global";
+  std::optional<std::string> history;
   /// The bounds and the topology are not set.
   SwarmOptions<double> options;
   Placement placement;

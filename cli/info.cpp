@@ -9,6 +9,7 @@
 
 #include "commands.hpp"
 #include "inputs.hpp"
+#include "matrix_facts.hpp"
 
 namespace refrain::cli {
 namespace {
@@ -39,10 +40,15 @@ void describe_matrix(const HostMatrix& a, bool json) {
     sum = sum + detail::Compensated{value};
     norm.add(value);
   }
+  const RowLengths lengths = row_lengths(a);
   const nlohmann::ordered_json report{{"rows", a.rows},
                                       {"columns", a.columns},
                                       {"nonzeros", a.values.size()},
                                       {"symmetric", is_symmetric(a)},
+                                      {"zero_diagonals", zero_diagonals(a)},
+                                      {"shortest_row", lengths.shortest},
+                                      {"mean_row", lengths.mean},
+                                      {"longest_row", lengths.longest},
                                       {"sum", sum.value()},
                                       {"frobenius_norm", norm.value()}};
   if (json) {

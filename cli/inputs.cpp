@@ -13,6 +13,8 @@
 #include <refrain/algorithms/poisson.hpp>
 #include <refrain/core/error.hpp>
 
+#include "matrix_facts.hpp"
+
 namespace refrain::cli {
 namespace {
 
@@ -51,14 +53,12 @@ std::vector<double> row_sums(const HostMatrix& a) {
   return sums;
 }
 
-double entry(const HostMatrix& a, Index row, Index column) {
-  const auto first = a.column_indices.begin();
-  const auto last = first + a.offsets[row + 1];
-  const auto found = std::lower_bound(first + a.offsets[row], last, column);
-  return found != last && *found == column ? a.values[found - first] : 0;
-}
-
 }  // namespace
+
+bool is_generated(const std::string& name) {
+  return std::ranges::any_of(
+      generators, [&](const Generator& generator) { return name.starts_with(generator.prefix); });
+}
 
 HostMatrix load_matrix(const std::string& name) {
   if (name == "-") return read_matrix_market(std::cin, "standard input");
@@ -90,16 +90,6 @@ std::vector<double> load_rhs(const std::optional<std::string>& name, const HostM
   if (*name == "ones") return std::vector<double>(a.rows, 1.0);
   if (*name == "random") return random_vector(a.rows);
   return load_vector("--rhs", *name, a.rows);
-}
-
-bool is_symmetric(const HostMatrix& a, double tolerance) {
-  if (a.rows != a.columns) return false;
-  for (Index i = 0; i < a.rows; ++i)
-    for (int k = a.offsets[i]; k < a.offsets[i + 1]; ++k)
-      if (std::fabs(entry(a, a.column_indices[k], i) - a.values[k]) >
-          tolerance * std::fabs(a.values[k]))
-        return false;
-  return true;
 }
 
 }  // namespace refrain::cli

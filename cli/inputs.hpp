@@ -10,14 +10,12 @@ namespace refrain::cli {
 
 /// A file, `-` for standard input, or a generator such as `poisson2d:100`.
 HostMatrix load_matrix(const std::string& name);
+bool is_generated(const std::string& name);
 
 /// A file of one column or one row with `rows` values. `flag` names it in errors.
 std::vector<double> load_vector(const std::string& flag, const std::string& path, Index rows);
 
 /// A file, `ones` or `random`; and without a name, A times ones.
 std::vector<double> load_rhs(const std::optional<std::string>& name, const HostMatrix& a);
-
-/// Whether the matrix equals its transpose, to a relative tolerance. Absent entries count as zero.
-bool is_symmetric(const HostMatrix& a, double tolerance = 0);
 
 }  // namespace refrain::cli

@@ -8,13 +8,13 @@ namespace refrain::cli {
 Backend kokkos_backend() {
   using detail::kokkos::Runtime;
   return {KokkosSpace::name(), detail::kokkos::can_start,
-          [](System& system, const Method& method, std::string_view lowering) {
+          [](System& system, const Method& method, std::string_view lowering, Watcher& watcher) {
             const Runtime kokkos;
-            return solve_with<KokkosSpace>(system, method, lowering);
+            return solve_with<KokkosSpace>(system, method, lowering, watcher);
           },
-          [](const Search& search, std::string_view lowering) {
+          [](const Search& search, std::string_view lowering, Watcher& watcher) {
             const Runtime kokkos;
-            return optimize_with<KokkosSpace>(search, lowering);
+            return optimize_with<KokkosSpace>(search, lowering, watcher);
           }};
 }
 

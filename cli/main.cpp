@@ -14,7 +14,7 @@ namespace refrain::cli {
 namespace {
 
 constexpr const char* matrix_help =
-    "A Matrix Market file, - for standard input, poisson2d:SIDE, poisson3d:SIDE or tridiagonal:N";
+    "A .mtx or .mtx.gz file, - for standard input, poisson2d:SIDE, poisson3d:SIDE or tridiagonal:N";
 constexpr const char* json_help = "Report as one JSON object";
 
 /// An option whose value is a finite decimal `Number` from `least` to `most`. CLI11's own
@@ -72,8 +72,10 @@ CLI::App* add_solve(CLI::App& app, SolveArguments& arguments) {
   command.add_option("MATRIX", arguments.matrix, matrix_help)->required();
   add_name(command, "--rhs", arguments.rhs, "b: a file, ones or random (default: A times ones)");
   add_name(command, "--x0", arguments.guess, "The first guess (default: zeros)");
-  add_choice(command, "--solver", method.solver, "The method", {"cg"});
-  add_choice(command, "--precond", method.preconditioner, "The preconditioner", {"none", "jacobi"});
+  add_choice(command, "--solver", method.solver, "cg needs a symmetric positive definite matrix",
+             {"cg", "bicgstab"});
+  add_choice(command, "--precond", method.preconditioner, "The preconditioner",
+             {"none", "jacobi", "block-jacobi", "chebyshev"});
   add_number<double>(command, "--rtol", method.options.rtol,
                      "Stop at |b - A x| <= max(rtol |b|, atol) (default: 1e-8)");
   add_number<double>(command, "--atol", method.options.atol, "(default: 0)");
@@ -82,6 +84,8 @@ CLI::App* add_solve(CLI::App& app, SolveArguments& arguments) {
   add_choice(command, "--product", method.product, "Whose sparse product; cusparse needs a GPU",
              {"native", "cusparse"});
   add_name(command, "--out", arguments.out, "Write x here, in Matrix Market form");
+  add_name(command, "--history", arguments.history,
+           "Write the residual of each iteration, as .csv or .svg");
   add_placement(command, arguments.placement);
   command.add_flag("--json", arguments.json, json_help);
   return &command;
@@ -90,7 +94,7 @@ CLI::App* add_solve(CLI::App& app, SolveArguments& arguments) {
 CLI::App* add_optimize(CLI::App& app, OptimizeArguments& arguments) {
   CLI::App& command =
       *app.add_subcommand("optimize", "Minimise a standard function with a particle swarm");
-  command.footer("Exit status: 0 done, 2 bad input or no such backend.");
+  command.footer("Exit status: 0 done, 1 interrupted, 2 bad input or no such backend.");
   SwarmOptions<double>& options = arguments.options;
   command
       .add_option("FUNCTION", arguments.function,
@@ -104,6 +108,8 @@ CLI::App* add_optimize(CLI::App& app, OptimizeArguments& arguments) {
   add_number<std::uint64_t>(command, "--seed", options.seed, "(default: 0)");
   add_choice(command, "--topology", arguments.topology, "Whose best position draws a particle",
              {"global", "ring"});
+  add_name(command, "--history", arguments.history,
+           "Write the best value of each iteration, as .csv or .svg");
   add_placement(command, arguments.placement);
   command.add_flag("--json", arguments.json, json_help);
   return &command;

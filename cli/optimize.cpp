@@ -5,6 +5,8 @@
 #include <refrain/core/error.hpp>
 
 #include "commands.hpp"
+#include "history.hpp"
+#include "outputs.hpp"
 
 namespace refrain::cli {
 namespace {
@@ -28,6 +30,7 @@ Search search_for(const OptimizeArguments& arguments) {
   search.options.lower.assign(arguments.dimensions, problem.lower);
   search.options.upper.assign(arguments.dimensions, problem.upper);
   search.options.topology = arguments.topology == "ring" ? Topology::ring : Topology::global;
+  search.options.history = arguments.history.has_value();
   return search;
 }
 
@@ -61,9 +64,26 @@ void print_text(const Backend& backend, const Optimum& optimum) {
 Exit optimize(const OptimizeArguments& arguments) {
   const Search search = search_for(arguments);
   const Backend& backend = choose_backend(arguments.placement);
-  (arguments.json ? print_json : print_text)(
-      backend, backend.optimize(search, arguments.placement.lowering));
-  return Exit::done;
+  if (arguments.history) {
+    check_history_name(*arguments.history);
+    check_output("--history", *arguments.history);
+  }
+  Watcher watcher("best value",
+                  20.0 * arguments.dimensions * static_cast<double>(search.options.particles),
+                  false);
+  const Optimum optimum = backend.optimize(search, arguments.placement.lowering, watcher);
+  watcher.clear_line();
+  if (arguments.history)
+    write_history(*arguments.history, {arguments.function + " in " +
+                                           std::to_string(arguments.dimensions) + " dimensions",
+                                       "best_value", optimum.result.history});
+  if (arguments.json)
+    print_json(backend, optimum);
+  else
+    print_text(backend, optimum);
+  if (optimum.result.status != SwarmStatus::cancelled) return Exit::done;
+  std::cerr << "refrain: interrupted; the report has the best point so far\n";
+  return Exit::not_converged;
 }
 
 }  // namespace refrain::cli

@@ -5,11 +5,14 @@
 #include <iostream>
 
 #include <refrain/algorithms/matrix_market.hpp>
-#include <refrain/algorithms/output_file.hpp>
 #include <refrain/core/error.hpp>
+#include <refrain/core/host_memory.hpp>
 
+#include "advice.hpp"
 #include "commands.hpp"
+#include "history.hpp"
 #include "inputs.hpp"
+#include "outputs.hpp"
 
 namespace refrain::cli {
 namespace {
@@ -27,43 +30,47 @@ const Backend& backend_for(const SolveArguments& arguments) {
   return choose_backend(placement);
 }
 
-/// Refuses, before any time is spent, an --out that cannot be written or would destroy an input.
-void check_output(const std::string& out, const SolveArguments& arguments) {
-  if (out == "-") throw Error("--out needs a file, as the report goes to standard output");
-  std::error_code ignored;
-  for (const std::string& input : {arguments.matrix, arguments.rhs.value_or("")})
-    if (std::filesystem::equivalent(out, input, ignored))
-      throw Error(out + ": --out would replace an input of this solve");
-  if (std::filesystem::is_regular_file(out, ignored))
-    for (const char* stream : {"/dev/stdout", "/dev/stderr"})
-      if (std::filesystem::equivalent(out, stream, ignored))
-        throw Error(out + ": --out would replace the file that takes this program's report");
-  detail::OutputFile::check_writable(out);
+void check_outputs(const SolveArguments& arguments) {
+  std::vector<std::string> kept{arguments.matrix, arguments.rhs.value_or("")};
+  if (arguments.out) check_output("--out", *arguments.out, kept);  // it may replace the guess
+  if (!arguments.history) return;
+  kept.insert(kept.end(), {arguments.guess.value_or(""), arguments.out.value_or("")});
+  check_history_name(*arguments.history);
+  check_output("--history", *arguments.history, kept);
 }
 
-System load_system(const SolveArguments& arguments) {
+/// Beside the matrix as read: b, x and the rows' offsets, and unless they go to a GPU, the packed
+/// matrix and the solver's vectors.
+double least_host_bytes(const HostMatrix& a, const Method& method, const Backend& backend) {
+  const bool on_host = backend.name == "openmp" || backend.name == "checked";
+  const Index vectors = 4 + (!on_host ? 0 : method.solver == "cg" ? 3 : 6);
+  return static_cast<double>(8 * vectors * a.rows + (on_host ? 10 * std::ssize(a.values) : 0));
+}
+
+System load_system(const SolveArguments& arguments, const Backend& backend) {
   System system{.a = load_matrix(arguments.matrix), .b = {}, .x = {}};
   const Index rows = system.a.rows;
   if (rows != system.a.columns)
     throw Error(arguments.matrix + ": the matrix must be square, not " + std::to_string(rows) +
                 " x " + std::to_string(system.a.columns));
+  detail::require_host_bytes(arguments.matrix + ": the solve",
+                             least_host_bytes(system.a, arguments.method, backend));
   system.b = load_rhs(arguments.rhs, system.a);
   system.x =
       arguments.guess ? load_vector("--x0", *arguments.guess, rows) : std::vector<double>(rows);
   return system;
 }
 
-std::string_view explain(SolveStatus status, const HostMatrix& a) {
-  if (status == SolveStatus::non_finite) return "the numbers overflowed; scale the system";
-  if (!is_symmetric(a, 1e-10)) return "the matrix is not symmetric, which CG needs";
-  switch (status) {
-    case SolveStatus::iteration_limit: return "the iterations ran out; raise --max-iterations";
-    case SolveStatus::stagnated:
-      return "rounding keeps the true residual above the tolerance; raise --rtol";
-    case SolveStatus::preconditioner_not_positive_definite:
-      return "the diagonal has negative entries, so the matrix is not positive definite";
-    default: return "the matrix is not positive definite, which CG needs";
-  }
+/// The recurrence's residuals, and for the last iteration the true one.
+History history_of(const SolveArguments& arguments, const Watcher& watcher,
+                   const SolveResult& result) {
+  History history{std::filesystem::path(arguments.matrix).filename().string() + ": " +
+                      arguments.method.solver + ", preconditioner " +
+                      arguments.method.preconditioner,
+                  "relative_residual", watcher.values()};
+  history.values.resize(result.iterations + 1);
+  history.values.back() = result.relative_residual;
+  return history;
 }
 
 void print_json(const System& system, const Backend& backend, const Outcome& outcome) {
@@ -96,19 +103,37 @@ void print_text(const System& system, const Backend& backend, const Outcome& out
 
 Exit solve(const SolveArguments& arguments) {
   const Backend& backend = backend_for(arguments);
-  if (arguments.out) check_output(*arguments.out, arguments);
-  System system = load_system(arguments);
-  const Outcome outcome = backend.solve(system, arguments.method, arguments.placement.lowering);
-  const SolveStatus status = outcome.result.status;
-  if (arguments.out && status != SolveStatus::non_finite)
-    write_matrix_market(*arguments.out, system.x);
+  check_outputs(arguments);
+  System system = load_system(arguments, backend);
+  // It may still converge, and it may take very long not to.
+  if (!is_generated(arguments.matrix) && lacks_symmetry(arguments.method, system.a))
+    std::cerr << "refrain: warning: cg needs a symmetric matrix, and --solver bicgstab does not\n";
 
-  (arguments.json ? print_json : print_text)(system, backend, outcome);
+  Watcher watcher("residual", static_cast<double>(system.a.values.size() + 10 * system.a.rows),
+                  arguments.history.has_value());
+  const Outcome outcome =
+      backend.solve(system, arguments.method, arguments.placement.lowering, watcher);
+  watcher.clear_line();
+  const SolveStatus status = outcome.result.status;
+  const bool finite = status != SolveStatus::non_finite;
+  if (arguments.out && finite) write_matrix_market(*arguments.out, system.x);
+  if (arguments.history)
+    write_history(*arguments.history, history_of(arguments, watcher, outcome.result));
+
+  if (arguments.json)
+    print_json(system, backend, outcome);
+  else
+    print_text(system, backend, outcome);
   if (status == SolveStatus::converged) return Exit::done;
-  std::cerr << "refrain: did not converge: " << explain(status, system.a) << '\n';
+  std::cerr << "refrain: did not converge: " << advice(outcome, arguments.method, system) << '\n';
   if (arguments.out)
     std::cerr << "refrain: " << *arguments.out
-              << (status == SolveStatus::non_finite ? " was not written\n" : " holds the last x\n");
+              << (!finite             ? " was not written\n"
+                  : outcome.went_back ? " holds the best x seen\n"
+                                      : " holds the last x\n");
+  if (status == SolveStatus::cancelled)
+    std::cerr << (arguments.out ? "refrain: --x0 goes on from it\n"
+                                : "refrain: --out would have kept x\n");
   return Exit::not_converged;
 }
 

@@ -20,11 +20,11 @@ endfunction()
 
 set(spaces refrain::OpenMP)
 set(kernel_tests drawings host_code)
-set(plain_tests divisors draws graphs_on_host matrix_market openmp solver_memory standard_functions
-    swarm_on_host swarm_options)
+set(plain_tests divisors draws graphs_on_host host_memory openmp solver_memory sparse_layout
+    standard_functions swarm_on_host swarm_options)
 if(REFRAIN_HAS_CUDA)
   list(APPEND spaces refrain::Cuda refrain::CudaGraph)
-  list(APPEND kernel_tests cuda_graph cuda_interop vendor_operators)
+  list(APPEND kernel_tests cuda_graph cuda_interop vast_matrix vendor_operators)
   list(APPEND plain_tests lowering_choice)
 else()
   add_skipped(Cuda "${REFRAIN_CUDA_OBSTACLE}")
@@ -42,7 +42,7 @@ endif()
 if(REFRAIN_BUILD_CLI)
   find_package(nlohmann_json REQUIRED)
   _refrain_test_group(refrain_tests command_line "${CMAKE_CURRENT_SOURCE_DIR}" command_line
-                      command_line_optimize)
+                      command_line_optimize command_line_watching)
   target_link_libraries(refrain_tests PRIVATE nlohmann_json::nlohmann_json)
   add_dependencies(refrain_tests refrain_cli)
 endif()
@@ -50,6 +50,16 @@ _refrain_add_cases(common refrain_tests "--test-case-exclude=*<refrain::*")
 
 add_suite(checked_tests checked SPACES refrain::Checked)
 _refrain_test_group(checked_tests own "${CMAKE_CURRENT_SOURCE_DIR}" checked planted_bugs)
+# The reader's tests are in this program because it is the one that runs under the sanitizers.
+set(reader_tests matrix_market mutated_files)
+if(ZLIB_FOUND)
+  list(APPEND reader_tests gzip)
+  target_link_libraries(checked_tests PRIVATE ZLIB::ZLIB)
+else()
+  add_skipped(gzip "zlib was not found")
+endif()
+_refrain_test_group(checked_tests reader "${CMAKE_CURRENT_SOURCE_DIR}" ${reader_tests})
+_refrain_add_cases(reader checked_tests "--test-case-exclude=*<refrain::*")
 
 if(REFRAIN_HAS_KOKKOS)
   add_suite(kokkos_tests kokkos SPACES refrain::KokkosSpace HEADERS refrain/kokkos.hpp
@@ -112,6 +122,8 @@ if(REFRAIN_BUILD_EXAMPLES)
     add_example(example_cublas_in_graph "^the largest eigenvalue is 101\n")
   endif()
   add_example(example_solve "^converged in 2[01][0-9] iterations")
+  add_example(example_laplacian "^converged in [34][0-9] iterations")
+  add_example(example_nas_cg "S: .* 375 .*as published.*W: .*as published.*A: .*as published")
   add_example(example_device_loop "the root of 10000 is 100,")
   add_example(example_fit_ode "^target_reached.* [1-9][0-9]* of [0-9]+ model runs failed\nrates 1.5 1 0.75 2\n")
   add_example(example_ask_and_tell "^target_reached at depth 3 and speed 0.5\n")
@@ -128,11 +140,12 @@ if(REFRAIN_BUILD_PERF)
   add_test(NAME pattern_benchmark_rows_agree COMMAND pattern_benchmark --small --seconds 0 --parts host)
   if(REFRAIN_HAS_CUDA)
     add_test(NAME launch_benchmark_rows_agree COMMAND launch_benchmark --seconds 0)
+    add_test(NAME solver_benchmark_rows_agree COMMAND solver_benchmark --sides 32,50 --seconds 0)
     add_test(NAME swarm_benchmark_rows_agree COMMAND swarm_benchmark --seconds 0 --iterations 10)
     add_test(NAME pattern_benchmark_gpu_rows_agree
              COMMAND pattern_benchmark --small --seconds 0 --parts gpu,loops)
     set_tests_properties(launch_benchmark_rows_agree swarm_benchmark_rows_agree
-                         pattern_benchmark_gpu_rows_agree
+                         solver_benchmark_rows_agree pattern_benchmark_gpu_rows_agree
                          PROPERTIES SKIP_REGULAR_EXPRESSION "skipped")
   endif()
 endif()

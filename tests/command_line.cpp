@@ -39,6 +39,50 @@ TEST_CASE_TEMPLATE("solve reports in JSON and writes a true answer", Space, ALL_
   CHECK(refrain_with(system + " --x0 " + folder.path("x.mtx")).json().at("iterations") == 0);
 }
 
+TEST_CASE_TEMPLATE("solve takes each solver with each preconditioner", Space, ALL_SPACES) {
+  const auto iterations = [](const std::string& solver, const std::string& preconditioner) {
+    const Ran ran = refrain_with("solve poisson2d:30 --rhs random --json --backend " +
+                                 std::string(Space::name()) + " --solver " + solver +
+                                 " --precond " + preconditioner);
+    CHECK(ran.status == 0);
+    CHECK(ran.errors.empty());
+    return ran.json().at("iterations").get<int>();
+  };
+  for (const char* solver : {"cg", "bicgstab"}) {
+    const int plain = iterations(solver, "none");
+    CHECK(iterations(solver, "block-jacobi") < plain);
+    CHECK(iterations(solver, "chebyshev") < plain / 2);
+  }
+}
+
+TEST_CASE("a failure says what to try") {
+  const test::TemporaryFolder folder;
+  const auto errors_for = [&](const std::string& values, const std::string& flags) {
+    const Ran ran = refrain_with(
+        "solve --backend openmp --rhs random " + flags + " " +
+        folder.write("a.mtx", "%%MatrixMarket matrix array real general\n2 2\n" + values));
+    CHECK(ran.status == 1);
+    return doctest::String(ran.errors.c_str());
+  };
+  using doctest::Contains;
+  CHECK(errors_for("1\n5\n-5\n1", "") == Contains("not symmetric: use --solver bicgstab"));
+  CHECK(errors_for("1\n1e-17\n0\n-9", "") == Contains("not positive definite, which CG needs"));
+  CHECK(errors_for("-2\n1\n1\n-2", "") == Contains("negate the system"));
+  CHECK(errors_for("1\n0\n1\n0", "--solver bicgstab --precond none") ==
+        Contains("row 2 of the file is all zeros"));
+  CHECK(errors_for("1\n-1\n-1\n1", "") == Contains("every row adds up to 0"));
+  CHECK(errors_for("2\n1\n1\n3", "--max-iterations 1") == Contains("try --precond block-jacobi"));
+}
+
+TEST_CASE("a solve that diverges leaves a good guess no worse" * doctest::test_suite("data")) {
+  const test::TemporaryFolder folder;
+  const std::string solve = "solve " + test::data_file("matrices/msc01050.mtx") +
+                            " --backend openmp --rhs random --json --out " + folder.path("x.mtx");
+  REQUIRE(refrain_with(solve + " --rtol 1e-5").status == 0);
+  const Ran ran = refrain_with(solve + " --solver bicgstab --x0 " + folder.path("x.mtx"));
+  CHECK(ran.json().at("relative_residual") <= 1e-3);
+}
+
 TEST_CASE("checked and kokkos solve and optimize, or say why not") {
   const nlohmann::json backends = refrain_with("info --json").json().at("backends");
   REQUIRE(backends.size() == 5);
@@ -71,11 +115,14 @@ TEST_CASE_TEMPLATE("--lowering picks the lowering", Space, rf::CudaGraph) {
 
 TEST_CASE_TEMPLATE("--product cusparse solves as the native product does", Space, CUDA_SPACES) {
   const std::string solve = "solve poisson2d:20 --json --backend " + std::string(Space::name());
-  for (const std::string preconditioner : {" --precond none", " --precond jacobi"}) {
+  for (const std::string preconditioner : {" --precond none", " --precond jacobi",
+                                           " --precond block-jacobi", " --precond chebyshev"}) {
     const auto report = refrain_with(solve + preconditioner + " --product cusparse").json();
     CHECK(report.at("status") == "converged");
     CHECK(report.at("lowering") == (std::same_as<Space, rf::Cuda> ? "stream" : "graph"));
     CHECK(report.at("iterations") == refrain_with(solve + preconditioner).json().at("iterations"));
+    CHECK(refrain_with(solve + preconditioner + " --product cusparse --solver bicgstab").status ==
+          0);
   }
 }
 #endif
@@ -120,7 +167,11 @@ TEST_CASE("bad input exits with 2, names the cause and leaves --out alone") {
            {malformed, "bad.mtx:3: the row index"},
            {folder.path("absent.mtx"), "absent.mtx: cannot open"},
            {wide, "wide.mtx: the matrix must be square"},
-           {hollow, "diagonal entry of row 1"},
+           {hollow, "row 2 of a Matrix Market file) is zero or absent: use --precond none"},
+           {hollow + " --precond block-jacobi", "is singular: use --precond none"},
+           {"poisson2d:3 --solver gmres", "--solver"},
+           {"poisson2d:3 --history h.png", "ends in .csv"},
+           {"poisson2d:3 --history " + folder.path("no/h.csv"), "cannot write"},
            {out, "would replace an input"},
            {"", "MATRIX"},
            {"poisson2d:many", "whole number"},
@@ -146,6 +197,7 @@ TEST_CASE("bad input exits with 2, names the cause and leaves --out alone") {
   CHECK(folder.entries() == 4);
   check_refused(refrain_with("solve poisson2d:3 --out " + folder.path("no/x.mtx")), "cannot write");
   check_refused(refrain_with("solve poisson2d:3 --out /dev/stdout"), "would replace the file");
+  check_refused(refrain_with("solve poisson2d:3 --out " + folder.path("x.mtx.gz")), "plain text");
   check_refused(refrain_with(""), "solve, optimize or info");
   CHECK(refrain_with("solve --help").status == 0);
 }
@@ -154,12 +206,9 @@ TEST_CASE("info describes a matrix") {
   const test::TemporaryFolder folder;
   const std::string path = folder.write(
       "a.mtx", "%%MatrixMarket matrix coordinate real general\n2 2 3\n1 1 3\n2 1 -4\n2 2 0\n");
-  CHECK(refrain_with("info --json " + path).json() == nlohmann::json{{"rows", 2},
-                                                                     {"columns", 2},
-                                                                     {"nonzeros", 3},
-                                                                     {"symmetric", false},
-                                                                     {"sum", -1.0},
-                                                                     {"frobenius_norm", 5.0}});
+  CHECK(refrain_with("info --json " + path).json() == nlohmann::json::parse(R"({
+      "rows": 2, "columns": 2, "nonzeros": 3, "symmetric": false, "zero_diagonals": 1,
+      "shortest_row": 1, "mean_row": 1.5, "longest_row": 2, "sum": -1, "frobenius_norm": 5})"));
   CHECK(refrain_with("info poisson2d:3 --json").json().at("symmetric") == true);
 }
 

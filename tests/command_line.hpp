@@ -17,11 +17,13 @@ struct Ran {
   nlohmann::json json() const { return nlohmann::json::parse(out); }
 };
 
+inline std::string program_path() {
+  return std::filesystem::read_symlink("/proc/self/exe").replace_filename("refrain");
+}
+
 inline Ran refrain_with(const std::string& arguments, const std::string& environment = "") {
   const TemporaryFolder folder;
-  const std::string program =
-      std::filesystem::read_symlink("/proc/self/exe").replace_filename("refrain");
-  const std::string command = environment + " '" + program + "' " + arguments + " >" +
+  const std::string command = environment + " '" + program_path() + "' " + arguments + " >" +
                               folder.path("out") + " 2>" + folder.path("errors");
   const int status = std::system(command.c_str());
   REQUIRE(WIFEXITED(status));

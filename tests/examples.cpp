@@ -5,11 +5,13 @@
 
 #include "../examples/compaction.hpp"
 #include "../examples/graph_search.hpp"
+#include "../examples/laplacian.hpp"
 #include "../examples/n_body.hpp"
+#include "../examples/nas_cg.hpp"
 #include "../examples/relaxation.hpp"
 #include "../examples/stencil.hpp"
 #include "files.hpp"
-#include "support.hpp"
+#include "systems.hpp"
 
 using test::download;
 
@@ -153,4 +155,35 @@ TEST_CASE_TEMPLATE("compaction keeps the primes, in order", Space, ALL_SPACES) {
   CHECK(primes.size() == 9592);
   CHECK(std::ranges::is_sorted(primes));
   CHECK(primes.back() == 99'991);
+}
+
+TEST_CASE_TEMPLATE("the matrix-free Laplacians are the generated matrices", Space, ALL_SPACES) {
+  const auto check_rows = [](const auto& a, const rf::HostMatrix& matrix) {
+    Doubles v(matrix.rows), product(matrix.rows);
+    for (int i = 0; i < matrix.rows; ++i) v[i] = i * i % 11;
+    for (Index i = 0; i < a.rows(); ++i) product[i] = a.times(i, [&](Index j) { return v.at(j); });
+    CHECK(product == test::product(matrix, v));
+  };
+  for (const int side : {1, 2, 5}) {
+    check_rows(example::Laplacian2d{side}, rf::poisson2d(side));
+    check_rows(example::Laplacian3d{side}, rf::poisson3d(side));
+  }
+  const Space space;
+  const Doubles b = test::random_vector(216);
+  const auto x = test::upload(space, Doubles(216));
+  rf::ConjugateGradient(space, example::Laplacian3d{6}).solve(test::upload(space, b), x);
+  CHECK(test::true_residual(rf::poisson3d(6), b, download(space, x)) <= 1e-8);
+}
+
+TEST_CASE_TEMPLATE("the NAS problem reaches the published zeta" * doctest::test_suite("huge"),
+                   Space, ALL_SPACES) {
+  const Space space = test::each_brisk_variant<Space>();
+  for (const example::nas::Class& size : example::nas::classes) {
+    const example::nas::Answer answer = example::nas::run_benchmark(space, size);
+    CHECK(std::fabs(answer.zeta - size.published_zeta) <= 1e-10);
+    CHECK(answer.cg_iterations == 15 * 25);
+    CHECK(answer.plan.lowering == (Space::name() == "cuda-graph" ? "graph" : "replay"));
+    if (Space::Memory::host_accessible || Space::name() == "checked")
+      break;  // the example runs the rest
+  }
 }

@@ -3,25 +3,26 @@
 #include <cstdint>
 #include <numeric>
 
-#include "files.hpp"
-#include "support.hpp"
+#include <refrain/core/host_memory.hpp>
+
+#include "mutations.hpp"
 
 using Doubles = std::vector<double>;
 using Ints = std::vector<int>;
 
 namespace {
 
-rf::HostMatrix read(const std::string& text) {
-  std::istringstream input(text);
-  return rf::read_matrix_market(input, "a.mtx");
-}
+rf::HostMatrix read(const std::string& text) { return test::read_text(text); }
 
 std::string general(const std::string& rest) {
   return "%%MatrixMarket matrix coordinate real general\n" + rest;
 }
 
 double value_of(const std::string& text) {
-  return read(general("1 1 1\n1 1 " + text)).values.at(0);
+  // A last line without its end takes the reader's general path.
+  const double value = read(general("1 1 1\n1 1 " + text + "\n")).values.at(0);
+  CHECK(read(general("1 1 1\n1 1 " + text)).values.at(0) == value);
+  return value;
 }
 
 }  // namespace
@@ -59,6 +60,17 @@ TEST_CASE("numbers are read as C and Fortran write them") {
     CHECK_ERROR(value_of(bad), "must be a number");
 }
 
+TEST_CASE("short decimals are rounded correctly") {
+  std::mt19937 random(1);
+  for (int k = 0; k < 300; ++k) {
+    std::string text = std::to_string(random() % 100'000'000 >> k % 20);
+    text.insert(random() % (text.size() + 1), ".");
+    CHECK(value_of("-" + text) == -std::stod(text));
+  }
+  CHECK(std::signbit(value_of("-0")));
+  CHECK_ERROR(read(general("2 2 1\n1 1-1\n")), "must be a whole number");
+}
+
 TEST_CASE("symmetry is expanded, rows are sorted and duplicates are summed") {
   const rf::HostMatrix symmetric =
       read("%%MatrixMarket matrix coordinate integer symmetric\n2 2 4\n2 2 5\n2 1 1\n1 1 0\n2 1 2");
@@ -92,6 +104,10 @@ TEST_CASE("a header's word alone allocates little") {
   CHECK_ERROR(read(general("1 1 3000000000")), "the number of entries must be between 0 and");
   CHECK_ERROR(read(general("20000000 20000000 1\n1 1 1")), "implausible");
   CHECK_ERROR(read(general("1900000000 1900000000 1900000000\n1 1 1")), "ends after 1 of");
+  if (rf::detail::available_host_bytes() > 70e9) return;
+  std::string many = "%%MatrixMarket matrix coordinate pattern symmetric\n9 9 1900000000\n";
+  for (int k = 0; k < 20'000; ++k) many += "2 1\n";
+  CHECK_ERROR(read(many), "a.mtx: the matrix does not fit in memory: it needs 76 GB");
 }
 
 TEST_CASE("another kind of file is named for what it is") {
@@ -100,6 +116,8 @@ TEST_CASE("another kind of file is named for what it is") {
   CHECK_ERROR(read(""), "a.mtx: the file is empty");
   CHECK_ERROR(read("%%MatrixMarket matrix coordinate complex general\n"), "complex");
   CHECK_ERROR(read("\x1F\x8B\x08"), "gzip");
+  CHECK_ERROR(read("BZh91AY"), "a.mtx: this is compressed with bzip2; unpack it");
+  CHECK_ERROR(read("MATLAB 5.0 MAT-file"), "a MATLAB file");
   CHECK_ERROR(read("TITLE" + card + card + "RSA" + card), "Harwell-Boeing");
   CHECK_ERROR(read("\x01\x02"), R"(starts with %%MatrixMarket, not "\x01\x02")");
   CHECK_ERROR(rf::read_matrix_market(folder.path()), "this is a folder");

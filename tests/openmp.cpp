@@ -89,8 +89,10 @@ TEST_CASE_TEMPLATE("one idle restart does not end a solve" * doctest::test_suite
                    rf::OpenMP) {
   const rf::HostMatrix a = rf::read_matrix_market(test::data_file("matrices/nos7.mtx"));
   const std::vector<double> b(a.rows, 1.0);
-  const auto solved =
-      test::solve(Space({.threads = 1}), a, b, {.rtol = 1e-7, .max_iterations = 30'000});
-  CHECK(solved.status == rf::SolveStatus::converged);
-  CHECK(test::true_residual(a, b, solved.x) <= 1e-7);
+  const Space space({.threads = 1});
+  const test::Vector<Space, double> x(space, "x", a.rows);
+  rf::ConjugateGradient cg(space, rf::to_csr_view(space, a),
+                           {.rtol = 1e-7, .max_iterations = 30'000});
+  CHECK(cg.solve(test::upload(space, b), x).status == rf::SolveStatus::converged);
+  CHECK(test::true_residual(a, b, test::download(space, x)) <= 1e-7);
 }

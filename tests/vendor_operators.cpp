@@ -59,9 +59,10 @@ TEST_CASE_TEMPLATE("CG over the library operators solves, repeats and sees new v
   const Space space;
   const rf::HostMatrix matrix = rf::poisson2d(7);
   const std::vector<double> rhs = test::random_vector(matrix.rows);
-  const Index iterations = test::solve(space, matrix, rhs, {}, test::With::jacobi).iterations;
   const auto b = test::upload(space, rhs);
   const test::Vector<Space, double> x(space, "x", matrix.rows);
+  const Index iterations =
+      rf::ConjugateGradient(space, rf::SparseMatrix(space, matrix)).solve(b, x).iterations;
   const auto check_solves = [&](const auto& a, const double* values, Index count) {
     rf::ConjugateGradient cg(space, a, rf::Jacobi(space, a));
     const auto from_zero = [&] {

@@ -1,0 +1,37 @@
+#include "history.hpp"
+
+#include <strings.h>
+
+#include <filesystem>
+
+#include <refrain/algorithms/output_file.hpp>
+#include <refrain/core/error.hpp>
+
+namespace refrain::cli {
+namespace {
+
+bool ends_in(const std::filesystem::path& path, const char* ending) {
+  return strcasecmp(path.extension().c_str(), ending) == 0;
+}
+
+}  // namespace
+
+void check_history_name(const std::string& path) {
+  if (!ends_in(path, ".csv") && !ends_in(path, ".svg"))
+    throw Error(path +
+                ": --history needs a name that ends in .csv, for a table, or .svg, for a plot");
+}
+
+void write_history(const std::string& path, const History& history) {
+  detail::OutputFile file(path);
+  if (ends_in(path, ".svg")) {
+    file.write(plot(history));
+  } else {
+    file.write("iteration," + history.quantity + "\n");
+    for (std::size_t k = 0; k < history.values.size(); ++k)
+      file.write(std::to_string(k) + "," + detail::to_text(history.values[k]) + "\n");
+  }
+  file.commit();
+}
+
+}  // namespace refrain::cli

@@ -1,0 +1,87 @@
+#include "watcher.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <ctime>
+#include <iomanip>
+#include <iostream>
+#include <sstream>
+#include <utility>
+
+namespace refrain::cli {
+namespace {
+
+/// A slice is short enough for Ctrl-C to feel prompt, and long beside the wait that ends it.
+constexpr double slice_seconds = 0.05, line_seconds = 0.1;
+/// Even Checked does this many operations in about that time.
+constexpr double first_slice_work = 3e6;
+
+/// The second of the first signal, or -1.
+std::atomic<std::time_t> stop_wanted = -1;
+
+/// A signal that comes a second or two after the first ends the program. One that comes at once may
+/// be the same, sent to the process and to its group.
+void want_stop(int signal) {
+  timespec now{};
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  if (stop_wanted < 0) stop_wanted = now.tv_sec;
+  if (now.tv_sec - stop_wanted < 2) return;
+  static_cast<void>(std::signal(signal, SIG_DFL));
+  static_cast<void>(std::raise(signal));
+}
+
+}  // namespace
+
+Watcher::Watcher(std::string quantity, double work, bool keeps_all)
+    : quantity_(std::move(quantity)),
+      keeps_all_(keeps_all),
+      on_terminal_(isatty(STDERR_FILENO) != 0),
+      slice_(keeps_all ? 1 : static_cast<Index>(std::max(first_slice_work / (work + 1000), 1.0))) {
+  sigaction(SIGINT, nullptr, &old_interrupt_);
+  sigaction(SIGTERM, nullptr, &old_terminate_);
+}
+
+void Watcher::catch_signals() {
+  struct sigaction action{};
+  action.sa_handler = want_stop;
+  action.sa_flags = SA_RESTART;
+  sigaction(SIGINT, &action, nullptr);
+  sigaction(SIGTERM, &action, nullptr);
+}
+
+Watcher::~Watcher() {
+  clear_line();
+  sigaction(SIGINT, &old_interrupt_, nullptr);
+  sigaction(SIGTERM, &old_terminate_, nullptr);
+}
+
+void Watcher::clear_line() {
+  // Ctrl-C's echo takes two more columns.
+  if (line_length_ > 0)
+    std::cerr << '\r' + std::string(std::exchange(line_length_, 0) + 2, ' ') + '\r';
+}
+
+bool Watcher::look(Index iterations, double value) {
+  const Clock::time_point now = Clock::now();
+  const auto done = static_cast<double>(iterations - std::exchange(last_iterations_, iterations));
+  const double taken = seconds(now - std::exchange(last_look_, now));
+  if (keeps_all_)
+    values_.push_back(value);
+  else if (done > 0)
+    slice_ = static_cast<Index>(std::clamp(done * slice_seconds / taken, 1.0, 32 * done));
+
+  if (on_terminal_ && seconds(now - last_line_) >= line_seconds) {
+    std::ostringstream line;
+    line << "iteration " << iterations << "   " << quantity_ << ' ' << std::scientific
+         << std::setprecision(2) << value << "   " << std::fixed << std::setprecision(1)
+         << seconds(now - start_) << " s ";
+    std::cerr << '\r' + line.str();
+    line_length_ = std::max(line_length_, line.str().size());
+    last_line_ = now;
+  }
+  return stop_wanted < 0;
+}
+
+}  // namespace refrain::cli

@@ -1,0 +1,28 @@
+#include <refrain/core/host_memory.hpp>
+
+#include "files.hpp"
+#include "support.hpp"
+
+TEST_CASE("the memory available is the least that the machine and the control groups allow") {
+  const test::TemporaryFolder root;
+  const auto available_after = [&](const std::string& path, const std::string& text) {
+    std::filesystem::create_directories(std::filesystem::path(root.path(path)).parent_path());
+    root.write(path, text);
+    return rf::detail::available_host_bytes(root.path());
+  };
+  CHECK(std::isinf(available_after("proc/self/cgroup", "4:memory:/old\n0::/job/step\n")));
+  CHECK(available_after("proc/meminfo", "MemTotal: 99 kB\nMemAvailable: 8 kB\nSwapFree: 2 kB\n") ==
+        10'240);
+  CHECK(available_after("sys/fs/cgroup/job/step/memory.max", "max\n") == 10'240);
+  CHECK(available_after("sys/fs/cgroup/job/memory.max", "5000\n") == 5000);
+  CHECK(available_after("sys/fs/cgroup/job/memory.stat", "anon 1000\nfile 3000\n") == 4000);
+  CHECK(available_after("sys/fs/cgroup/memory/old/memory.limit_in_bytes", "700\n") == 700);
+}
+
+TEST_CASE("what is beyond the memory available is refused before it is touched") {
+  const double available = rf::detail::available_host_bytes();
+  CHECK_ERROR((rf::View<char*, rf::Host>("vast", static_cast<Index>(2 * available))),
+              "not enough memory");
+  if (available < 20e9)
+    CHECK_ERROR(rf::poisson2d(19'999), "does not fit in memory: it needs 25.6 GB");
+}
