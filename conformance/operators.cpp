@@ -17,6 +17,12 @@ struct Stencil {
   }
 };
 
+/// The same, which can make CG form its direction in a step of its own.
+struct MaybeScattered : Stencil {
+  Index scattered;
+  Index scattered_entries() const { return scattered; }
+};
+
 /// The same, with its rows hidden.
 struct Opaque {
   using value_type = double;
@@ -110,7 +116,8 @@ TEST_CASE_TEMPLATE("one CG serves row-wise and opaque operators and precondition
     CHECK(test::true_residual(rf::tridiagonal(n), rhs, test::download(space, x)) <= 1e-8);
     return result.iterations;
   };
-  const Index row_wise = iterations_with(laplacian, smoother);
+  const Index row_wise = iterations_with(MaybeScattered{laplacian, 0}, smoother);
+  CHECK(std::abs(iterations_with(MaybeScattered{laplacian, 1 << 30}, smoother) - row_wise) <= 1);
   const Index opaque = iterations_with(Opaque{laplacian}, Opaque{smoother});
   CHECK(row_wise < 80);  // without the preconditioner it takes n
   CHECK(std::abs(opaque - row_wise) <= 1);

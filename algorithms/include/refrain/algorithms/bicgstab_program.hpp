@@ -178,15 +178,15 @@ class Method {
   using V = VectorFor<A, Space>;
   static constexpr std::string_view name = "BiCGStab", label = "bicgstab";
 
-  Method(const Space& space, Index rows)
+  Method(const Space& space, const A& a)
       : space_(space),
-        r_(space, "bicgstab r", rows),
-        shadow_(space, "bicgstab shadow", rows),
-        p_(space, "bicgstab p", rows),
-        v_(space, "bicgstab v", rows),
-        t_(space, "bicgstab t", rows),
-        y_(std::same_as<M, NoPreconditioner> ? p_ : V(space, "bicgstab y", rows)),
-        z_(std::same_as<M, NoPreconditioner> ? r_ : V(space, "bicgstab z", rows)) {}
+        r_(space, "bicgstab r", a.rows()),
+        shadow_(space, "bicgstab shadow", a.rows()),
+        p_(space, "bicgstab p", a.rows()),
+        v_(space, "bicgstab v", a.rows()),
+        t_(space, "bicgstab t", a.rows()),
+        y_(std::same_as<M, NoPreconditioner> ? p_ : V(space, "bicgstab y", a.rows())),
+        z_(std::same_as<M, NoPreconditioner> ? r_ : V(space, "bicgstab z", a.rows())) {}
 
   /// The whole solve of A x = b with the preconditioner M.
   template <class In>

@@ -98,28 +98,39 @@ template <class Vector>
 struct NextDirection {
   Directions<Vector> p;
   Vector z;
+  /// Whether Advance has run, so that p is already the next.
+  bool formed;
 
-  REFRAIN_FUNCTION auto entries(const State& s) const {
+  REFRAIN_FUNCTION auto formula(const State& s) const {
     return [this, &s, old = p.current(s)](Index j) { return next_direction(z(j), old(j), s); };
+  }
+  REFRAIN_FUNCTION auto entries(const State& s) const {
+    return [this, next = formula(s)](Index j) { return formed ? p.first(j) : next(j); };
   }
 };
 
 /// Advance and Curvature at once. Other rows still read the old p, so the new goes beside it.
-template <class Vector>
+template <class Vector, bool may_be_formed>
 struct AdvanceAndCurvature {
   using Total = double;
-  Vector x;
-  Directions<Vector> p;
-  Vector z, q;
+  NextDirection<Vector> next;
+  Vector x, q;
+
   template <class Row>
   REFRAIN_FUNCTION void operator()(const Row& row, const State& s, double& pq) const {
     const Index i = row.index();
-    const auto xi = x(i), qi = row.value();  // which brings p_i and z_i into the cache
-    const auto old_pi = p.current(s)(i), pi = next_direction(z(i), old_pi, s);
+    if (may_be_formed && next.formed) {
+      const auto pi = next.p.first(i), qi = row.times(next.p.first);
+      pq += double{pi} * qi;
+      row.store(q, qi);
+      return;
+    }
+    const auto xi = x(i), qi = row.times(next.formula(s));  // which brings p_i and z_i to the cache
+    const auto old_pi = next.p.current(s)(i), pi = next.formula(s)(i);
     pq += double{pi} * qi;
     row.store(q, qi);
     row.store(x, next_iterate(xi, old_pi, s));
-    row.store(p.next(s), pi);
+    row.store(next.p.next(s), pi);
   }
 };
 
@@ -179,14 +190,15 @@ class Method {
   using V = VectorFor<A, Space>;
   static constexpr std::string_view name = "ConjugateGradient", label = "cg";
 
-  Method(const Space& space, Index rows)
+  Method(const Space& space, const A& a)
       : space_(space),
-        r_(space, "cg r", rows),
-        p_(space, "cg p", rows),
-        next_p_(two_steps ? V(space, "cg next p", rows) : p_),
-        q_(space, "cg q", rows),
+        two_steps_(two_steps_pay(a)),
+        r_(space, "cg r", a.rows()),
+        p_(space, "cg p", a.rows()),
+        next_p_(two_steps_ ? V(space, "cg next p", a.rows()) : p_),
+        q_(space, "cg q", a.rows()),
         z_(std::same_as<M, NoPreconditioner> ? r_
-           : two_steps                       ? V(space, "cg z", rows)
+           : two_steps_                      ? V(space, "cg z", a.rows())
                                              : q_) {}  // which is spent by the time z is formed
 
   /// The whole solve of A x = b with the preconditioner M.
@@ -208,20 +220,35 @@ class Method {
   const V& q() const { return q_; }
 
  private:
-  /// Whether each row forms the entries of p that it needs. That saves a barrier and a pass over p
-  /// for a second load per entry of the matrix, which pays on a device and not on the host.
-  static constexpr bool two_steps = RowWise<A, Space> && !Space::Memory::host_accessible;
+  static constexpr bool may_take_two_steps = RowWise<A, Space> && !Space::Memory::host_accessible;
+
+  static constexpr bool may_scatter = requires(const A a) { a.scattered_entries(); };
+
+  /// Whether each row should form the entries of p that it needs. That saves a barrier and a pass
+  /// over p, for a second load per entry of the matrix. It pays on a device, unless many of those
+  /// loads are scattered: on an H100 each such costs about 7 ps.
+  static bool two_steps_pay([[maybe_unused]] const A& a) {
+    if constexpr (may_take_two_steps && may_scatter)
+      return a.scattered_entries() < 500'000 + a.rows() / 2;
+    else
+      return may_take_two_steps;
+  }
 
   auto advance_and_multiply(const A& a, const V& x) const {
-    if constexpr (two_steps)
-      return multiply(space_, "product", a, NextDirection<V>{{p_, next_p_}, z_}, q_,
-                      AdvanceAndCurvature<V>{x, {p_, next_p_}, z_, q_}, StepLength{});
-    else
-      return sequence(for_step("advance", q_.size(), Advance<V>{x, p_, z_}),
+    const auto advance = for_step("advance", two_steps_ ? 0 : x.size(), Advance<V>{x, p_, z_});
+    if constexpr (may_take_two_steps) {
+      const NextDirection<V> next{{p_, next_p_}, z_, !two_steps_};
+      return sequence(advance,
+                      multiply(space_, "product", a, next, q_,
+                               AdvanceAndCurvature<V, may_scatter>{next, x, q_}, StepLength{}));
+    } else {
+      return sequence(advance,
                       multiply(space_, "product", a, p_, q_, Curvature<V>{p_}, StepLength{}));
+    }
   }
 
   Space space_;
+  bool two_steps_;
   V r_, p_, next_p_, q_, z_;
 };
 

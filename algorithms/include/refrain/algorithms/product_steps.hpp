@@ -79,7 +79,12 @@ struct ComputedRow : RowPlace {
   In in;
   const Out& out;
 
-  REFRAIN_FUNCTION typename A::value_type value() const { return row_of(a, member, in); }
+  /// For a body that has its own way to the entries of `in`.
+  template <class Vector>
+  REFRAIN_FUNCTION typename A::value_type times(const Vector& v) const {
+    return row_of(a, member, v);
+  }
+  REFRAIN_FUNCTION typename A::value_type value() const { return times(in); }
   REFRAIN_FUNCTION typename A::value_type product() const {
     const auto row = value();
     store(out, row);

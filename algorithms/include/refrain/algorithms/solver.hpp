@@ -34,7 +34,7 @@ class Solver {
         a_(working_copy(space, a)),
         m_(working_copy(space, preconditioner)),
         first_(first_state(options)),
-        method_(space, a.rows()),
+        method_(space, a_),
         state_(space, Steps::label),
         report_(space, "solve report") {
     if constexpr (!std::same_as<M, NoPreconditioner>)

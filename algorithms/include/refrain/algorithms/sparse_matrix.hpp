@@ -93,7 +93,7 @@ class SparseMatrix {
   /// For the library's use.
   template <SpaceWith<Memory> Space>
   detail::sparse::Product<T, Memory> working_copy(const Space& space) const {
-    return {space, rows_, lanes_, slices_, pieces_};
+    return {space, rows_, scattered_, lanes_, slices_, pieces_};
   }
 
  private:
@@ -132,10 +132,11 @@ class SparseMatrix {
     sources_ = {detail::upload<Index>(space, "row sources", offsets),
                 detail::upload<Index>(space, "piece sources", layout.piece_sources),
                 layout.longest};
-    Index reach = 0;
-    parallel_reduce(space, "measure reach", detail::SmallTeams{rows_, lanes_}, Max<Index>{},
-                    sparse::Reach<Memory>{sources_, columns}, reach);
-    slices_ = {space, layout, reach};
+    sparse::Spread spread;
+    parallel_reduce(space, "measure spread", detail::SmallTeams{rows_, lanes_},
+                    sparse::MeasureSpread<Memory>{sources_, columns}, spread);
+    scattered_ = spread.scattered;
+    slices_ = {space, layout, spread.reach};
     pieces_ = {space, layout};
     pack(space, "pack columns", sparse::PutColumn<Memory>{columns});
     update(space, values);
@@ -151,7 +152,7 @@ class SparseMatrix {
                    detail::sparse::PackPiece<T, Memory, Put>{pieces_, sources_, put});
   }
 
-  Index rows_ = 0, nonzeros_ = 0;
+  Index rows_ = 0, nonzeros_ = 0, scattered_ = 0;
   /// How many values it was built from.
   Index given_ = 0;
   int lanes_ = 1;

@@ -31,20 +31,37 @@ struct FirstBadColumn {
   }
 };
 
-/// The farthest that an entry of a short row lies from the diagonal.
+/// How the short rows' columns lie.
+struct Spread {
+  /// The farthest that one is from the diagonal.
+  Index reach = 0;
+  /// How many are near neither the last in their row nor the one above, and so read a cache line of
+  /// their own.
+  Index scattered = 0;
+
+  REFRAIN_FUNCTION friend Spread operator+(const Spread& a, const Spread& b) {
+    return {a.reach < b.reach ? b.reach : a.reach, a.scattered + b.scattered};
+  }
+};
+
 template <class Memory>
-struct Reach {
+struct MeasureSpread {
   Sources<Memory> sources;
   View<const int*, Memory> columns;
 
   template <class Team>
-  REFRAIN_FUNCTION void operator()(const Team& team, Index& most) const {
-    const Index i = team.index(), first = sources.of_row(i);
-    const Index row = team.reduce(sources.short_length(i), Max<Index>{}, [&](int k, Index& far) {
-      const Index hop = columns(first + k) - i;
-      far = Max<Index>::join(far, hop < 0 ? -hop : hop);
-    });
-    most = Max<Index>::join(most, row);
+  REFRAIN_FUNCTION void operator()(const Team& team, Spread& spread) const {
+    const Index i = team.index(), first = sources.of_row(i),
+                above = sources.of_row(i > 0 ? i - 1 : 0);
+    spread = spread + team_sum<Spread>(team, 0, sources.short_length(i), [&](int k) {
+               const Index column = columns(first + k);
+               const auto gap = [&](Index other) {
+                 return column < other ? other - column : column - other;
+               };
+               const bool near =
+                   (k > 0 && gap(columns(first + k - 1)) < 4) || gap(columns(above + k)) < 4;
+               return Spread{gap(i), near ? 0 : 1};
+             });
   }
 };
 

@@ -32,13 +32,14 @@ class Product {
   using value_type = T;
 
   template <class Space>
-  Product(const Space& space, Index rows, int lanes, const Slices<T, Memory>& slices,
-          const Pieces<T, Memory>& pieces)
-      : rows_(rows), lanes_(lanes), slices_(slices), pieces_(pieces) {
+  Product(const Space& space, Index rows, Index scattered, int lanes,
+          const Slices<T, Memory>& slices, const Pieces<T, Memory>& pieces)
+      : rows_(rows), scattered_(scattered), lanes_(lanes), slices_(slices), pieces_(pieces) {
     if (pieces.any()) sums_ = {space, "sums of long rows", pieces.count()};
   }
 
   Index rows() const { return rows_; }
+  Index scattered_entries() const { return scattered_; }
   int lanes() const { return lanes_; }
 
   template <class In>
@@ -87,7 +88,7 @@ class Product {
                     MultiplyPieces<Total, T, Memory, In>{pieces_, in, sums_});
   }
 
-  Index rows_;
+  Index rows_, scattered_;
   int lanes_;
   Slices<T, Memory> slices_;
   Pieces<T, Memory> pieces_;

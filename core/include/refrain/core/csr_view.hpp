@@ -65,6 +65,9 @@ class CsrView {
   /// The team size that suits the mean row.
   int lanes() const { return lanes_; }
 
+  /// For the library's use: how many entries may read a vector far from their neighbours.
+  Index scattered_entries() const { return nonzeros(); }
+
   /// The entry in row i and column i, or 0 if none is stored.
   REFRAIN_FUNCTION T diagonal(Index i) const {
     T sum = 0;
