@@ -59,7 +59,7 @@ TEST_CASE_TEMPLATE("at an iteration limit, x is the textbook's", Space, ALL_SPAC
   const Space space = test::each_variant<Space>();
   const rf::HostMatrix a = rf::poisson2d(20);
   const Doubles b = random_vector(a.rows);
-  for (const Index limit : {0, 1, 5, 10, 11}) {
+  for (const Index limit : {0, 1, 5, 7, 8, 10, 11}) {
     const auto solved = solve(space, a, b, {.max_iterations = limit});
     CHECK(solved.status == SolveStatus::iteration_limit);
     CHECK(solved.iterations == limit);

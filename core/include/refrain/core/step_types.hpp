@@ -130,11 +130,12 @@ REFRAIN_FUNCTION void walk(Runner& runner, const Branch<Condition, Body>& branch
 /// Calls `visit` once for every step as written, loops and branches included, without running any.
 template <class Step, class Visit>
 void inspect(const Step& step, const Visit& visit) {
-  visit(step);
-  if constexpr (requires { step.condition; }) inspect(step.body, visit);
   if constexpr (requires { step.first; }) {
     inspect(step.first, visit);
-    inspect(step.rest, visit);
+    if constexpr (requires { step.rest.first; }) inspect(step.rest, visit);
+  } else {
+    visit(step);
+    if constexpr (requires { step.condition; }) inspect(step.body, visit);
   }
 }
 
@@ -151,10 +152,12 @@ Index widest_step(const Program& program) {
 
 /// Calls `visit(recorded)` for every recording that is a step.
 template <class Program, class Visit>
-void inspect_recordings(const Program& program, const Visit& visit) {
-  inspect(program, [&](const auto& step) {
-    if constexpr (requires { step.recording; }) visit(step.recording.recorded());
-  });
+void inspect_recordings([[maybe_unused]] const Program& program,
+                        [[maybe_unused]] const Visit& visit) {
+  if constexpr (Program::outline.has_recording)
+    inspect(program, [&](const auto& step) {
+      if constexpr (requires { step.recording; }) visit(step.recording.recorded());
+    });
 }
 
 }  // namespace refrain::detail
