@@ -91,10 +91,12 @@ void race_iterations(Files& files, double seconds) {
   for (auto& [name, problem] : files) {
     problem.iterations =
         std::min<Index>(time_solution(problem, "jacobi", 0).result.iterations, 200);
-    if (problem.iterations >= 10)
+    try {
+      if (problem.iterations < 10) throw Error("it takes too few iterations");
       race(name, refrain_sparse, problem, seconds);
-    else
-      std::printf("%-24s takes too few iterations to time\n", name.c_str());
+    } catch (const Error& error) {  // the baseline cannot restart from a breakdown
+      std::printf("%-24s not timed: %s\n", name.c_str(), error.what());
+    }
   }
 }
 
