@@ -20,7 +20,7 @@ struct PublicSystem {
     CHECK((solved.status == SolveStatus::converged) == (residual <= 1e-8));
     // Extended precision has 11 more bits, which leaves three good digits on the worst matrix.
     CHECK(std::fabs(solved.relative_residual - residual) <= 1e-3 * residual + 1e-18);
-    return solved;
+    return {solved.status, solved.iterations, solved.relative_residual};
   }
 };
 

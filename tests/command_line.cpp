@@ -66,7 +66,8 @@ TEST_CASE("a failure says what to try") {
   };
   using doctest::Contains;
   CHECK(errors_for("1\n5\n-5\n1", "") == Contains("not symmetric: use --solver bicgstab"));
-  CHECK(errors_for("1\n1e-17\n0\n-9", "") == Contains("not positive definite, which CG needs"));
+  CHECK(errors_for("1\n1e-17\n0\n-9", "--precond none") ==
+        Contains("not positive definite, which CG needs"));
   CHECK(errors_for("-2\n1\n1\n-2", "") == Contains("negate the system"));
   CHECK(errors_for("1\n0\n1\n0", "--solver bicgstab --precond none") ==
         Contains("row 2 of the file is all zeros"));

@@ -130,8 +130,8 @@ struct AddToReport {
 template <class Space, class A, class In, class Out>
 auto check_true_residual(const Space& space, const A& a, const In& b, const Out& x, const Out& r) {
   if constexpr (requires(const typename Space::Team team) { a.residual(team, Index{}, b(0), x); }) {
-    const auto rows = reduce_step("true residual", SmallTeams{a.rows(), a.lanes()}, Sum<Norm>{},
-                                  AccurateResidual<A, In, Out>{a, b, x, r}, CheckResidualNorm{});
+    auto rows = reduce_step("true residual", SmallTeams{a.rows(), a.lanes()}, Sum<Norm>{},
+                            AccurateResidual<A, In, Out>{a, b, x, r}, CheckResidualNorm{});
     if constexpr (requires { a.before_residual(x); })
       return sequence(a.before_residual(x), rows);
     else

@@ -139,7 +139,7 @@ auto multiply(const Space& space, std::string_view label, const A& a, const In& 
       return reduce_step(label, policy, Sum<typename Body::Total>{}, over_rows, update...);
   };
   if constexpr (RowWise<A, Space>) {
-    const auto rows = step(rows_of<Space>(a), OverComputedRows<A, In, Out, Body>{a, in, out, body});
+    auto rows = step(rows_of<Space>(a), OverComputedRows<A, In, Out, Body>{a, in, out, body});
     if constexpr (requires { a.before_product(in); })
       return sequence(a.before_product(in), rows);
     else
