@@ -1,5 +1,8 @@
 cmake_minimum_required(VERSION 3.22)
-project(refrain VERSION 0.0.0 LANGUAGES CXX)
+file(STRINGS core/include/refrain/core/version.hpp _refrain_version REGEX "^#define")
+list(TRANSFORM _refrain_version REPLACE ".* " "")
+list(JOIN _refrain_version . _refrain_version)
+project(refrain VERSION ${_refrain_version} LANGUAGES CXX)
 
 option(REFRAIN_BUILD_CLI "Build the refrain program" ${PROJECT_IS_TOP_LEVEL})
 option(REFRAIN_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})

@@ -7,12 +7,13 @@ _refrain_warnings(refrain_commands)
 set_target_properties(refrain_commands PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_link_libraries(refrain_commands PRIVATE refrain::refrain CLI11::CLI11
                       nlohmann_json::nlohmann_json)
+target_compile_definitions(refrain_commands PRIVATE RELEASE="${PROJECT_VERSION}")
 if(REFRAIN_HAS_KOKKOS)
   target_compile_definitions(refrain_commands PRIVATE WITH_KOKKOS)
 endif()
 
 # A program of the commands, the backends in `folder` and the given definitions of job.hpp.
-macro(add_cli target name library folder)
+macro(_refrain_add_cli target name library folder)
   _refrain_program(${target} ${folder}/host_backends.cpp ${ARGN})
   set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name})
   target_link_libraries(${target} PRIVATE refrain_commands ${library})
@@ -30,8 +31,8 @@ macro(add_cli target name library folder)
   endif()
 endmacro()
 
-add_cli(refrain_cli refrain refrain::refrain "${CMAKE_CURRENT_SOURCE_DIR}" lone_job.cpp)
+_refrain_add_cli(refrain_cli refrain refrain::refrain "${CMAKE_CURRENT_SOURCE_DIR}" lone_job.cpp)
 if(REFRAIN_HAS_MPI)
-  add_cli(refrain_cli_mpi refrain-mpi refrain::mpi ranks ranks/job.cpp ranks/system.cpp)
+  _refrain_add_cli(refrain_cli_mpi refrain-mpi refrain::mpi ranks ranks/job.cpp ranks/system.cpp)
   add_dependencies(refrain_cli refrain_cli_mpi)  # which it may become
 endif()

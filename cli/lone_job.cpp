@@ -24,7 +24,7 @@ namespace {
   const std::string cause = std::generic_category().message(errno);
   throw Error(std::to_string(launched_ranks()) + " ranks were launched, but " + program +
               " cannot run: " + cause +
-              ". Build Refrain with MPI, or set REFRAIN_MPI=OFF for each to work alone");
+              ". Build Refrain with MPI, or set REFRAIN_NO_MPI=1 for each to work alone");
 }
 
 }  // namespace

@@ -105,7 +105,7 @@ CLI::App* add_optimize(CLI::App& app, OptimizeArguments& arguments) {
                   detail::swarm::most_dimensions);
   add_number<Index>(command, "--particles", options.particles, "(default: 64)", 1,
                     detail::swarm::most_particles);
-  add_number<Index>(command, "--iterations", options.stop.iterations, "(default: 1000)");
+  add_number<Index>(command, "--iterations", options.stop.max_iterations, "(default: 1000)");
   add_number<std::uint64_t>(command, "--seed", options.seed, "(default: 0)");
   add_choice(command, "--topology", arguments.topology, "Whose best position draws a particle",
              {"global", "ring"});
@@ -126,6 +126,7 @@ Exit run(int count, char** words) {
   CLI::App app("Solves sparse systems and runs particle swarms, on the host's cores or a GPU.",
                "refrain");
   app.footer("Exit status: 0 done, 1 did not converge, 2 bad input or no such backend.");
+  app.set_version_flag("--version", "refrain " RELEASE);
   app.require_subcommand(0, 1);
   SolveArguments solve_arguments;
   OptimizeArguments optimize_arguments;

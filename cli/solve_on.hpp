@@ -21,7 +21,7 @@ class SolveOn {
 
   Outcome run() const {
 #ifdef REFRAIN_HAS_CUDA
-    if constexpr (SpaceWith<Space, CudaMemory>) {
+    if constexpr (detail::SpaceWith<Space, CudaMemory>) {
       if (method_.product == "cusparse") {
         const auto [a, entries] = Setup<Space>::cusparse_matrix(space_, system_);
         return precondition(a, entries);

@@ -2,14 +2,14 @@
 
 # The backend that a file needs if it uses every space that was built.
 if(REFRAIN_HAS_CUDA)
-  set(every_backend cuda)
+  set(_refrain_every_backend cuda)
 else()
-  set(every_backend openmp)
+  set(_refrain_every_backend openmp)
 endif()
 
 # The runtime that the final program asks for. With the static one, which is CMake's default, it
 # still starts on a machine that has no CUDA at all.
-set(cuda_runtime
+set(_refrain_cuda_runtime
     "$<IF:$<STREQUAL:$<UPPER_CASE:$<TARGET_PROPERTY:CUDA_RUNTIME_LIBRARY>>,SHARED>,CUDA::cudart,CUDA::cudart_static>")
 
 function(_refrain_warnings target)

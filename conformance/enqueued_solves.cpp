@@ -80,6 +80,7 @@ TEST_CASE_TEMPLATE("kernels read a result, and the totals keep a failure in a gr
     }
   }).launch();
   const rf::SolveReport report = s.cg.report().get();
+  CHECK((report.first_failure.status == rf::SolveStatus::not_run) == (report.failures == 0));
   const Index full = report.last.iterations;
   CHECK(report.last.status == SolveStatus::converged);
   CHECK(download(s.space, log) == std::vector<Index>{full, 2, 1, full});

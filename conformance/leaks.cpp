@@ -1,33 +1,5 @@
-#include <malloc.h>
-
 #include "graph_support.hpp"
-
-#if defined(REFRAIN_HAS_CUDA) && defined(__CUDACC__)
-#include <cuda_runtime_api.h>
-#endif
-
-namespace {
-
-struct Usage {
-  Index host = 0, device = 0;
-};
-
-template <class Space>
-Usage bytes_in_use(const Space& space) {
-  space.fence();
-  const struct mallinfo2 heap = mallinfo2();
-  Usage usage{.host = static_cast<Index>(heap.uordblks + heap.hblkhd)};
-#if defined(REFRAIN_HAS_CUDA) && defined(__CUDACC__)
-  if constexpr (rf::SpaceWith<Space, rf::CudaMemory>) {
-    std::size_t free = 0, total = 0;
-    REQUIRE(cudaMemGetInfo(&free, &total) == cudaSuccess);
-    usage.device = static_cast<Index>(total - free);
-  }
-#endif
-  return usage;
-}
-
-}  // namespace
+#include "usage.hpp"
 
 TEST_CASE_TEMPLATE("ten thousand cycles of record, launch and destroy leak nothing" *
                        doctest::test_suite("huge"),
@@ -52,9 +24,9 @@ TEST_CASE_TEMPLATE("ten thousand cycles of record, launch and destroy leak nothi
   };
   constexpr int warm_up = 200, cycles = 10'000;
   for (int k = 0; k < warm_up; ++k) cycle();
-  const Usage before = bytes_in_use(space);
+  const test::Usage before = test::bytes_in_use(space);
   for (int k = 0; k < cycles; ++k) cycle();
-  const Usage after = bytes_in_use(space);
+  const test::Usage after = test::bytes_in_use(space);
   CHECK(kept.value() == 3 * (warm_up + cycles));
   // The smallest block that could leak is 32 bytes on the host, and the driver's pools are coarse.
   CHECK(after.host - before.host < 16 * cycles);

@@ -20,7 +20,7 @@ struct Stencil {
 /// The same, which can make CG form its direction in a step of its own.
 struct MaybeScattered : Stencil {
   Index scattered;
-  Index scattered_entries() const { return scattered; }
+  Index detail_scattered_entries() const { return scattered; }
 };
 
 /// The same, with its rows hidden.

@@ -91,6 +91,7 @@ TEST_CASE_TEMPLATE("a preconditioner may run on the host", Space, ALL_SPACES) {
   const auto b = test::upload(space, test::random_vector(n)), x = test::upload(space, Doubles(n));
   CHECK_THROWS_AS(cg.solve(b, x), std::domain_error);
   broken = false;
+  CHECK(cg.plan().host_driven);
   const rf::SolveResult result = cg.solve(b, x);
   CHECK(result.status == SolveStatus::converged);
   CHECK(result.iterations == 1);

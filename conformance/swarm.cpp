@@ -38,14 +38,14 @@ void check_against_serial(const Space& space, rf::SwarmOptions<T> options, Terra
     INFO(options.particles, " x ", options.lower.size(), ", topology ", topology);
     options.topology = topology;
     test::SerialSwarm<T> serial(options, terrain);
-    for (Index round = 0; round <= options.stop.iterations; ++round) serial.round();
+    for (Index round = 0; round <= options.stop.max_iterations; ++round) serial.round();
     run_both_ways(space, options, terrain, [&](const rf::SwarmResult<T>& result) {
       CHECK(largest_difference(result.history, serial.history) <= rounding<T>);
       CHECK(largest_difference(result.position, serial.particles[serial.leader()].best) <=
             rounding<T>);
       CHECK(result.failed_evaluations == serial.failures);
-      CHECK(result.iterations == options.stop.iterations);
-      CHECK(result.evaluations == options.particles * (options.stop.iterations + 1));
+      CHECK(result.iterations == options.stop.max_iterations);
+      CHECK(result.evaluations == options.particles * (options.stop.max_iterations + 1));
     });
   }
 }
@@ -179,7 +179,7 @@ TEST_CASE_TEMPLATE("nothing is evaluated outside the box, whatever the weights",
     CHECK(result.position[1] == 0.25);
   };
   run_both_ways(space, options, Terrain::fenced, stays_inside);
-  options.stop.iterations = 50;
+  options.stop.max_iterations = 50;
   options.inertia = options.cognitive = options.social = 1.7e308;  // infinities of both signs meet
   run_both_ways(space, options, Terrain::fenced, stays_inside);
 }

@@ -42,18 +42,19 @@ TEST_CASE_TEMPLATE("a target stops a run at the first value that meets it", Spac
         result.history.end());  // it paused on the way
 
   CHECK(run_until(space, {.target = 7}, flat).iterations == 0);
-  CHECK(run_until(space, {.iterations = 9, .target = 6}, flat).status ==
+  CHECK(run_until(space, {.max_iterations = 9, .target = 6}, flat).status ==
         SwarmStatus::iteration_limit);
-  CHECK(run_until(space, {.iterations = 9, .target = 6}, holed).value >= 0);
-  CHECK(run_until(space, {.iterations = result.iterations, .target = 1e-6}, bowl).status ==
+  CHECK(run_until(space, {.max_iterations = 9, .target = 6}, holed).value >= 0);
+  CHECK(run_until(space, {.max_iterations = result.iterations, .target = 1e-6}, bowl).status ==
         SwarmStatus::target_reached);
-  CHECK(run_until(space, {.iterations = std::numeric_limits<Index>::max(), .target = 1e-6}, bowl)
-            .iterations == result.iterations);
+  CHECK(
+      run_until(space, {.max_iterations = std::numeric_limits<Index>::max(), .target = 1e-6}, bowl)
+          .iterations == result.iterations);
 }
 
 TEST_CASE_TEMPLATE("a run stalls only after a whole window without progress", Space, ALL_SPACES) {
   const auto space = test::each_variant<Space>();
-  CHECK(run_until(space, {.iterations = 50}, flat).iterations == 50);
+  CHECK(run_until(space, {.max_iterations = 50}, flat).iterations == 50);
   for (const Index window : {1, 5, 20}) {
     const rf::SwarmResult result = run_until(space, {.stall_window = window}, flat);
     CHECK(result.status == SwarmStatus::stalled);
@@ -98,10 +99,10 @@ TEST_CASE_TEMPLATE("a run gives the same bits at once, watched, resumed and repe
   swarm.minimize(failing);
   check_same(swarm.minimize(holed), whole);
 
-  options.stop.iterations = 0;
+  options.stop.max_iterations = 0;
   rf::ParticleSwarm in_parts(space, options);
   in_parts.enqueue(holed);
-  for (const Index more : {1, 0, 22, 17}) in_parts.resume(holed, {.iterations = more});
+  for (const Index more : {1, 0, 22, 17}) in_parts.resume(holed, {.max_iterations = more});
   check_same(in_parts.result(), whole);
 
   options.seed ^= std::uint64_t{1} << 63;
@@ -119,7 +120,7 @@ TEST_CASE_TEMPLATE("a monitor cancels a run, which keeps its best and can go on"
   CHECK(part.history == std::vector(whole.history.begin(), whole.history.begin() + 16));
   CHECK(swarm.report().get().last.status == SwarmStatus::cancelled);
   check_same(swarm.result(), part);
-  check_same(swarm.resume(bowl, {.iterations = 25}), whole);
+  check_same(swarm.resume(bowl, {.max_iterations = 25}), whole);
 }
 
 TEST_CASE_TEMPLATE("a run goes on under new rules", Space, ALL_SPACES) {
@@ -134,13 +135,13 @@ TEST_CASE_TEMPLATE("a run goes on under new rules", Space, ALL_SPACES) {
   CHECK(swarm.resume(flat, {.stall_window = 5}).iterations == 5);
   CHECK(swarm.resume(flat, {.stall_window = 5}).iterations == 10);
   CHECK(swarm.resume(flat, {.stall_window = 8}).iterations == 13);
-  CHECK(swarm.resume(flat, {.iterations = 20}).iterations == 33);
+  CHECK(swarm.resume(flat, {.max_iterations = 20}).iterations == 33);
   CHECK(swarm.resume(flat, {.stall_window = 4}).iterations == 37);
 
   swarm.minimize(bowl);
-  swarm.resume(bowl, {.iterations = 58, .stall_window = 100, .stall_tolerance = 10});
-  check_same(swarm.resume(bowl, {.iterations = 40, .stall_window = 70}),
-             run_until(space, {.iterations = 100}, bowl));
+  swarm.resume(bowl, {.max_iterations = 58, .stall_window = 100, .stall_tolerance = 10});
+  check_same(swarm.resume(bowl, {.max_iterations = 40, .stall_window = 70}),
+             run_until(space, {.max_iterations = 100}, bowl));
 }
 
 TEST_CASE_TEMPLATE("a recorded run restarts at each launch, and kernels read its result", Space,
@@ -162,7 +163,7 @@ TEST_CASE_TEMPLATE("a recorded run restarts at each launch, and kernels read its
 
   both.launch();
   check_same(swarm.result(), expected);
-  swarm.resume(holed, {.iterations = 5});
+  swarm.resume(holed, {.max_iterations = 5});
   both.launch();
   check_same(swarm.result(), expected);
 

@@ -79,7 +79,7 @@ rf::SwarmOptions<T> swarm_options(Index particles, int dimensions, Index iterati
                               .upper = {},
                               .particles = particles,
                               .seed = 0x123456789,
-                              .stop = {.iterations = iterations},
+                              .stop = {.max_iterations = iterations},
                               .history = true};
   for (int d = 0; d < dimensions; ++d) options.upper.push_back(T(1 + d % 4));
   return options;

@@ -7,7 +7,7 @@ function(add_example_program name)
 endfunction()
 
 foreach(example IN ITEMS first_kernel static_graph device_loop solve laplacian nas_cg implicit_heat fit_ode
-                         relaxation stencil n_body graph_search compaction)
+                         relaxation stencil n_body graph_search compaction teams new_values fit_line)
   add_example_program(${example})
   refrain_compile(example_${example})
 endforeach()
@@ -22,6 +22,11 @@ if(REFRAIN_HAS_CUDA AND TARGET CUDA::cublas)
   refrain_compile(example_cublas_in_graph BACKEND cuda-graph)
 endif()
 
+if(REFRAIN_HAS_KOKKOS)
+  _refrain_program(example_beside_kokkos beside_kokkos.cpp)
+  refrain_compile(example_beside_kokkos BACKEND kokkos)
+endif()
+
 if(REFRAIN_HAS_MPI)
   add_example_program(over_ranks)
   refrain_compile(example_over_ranks)
@@ -29,4 +34,4 @@ if(REFRAIN_HAS_MPI)
 endif()
 
 _refrain_program(demo demo.cpp)
-refrain_compile(demo BACKEND ${every_backend})
+refrain_compile(demo BACKEND ${_refrain_every_backend})

@@ -70,7 +70,7 @@ int main() {
                                   .upper = {10, 10, 10, 10},
                                   .particles = 256,
                                   .topology = rf::Topology::ring,
-                                  .stop = {.iterations = 5000, .target = 1e-5}});
+                                  .stop = {.max_iterations = 5000, .target = 1e-5}});
   const rf::SwarmResult best = swarm.minimize(misfit);
 
   std::cout << to_string(best.status) << " after " << best.iterations << " iterations; "

@@ -39,7 +39,7 @@ template <rf::ExecutionSpace Space, class Improves>
 int search(const Space& space, const Graph<Space>& graph, int source, const Improves& improves) {
   using Memory = typename Space::Memory;
   // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): for the kernel to capture
-  const auto offsets = graph.offsets(), columns = graph.columns();
+  const auto offsets = graph.offsets(), columns = graph.column_indices();
   const rf::View<int**, Memory, rf::LayoutRight> lists(space, "lists", 2, graph.rows());
   const rf::Scalar<rf::Index, Memory> pushes(space, "pushes", 1);
   rf::deep_copy(space, rf::subview(lists, 0, 0), source);

@@ -43,6 +43,7 @@ std::unique_ptr<Contender> refrain_openmp(const Problem& problem);
 
 std::unique_ptr<Contender> cublas_and_cusparse(const Problem& problem);
 std::unique_ptr<Contender> library_calls_in_graph(const Problem& problem);
+std::unique_ptr<Contender> cooperative_kernel(const Problem& problem);
 std::unique_ptr<Contender> refrain_over_cusparse(const Problem& problem);
 std::unique_ptr<Contender> refrain_cuda(const Problem& problem);
 std::unique_ptr<Contender> refrain_graph(const Problem& problem);

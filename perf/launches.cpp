@@ -2,13 +2,13 @@
 
 #include <CLI/CLI.hpp>
 
-#include <cstdio>
 #include <functional>
 
 #include <refrain/cuda/check.hpp>
 #include <refrain/refrain.hpp>
 
 #include "guarded_main.hpp"
+#include "report.hpp"
 #include "timing.hpp"
 
 namespace refrain::perf {
@@ -81,13 +81,14 @@ struct Busy {
   }
 };
 
-/// Prints rows of microseconds per call or per kernel, with their speed-up over the first.
+/// Reports rows of microseconds per call or per kernel.
 class Table {
  public:
-  Table(const char* title, const CudaGraph& space, double seconds, int kernels_per_figure)
-      : space_(space), seconds_(seconds), divisor_(calls * kernels_per_figure) {
-    std::printf("\n%-40s%18s%18s\n", title, "queued ahead", "a wait per call");
-  }
+  Table(std::string name, const CudaGraph& space, double seconds, int kernels_per_figure)
+      : name_(std::move(name)),
+        space_(space),
+        seconds_(seconds),
+        divisor_(calls * kernels_per_figure) {}
 
   /// Each row must leave `vectors` as the first did.
   void row(const char* name, const std::vector<Vector>& vectors,
@@ -96,7 +97,6 @@ class Table {
       for (const Vector& vector : vectors) deep_copy(space_, vector, 0.0);
       space_.fence();
     };
-    std::printf("%-40s", name);
     for (const bool waits : {false, true}) {
       const double time = median_microseconds(seconds_, reset, [&] {
         for (int k = 0; k < calls; ++k) {
@@ -104,20 +104,18 @@ class Table {
           if (waits || k + 1 == calls) space_.fence();
         }
       });
-      if (baseline_[waits] == 0) baseline_[waits] = time;
-      std::printf("%11.2f %5.2fx", time / divisor_, baseline_[waits] / time);
+      report(name_, name, waits ? "A wait per call" : "Queued ahead", time / divisor_);
       if (vectors.empty()) continue;
       const std::vector<double> answer = detail::download(space_, vectors.front());
       if (expected_.empty()) expected_ = answer;
       if (answer != expected_) throw Error(std::string(name) + " differs from the first row");
     }
-    std::printf("\n");
   }
 
  private:
+  std::string name_;
   CudaGraph space_;
   double seconds_, divisor_;
-  double baseline_[2] = {};
   std::vector<double> expected_;
 };
 
@@ -125,18 +123,18 @@ void time_chains(double seconds) {
   const Chain chain;
   StaticGraph graph(chain.space);
 
-  Table fixed("100 small kernels, per kernel", chain.space, seconds, kernels);
+  Table fixed("chain", chain.space, seconds, kernels);
   const Recording recording = record(chain.space, "chain", [&] { chain.queue(0); });
   fixed.row("raw launches", chain.vectors, [&](int) { chain.queue_raw(0); });
-  fixed.row("parallel_for", chain.vectors, [&](int) { chain.queue(0); });
+  fixed.row("`parallel_for`", chain.vectors, [&](int) { chain.queue(0); });
   fixed.row("a recording", chain.vectors, [&](int) { recording.launch(); });
-  fixed.row("StaticGraph", chain.vectors, [&](int) { graph([&] { chain.queue(0); }); });
+  fixed.row("`StaticGraph`", chain.vectors, [&](int) { graph([&] { chain.queue(0); }); });
 
-  Table changing("the same, every argument changing", chain.space, seconds, kernels);
+  Table changing("changing chain", chain.space, seconds, kernels);
   changing.row("raw launches", chain.vectors, [&](int k) { chain.queue_raw(k); });
-  changing.row("parallel_for", chain.vectors, [&](int k) { chain.queue(k); });
-  changing.row("StaticGraph", chain.vectors, [&](int k) { graph([&] { chain.queue(k); }); });
-  changing.row("StaticGraph, each in native", chain.vectors,
+  changing.row("`parallel_for`", chain.vectors, [&](int k) { chain.queue(k); });
+  changing.row("`StaticGraph`", chain.vectors, [&](int k) { graph([&] { chain.queue(k); }); });
+  changing.row("`StaticGraph`, raw launches in `native`", chain.vectors,
                [&](int k) { graph([&] { chain.queue_native(k); }); });
 }
 
@@ -148,10 +146,9 @@ void time_short_chains(double seconds) {
         chain.relax(elements, call, chain.vectors[(k + 2) % 3], chain.vectors[k % 3]);
     };
     StaticGraph graph(chain.space);
-    const std::string title = "a body of " + std::to_string(length) + ", per kernel";
-    Table table(title.c_str(), chain.space, seconds, length);
-    table.row("parallel_for", chain.vectors, queue);
-    table.row("StaticGraph", chain.vectors, [&](int k) { graph([&] { queue(k); }); });
+    Table table("chain of " + std::to_string(length), chain.space, seconds, length);
+    table.row("`parallel_for`", chain.vectors, queue);
+    table.row("`StaticGraph`", chain.vectors, [&](int k) { graph([&] { queue(k); }); });
   }
 }
 
@@ -169,11 +166,11 @@ void time_branches(double seconds) {
   const Recording branches = record(space, "branches", side_by_side);
   StaticGraph graph(space);
 
-  Table table("four 20-microsecond kernels, per call", space, seconds, 1);
-  table.row("parallel_for", {}, [&](int) { in_order(); });
+  Table table("branches", space, seconds, 1);
+  table.row("`parallel_for`", {}, [&](int) { in_order(); });
   table.row("a recording, in order", {}, [&](int) { chain.launch(); });
-  table.row("a recording, concurrently", {}, [&](int) { branches.launch(); });
-  table.row("StaticGraph, concurrently", {}, [&](int) { graph(side_by_side); });
+  table.row("a recording, `concurrently`", {}, [&](int) { branches.launch(); });
+  table.row("`StaticGraph`, `concurrently`", {}, [&](int) { graph(side_by_side); });
 }
 
 int run(int count, char** words) {
@@ -182,10 +179,7 @@ int run(int count, char** words) {
   app.add_option("--seconds", seconds, "How long to time each figure")->capture_default_str();
   CLI11_PARSE(app, count, words);
 
-  const Availability gpu = CudaGraph::available();
-  std::printf("gpu: %s%s\n", gpu ? "" : "skipped, ", gpu.reason.c_str());
-  if (!gpu) return 0;
-  std::puts("Microseconds, and the speed-up over a table's first row");
+  if (!runs("gpu", CudaGraph::available())) return 0;
   time_chains(seconds);
   time_short_chains(seconds);
   time_branches(seconds);

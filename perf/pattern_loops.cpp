@@ -23,8 +23,8 @@ void race_relaxation(const Space& space, const std::string& how, double seconds,
   const example::Relaxed relaxed = solve(space);
   check_same("relaxation", relaxed.change, solve(host_driven).change);
   race(
-      "relaxation, " + std::to_string(relaxed.passes) + " passes, " + how, seconds,
-      [&] { solve(space); }, [&] { solve(host_driven); });
+      "loops", "relaxation, " + how, seconds, [&] { solve(space); }, [&] { solve(host_driven); },
+      relaxed.passes);
 }
 
 template <class Space>
@@ -35,17 +35,16 @@ void race_search(const Space& space, const std::string& how, double seconds, Ind
   if (detail::download(space, solve(space)) != detail::download(host_driven, solve(host_driven)))
     throw Error("the searches disagree");
   race(
-      "search, " + std::to_string(2 * side - 1) + " passes, " + how, seconds, [&] { solve(space); },
-      [&] { solve(host_driven); });
+      "loops", "search, " + how, seconds, [&] { solve(space); }, [&] { solve(host_driven); },
+      2 * side - 1);
 }
 
 void race_loops(double seconds, Index relaxation_side, Index search_side) {
-  print_heading("cuda-graph, against a wait per pass");
   const CudaGraph graph({.lowering = Lowering::graph});
-  race_relaxation(CudaGraph{}, "automatic", seconds, relaxation_side);
-  race_relaxation(graph, "graph", seconds, relaxation_side);
-  race_search(CudaGraph{}, "automatic", seconds, search_side);
-  race_search(graph, "graph", seconds, search_side);
+  race_relaxation(CudaGraph{}, "`automatic`", seconds, relaxation_side);
+  race_relaxation(graph, "`graph`", seconds, relaxation_side);
+  race_search(CudaGraph{}, "`automatic`", seconds, search_side);
+  race_search(graph, "`graph`", seconds, search_side);
 }
 
 }  // namespace refrain::perf

@@ -46,7 +46,9 @@ void race_to_write(const Space& space, const std::string& name, double seconds, 
   const double first = take_checksum(space, out, n);
   baseline();
   check_same(name, first, take_checksum(space, out, n));
-  race(name, seconds, [&] { ours(), space.fence(); }, [&] { baseline(), space.fence(); });
+  race(
+      std::string(Space::name()) + " patterns", name, seconds, [&] { ours(), space.fence(); },
+      [&] { baseline(), space.fence(); });
 }
 
 template <ExecutionSpace Space, class Hand>
@@ -118,7 +120,6 @@ void race_n_body(const Space& space, const Hand& hand, const Sizes& sizes) {
 
 template <ExecutionSpace Space, class Hand>
 void race_patterns(const Space& space, const Hand& hand, const Sizes& sizes) {
-  print_heading(std::string(Space::name()) + ", " + Space::available().reason);
   race_triad_and_dot(space, hand, sizes);
   race_stencil(space, hand, sizes);
   race_scans<double>(space, hand, sizes, "doubles");

@@ -26,14 +26,13 @@ int run(int count, char** words) {
       continue;
     }
 #ifdef REFRAIN_HAS_CUDA
-    if (const Availability gpu = Cuda::available(); !gpu)
-      std::printf("%s: skipped, as %s\n", part.c_str(), gpu.reason.c_str());
-    else if (part == "gpu")
+    if (!runs("gpu", Cuda::available())) continue;
+    if (part == "gpu")
       race_on_gpu(small ? least : Sizes{seconds, 1 << 27, 512, 1 << 17});
     else
       race_loops(seconds, small ? 20 : 256, small ? 20 : 1000);
 #else
-    std::printf("%s: skipped, as this was built without CUDA\n", part.c_str());
+    report("skipped", "gpu", "because", "this was built without CUDA");
 #endif
   }
   return 0;

@@ -4,13 +4,14 @@
 
 #include <algorithm>
 #include <cmath>
-#include <random>
+#include <cstdint>
 #include <string>
 
 #include <refrain/algorithms/poisson.hpp>
 #include <refrain/core/error.hpp>
 
 #include "contender.hpp"
+#include "report.hpp"
 #include "timing.hpp"
 
 namespace refrain::perf {
@@ -22,8 +23,14 @@ inline Problem poisson_problem(Index side) {
                            : side >= 4000 ? 40
                                           : std::min<Index>(2 * side, 200);
   Problem problem{poisson2d(side), std::vector<double>(side * side), iterations};
-  std::mt19937_64 random(1);
-  for (double& value : problem.b) value = std::uniform_real_distribution<>(-1, 1)(random);
+  for (std::size_t i = 0; i < problem.b.size(); ++i) {
+    std::uint64_t bits = i + 1;  // a hash that rivals/problems.py can repeat
+    for (int round = 0; round < 3; ++round) {
+      bits *= 0x9E3779B97F4A7C15;
+      bits ^= bits >> 32;
+    }
+    problem.b[i] = static_cast<double>(bits >> 11) * 0x1p-52 - 1;
+  }
   return problem;
 }
 
@@ -55,6 +62,17 @@ inline Timed time_solves(SetUp set_up, const Problem& problem, double seconds) {
   };
   const double microseconds = median_microseconds(seconds, [&] { contender->reset(); }, solve);
   return {microseconds, residual_norm(problem, contender->answer())};
+}
+
+/// Reports a whole solve's time over its iterations. Reports and gives its residual.
+inline double report_cg(const std::string& processor, const std::string& name, SetUp set_up,
+                        const Problem& problem, double seconds) {
+  const Timed timed = time_solves(set_up, problem, seconds);
+  const std::string rows = std::to_string(problem.a.rows);
+  report(processor + " cg", name, rows,
+         timed.microseconds / static_cast<double>(problem.iterations));
+  report("cg residual", name, rows, timed.residual);
+  return timed.residual;
 }
 
 /// Contenders differ only in the order of their sums.

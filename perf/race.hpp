@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
-#include <cstdio>
 #include <string>
 #include <vector>
 
 #include <refrain/refrain.hpp>
+
+#include "report.hpp"
 
 namespace refrain::perf {
 
@@ -19,9 +20,10 @@ struct Sizes {
 };
 
 /// Times two ways to do one job, in turns, so that both meet the same noise. Each waits for its
-/// work. It prints their median times and the first over the second.
+/// work. It reports their median times in microseconds, each over `passes`, and their ratio.
 template <class Ours, class Baseline>
-void race(const std::string& name, double seconds, const Ours& ours, const Baseline& baseline) {
+void race(const std::string& table, const std::string& name, double seconds, const Ours& ours,
+          const Baseline& baseline, Index passes = 1) {
   using Clock = std::chrono::steady_clock;
   const auto time = [](const auto& work) {
     const Clock::time_point start = Clock::now();
@@ -39,11 +41,10 @@ void race(const std::string& name, double seconds, const Ours& ours, const Basel
   std::ranges::sort(first);
   std::ranges::sort(second);
   const double a = first[first.size() / 2], b = second[second.size() / 2];
-  std::printf("%-44s %12.1f %12.1f %8.3f\n", name.c_str(), a * 1e6, b * 1e6, a / b);
-}
-
-inline void print_heading(const std::string& title) {
-  std::printf("\n%-44s %12s %12s %8s\n", title.c_str(), "Refrain, us", "baseline, us", "ratio");
+  const double unit = 1e6 / static_cast<double>(passes);
+  report(table, name, "Refrain", a * unit);
+  report(table, name, "Baseline", b * unit);
+  report(table, name, "Ratio", a / b);
 }
 
 /// Throws unless a row's two results agree within rounding.

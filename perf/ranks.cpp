@@ -5,18 +5,17 @@
 #include "ranks.hpp"
 
 #include <CLI/CLI.hpp>
-#include <omp.h>
 
 #include <chrono>
 #include <cmath>
-#include <cstdio>
-#include <fstream>
 #include <numeric>
 #include <thread>
 
 #include <refrain/mpi.hpp>
 
 #include "guarded_main.hpp"
+#include "memory_use.hpp"
+#include "report.hpp"
 
 namespace refrain::perf {
 namespace {
@@ -67,16 +66,6 @@ Slab slab_of(const Ranks& ranks, Index side, Index iterations) {
   return slab;
 }
 
-/// A line of /proc/self/status.
-double megabytes(const std::string& key) {
-  std::ifstream status("/proc/self/status");
-  for (std::string word; word != key && status >> word;) {
-  }
-  double kilobytes = NAN;
-  status >> kilobytes;
-  return kilobytes * 1024 / 1e6;
-}
-
 /// A barrier that leaves the cores to whoever still works.
 void sleep_until_all_are_here() {
   MPI_Request request = MPI_REQUEST_NULL;
@@ -118,7 +107,8 @@ double mean_seconds(int calls, const Work& work) {
 }
 
 /// What the scaling model is made of: a reduction, and a swap with both neighbours.
-void time_messages(const Ranks& ranks, int calls) {
+void time_messages(const Ranks& ranks) {
+  constexpr int calls = 5000;
   detail::mpi::Transport& transport = ranks.ranks().transport();
   const auto swap = [&](std::size_t bytes, int times) {
     std::vector<std::byte> out(bytes), in(2 * bytes);
@@ -134,15 +124,17 @@ void time_messages(const Ranks& ranks, int calls) {
   constexpr std::size_t large = 320'000;
   const double reduction = mean_seconds(calls, [&] { ranks.ranks().join(Sum<double>{}, 1.0); });
   const double latency = swap(8, calls), bandwidth = 2 * large / swap(large, calls / 50 + 1);
-  if (ranks.rank() == 0)
-    std::printf("a reduction takes %.2f us; a halo takes %.2f us, and arrives at %.1f GB/s\n",
-                1e6 * reduction, 1e6 * latency, bandwidth / 1e9);
+  if (ranks.rank() != 0) return;
+  const std::string column = std::to_string(ranks.size());
+  report("rank costs", "a reduction, microseconds", column, 1e6 * reduction);
+  report("rank costs", "an 8-byte halo, microseconds", column, 1e6 * latency);
+  report("rank costs", "a large halo, GB/s into each rank", column, bandwidth / 1e9);
 }
 
 int compare(Index side, Index iterations, int rounds) {
   const Ranks ranks(MPI_COMM_WORLD, OpenMP({.threads = 1}));
   const bool leads = ranks.rank() == 0;
-  const double idle = megabytes("VmRSS:");
+  const double idle = status_bytes("VmRSS:");
   std::vector<Row> rows;
   {
     const Slab slab = slab_of(ranks, side, iterations);
@@ -151,7 +143,11 @@ int compare(Index side, Index iterations, int rounds) {
          refrain_cg(ranks, DistributedMatrix(ranks, slab.offsets, slab.columns, slab.values),
                     iterations)});
   }
-  const double peak = ranks.ranks().join(Max<double>{}, megabytes("VmHWM:") - idle);
+  const double peak = ranks.ranks().join(Max<double>{}, status_bytes("VmHWM:") - idle);
+  const std::string column = std::to_string(ranks.size());
+  if (leads) report("rank costs", "the most memory of a rank, MB", column, peak / 1e6);
+  time_messages(ranks);
+  if (rounds == 0) return 0;
 
   const OpenMP threads({.threads = ranks.size()});
   rows.push_back(
@@ -164,24 +160,14 @@ int compare(Index side, Index iterations, int rounds) {
     for (Row& row : rows) row.time_a_solve();
   sleep_until_all_are_here();
 
-  if (leads)
-    std::printf(
-        "%ld rows on %d ranks, of which rank 0 may use %d cores\n"
-        "a rank takes at most %.0f MB, beside %.0f MB when idle\n"
-        "%-8s %14s %8s %8s %14s\n",
-        side * side * side, ranks.size(), omp_get_num_procs(), peak, idle, "", "ms/iteration",
-        "least", "most", "ranks over it");
   const double expected = rows[0].sum_of_x(ranks);
   for (Row& row : rows) {
     if (!(std::fabs(row.sum_of_x(ranks) / expected - 1) < 1e-8))
       throw Error(std::string(row.name) + " ends at another x");
     if (!leads) continue;
     std::ranges::sort(row.milliseconds);
-    const double median = row.milliseconds[rounds / 2];
-    std::printf("%-8s %14.3f %8.3f %8.3f %14.2f\n", row.name, median, row.milliseconds.front(),
-                row.milliseconds.back(), rows[0].milliseconds[rounds / 2] / median);
+    report("ranks", column + " cores", row.name, row.milliseconds[rounds / 2]);
   }
-  time_messages(ranks, 1000 * rounds);
   return 0;
 }
 
@@ -191,7 +177,8 @@ int run(int count, char** words) {
   int rounds = 7;
   app.add_option("--side", side, "Of the cube")->check(CLI::PositiveNumber);
   app.add_option("--iterations", iterations, "Of each solve")->check(CLI::PositiveNumber);
-  app.add_option("--rounds", rounds, "The solves of each row")->check(CLI::PositiveNumber);
+  app.add_option("--rounds", rounds, "The solves of each row; 0 times only messages")
+      ->check(CLI::NonNegativeNumber);
   CLI11_PARSE(app, count, words);
   int granted = 0;
   MPI_Init_thread(&count, &words, MPI_THREAD_FUNNELED, &granted);

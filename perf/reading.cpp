@@ -13,6 +13,8 @@
 #include <refrain/core/error.hpp>
 
 #include "guarded_main.hpp"
+#include "memory_use.hpp"
+#include "report.hpp"
 #include "timing.hpp"
 
 namespace refrain::perf {
@@ -72,14 +74,6 @@ void scan_file(const std::string& path, const Form& form, Index entries) {
   if (fields < 2) throw Error(path + ": fscanf failed");
 }
 
-double status_bytes(const std::string& key) {
-  std::ifstream status("/proc/self/status");
-  double kilobytes = 0;
-  for (std::string word; status >> word;)
-    if (word == key) status >> kilobytes;
-  return 1024 * kilobytes;
-}
-
 /// The most memory that reading adds, over the size of the matrix.
 double peak_ratio(const std::string& path) {
   malloc_trim(0);
@@ -91,29 +85,29 @@ double peak_ratio(const std::string& path) {
 }
 
 int run(int count, char** words) {
-  std::vector<Index> sizes{1'000'000, 10'000'000};
+  Index entries = 10'000'000;
   CLI::App app("Times the Matrix Market reader on files that it writes to the temporary folder.");
-  app.add_option("--entries", sizes, "The files' entries")
-      ->delimiter(',')
-      ->check(CLI::Range(1000, 1'000'000'000))
+  app.add_option("--entries", entries, "The files' entries")
+      ->check(CLI::Range(10'000, 1'000'000'000))
       ->capture_default_str();
   CLI11_PARSE(app, count, words);
 
   const std::string path = std::filesystem::temp_directory_path() /
                            ("refrain-reading-" + std::to_string(std::random_device{}()));
-  std::printf("%-20s %10s %8s %8s %8s %12s %14s\n", "", "entries", "MB", "seconds", "MB/s",
-              "over fscanf", "peak / matrix");
-  for (const Form& form : forms)
-    for (const Index entries : sizes) {
-      write_file(path, form, entries);
-      const auto bytes = static_cast<double>(std::filesystem::file_size(path));
-      const double peak = peak_ratio(path);
-      const double ours = median_microseconds(0, [] {}, [&] { read_matrix_market(path); });
-      const double theirs = median_microseconds(0, [] {}, [&] { scan_file(path, form, entries); });
-      std::printf("%-20s %10ld %8.0f %8.3f %8.0f %11.1fx %14.2f\n", form.name, entries, bytes / 1e6,
-                  ours / 1e6, bytes / ours, theirs / ours, peak);
-      std::filesystem::remove(path);
-    }
+  const auto time = [](const auto& work) { return median_microseconds(0, [] {}, work); };
+  for (const Form& form : forms) {
+    write_file(path, form, entries / 10);
+    const double tenth = time([&] { read_matrix_market(path); });
+    write_file(path, form, entries);
+    const auto bytes = static_cast<double>(std::filesystem::file_size(path));
+    const double peak = peak_ratio(path), ours = time([&] { read_matrix_market(path); });
+    report("reading", form.name, "MB", bytes / 1e6);
+    report("reading", form.name, "MB/s", bytes / ours);
+    report("reading", form.name, "Speed-up", time([&] { scan_file(path, form, entries); }) / ours);
+    report("reading", form.name, "Time over that of a tenth", ours / tenth);
+    report("reading", form.name, "Peak", peak);
+    std::filesystem::remove(path);
+  }
   return 0;
 }
 

@@ -18,10 +18,8 @@ Solution time_solution(const Problem& problem, double seconds, const MakePrecond
   };
   using Ready = Solver<CudaGraph, SparseMatrix<double, CudaMemory>, decltype(make(space, a))>;
   Solution solution;
-  solution.first_microseconds = median_microseconds(
+  solution.microseconds = median_microseconds(
       seconds, clear, [&] { solution.result = Ready(space, a, make(space, a)).solve(b, x); });
-  Ready solver(space, a, make(space, a));
-  solution.again_microseconds = median_microseconds(seconds, clear, [&] { solver.solve(b, x); });
   return solution;
 }
 

@@ -5,9 +5,10 @@
 
 #include <CLI/CLI.hpp>
 
-#include <cstdio>
 #include <filesystem>
 #include <numeric>
+#include <random>
+#include <set>
 #include <utility>
 
 #include <refrain/algorithms/matrix_market.hpp>
@@ -47,36 +48,57 @@ Costs costs_of(SetUp set_up, Problem& problem, double seconds) {
           brief.residual};
 }
 
-void print_heading(const char* title) {
-  std::printf(
-      "\n%s, in microseconds: an iteration, a solve's fixed cost, and a whole solve per iteration\n"
-      "%-24s %9s %26s %26s %9s\n",
-      title, "", "rows", "Refrain", "cuBLAS and cuSPARSE", "speed-up");
-}
-
-void race(const std::string& name, SetUp set_up, Problem& problem, double seconds) {
+/// Refrain's, and those of cuBLAS and cuSPARSE.
+std::pair<Costs, Costs> both_costs(const std::string& name, SetUp set_up, Problem& problem,
+                                   double seconds) {
   const Costs ours = costs_of(set_up, problem, seconds);
   const Costs baseline = costs_of(cublas_and_cusparse, problem, seconds);
   check_agreement(name, ours.residual, baseline.residual);
-  std::printf("%-24s %9ld", name.c_str(), problem.a.rows);
-  for (const Costs& costs : {ours, baseline})
-    std::printf(" %8.2f %8.1f %8.2f", costs.per_iteration, costs.fixed, costs.whole_per_iteration);
-  std::printf(" %8.1fx\n", baseline.per_iteration / ours.per_iteration);
+  return {ours, baseline};
 }
 
 void race_on_poisson(const std::vector<Index>& sides, double seconds) {
-  print_heading("Plain CG on Poisson's pattern");
   for (const Index side : sides) {
     Problem problem = poisson_problem(side);
-    race("matrix-free", refrain_matrix_free, problem, seconds);
+    const auto race = [&](const std::string& name, SetUp set_up) {
+      const auto [ours, baseline] = both_costs(name, set_up, problem, seconds);
+      const std::string rows = std::to_string(problem.a.rows);
+      report("poisson", name + ", an iteration", rows, ours.per_iteration);
+      report("poisson", name + ", whole", rows, ours.whole_per_iteration);
+      report("poisson", name + ", speed-up", rows, baseline.per_iteration / ours.per_iteration);
+    };
+    race("matrix-free", refrain_matrix_free);
     vary_coefficients(problem.a);
-    race("SparseMatrix, varying", refrain_sparse, problem, seconds);
+    race("`SparseMatrix`", refrain_sparse);
   }
 }
 
+/// A shifted Laplacian of a random graph, with about 13 entries a row.
+HostMatrix scattered_matrix(int rows) {
+  std::mt19937 random(3);
+  std::vector<std::set<int>> neighbours(rows);
+  for (int i = 0; i < rows; ++i) {
+    neighbours[i].insert(i);
+    for (int edge = 0; edge < 6; ++edge) {
+      const auto j = static_cast<int>(random() % rows);
+      neighbours[i].insert(j);
+      neighbours[j].insert(i);
+    }
+  }
+  HostMatrix a{.rows = rows, .columns = rows};
+  for (int i = 0; i < rows; ++i) {
+    for (const int j : neighbours[i]) {
+      a.column_indices.push_back(j);
+      a.values.push_back(j == i ? static_cast<double>(neighbours[i].size()) - 0.99 : -1);
+    }
+    a.offsets.push_back(static_cast<int>(a.values.size()));
+  }
+  return a;
+}
+
 /// With b = A times ones.
-Problem file_problem(const std::string& path, Method method) {
-  Problem problem{read_matrix_market(path), {}, 0, method};
+Problem problem_of(HostMatrix matrix, Method method) {
+  Problem problem{std::move(matrix), {}, 0, method};
   const HostMatrix& a = problem.a;
   for (Index i = 0; i < a.rows; ++i)
     problem.b.push_back(
@@ -84,47 +106,46 @@ Problem file_problem(const std::string& path, Method method) {
   return problem;
 }
 
+std::string name_of(const std::filesystem::path& file) { return file.stem().stem(); }
+
 using Files = std::vector<std::pair<std::string, Problem>>;
 
-void race_iterations(Files& files, double seconds) {
-  print_heading("With Jacobi");
-  for (auto& [name, problem] : files) {
-    problem.iterations =
-        std::min<Index>(time_solution(problem, "jacobi", 0).result.iterations, 200);
-    try {
-      if (problem.iterations < 10) throw Error("it takes too few iterations");
-      race(name, refrain_sparse, problem, seconds);
-    } catch (const Error& error) {  // the baseline cannot restart from a breakdown
-      std::printf("%-24s not timed: %s\n", name.c_str(), error.what());
-    }
+void race_iterations(const std::string& name, Problem& problem, double seconds) {
+  problem.iterations = std::min<Index>(time_solution(problem, "jacobi", 0).result.iterations, 200);
+  try {
+    if (problem.iterations < 10) throw Error("it takes too few iterations");
+    const auto [ours, baseline] = both_costs(name, refrain_sparse, problem, seconds);
+    report("matrices", name, "Rows", static_cast<double>(problem.a.rows));
+    report("matrices", name, "An iteration", ours.per_iteration);
+    report("matrices", name, "Fixed", ours.fixed);
+    report("matrices", name, "Baseline: an iteration", baseline.per_iteration);
+    report("matrices", name, "Baseline: fixed", baseline.fixed);
+    report("matrices", name, "Speed-up", baseline.per_iteration / ours.per_iteration);
+  } catch (const Error& error) {  // the baseline cannot restart from a breakdown
+    report("skipped", name, "because", error.what());
   }
 }
 
-void race_preconditioners(const Files& files, double seconds) {
-  constexpr const char* preconditioners[] = {"none", "jacobi", "block-jacobi", "chebyshev"};
-  std::printf("\nTo 1e-8: iterations, and milliseconds with set-up and without\n%-24s", "");
-  for (const char* preconditioner : preconditioners) std::printf(" %23s", preconditioner);
-  for (const auto& [name, problem] : files) {
-    std::printf("\n%-24s", name.c_str());
-    for (const char* preconditioner : preconditioners) {
-      const Solution solution = time_solution(problem, preconditioner, seconds);
-      if (solution.result.status == SolveStatus::converged)
-        std::printf(" %7ld %7.2f %7.2f", solution.result.iterations,
-                    solution.first_microseconds / 1000, solution.again_microseconds / 1000);
-      else
-        std::printf(" %23s", std::string(to_string(solution.result.status)).c_str());
-    }
+void race_preconditioners(const std::string& name, const Problem& problem, double seconds) {
+  for (const char* preconditioner : {"none", "jacobi", "block-jacobi", "chebyshev"}) {
+    const auto [result, microseconds] = time_solution(problem, preconditioner, seconds);
+    if (result.status == SolveStatus::converged)
+      report("preconditioners", name, preconditioner, microseconds / 1000);
+    else
+      report("preconditioners", name, preconditioner, std::string(to_string(result.status)));
+    report("their iterations", name, preconditioner, static_cast<double>(result.iterations));
   }
-  std::printf("\n");
 }
 
 int run(int count, char** words) {
   std::vector<Index> sides{32, 100, 316, 1000, 4000};
   std::vector<std::string> symmetric, nonsymmetric, parts{"poisson", "iterations", "solutions"};
   double seconds = 0.2;
+  int scattered_rows = 0;
   CLI::App app("Times the solvers on a GPU, beside cuBLAS and cuSPARSE.");
   app.add_option("--cg", symmetric, "Matrix Market files to solve by CG");
   app.add_option("--bicgstab", nonsymmetric, "Files to solve by BiCGStab");
+  app.add_option("--scattered", scattered_rows, "The rows of a random matrix to solve by CG");
   app.add_option("--sides", sides, "The sides of the Poisson grids")
       ->delimiter(',')
       ->check(CLI::Range(16, 20000))
@@ -136,20 +157,26 @@ int run(int count, char** words) {
   app.add_option("--seconds", seconds, "How long to time each figure")->capture_default_str();
   CLI11_PARSE(app, count, words);
 
-  const Availability gpu = Cuda::available();
-  std::printf("%s%s\n", gpu ? "" : "skipped, ", gpu.reason.c_str());
-  if (!gpu) return 0;
+  if (!runs("gpu", Cuda::available())) return 0;
   Files files;
   for (const std::string& path : symmetric)
-    files.emplace_back(std::filesystem::path(path).stem(), file_problem(path, Method::jacobi_cg));
+    files.emplace_back(name_of(path), problem_of(read_matrix_market(path), Method::jacobi_cg));
   for (const std::string& path : nonsymmetric)
-    files.emplace_back(std::filesystem::path(path).stem().string() + ", BiCGStab",
-                       file_problem(path, Method::jacobi_bicgstab));
+    files.emplace_back(name_of(path) + ", by BiCGStab",
+                       problem_of(read_matrix_market(path), Method::jacobi_bicgstab));
 
   const auto wanted = [&](const char* part) { return std::ranges::count(parts, part) > 0; };
   if (wanted("poisson")) race_on_poisson(sides, seconds);
-  if (wanted("iterations") && !files.empty()) race_iterations(files, seconds);
-  if (wanted("solutions") && !files.empty()) race_preconditioners(files, seconds);
+  for (auto& [name, problem] : files) {
+    if (wanted("iterations")) race_iterations(name, problem, seconds);
+    if (wanted("solutions")) race_preconditioners(name, problem, seconds);
+  }
+  if (wanted("iterations") && scattered_rows > 0) {
+    HostMatrix a = scattered_matrix(scattered_rows);
+    vary_coefficients(a);
+    Problem problem = problem_of(std::move(a), Method::jacobi_cg);
+    race_iterations("random columns", problem, seconds);
+  }
   return 0;
 }
 

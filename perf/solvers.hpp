@@ -12,9 +12,7 @@ namespace refrain::perf {
 struct Solution {
   SolveResult result{};
   /// With the making of the preconditioner, the solver and its graph.
-  double first_microseconds = 0;
-  /// With those in hand.
-  double again_microseconds = 0;
+  double microseconds = 0;
 };
 
 // These run on CudaGraph.

@@ -113,7 +113,7 @@ double TwoKernelSwarm::minimize() {
   cudaStream_t stream = data.space.stream();
   std::vector<Leader> of_block(data.blocks);
   Leader leader{};
-  for (Index iteration = 0; iteration <= options.stop.iterations; ++iteration) {
+  for (Index iteration = 0; iteration <= options.stop.max_iterations; ++iteration) {
     move_particles<<<dim3(data.blocks, data.dimensions), block, 0, stream>>>(swarm, leader.particle,
                                                                              iteration);
     check(cudaStreamSynchronize(stream), "moving");

@@ -9,12 +9,12 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
-#include <cstdio>
 
 #include <refrain/algorithms/standard_functions.hpp>
 #include <refrain/refrain.hpp>
 
 #include "guarded_main.hpp"
+#include "report.hpp"
 
 namespace refrain::perf {
 namespace {
@@ -43,7 +43,7 @@ struct PagmoProblem {
 Outcome run_pagmo(Function function, const Options& options) {
   constexpr unsigned with_inertia = 1, global = 1, ring = 2, neighbours = 2;
   const auto seed = static_cast<unsigned>(options.seed);
-  const pagmo::pso_gen pso(static_cast<unsigned>(options.stop.iterations), options.inertia,
+  const pagmo::pso_gen pso(static_cast<unsigned>(options.stop.max_iterations), options.inertia,
                            options.cognitive, options.social, options.max_velocity, with_inertia,
                            options.topology == Topology::global ? global : ring, neighbours, false,
                            ~seed);  // the population's seed would repeat its draws
@@ -69,7 +69,7 @@ struct Sample {
 template <class Run>
 Sample sample(Options options, int seeds, const Run& run) {
   using Clock = std::chrono::steady_clock;
-  const Index evaluations = options.particles * (options.stop.iterations + 1);
+  const Index evaluations = options.particles * (options.stop.max_iterations + 1);
   Sample result;
   std::vector<double> times;
   for (int seed = 1; seed <= seeds; ++seed) {
@@ -110,13 +110,20 @@ void compare(const detail::standard::Problem& problem, int dimensions, Options o
   const Sample serial = on(OpenMP({.threads = 1})), ours = on(OpenMP{});
   if (serial.values != ours.values) throw Error("the number of threads changed a result");
 
-  std::printf("%-11s%3d", std::string(problem.name).c_str(), dimensions);
-  for (const Sample* s : {&theirs, &ours})
-    std::printf("  %8.2e (%8.2e, %8.2e)", s->quartile(2), s->quartile(1), s->quartile(3));
-  std::printf("  %-7s%7.0f", verdict(ours, theirs), theirs.nanoseconds_per_evaluation);
-  for (const Sample* s : {&serial, &ours})
-    std::printf("%9.1fx", theirs.nanoseconds_per_evaluation / s->nanoseconds_per_evaluation);
-  std::printf("\n");
+  const std::string row = std::string(problem.name) + ", " + std::to_string(dimensions) +
+                          (options.topology == Topology::global ? ", global" : ", ring");
+  const auto figure = [&](const char* column, const auto& value) {
+    report("quality", row, column, value);
+  };
+  figure("Refrain", ours.quartile(2));
+  figure("pagmo", theirs.quartile(2));
+  figure("Its lower quartile", theirs.quartile(1));
+  figure("Its upper quartile", theirs.quartile(3));
+  figure("Verdict", verdict(ours, theirs));
+  figure("pagmo, ns", theirs.nanoseconds_per_evaluation);
+  figure("Speed-up on one thread",
+         theirs.nanoseconds_per_evaluation / serial.nanoseconds_per_evaluation);
+  figure("On all", theirs.nanoseconds_per_evaluation / ours.nanoseconds_per_evaluation);
 }
 
 int run(int count, char** words) {
@@ -128,17 +135,12 @@ int run(int count, char** words) {
   };
   add_count("--seeds", seeds, "How many runs of each");
   add_count("--particles", options.particles, "The size of a swarm");
-  add_count("--iterations", options.stop.iterations, "The length of a run");
+  add_count("--iterations", options.stop.max_iterations, "The length of a run");
   CLI11_PARSE(app, count, words);
 
-  std::printf(
-      "The best value, as the median and quartiles over %d seeds; pagmo's nanoseconds per\n"
-      "evaluation, and Refrain's speed-up on one thread and on %s\n",
-      seeds, OpenMP::available().reason.c_str());
+  runs("host", OpenMP::available());
   for (const Topology topology : {Topology::global, Topology::ring}) {
     options.topology = topology;
-    std::printf("\n%-16s%-31s%-38s%7s%10s%10s\n", topology == Topology::global ? "global" : "ring",
-                "pagmo", "Refrain", "ns", "one", "all");
     for (const auto& problem : detail::standard::problems)
       for (const int dimensions : {10, 30}) compare(problem, dimensions, options, seeds);
   }

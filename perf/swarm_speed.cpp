@@ -3,13 +3,13 @@
 #include <CLI/CLI.hpp>
 
 #include <cmath>
-#include <cstdio>
 #include <functional>
 
 #include <refrain/algorithms/standard_functions.hpp>
 #include <refrain/refrain.hpp>
 
 #include "guarded_main.hpp"
+#include "report.hpp"
 #include "swarm_baseline.hpp"
 #include "timing.hpp"
 
@@ -58,13 +58,14 @@ Minimize lowered(const SwarmOptions<double>& options) {
 }
 
 /// The first is the baseline.
-constexpr Row rows[] = {{"two kernels, two waits", two_kernels},
-                        {"Cuda", on_stream<Rastrigin>},
-                        {"CudaGraph, graph", lowered<Rastrigin, Lowering::graph>},
-                        {"CudaGraph, automatic", lowered<Rastrigin, Lowering::automatic>},
-                        {"no team, Cuda", on_stream<PlainRastrigin>},
-                        {"no team, graph", lowered<PlainRastrigin, Lowering::graph>},
-                        {"no team, automatic", lowered<PlainRastrigin, Lowering::automatic>}};
+constexpr Row rows[] = {
+    {"two kernels, two waits", two_kernels},
+    {"team objective, `Cuda`", on_stream<Rastrigin>},
+    {"team objective, `graph`", lowered<Rastrigin, Lowering::graph>},
+    {"team objective, `automatic`", lowered<Rastrigin, Lowering::automatic>},
+    {"plain objective, `Cuda`", on_stream<PlainRastrigin>},
+    {"plain objective, `graph`", lowered<PlainRastrigin, Lowering::graph>},
+    {"plain objective, `automatic`", lowered<PlainRastrigin, Lowering::automatic>}};
 
 struct Size {
   int particles, dimensions;
@@ -76,7 +77,7 @@ SwarmOptions<double> options_for(Size size, Index iterations) {
           .upper = std::vector(size.dimensions, 5.12),
           .particles = size.particles,
           .seed = 1,
-          .stop = {.iterations = iterations}};
+          .stop = {.max_iterations = iterations}};
 }
 
 /// A swarm amplifies rounding, so only a short run can be compared.
@@ -98,23 +99,16 @@ int run(int count, char** words) {
       ->capture_default_str();
   CLI11_PARSE(app, count, words);
 
-  const Availability gpu = CudaGraph::available();
-  std::printf("gpu: %s%s\n", gpu ? "" : "skipped, ", gpu.reason.c_str());
-  if (!gpu) return 0;
-  std::printf("Microseconds per iteration, and the speed-up over the first row\n%-24s",
-              "particles x dimensions");
-  for (const Size size : sizes) std::printf("%7d x %-7d", size.particles, size.dimensions);
-  std::vector<double> times;
+  if (!runs("gpu", CudaGraph::available())) return 0;
   for (const Row& row : rows) {
-    std::printf("\n%-24s", row.name);
-    for (std::size_t k = 0; k < std::size(sizes); ++k) {
-      check_against_baseline(row, sizes[k]);
-      const Minimize minimize = row.set_up(options_for(sizes[k], iterations));
-      times.push_back(median_microseconds(seconds, [] {}, minimize) / iterations);
-      std::printf("%10.2f %5.1fx", times.back(), times[k] / times.back());
+    for (const Size size : sizes) {
+      check_against_baseline(row, size);
+      const Minimize minimize = row.set_up(options_for(size, iterations));
+      report("swarm", row.name,
+             std::to_string(size.particles) + " x " + std::to_string(size.dimensions),
+             median_microseconds(seconds, [] {}, minimize) / iterations);
     }
   }
-  std::printf("\n");
   return 0;
 }
 

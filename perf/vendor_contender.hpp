@@ -4,6 +4,7 @@
 #include <cusparse.h>
 
 #include <refrain/core/error.hpp>
+#include <refrain/core/upload.hpp>
 #include <refrain/cuda/cuda.hpp>
 
 #include "contender.hpp"

@@ -1,7 +1,9 @@
 find_package(doctest REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
-option(REFRAIN_BRIEF_TESTS "Leave out the tests that ./dev asan or other suites repeat" OFF)
+option(REFRAIN_BRIEF_TESTS "For CI: leave out the tests that ./dev asan or other suites repeat" OFF)
+mark_as_advanced(REFRAIN_BRIEF_TESTS)
 
 # The tests' host code takes far longer to optimise fully than to run. nvcc's -O is for the host only.
 string(REPLACE -O3 -O1 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
@@ -26,17 +28,17 @@ set(plain_tests divisors draws graphs_on_host host_memory openmp solver_memory s
     standard_functions swarm_on_host swarm_options)
 if(REFRAIN_HAS_CUDA)
   list(APPEND spaces refrain::Cuda refrain::CudaGraph)
-  list(APPEND kernel_tests cuda_graph cuda_interop vast_matrix vendor_operators)
+  list(APPEND kernel_tests cuda_graph cuda_interop cuda_stress vast_matrix vendor_operators)
   list(APPEND plain_tests lowering_choice)
 else()
   add_skipped(Cuda "${REFRAIN_CUDA_OBSTACLE}")
   add_skipped(CudaGraph "${REFRAIN_CUDA_OBSTACLE}")
 endif()
 
-add_suite(refrain_tests ${every_backend} SPACES ${spaces} HEADERS more_spaces.hpp)
+add_suite(refrain_tests ${_refrain_every_backend} SPACES ${spaces} HEADERS more_spaces.hpp)
 _refrain_test_group(refrain_tests own_kernels "${CMAKE_CURRENT_SOURCE_DIR}" ${kernel_tests})
 _refrain_test_group(refrain_tests own_plain "${CMAKE_CURRENT_SOURCE_DIR}" ${plain_tests})
-refrain_compile(refrain_tests BACKEND ${every_backend} SOURCES ${own_kernels})
+refrain_compile(refrain_tests BACKEND ${_refrain_every_backend} SOURCES ${own_kernels})
 target_link_libraries(refrain_tests PRIVATE OpenMP::OpenMP_CXX)
 if(REFRAIN_HAS_CUDA)
   target_link_libraries(refrain_tests PRIVATE CUDA::cublas)
@@ -94,6 +96,8 @@ target_link_libraries(fast_math_test PRIVATE refrain::refrain doctest::doctest)
 target_compile_options(fast_math_test PRIVATE -O3 -ffast-math)
 add_test(NAME fast_math COMMAND fast_math_test)
 
+add_test(NAME docs COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/docs.py")
+
 function(add_consumer way backend)
   add_test(NAME consumer.${way}.${backend}.builds
            COMMAND "${CMAKE_COMMAND}" -DWAY=${way} -DBACKEND=${backend}
@@ -148,11 +152,22 @@ if(REFRAIN_BUILD_EXAMPLES)
   add_example(example_n_body "drifted by [0-9.]+e-0[5-9]")
   add_example(example_graph_search "^40000 of 40000 vertices are within 398 edges, and a distance of 696.5\n")
   add_example(example_compaction "^78498 primes below a million, the last 999983\n")
+  add_example(example_teams "^15000 of 15000 entries are mirrored\n")
+  add_example(example_new_values "^3 solves, 0 failed\n0 1\n10 [^\n]*\n20 [^\n]*\ncancelled\n")
+  add_example(example_fit_line "^10 .*\ny = 3 . 0.5 t\n")
+  if(REFRAIN_HAS_KOKKOS)
+    add_example(example_beside_kokkos "x is 14\n")
+  endif()
   add_example(demo "openmp +region +converged")
 endif()
 if(REFRAIN_BUILD_PERF)
-  # It times nothing here: it fails if its rows end at different residuals.
-  add_test(NAME benchmark_rows_agree COMMAND cg_benchmark --sides 32,50 --seconds 0)
+  # These time nothing: they fail if their rows disagree.
+  add_test(NAME benchmark_rows_agree
+           COMMAND Python3::Interpreter -B "${PROJECT_SOURCE_DIR}/perf/run.py" cg host-cg rivals
+                   --sides 32,50 --seconds 0 --programs "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}" --out figures)
+  if(TARGET swarm_quality)
+    add_test(NAME swarm_quality_rows_agree COMMAND swarm_quality --seeds 2 --iterations 20)
+  endif()
   add_test(NAME pattern_benchmark_rows_agree COMMAND pattern_benchmark --small --seconds 0 --parts host)
   if(REFRAIN_HAS_CUDA)
     add_test(NAME launch_benchmark_rows_agree COMMAND launch_benchmark --seconds 0)

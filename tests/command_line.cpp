@@ -203,6 +203,14 @@ TEST_CASE("bad input exits with 2, names the cause and leaves --out alone") {
   CHECK(refrain_with("solve --help").status == 0);
 }
 
+TEST_CASE("--version gives the headers' number") {
+  const auto run = refrain_with("--version");
+  CHECK(run.status == 0);
+  CHECK(run.out == "refrain " + std::to_string(REFRAIN_VERSION_MAJOR) + "." +
+                       std::to_string(REFRAIN_VERSION_MINOR) + "." +
+                       std::to_string(REFRAIN_VERSION_PATCH) + "\n");
+}
+
 TEST_CASE("info describes a matrix") {
   const test::TemporaryFolder folder;
   const std::string path = folder.write(

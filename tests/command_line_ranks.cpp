@@ -109,7 +109,7 @@ TEST_CASE("a signal to one rank cancels all, and x is kept") {
 TEST_CASE("one rank, or a rank told to, works alone") {
   const std::string solve = "solve poisson2d:5 --backend openmp --json";
   CHECK(on_ranks(1, solve).json().at("lowering") == "region");
-  CHECK(test::refrain_with(solve, "PMI_SIZE=2 REFRAIN_MPI=OFF").json().at("ranks") == 1);
+  CHECK(test::refrain_with(solve, "PMI_SIZE=2 REFRAIN_NO_MPI=1").json().at("ranks") == 1);
 }
 
 TEST_SUITE_END();

@@ -10,9 +10,12 @@ namespace test {
 class CountingQueue final : public rf::detail::Queue {
  public:
   std::size_t bytes_held = 0, allocations = 0;
+  /// Memory runs out once there have been this many allocations.
+  std::size_t most_allocations = SIZE_MAX;
   mutable std::string ranges;
 
   void* allocate(std::size_t bytes) override {
+    if (allocations == most_allocations) return nullptr;
     void* memory = host_.allocate(bytes);
     bytes_held += sizes_[memory] = bytes;
     ++allocations;

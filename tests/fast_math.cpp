@@ -8,7 +8,8 @@
 namespace rf = refrain;
 
 TEST_CASE("a swarm sees failed evaluations under -ffast-math") {
-  rf::ParticleSwarm swarm(rf::OpenMP{}, {.lower = {-1}, .upper = {1}, .stop = {.iterations = 100}});
+  rf::ParticleSwarm swarm(rf::OpenMP{},
+                          {.lower = {-1}, .upper = {1}, .stop = {.max_iterations = 100}});
   for (const char* text : {"nan", "inf", "-inf"}) {
     const double failure = std::stod(text);
     const rf::SwarmResult half =

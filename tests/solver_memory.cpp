@@ -19,3 +19,22 @@ TEST_CASE("Jacobi CG holds four vectors, allocates none to solve, and keeps neit
   CHECK(cg.plan().lowering == "host");
   CHECK((queue.bytes_held - matrix_bytes) / vector_bytes == 4);
 }
+
+TEST_CASE("whichever allocation of a set-up fails, it throws and holds nothing afterwards") {
+  const Counting space;
+  CountingQueue& queue = space.queue();
+  const auto set_up = [&] {
+    const rf::SparseMatrix a(space, rf::poisson2d(6));
+    const rf::ConjugateGradient cg(space, a, rf::Chebyshev(space, a));
+    rf::ParticleSwarm swarm(space, {.lower = {0}, .upper = {1}, .history = true});
+    swarm.ask();
+  };
+  set_up();
+  const std::size_t needed = queue.allocations;
+  REQUIRE(needed > 20);
+  for (std::size_t granted = 0; granted < needed; ++granted) {
+    queue.most_allocations = queue.allocations + granted;
+    CHECK_ERROR(set_up(), "not enough memory");
+    CHECK(queue.bytes_held == 0);
+  }
+}

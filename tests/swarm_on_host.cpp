@@ -43,7 +43,7 @@ TEST_CASE("ask and tell give the run that minimize does, and mix with resume") {
 
   for (int round = 0; round < 5; ++round)
     CHECK(test::ask_and_tell(swarm, Terrain::holed).status == SwarmStatus::iteration_limit);
-  check_same(swarm.resume(holed, {.iterations = 5}),
+  check_same(swarm.resume(holed, {.max_iterations = 5}),
              rf::ParticleSwarm(OpenMP{}, test::swarm_options(15, 4, 40)).minimize(holed));
 }
 
@@ -52,7 +52,7 @@ TEST_CASE("ask and tell out of turn are refused, and lose nothing") {
   CHECK_ERROR(swarm.tell(std::vector{1.0, 2.0, 3.0}), "call ask before each tell");
   CHECK_ERROR(swarm.resume(bowl, {}), "nothing has been evaluated yet");
   test::ask_and_tell(swarm, Terrain::bowl);
-  CHECK_ERROR(swarm.tell(rf::View<double*, rf::Host>("values", 3)), "call ask before each tell");
+  CHECK_ERROR(swarm.tell(std::vector{1.0, 2.0, 3.0}), "call ask before each tell");
 
   const rf::SwarmResult before = swarm.result();
   const double first = swarm.ask()(2, 1);
@@ -62,8 +62,8 @@ TEST_CASE("ask and tell out of turn are refused, and lose nothing") {
   check_same(swarm.result(), before);
 
   test::ask_and_tell(swarm, Terrain::bowl);
-  CHECK_ERROR(swarm.resume(bowl, {.iterations = -1}), "at least 0, not -1");
-  const rf::SwarmResult resumed = swarm.resume(bowl, {.iterations = 9});
+  CHECK_ERROR(swarm.resume(bowl, {.max_iterations = -1}), "at least 0, not -1");
+  const rf::SwarmResult resumed = swarm.resume(bowl, {.max_iterations = 9});
   check_same(swarm.minimize(bowl), resumed);
 
   swarm.ask();
@@ -104,7 +104,7 @@ TEST_CASE("a float swarm takes its target as a float") {
   rf::ParticleSwarm<OpenMP, float> swarm({}, {.lower = {0}, .upper = {1}, .stop = {.target = 0.1}});
   CHECK(swarm.minimize(tenth).status == SwarmStatus::target_reached);
   CHECK(swarm.resume(tenth, {.target = 0.1}).iterations == 0);
-  CHECK(swarm.resume(tenth, {.iterations = 2, .target = -1e300}).iterations == 2);
+  CHECK(swarm.resume(tenth, {.max_iterations = 2, .target = -1e300}).iterations == 2);
 }
 
 TEST_CASE("on the host any callable is an objective") {
@@ -124,7 +124,7 @@ TEST_CASE("an exception from a monitor keeps the run, and one from the objective
   const rf::SwarmResult whole = swarm.minimize(bowl);
   const auto stop = [](const rf::SwarmProgress&) -> bool { throw rf::Error("from the monitor"); };
   CHECK_ERROR(swarm.minimize(bowl, {.every = 5, .keep_going = stop}), "from the monitor");
-  check_same(swarm.resume(bowl, {.iterations = 15}), whole);
+  check_same(swarm.resume(bowl, {.max_iterations = 15}), whole);
 
   const auto fragile = [&](const rf::Position<>& x) {
     if (bowl(x) <= whole.value) throw rf::Error("from the objective");
@@ -149,11 +149,11 @@ TEST_CASE("a history may be longer than its buffer") {
     looks.push_back(progress.iterations);
     return true;
   };
-  check_same(swarm.resume(bowl, {.iterations = 3990}, {.every = 1500, .keep_going = look}),
+  check_same(swarm.resume(bowl, {.max_iterations = 3990}, {.every = 1500, .keep_going = look}),
              rf::ParticleSwarm(space, test::swarm_options(2, 40, 4000)).minimize(bowl));
   CHECK(looks == std::vector<Index>{1510, 3010});
   CHECK_ERROR(rf::ParticleSwarm(space, test::swarm_options(2, 1, 1'000'001)).enqueue(bowl),
-              "to keep a history, stop.iterations must be between 0 and 1000000, not 1000001");
+              "to keep a history, stop.max_iterations must be between 0 and 1000000, not 1000001");
 }
 
 TEST_CASE("a swarm holds three values a coordinate, a fourth for ask, and allocates none to run") {

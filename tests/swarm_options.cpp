@@ -60,7 +60,7 @@ TEST_CASE("each other option is refused out of its range") {
   CHECK_ERROR(make_with(&Options::topology, rf::Topology{2}), "global or ring, not 2");
 
   const auto stopping = [](const rf::SwarmStop& stop) { make_with(&Options::stop, stop); };
-  CHECK_ERROR(stopping({.iterations = -1}), "stop.iterations must be at least 0, not -1");
+  CHECK_ERROR(stopping({.max_iterations = -1}), "stop.max_iterations must be at least 0, not -1");
   CHECK_ERROR(stopping({.target = NAN}), "stop.target must be finite, not nan");
   CHECK_ERROR(stopping({.stall_window = 0}), "stop.stall_window must be at least 1, not 0");
   CHECK_ERROR(stopping({.stall_window = 1, .stall_tolerance = -1}), "at least 0, not -1");

@@ -8,6 +8,7 @@ namespace refrain {
 
 std::string_view to_string(SolveStatus status) {
   switch (status) {
+    case SolveStatus::not_run: return "not_run";
     case SolveStatus::converged: return "converged";
     case SolveStatus::iteration_limit: return "iteration_limit";
     case SolveStatus::stagnated: return "stagnated";

@@ -23,7 +23,7 @@ namespace detail::swarm {
 void State::follow(const SwarmStop& stop) {
   check_stop(stop);
   const bool new_tolerance = stop.stall_tolerance != stall_tolerance_;
-  limit_ = moves() + std::min(stop.iterations, highest<Index> - moves());
+  limit_ = moves() + std::min(stop.max_iterations, highest<Index> - moves());
   target_ = stop.target.value_or(lowest<double>);
   stall_window_ = stop.stall_window.value_or(highest<Index>);
   stall_tolerance_ = stop.stall_tolerance;
@@ -37,12 +37,12 @@ void State::begin_slice(Index most) {
   slice_start_ = moves();
   slice_end_ = slice_start_ + std::min(most, iterations_left());
   cancelled_ = false;
-  flying_ = goes_on();
+  round_due_ = goes_on();
 }
 
 void State::ask() {
   begin_slice(0);
-  flying_ = false;
+  round_due_ = false;
   asked_ = true;
 }
 

@@ -81,7 +81,7 @@ template void check_options(const SwarmOptions<double>&);
 template void check_options(const SwarmOptions<float>&);
 
 void check_stop(const SwarmStop& stop) {
-  require_count("stop.iterations", stop.iterations, 0);
+  require_count("stop.max_iterations", stop.max_iterations, 0);
   if (stop.target) require(std::isfinite(*stop.target), "stop.target", "finite", *stop.target);
   if (stop.stall_window) require_count("stop.stall_window", *stop.stall_window, 1);
   require(std::isfinite(stop.stall_tolerance) && stop.stall_tolerance >= 0, "stop.stall_tolerance",
@@ -91,11 +91,11 @@ void check_stop(const SwarmStop& stop) {
 }
 
 void check_history_fits(Index iterations, Index longest_slice) {
-  require_count("for enqueue to keep a history, stop.iterations", iterations, 0, longest_slice);
+  require_count("for enqueue to keep a history, stop.max_iterations", iterations, 0, longest_slice);
 }
 
 void check_has_result(const State& s) {
-  if (s.flying())
+  if (s.round_due())
     refuse(
         "the objective threw, which ended the last run; call minimize to start again, and "
         "return a NaN for an evaluation that fails");

@@ -12,7 +12,7 @@ struct AddTerm {
 /// the true residual go through the native product, for its accuracy.
 struct SplitProduct {
   using value_type = double;
-  static constexpr bool is_steady = true, lays_out_steps = true;
+  static constexpr bool is_steady = true, detail_lays_out_steps = true;
 
   CusparseOperator<double> own;
   DistributedMatrix<double, CudaMemory> rest;
@@ -61,7 +61,7 @@ auto Setup<Mpi<Space>>::cusparse_matrix(const Mpi<Space>& space, System& system)
   return std::pair(SplitProduct{.own{space.local(), entries},
                                 .rest{space, rest.offsets, rest.columns, rest.values},
                                 .term{space, "product of the rest", rows},
-                                .native = matrix(space, system).working_copy(space)},
+                                .native = matrix(space, system).detail_working_copy(space)},
                    entries);
 }
 

@@ -36,7 +36,7 @@ void require_same_arguments(int count, char** words) {
   if (own != leading)
     throw Error("every rank needs the same arguments, but this has " + detail::in_quotes(own) +
                 " and rank 0 has " + detail::in_quotes(leading) +
-                "; with REFRAIN_MPI=OFF each works alone");
+                "; with REFRAIN_NO_MPI=1 each works alone");
   world().meet();
 }
 

@@ -19,7 +19,6 @@
 #include <refrain/core/concurrently.hpp>
 #include <refrain/core/copy.hpp>
 #include <refrain/core/csr_view.hpp>
-#include <refrain/core/dot.hpp>
 #include <refrain/core/error.hpp>
 #include <refrain/core/foreign_work.hpp>
 #include <refrain/core/patterns.hpp>
@@ -30,6 +29,8 @@
 #include <refrain/core/scan.hpp>
 #include <refrain/core/static_graph.hpp>
 #include <refrain/core/subview.hpp>
+#include <refrain/core/to_dot.hpp>
+#include <refrain/core/version.hpp>
 #include <refrain/core/view.hpp>
 #include <refrain/openmp/openmp.hpp>
 

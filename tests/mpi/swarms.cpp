@@ -30,8 +30,8 @@ TEST_CASE_TEMPLATE("a swarm over ranks gives one process's result", Space, ALL_S
         INFO(particles, " particles on terrain ", static_cast<int>(terrain));
         test::check_same(spread.minimize(Function{terrain}), whole.minimize(Function{terrain}));
       }
-      test::check_same(spread.resume(Function{Terrain::needle}, {.iterations = 3}),
-                       whole.resume(Function{Terrain::needle}, {.iterations = 3}));
+      test::check_same(spread.resume(Function{Terrain::needle}, {.max_iterations = 3}),
+                       whole.resume(Function{Terrain::needle}, {.max_iterations = 3}));
       for (int round = 0; round < 3; ++round) {
         test::ask_and_tell(spread, Terrain::needle);
         test::ask_and_tell(whole, Terrain::needle);

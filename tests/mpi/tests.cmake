@@ -15,7 +15,7 @@ endfunction()
 _refrain_program(mpi_tests mpi/main.cpp)
 _refrain_test_group(mpi_tests over_ranks "${CMAKE_CURRENT_LIST_DIR}" patterns matrices solves
                     failures swarms)
-refrain_compile(mpi_tests BACKEND ${every_backend} SOURCES "${over_ranks}")
+refrain_compile(mpi_tests BACKEND ${_refrain_every_backend} SOURCES "${over_ranks}")
 target_include_directories(mpi_tests PRIVATE mpi "${PROJECT_SOURCE_DIR}/conformance")
 target_compile_definitions(mpi_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 target_link_libraries(mpi_tests PRIVATE refrain::mpi doctest::doctest)

@@ -53,7 +53,7 @@ class CusparseProduct final : public VendorProduct {
     handle_ = {handle, cusparse().destroy};
     cusparseConstSpMatDescr_t matrix = nullptr;
     require(cusparse().create_csr(&matrix, a.rows(), a.rows(), a.nonzeros(), a.offsets().data(),
-                                  a.columns().data(), a.values().data(), CUSPARSE_INDEX_32I,
+                                  a.column_indices().data(), a.values().data(), CUSPARSE_INDEX_32I,
                                   CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, type),
             "describing the matrix");
     matrix_ = {matrix, cusparse().destroy_csr};

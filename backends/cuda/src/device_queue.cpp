@@ -44,8 +44,10 @@ Capabilities query_capabilities(int device) {
 /// The GPU that was asked for, or else the adopted stream's, or else the thread's current one.
 int choose_device(std::optional<int> device, [[maybe_unused]] std::optional<Stream> stream) {
   if (const Availability gpu = probe_device(device); !gpu) fail("CUDA cannot run", {}, gpu.reason);
-#if CUDART_VERSION >= 12080  // older runtimes cannot tell
-  if (stream && !is_legacy(*stream) && *stream != cudaStreamPerThread) {
+#if CUDART_VERSION >= 12080  // older runtimes and drivers cannot tell
+  int driver = 0;
+  ignore(cudaDriverGetVersion(&driver));
+  if (driver >= 12080 && stream && !is_legacy(*stream) && *stream != cudaStreamPerThread) {
     int owner = 0;
     check(cudaStreamGetDevice(*stream, &owner), "adopting a stream");
     if (device && *device != owner)
@@ -174,7 +176,9 @@ void DeviceQueue::copy_and_wait(void* to, const void* from, std::size_t bytes) {
 
 void DeviceQueue::read(void* to, const void* from, std::size_t bytes) {
   if (bytes > sizeof(PinnedBlock::value)) return copy_and_wait(to, from, bytes);
-  copy_and_wait(pinned_.get(), from, bytes);
+  refuse_while_capturing();
+  send_to_host(pinned_.get(), from, bytes);
+  wait();
   std::memcpy(to, pinned_.get(), bytes);
 }
 

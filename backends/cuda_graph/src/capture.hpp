@@ -63,7 +63,7 @@ class Capture final : public Diversion {
  private:
   enum class Mark : std::uint8_t { copy, native, body, branch, end };
 
-  /// The most branches that run side by side. Each has a megabyte of scratch memory.
+  /// The most branches that run side by side. Each has two megabytes of scratch memory.
   static constexpr std::size_t most_tracks = 16;
 
   Capture(DeviceQueue& queue, std::string_view label);

@@ -1,19 +1,29 @@
 #pragma once
 
 // BiCGStab, after van der Vorst (1992), preconditioned from the right so that r is the residual
-// b - A x itself. p is the search direction, y = M p and v = A y. Half way, r holds s = r - alpha
-// v, with z = M s and t = A z. The residuals are kept orthogonal to a Krylov space of `shadow`.
+// b - A x itself. p is the search direction, and h the residual half way, which he calls s and
+// which r holds meanwhile. The residuals are kept orthogonal to a Krylov space of `shadow`.
+//
+//   direction        p = r + beta (p - omega v)    y = M p
+//   product          v = A y                       alpha = rho / (shadow . v)
+//   half step        h = r - alpha v               z = M h
+//   second product   t = A z                       omega = (t . h) / (t . t)
+//   advance          x = x + alpha y + omega z     r = h - omega t
+//                    beta = (shadow . r) / rho * alpha / omega    rho = shadow . r
+//
+// All vectors but x are scaled by a power of two; see Convergence.
 //
 // The method breaks down if shadow . r or shadow . v vanishes beside the norms of its factors. The
 // run then ends, as it does if it diverges, and the next starts from the true residual with a
 // pseudo-random shadow.
 //
-// An iteration is five steps. It reads the matrix twice and moves 20 vectors, or 26 with Jacobi.
+// An iteration reads the matrix twice and moves 20 vectors, or 26 with Jacobi.
 
 #include <cmath>
 #include <concepts>
 #include <cstdint>
 #include <string_view>
+#include <utility>
 
 #include <refrain/algorithms/convergence_steps.hpp>
 #include <refrain/algorithms/norm.hpp>
@@ -27,7 +37,7 @@ namespace refrain::detail::bicgstab {
 struct State {
   Convergence stop;
   double rho = 0, alpha = 0, omega = 0, beta = 0;
-  double shadow_norm = 0, s_squared = 0;
+  double shadow_norm = 0, h_squared = 0;
 };
 
 /// u . w, and the norm of w.
@@ -45,7 +55,7 @@ struct Projection {
   }
 };
 
-/// r = scale r, shadow = r, p = v = 0
+/// r = scale r, p = v = 0, and shadow = r or, after a breakdown, random.
 template <class Vector, class T = typename Vector::value_type>
 struct Start {
   Vector r, shadow, p, v;
@@ -108,7 +118,7 @@ struct StepLength {
   }
 };
 
-/// s = r - alpha v
+/// h = r - alpha v
 template <class Vector, class T = typename Vector::value_type>
 struct HalfResidual {
   Vector r, v;
@@ -117,30 +127,30 @@ struct HalfResidual {
 
 struct KeepHalfNorm {
   REFRAIN_FUNCTION void operator()(State& s, const ResidualDots& dots) const {
-    s.s_squared = dots.rr;
+    s.h_squared = dots.rr;
   }
 };
 
-/// omega = (t . s) / (t . t), or 0 if the half step is enough.
+/// omega = (t . h) / (t . t), or 0 if the half step is enough.
 struct Relaxation {
-  /// Where t is nearly orthogonal to s, so small an omega would take the next rho down with it, so
+  /// Where t is nearly orthogonal to h, so small an omega would take the next rho down with it, so
   /// it is lengthened as if the cosine were this. At 0.7, add20 took twice the iterations.
   static constexpr double least_cosine = 1e-3;
 
   REFRAIN_FUNCTION void operator()(State& s, const Projection& t) const {
     s.omega = 0;
-    if (!s.stop.running() || s.stop.is_enough(s.s_squared)) return;
-    if (!t.finite() || !std::isfinite(s.s_squared)) return s.stop.fail(SolveStatus::non_finite);
+    if (!s.stop.running() || s.stop.is_enough(s.h_squared)) return;
+    if (!t.finite() || !std::isfinite(s.h_squared)) return s.stop.fail(SolveStatus::non_finite);
     const double t_norm = t.norm.value();
     if (t_norm == 0) return;
     const double along = t.dot / t_norm;
     s.omega =
-        std::copysign(std::fmax(std::fabs(along), least_cosine * std::sqrt(s.s_squared)), along) /
+        std::copysign(std::fmax(std::fabs(along), least_cosine * std::sqrt(s.h_squared)), along) /
         t_norm;
   }
 };
 
-/// x = x + alpha y + omega z, r = s - omega t. A run that has just ended leaves x alone.
+/// x = x + alpha y + omega z, r = h - omega t. A run that has just ended leaves x alone.
 template <class Vector, class T = typename Vector::value_type>
 struct Advance {
   Vector x, y, z, r, t, shadow;
@@ -208,8 +218,8 @@ class Method {
     // clang-format on
   }
 
-  const V& r() const { return r_; }
-  const V& q() const { return v_; }
+  /// Two vectors of the workspace, to stand for b and x in a plan.
+  std::pair<V, V> stand_ins() const { return {r_, v_}; }
 
  private:
   Space space_;

@@ -2,13 +2,14 @@
 
 #include <concepts>
 
+#include <refrain/algorithms/diagonal.hpp>
 #include <refrain/algorithms/diagonal_blocks.hpp>
-#include <refrain/algorithms/jacobi.hpp>
 #include <refrain/algorithms/operator.hpp>
 #include <refrain/core/patterns.hpp>
 
 namespace refrain {
 
+/// The shape of a BlockJacobi's blocks.
 struct BlockJacobiOptions {
   /// The rows of a block, from 1 to 32. A multiple of the unknowns at a mesh's node does best.
   int block_size = 6;
@@ -28,17 +29,18 @@ int checked_block_size(int size);
 template <std::floating_point T, MemoryKind Memory>
 class BlockJacobi {
  public:
+  /// The type of an entry.
   using value_type = T;
 
   /// Allocates `block_size` vectors, and waits. Throws, naming the rows, if a block is singular.
-  template <SpaceWith<Memory> Space, class A>
+  template <detail::SpaceWith<Memory> Space, class A>
     requires detail::RowWise<detail::OwnBlock<A>, Space> && std::same_as<typename A::value_type, T>
   BlockJacobi(const Space& space, const A& a, const BlockJacobiOptions& options = {})
       : inverses_(detail::collectively(space, [&] { return invert(space, a, options); })) {}
 
   /// Takes the blocks anew. It can be recorded, so a singular one cannot throw: solves are
   /// `non_finite`.
-  template <SpaceWith<Memory> Space, class A>
+  template <detail::SpaceWith<Memory> Space, class A>
     requires detail::RowWise<detail::OwnBlock<A>, Space> && std::same_as<typename A::value_type, T>
   void update(const Space& space, const A& a) const {
     detail::collectively(space,
@@ -48,6 +50,7 @@ class BlockJacobi {
                  detail::InvertBlocks<Blocks>{inverses_});
   }
 
+  /// The number of rows, and of columns.
   REFRAIN_FUNCTION Index rows() const { return inverses_.rows(); }
 
   /// Row i of its block's inverse, times the vector whose entry j is `v(j)`.
@@ -56,9 +59,8 @@ class BlockJacobi {
     return detail::block_row_times(inverses_, inverses_.holding(i), i, v);
   }
 
-  /// For the library's use.
-  template <SpaceWith<Memory> Space>
-  detail::BlockSteps<detail::DiagonalBlocks<T, Memory>> working_copy(const Space&) const {
+  template <detail::SpaceWith<Memory> Space>
+  detail::BlockSteps<detail::DiagonalBlocks<T, Memory>> detail_working_copy(const Space&) const {
     return {inverses_};
   }
 
@@ -90,6 +92,7 @@ class BlockJacobi {
   Blocks inverses_;
 };
 
+/// The template arguments follow from the constructor's.
 template <ExecutionSpace Space, class A>
 BlockJacobi(Space, A, BlockJacobiOptions = {})
     -> BlockJacobi<typename A::value_type, typename Space::Memory>;

@@ -1,15 +1,24 @@
 #pragma once
 
 // Preconditioned conjugate gradients, after Hestenes and Stiefel. x is the solution so far, r its
-// residual b - A x, z the preconditioned residual, p the search direction and q = A p.
+// residual b - A x, z = M r, p the search direction and q = A p. From p = 0, an iteration is
 //
-// x takes each step one iteration late, while the old p is loaded anyway. An iteration then reads
-// the matrix once and moves 9 vectors in two steps or 10 in three, and 2 more with Jacobi.
+//   advance    x = x + alpha p      p = z + beta p
+//   product    q = A p              alpha = rho / (p . q)
+//   residual   r = r - alpha q      z = M r      beta = (r . z) / rho      rho = r . z
+//
+// This is the textbook's loop, entered at its end, so that x takes each step while the old p is
+// loaded anyway. r, z and p are scaled by a power of two and x is not; see Convergence.
+//
+// An iteration reads the matrix once and moves 10 vectors, and 2 more with Jacobi. A device may
+// merge the first two steps, which makes it 9; see <cg_merged_step.hpp>.
 
 #include <cmath>
 #include <concepts>
 #include <string_view>
+#include <utility>
 
+#include <refrain/algorithms/cg_merged_step.hpp>
 #include <refrain/algorithms/convergence_steps.hpp>
 #include <refrain/algorithms/precondition_steps.hpp>
 #include <refrain/algorithms/product_steps.hpp>
@@ -22,19 +31,18 @@ struct State {
   double rho = 0, beta = 0;
   /// The step along p that x has yet to take.
   double alpha = 0;
+  /// Which of the Directions holds p.
   bool swapped = false;
-};
 
-/// p, and a place for the next. They may be one vector.
-template <class Vector>
-struct Directions {
-  Vector first, second;
-
-  REFRAIN_FUNCTION Vector current(const State& s) const { return pick(s.swapped); }
-  REFRAIN_FUNCTION Vector next(const State& s) const { return pick(!s.swapped); }
-  /// Choosing between addresses, not Views, spares a GPU an addition for each load.
-  REFRAIN_FUNCTION Vector pick(bool other) const {
-    return {other ? second.data() : first.data(), first.size()};
+  /// x + alpha p
+  template <class T>
+  REFRAIN_FUNCTION T next_iterate(T x, T p) const {
+    return x + T(alpha) * p * T(stop.unscale());
+  }
+  /// z + beta p
+  template <class T>
+  REFRAIN_FUNCTION T next_direction(T z, T p) const {
+    return z + T(beta) * p;
   }
 };
 
@@ -58,26 +66,14 @@ struct FirstRho {
   }
 };
 
-/// x + alpha p
-template <class T>
-REFRAIN_FUNCTION T next_iterate(T x, T p, const State& s) {
-  return x + T(s.alpha) * p * T(s.stop.unscale());
-}
-
-/// z + beta p
-template <class T>
-REFRAIN_FUNCTION T next_direction(T z, T p, const State& s) {
-  return z + T(s.beta) * p;
-}
-
 /// x = x + alpha p, p = z + beta p
 template <class Vector>
 struct Advance {
   Vector x, p, z;
   REFRAIN_FUNCTION void operator()(Index i, const State& s) const {
     const auto xi = x(i), pi = p(i), zi = z(i);
-    x(i) = next_iterate(xi, pi, s);
-    p(i) = next_direction(zi, pi, s);
+    x(i) = s.next_iterate(xi, pi);
+    p(i) = s.next_direction(zi, pi);
   }
 };
 
@@ -90,47 +86,6 @@ struct Curvature {
   REFRAIN_FUNCTION void operator()(const Row& row, const State&, double& pq) const {
     const double pi = p(row.index());
     pq += pi * row.product();
-  }
-};
-
-/// The next p as a formula, for a product to take as its input.
-template <class Vector>
-struct NextDirection {
-  Directions<Vector> p;
-  Vector z;
-  /// Whether Advance has run, so that p is already the next.
-  bool formed;
-
-  REFRAIN_FUNCTION auto formula(const State& s) const {
-    return [this, &s, old = p.current(s)](Index j) { return next_direction(z(j), old(j), s); };
-  }
-  REFRAIN_FUNCTION auto entries(const State& s) const {
-    return [this, next = formula(s)](Index j) { return formed ? p.first(j) : next(j); };
-  }
-};
-
-/// Advance and Curvature at once. Other rows still read the old p, so the new goes beside it.
-template <class Vector, bool may_be_formed>
-struct AdvanceAndCurvature {
-  using Total = double;
-  NextDirection<Vector> next;
-  Vector x, q;
-
-  template <class Row>
-  REFRAIN_FUNCTION void operator()(const Row& row, const State& s, double& pq) const {
-    const Index i = row.index();
-    if (may_be_formed && next.formed) {
-      const auto pi = next.p.first(i), qi = row.times(next.p.first);
-      pq += double{pi} * qi;
-      row.store(q, qi);
-      return;
-    }
-    const auto xi = x(i), qi = row.times(next.formula(s));  // which brings p_i and z_i to the cache
-    const auto old_pi = next.p.current(s)(i), pi = next.formula(s)(i);
-    pq += double{pi} * qi;
-    row.store(q, qi);
-    row.store(x, next_iterate(xi, old_pi, s));
-    row.store(next.p.next(s), pi);
   }
 };
 
@@ -173,7 +128,7 @@ struct LastStep {
   Vector x;
   Directions<Vector> p;
   REFRAIN_FUNCTION void operator()(Index i, const State& s) const {
-    x(i) = next_iterate(x(i), p.current(s)(i), s);
+    x(i) = s.next_iterate(x(i), p.current(s)(i));
   }
 };
 struct StepOwed {
@@ -192,13 +147,13 @@ class Method {
 
   Method(const Space& space, const A& a)
       : space_(space),
-        two_steps_(two_steps_pay(a)),
+        merged_(merging_pays<Space>(a)),
         r_(space, "cg r", a.rows()),
         p_(space, "cg p", a.rows()),
-        next_p_(two_steps_ ? V(space, "cg next p", a.rows()) : p_),
+        next_p_(merged_ ? V(space, "cg next p", a.rows()) : p_),
         q_(space, "cg q", a.rows()),
         z_(std::same_as<M, NoPreconditioner> ? r_
-           : two_steps_                      ? V(space, "cg z", a.rows())
+           : merged_                         ? V(space, "cg z", a.rows())
                                              : q_) {}  // which is spent by the time z is formed
 
   /// The whole solve of A x = b with the preconditioner M.
@@ -216,31 +171,17 @@ class Method {
     // clang-format on
   }
 
-  const V& r() const { return r_; }
-  const V& q() const { return q_; }
+  /// Two vectors of the workspace, to stand for b and x in a plan.
+  std::pair<V, V> stand_ins() const { return {r_, q_}; }
 
  private:
-  static constexpr bool may_take_two_steps = RowWise<A, Space> && !Space::Memory::host_accessible;
-
-  static constexpr bool may_scatter = requires(const A a) { a.scattered_entries(); };
-
-  /// Whether each row should form the entries of p that it needs. That saves a barrier and a pass
-  /// over p, for a second load per entry of the matrix. It pays on a device, unless many of those
-  /// loads are scattered: on an H100 each such costs about 7 ps.
-  static bool two_steps_pay([[maybe_unused]] const A& a) {
-    if constexpr (may_take_two_steps && may_scatter)
-      return a.scattered_entries() < 500'000 + a.rows() / 2;
-    else
-      return may_take_two_steps;
-  }
-
   auto advance_and_multiply(const A& a, const V& x) const {
-    const auto advance = for_step("advance", two_steps_ ? 0 : x.size(), Advance<V>{x, p_, z_});
-    if constexpr (may_take_two_steps) {
-      const NextDirection<V> next{{p_, next_p_}, z_, !two_steps_};
+    const auto advance = for_step("advance", merged_ ? 0 : x.size(), Advance<V>{x, p_, z_});
+    if constexpr (may_merge<A, Space>) {
+      const NextDirection<V> next{{p_, next_p_}, z_, !merged_};
       return sequence(advance,
                       multiply(space_, "product", a, next, q_,
-                               AdvanceAndCurvature<V, may_scatter>{next, x, q_}, StepLength{}));
+                               AdvanceAndCurvature<V, MayScatter<A>>{next, x, q_}, StepLength{}));
     } else {
       return sequence(advance,
                       multiply(space_, "product", a, p_, q_, Curvature<V>{p_}, StepLength{}));
@@ -248,7 +189,7 @@ class Method {
   }
 
   Space space_;
-  bool two_steps_;
+  bool merged_;
   V r_, p_, next_p_, q_, z_;
 };
 

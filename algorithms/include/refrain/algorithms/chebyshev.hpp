@@ -1,7 +1,7 @@
 #pragma once
 
 #include <refrain/algorithms/chebyshev_steps.hpp>
-#include <refrain/algorithms/jacobi.hpp>
+#include <refrain/algorithms/diagonal.hpp>
 #include <refrain/algorithms/operator.hpp>
 #include <refrain/algorithms/power_iteration.hpp>
 #include <refrain/core/program.hpp>
@@ -18,9 +18,10 @@ struct Degree {};
 ///
 /// The degree is even, which keeps the polynomial positive even if that estimate is too low.
 template <ExecutionSpace Space, Operator<Space> A, int degree = 2>
-  requires HasDiagonal<A, typename A::value_type>
+  requires detail::HasDiagonal<A, typename A::value_type>
 class Chebyshev {
  public:
+  /// The type of an entry.
   using value_type = typename A::value_type;
   static_assert(2 <= degree && degree <= 16 && degree % 2 == 0,
                 "Chebyshev's degree is even, from 2 to 16");
@@ -40,10 +41,10 @@ class Chebyshev {
     fit_weights(space);
   }
 
+  /// The number of rows, and of columns.
   Index rows() const { return weight_.size(); }
 
-  /// For the library's use.
-  detail::chebyshev::Steps<Space, detail::WorkingCopy<Space, A>, degree> working_copy(
+  detail::chebyshev::Steps<Space, detail::WorkingCopy<Space, A>, degree> detail_working_copy(
       const Space& space) const {
     return {space, detail::working_copy(space, a_), weight_};
   }

@@ -59,7 +59,7 @@ template <class Space, class A, int degree>
 class Steps {
  public:
   using V = VectorFor<A, Space>;
-  static constexpr bool yields_steps = true, is_steady = Steady<A, Space>;
+  static constexpr bool detail_yields_steps = true, is_steady = Steady<A, Space>;
 
   Steps(const Space& space, const A& a, const V& weight)
       : a_(a),

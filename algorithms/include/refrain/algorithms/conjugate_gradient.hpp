@@ -8,13 +8,15 @@ namespace refrain {
 /// Solves A x = b for a symmetric positive definite operator, with the stopping test in the
 /// space's memory. It owns a workspace of three to five vectors, and shares the operators' Views.
 /// Its members are described in <refrain/algorithms/solver.hpp>.
-template <ExecutionSpace Space, Operator<Space> A, PreconditionerFor<A, Space> M = NoPreconditioner>
+template <ExecutionSpace Space, Operator<Space> A,
+          detail::PreconditionerFor<A, Space> M = NoPreconditioner>
 class ConjugateGradient : public detail::Solver<detail::cg::Method, Space, A, M> {
  public:
   using detail::Solver<detail::cg::Method, Space, A, M>::Solver;
 };
 
-template <ExecutionSpace Space, Operator<Space> A, PreconditionerFor<A, Space> M>
+/// The template arguments follow from the constructor's.
+template <ExecutionSpace Space, Operator<Space> A, detail::PreconditionerFor<A, Space> M>
 ConjugateGradient(Space, A, M, SolveOptions = {}) -> ConjugateGradient<Space, A, M>;
 template <ExecutionSpace Space, Operator<Space> A>
 ConjugateGradient(Space, A, SolveOptions = {}) -> ConjugateGradient<Space, A>;

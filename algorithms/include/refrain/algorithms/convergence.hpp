@@ -72,8 +72,8 @@ class Convergence {
     else if (iterations_ >= limit_)
       status_ = SolveStatus::iteration_limit;
     else if (idle_runs_ >= (broke_down_ ? patience + 2 : patience))
-      status_ =
-          broke_down_ || norm > 1024 * least_ ? SolveStatus::breakdown : SolveStatus::stagnated;
+      status_ = broke_down_ || norm > lost_ground * least_ ? SolveStatus::breakdown
+                                                           : SolveStatus::stagnated;
     else
       start_run(norm, goal);
   }
@@ -121,6 +121,10 @@ class Convergence {
   /// This many idle runs in a row mean stagnation. Near the limit of rounding one is common.
   /// Breakdowns get two more, as each restart draws new luck.
   static constexpr int patience = 3;
+  /// A solve that stalls this many times above its least residual has broken down instead.
+  static constexpr double lost_ground = 1024;
+  /// What a restart aims at as a share of the goal, and after a drift as a share of the residual.
+  static constexpr double widest_margin = 0.25, narrowest_margin = 0.8, short_run = 1.0 / 64;
 
   Convergence(std::string_view solver, const SolveOptions& options, Index rows, double epsilon,
               int largest_exponent);
@@ -137,8 +141,9 @@ class Convergence {
     // A restart aims under the goal, since the last run missed it. No run goes further than the
     // recurrence can follow the true residual; and after one that drifted, the next goes only a
     // short way, to learn cheaply whether rounding allows any more.
-    const double margin = missed ? std::fmin(std::fmax(goal / norm, 0.25), 0.8) : 1;
-    const double deepest = drifted ? 1.0 / 64 : epsilon_;
+    const double margin =
+        missed ? std::fmin(std::fmax(goal / norm, widest_margin), narrowest_margin) : 1;
+    const double deepest = drifted ? short_run : epsilon_;
     const double aim = std::fmax(margin * goal * scale_, deepest * (norm * scale_));
     aim_squared_ = aim * aim;
     run_squared_ = (norm * scale_) * (norm * scale_);

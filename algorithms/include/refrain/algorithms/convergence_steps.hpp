@@ -100,7 +100,7 @@ struct AccurateResidual {
   template <class Team, class State>
   REFRAIN_FUNCTION void operator()(const Team& team, const State&, Norm& norm) const {
     const Index i = team.index();
-    const double ri = a.residual(team, i, b(i), x);
+    const double ri = a.detail_residual(team, i, b(i), x);
     if (team.lane() == 0) r(i) = static_cast<typename Out::value_type>(ri);
     norm.add(ri);
   }
@@ -129,8 +129,9 @@ struct AddToReport {
 /// Computes r = b - A x afresh, and from it finishes the solve or starts a run.
 template <class Space, class A, class In, class Out>
 auto check_true_residual(const Space& space, const A& a, const In& b, const Out& x, const Out& r) {
-  if constexpr (LaysOutSteps<A> ||
-                requires(const typename Space::Team team) { a.residual(team, Index{}, b(0), x); }) {
+  if constexpr (LaysOutSteps<A> || requires(const typename Space::Team team) {
+                  a.detail_residual(team, Index{}, b(0), x);
+                }) {
     const auto rows = [&]<class Part>(const Part& part) {
       return reduce_step("true residual", SmallTeams{part.rows(), part.lanes()}, Sum<Norm>{},
                          AccurateResidual<Part, In, Out>{part, b, x, r}, CheckResidualNorm{});

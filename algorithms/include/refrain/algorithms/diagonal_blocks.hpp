@@ -163,7 +163,7 @@ struct SolveBlock {
 /// Block Jacobi in a solver: like a diagonal preconditioner, it needs no step of its own.
 template <class Blocks>
 struct BlockSteps {
-  static constexpr bool yields_steps = true, is_steady = true;
+  static constexpr bool detail_yields_steps = true, is_steady = true;
   Blocks inverses;
 
   template <class Space, class Next, class Vector, class Update>

@@ -1,7 +1,12 @@
 #pragma once
 
 // Particle swarm optimisation, after Kennedy and Eberhart. A particle has a position x, a velocity
-// v and the best position p that it has seen; g is the best that it knows of from the others.
+// v and the best position p that it has seen; g is the best that it knows of from the others. A
+// round is one step over the particles, and one reduction:
+//
+//   steer    v = w v + c1 r1 (p - x) + c2 r2 (g - x)    x = x + v     (in round 0, scatter)
+//   judge    p = x if f(x) < f(p)
+//   reduce   the leader is the particle with the least f(p)
 //
 // A particle has two slots for positions. One holds p, which other particles read. The next x goes
 // in the other, and if it is better the two change roles. So moving and evaluating are one step
@@ -17,8 +22,8 @@
 #include <refrain/algorithms/objective.hpp>
 #include <refrain/algorithms/swarm_state.hpp>
 #include <refrain/core/collective.hpp>
-#include <refrain/core/copy.hpp>
 #include <refrain/core/philox.hpp>
+#include <refrain/core/upload.hpp>
 #include <refrain/core/view.hpp>
 
 namespace refrain::detail::swarm {
@@ -32,7 +37,7 @@ struct alignas(2 * sizeof(T)) Interval {
 /// What a particle remembers from one round to the next. With padding, nvcc would store it a byte
 /// at a time.
 template <class T>
-struct alignas(2 * sizeof(T)) Memo {
+struct alignas(2 * sizeof(T)) Particle {
   using Slot = std::conditional_t<sizeof(T) == 8, std::uint32_t, std::uint16_t>;
 
   /// The value at p.
@@ -77,7 +82,7 @@ struct Flock {
   /// For each particle its two slots, then its velocity.
   View<T*, Memory> rows;
   /// Two for each particle. A round reads one and writes the other, as neighbours read them too.
-  View<Memo<T>*, Memory> memos;
+  View<Particle<T>*, Memory> particles;
   View<const Interval<T>*, Memory> box;
   View<const T*, Memory> guess;
   /// The best values of this slice, or empty.
@@ -91,7 +96,7 @@ struct Flock {
   /// Gives particle i its next position. The lanes share its dimensions, and no barrier follows.
   template <class Team>
   REFRAIN_FUNCTION Position<T> move(const Team& team, int i, const State& s) const {
-    const Memo<T> own = memo(i, s);
+    const Particle<T> own = particle_at(i, s);
     const Best guide = guide_of(i, own, s);
     T* next_x = row(i, own.idle_slot());
     if (guide.value == no_value)
@@ -103,20 +108,20 @@ struct Flock {
 
   /// Where `move` has put particle i.
   REFRAIN_FUNCTION Position<T> position(int i, const State& s) const {
-    return {row(i, memo(i, s).idle_slot()), dimensions};
+    return {row(i, particle_at(i, s).idle_slot()), dimensions};
   }
 
   /// p = x if f(x) < f(p). Until it has seen a finite value, a particle's p follows its x.
-  REFRAIN_FUNCTION void judge(int i, const State& s, T value, Standing& standing) const {
+  REFRAIN_FUNCTION void judge(int i, const State& s, T value, RoundResult& outcome) const {
     const bool failed = !is_finite(value);
-    Memo<T> next = memo(i, s);
+    Particle<T> next = particle_at(i, s);
     next.x_slot = next.idle_slot();
     if (next.value == no_value || (!failed && value < next.value))
       next = {failed ? highest<T> : value, next.x_slot, next.x_slot};
-    memos(memo_index(i, s.round() + 1)) = next;
+    particles(particle_index(i, s.round() + 1)) = next;
     if (i == 0) note_best(s);
     const Best best = best_of(i, next);
-    standing = Contest::join(standing, {best.value, best.place, failed ? 1U : 0U});
+    outcome = FindLeader::join(outcome, {best.value, best.place, failed ? 1U : 0U});
   }
 
   /// Adds the last round's best value to the history.
@@ -128,7 +133,9 @@ struct Flock {
   REFRAIN_FUNCTION bool holds(const Best& best) const {
     return first <= best.particle() && best.particle() < first + count;
   }
-  REFRAIN_FUNCTION Best own_best(int i, const State& s) const { return best_of(i, memo(i, s)); }
+  REFRAIN_FUNCTION Best own_best(int i, const State& s) const {
+    return best_of(i, particle_at(i, s));
+  }
   REFRAIN_FUNCTION const T* own_position(const Best& best) const {
     return row(best.particle() - first, best.slot());
   }
@@ -187,7 +194,7 @@ struct Flock {
   }
 
   /// The best that particle i hears of. On a ring that is its own only if its neighbours have none.
-  REFRAIN_FUNCTION Best guide_of(int i, const Memo<T>& own, const State& s) const {
+  REFRAIN_FUNCTION Best guide_of(int i, const Particle<T>& own, const State& s) const {
     if (topology == Topology::global) return s.leader();
     const Best heard = better(neighbour(i - 1, s), neighbour(i + 1, s));
     return heard.value != no_value ? heard : best_of(i, own);
@@ -207,15 +214,15 @@ struct Flock {
     return own_position(guide);
   }
 
-  REFRAIN_FUNCTION Best best_of(int i, const Memo<T>& its) const {
+  REFRAIN_FUNCTION Best best_of(int i, const Particle<T>& its) const {
     return {its.value, 2 * static_cast<std::uint32_t>(first + i) + its.p_slot};
   }
 
   /// Round 0 ignores what an earlier run left.
-  REFRAIN_FUNCTION Memo<T> memo(int i, const State& s) const {
-    return s.round() == 0 ? Memo<T>{} : memos(memo_index(i, s.round()));
+  REFRAIN_FUNCTION Particle<T> particle_at(int i, const State& s) const {
+    return s.round() == 0 ? Particle<T>{} : particles(particle_index(i, s.round()));
   }
-  REFRAIN_FUNCTION unsigned memo_index(unsigned i, Index round) const {
+  REFRAIN_FUNCTION unsigned particle_index(unsigned i, Index round) const {
     return (round & 1 ? count : 0) + i;
   }
 };
@@ -230,7 +237,7 @@ Flock<T, Memory, Others> make_flock(const Space& space, const SwarmOptions<T>& o
   for (Index d = 0; d < dimensions; ++d) box[d] = {options.lower[d], options.upper[d]};
   return {.rows{space, "swarm particles",
                 share.count * Flock<T, Memory, Others>::rows_each * dimensions},
-          .memos{space, "swarm values", 2 * share.count},
+          .particles{space, "swarm values", 2 * share.count},
           .box = upload<Interval<T>>(space, "swarm box", box),
           .guess = upload<T>(space, "swarm guess", options.guess),
           .history = history,

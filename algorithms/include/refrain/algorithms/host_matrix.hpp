@@ -4,18 +4,20 @@
 #include <string_view>
 #include <vector>
 
-#include <refrain/core/copy.hpp>
 #include <refrain/core/csr_view.hpp>
+#include <refrain/core/upload.hpp>
 
 namespace refrain {
 
 /// A sparse matrix in compressed rows, in host memory, as read from a file or generated.
 /// Those list each row by increasing column, with no column twice.
 struct HostMatrix {
+  /// Its size, which need not be square.
   Index rows = 0;
   Index columns = 0;
   /// Row i has the entries `offsets[i]` to `offsets[i + 1] - 1`.
   std::vector<int> offsets = {0};
+  /// Of each entry, with columns counted from 0.
   std::vector<int> column_indices = {};
   std::vector<double> values = {};
 };

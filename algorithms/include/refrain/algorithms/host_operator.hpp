@@ -7,9 +7,9 @@
 #include <utility>
 #include <vector>
 
-#include <refrain/core/copy.hpp>
 #include <refrain/core/error.hpp>
 #include <refrain/core/foreign_work.hpp>
+#include <refrain/core/upload.hpp>
 
 namespace refrain {
 
@@ -19,8 +19,11 @@ namespace refrain {
 template <std::floating_point T = double>
 class HostOperator {
  public:
+  /// The type of an entry.
   using value_type = T;
+  /// Computes `out = A in` in host memory.
   using Function = std::function<void(std::span<const T> in, std::span<T> out)>;
+  /// `apply` always queues the same, so a solver records it once.
   static constexpr bool is_steady = true;
 
   /// `function(in, out)` sets all of `out`. What it throws comes out of the solve.
@@ -29,6 +32,7 @@ class HostOperator {
     if (!*function_) detail::fail("HostOperator", {}, "the function is empty");
   }
 
+  /// The number of rows, and of columns.
   Index rows() const { return rows_; }
 
   /// Sets `out = A in` in a host task. It can be recorded.

@@ -1,77 +1,27 @@
 #pragma once
 
 #include <concepts>
-#include <string_view>
 
-#include <refrain/algorithms/operator.hpp>
-#include <refrain/core/patterns.hpp>
-#include <refrain/core/view.hpp>
+#include <refrain/algorithms/diagonal.hpp>
 
 namespace refrain {
-
-/// An operator of `T` whose `diagonal(i)` kernels can call.
-template <class A, class T>
-concept HasDiagonal = detail::Sized<A> && requires(const A a, Index i) {
-  { a.diagonal(i) } -> std::same_as<T>;
-};
-
-namespace detail {
-
-[[noreturn]] void fail_zero_diagonal(std::string_view preconditioner, Index row);
-/// Throws unless a preconditioner of `rows` is updated from a matrix of as many.
-void check_update_rows(std::string_view preconditioner, Index rows, Index matrix_rows);
-
-template <class A>
-REFRAIN_DETAIL_CALLS_USER auto diagonal_of(const A& a, Index i) {
-  return a.diagonal(i);
-}
-
-/// inverse_i = 1 / A_ii, and if it is wanted, the first row where A_ii is 0.
-template <class A, class Vector>
-struct InvertDiagonal {
-  A a;
-  Vector inverse;
-
-  template <class... Least>
-  REFRAIN_FUNCTION void operator()(Index i, Least&... first_zero) const {
-    const auto entry = diagonal_of(a, i);
-    inverse(i) = 1 / entry;
-    ((first_zero = entry == 0 && i < first_zero ? i : first_zero), ...);
-  }
-};
-
-/// Allocates and waits. Throws, in the name of `preconditioner`, if a diagonal entry is 0.
-template <class Space, class A>
-VectorFor<A, Space> inverse_diagonal(const Space& space, std::string_view preconditioner,
-                                     const A& a) {
-  return collectively(space, [&] {
-    validate_operator(space, a);
-    const Index first_row = first_of(space, a.rows());
-    VectorFor<A, Space> inverse(space, "inverse diagonal", a.rows());
-    Index zero = 0;
-    parallel_reduce(local_of(space), "invert diagonal", inverse.size(), Min<Index>{},
-                    InvertDiagonal<A, VectorFor<A, Space>>{a, inverse}, zero);
-    if (zero < inverse.size()) fail_zero_diagonal(preconditioner, first_row + zero);
-    return inverse;
-  });
-}
-
-}  // namespace detail
 
 /// The preconditioner that divides by a matrix's diagonal, as it was at construction or the last
 /// `update`. Copies share it.
 template <std::floating_point T, MemoryKind Memory>
 class Jacobi {
  public:
+  /// The type of an entry.
   using value_type = T;
+  /// Row i reads only entry i, so a solver applies it without a step of its own.
   static constexpr bool is_diagonal = true;
 
   /// Allocates one vector, and waits. Throws, naming the row, if a diagonal entry is 0 or absent.
-  template <SpaceWith<Memory> Space, HasDiagonal<T> A>
+  template <detail::SpaceWith<Memory> Space, detail::HasDiagonal<T> A>
   Jacobi(const Space& space, const A& a) : inverse_(detail::inverse_diagonal(space, "Jacobi", a)) {}
 
   /// Takes the diagonal anew. It can be recorded, so a zero cannot throw: solves are `non_finite`.
-  template <SpaceWith<Memory> Space, HasDiagonal<T> A>
+  template <detail::SpaceWith<Memory> Space, detail::HasDiagonal<T> A>
   void update(const Space& space, const A& a) const {
     detail::collectively(space,
                          [&, this] { detail::check_update_rows("Jacobi", rows(), a.rows()); });
@@ -79,6 +29,7 @@ class Jacobi {
                  detail::InvertDiagonal<A, View<T*, Memory>>{a, inverse_});
   }
 
+  /// The number of rows, and of columns.
   REFRAIN_FUNCTION Index rows() const { return inverse_.size(); }
 
   /// `v(i)` over the diagonal entry of row i.
@@ -91,6 +42,7 @@ class Jacobi {
   View<T*, Memory> inverse_;
 };
 
+/// The template arguments follow from the constructor's.
 template <ExecutionSpace Space, class A>
 Jacobi(Space, A) -> Jacobi<typename A::value_type, typename Space::Memory>;
 

@@ -12,8 +12,10 @@ namespace refrain {
 template <std::floating_point T = double>
 class Position {
  public:
+  /// The type of a coordinate.
   using value_type = T;
 
+  /// Borrows the coordinates, so that an objective can be called by hand.
   REFRAIN_FUNCTION Position(const T* coordinates, int size) : data_(coordinates), size_(size) {}
 
   /// The number of dimensions.
@@ -22,6 +24,7 @@ class Position {
   REFRAIN_FUNCTION T operator()(Index d) const { return data_[d]; }
   REFRAIN_FUNCTION T operator[](Index d) const { return data_[d]; }
 
+  /// The coordinates as an array, and as a range.
   REFRAIN_FUNCTION const T* data() const { return data_; }
   REFRAIN_FUNCTION const T* begin() const { return data_; }
   REFRAIN_FUNCTION const T* end() const { return data_ + size_; }

@@ -24,44 +24,46 @@ struct AnyVector {
   REFRAIN_FUNCTION T operator()(Index) const { return 0; }
 };
 
-}  // namespace detail
-
 /// An operator with `times(i, v)`: row i times the vector whose entry j is `v(j)`. Kernels copy it.
 template <class A, class Space>
 concept RowOperator =
-    detail::Sized<A> && requires(const A a, Index i, detail::AnyVector<typename A::value_type> v) {
+    Sized<A> && requires(const A a, Index i, AnyVector<typename A::value_type> v) {
       { a.times(i, v) } -> std::convertible_to<typename A::value_type>;
     };
 
 /// An operator whose rows are shared among `lanes()` lanes by `times(team, i, v)`.
 template <class A, class Space>
-concept TeamOperator =
-    detail::Sized<A> && requires(const A a, const typename Space::Team team, Index i,
-                                 detail::AnyVector<typename A::value_type> v) {
-      { a.lanes() } -> std::convertible_to<int>;
-      { a.times(team, i, v) } -> std::convertible_to<typename A::value_type>;
-    };
+concept TeamOperator = Sized<A> && requires(const A a, const typename Space::Team team, Index i,
+                                            AnyVector<typename A::value_type> v) {
+  { a.lanes() } -> std::convertible_to<int>;
+  { a.times(team, i, v) } -> std::convertible_to<typename A::value_type>;
+};
 
 /// An operator with `apply(space, in, out)`, which queues `out = A in`. A solver records it anew
 /// for each solve, unless it declares `is_steady`, promising that `apply` always queues the same.
 template <class A, class Space>
-concept OpaqueOperator =
-    detail::Sized<A> &&
-    requires(const A a, const Space space, detail::VectorFor<A, Space> v) { a.apply(space, v, v); };
+concept OpaqueOperator = Sized<A> && requires(const A a, const Space space, VectorFor<A, Space> v) {
+  a.apply(space, v, v);
+};
 
-/// A square matrix or preconditioner, known by its product with a vector.
-template <class A, class Space>
-concept Operator = TeamOperator<A, Space> || RowOperator<A, Space> || OpaqueOperator<A, Space>;
+}  // namespace detail
 
-/// A RowOperator that declares `is_diagonal`, promising that row i reads only `v(i)`. As a
-/// preconditioner it needs no step of its own.
+/// A square matrix or preconditioner, known by its product with a vector. It has `value_type`,
+/// `rows()` and one of `times(i, v)`, `lanes()` with `times(team, i, v)`, and
+/// `apply(space, in, out)`, as described above.
 template <class A, class Space>
-concept DiagonalOperator = A::is_diagonal && RowOperator<A, Space>;
+concept Operator = detail::TeamOperator<A, Space> || detail::RowOperator<A, Space> ||
+                   detail::OpaqueOperator<A, Space>;
 
 /// The identity, as a preconditioner.
 struct NoPreconditioner {};
 
 namespace detail {
+
+/// A RowOperator that declares `is_diagonal`, promising that row i reads only `v(i)`. As a
+/// preconditioner it needs no step of its own.
+template <class A, class Space>
+concept DiagonalOperator = A::is_diagonal && RowOperator<A, Space>;
 
 template <class A, class Space>
 concept RowWise = TeamOperator<A, Space> || RowOperator<A, Space>;
@@ -70,12 +72,12 @@ concept RowWise = TeamOperator<A, Space> || RowOperator<A, Space>;
 /// memory, so that solvers can share the operator across queues and branches.
 template <class A, class Space>
 concept HasWorkingCopy =
-    Sized<A> && requires(const A a, const Space space) { a.working_copy(space); };
+    Sized<A> && requires(const A a, const Space space) { a.detail_working_copy(space); };
 
 template <class Space, class A>
 auto working_copy(const Space& space, const A& a) {
   if constexpr (HasWorkingCopy<A, Space>)
-    return a.working_copy(space);
+    return a.detail_working_copy(space);
   else
     return a;
 }
@@ -85,12 +87,12 @@ using WorkingCopy = decltype(working_copy(std::declval<Space>(), std::declval<A>
 
 /// A working copy whose member `steps` takes the place of `precondition`.
 template <class M>
-concept YieldsSteps = M::yields_steps;
+concept YieldsSteps = M::detail_yields_steps;
 
 /// A working copy that needs more than one step. Its `product_steps(in, rows)` and
 /// `residual_steps(x, rows)` give them, where `rows(a)` is the step over the rows of any `a`.
 template <class A>
-concept LaysOutSteps = A::lays_out_steps;
+concept LaysOutSteps = A::detail_lays_out_steps;
 
 template <class A>
 concept DeclaredSteady = A::is_steady;
@@ -102,8 +104,8 @@ concept Steady = std::same_as<A, NoPreconditioner> || RowWise<A, Space> || Decla
 /// The entries of a matrix whose rows and columns are both this rank's.
 template <class A>
 const auto& own_block(const A& a) {
-  if constexpr (requires { a.own_block(); })
-    return a.own_block();
+  if constexpr (requires { a.detail_own_block(); })
+    return a.detail_own_block();
   else
     return a;
 }
@@ -114,15 +116,14 @@ using OwnBlock = std::remove_cvref_t<decltype(own_block(std::declval<A>()))>;
 /// Lets an operator that can check its own contents do so.
 template <class Space, class A>
 void validate_operator(const Space& space, const A& a) {
-  if constexpr (requires { a.validate(space); }) a.validate(space);
+  if constexpr (requires { a.detail_validate(space); }) a.detail_validate(space);
 }
-
-}  // namespace detail
 
 /// What a solver for the operator `A` accepts as its preconditioner.
 template <class M, class A, class Space>
 concept PreconditionerFor = std::same_as<M, NoPreconditioner> ||
-                            ((Operator<M, Space> || detail::HasWorkingCopy<M, Space>) &&
+                            ((Operator<M, Space> || HasWorkingCopy<M, Space>) &&
                              std::same_as<typename M::value_type, typename A::value_type>);
 
+}  // namespace detail
 }  // namespace refrain

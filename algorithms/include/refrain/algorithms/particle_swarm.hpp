@@ -33,6 +33,7 @@ class ParticleSwarm {
   using Memory = typename Space::Memory;
 
  public:
+  /// The type of a coordinate, and of the objective's value.
   using value_type = T;
 
   /// Allocates the swarm, and waits. Throws if an option is out of range.
@@ -96,7 +97,7 @@ class ParticleSwarm {
     together([&, this] {
       allocate_for_asking();
       State s = state_.get();
-      if (s.flying()) s = first_;
+      if (s.round_due()) s = first_;
       if (!s.asked()) {
         history_.keep(s);
         s.ask();
@@ -122,10 +123,6 @@ class ParticleSwarm {
       return report_.get().last;
     });
   }
-  /// The same, from a View.
-  SwarmProgress tell(const View<const T*, Host>& values) {
-    return tell(std::span(values.data(), values.size()));
-  }
 
   /// The last progress and the running totals, for kernels or the host to read. `set({})` clears
   /// it.
@@ -150,7 +147,7 @@ class ParticleSwarm {
         particles_(options.particles),
         lanes_(options.lanes),
         first_(first),
-        history_(space, options.history, options.stop.iterations),
+        history_(space, options.history, options.stop.max_iterations),
         post_(space, options),
         flock_(detail::swarm::make_flock(space, options, history_.buffer(), post_.others())),
         state_(space, "swarm", first_),
@@ -173,8 +170,8 @@ class ParticleSwarm {
 
   /// The rules that every rank has, in which a target of 0.1 is met by 0.1f.
   static SwarmStop agreed(const Space& space, SwarmStop stop) {
-    detail::require_same(space, detail::swarm::name, "stopping rules", stop.iterations, stop.target,
-                         stop.stall_window, stop.stall_tolerance);
+    detail::require_same(space, detail::swarm::name, "stopping rules", stop.max_iterations,
+                         stop.target, stop.stall_window, stop.stall_tolerance);
     if (stop.target && std::fabs(*stop.target) <= std::numeric_limits<T>::max())
       stop.target = static_cast<T>(*stop.target);
     return stop;

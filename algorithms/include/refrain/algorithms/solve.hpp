@@ -10,6 +10,7 @@ namespace refrain {
 
 /// When a solve stops: at `|b - A x| <= max(rtol |b|, atol)` in the 2-norm, or at the limit.
 struct SolveOptions {
+  /// The tolerances, relative and absolute, which are finite and at least 0.
   double rtol = 1e-8;
   double atol = 0;
   /// Ten times the rows, unless set.
@@ -18,12 +19,17 @@ struct SolveOptions {
 
 /// Why a solve stopped.
 enum class SolveStatus : std::uint8_t {
+  /// Only in a SolveReport that has seen no such solve.
+  not_run,
   /// The true residual, computed afresh from x, meets the tolerance.
   converged,
+  /// `max_iterations` were used.
   iteration_limit,
   /// Rounding keeps the true residual above the tolerance.
   stagnated,
+  /// CG met a direction p with p . A p <= 0.
   matrix_not_positive_definite,
+  /// CG met a residual r with r . M r <= 0.
   preconditioner_not_positive_definite,
   /// A NaN or an infinity was in the matrix, b or the guess, or arose by overflow.
   non_finite,
@@ -38,6 +44,7 @@ std::string_view to_string(SolveStatus status);
 
 /// How a solve ended. Failing to converge is a result, not an exception.
 struct SolveResult {
+  /// Why it stopped, and after how many iterations.
   SolveStatus status;
   Index iterations;
   /// `|b - A x| / |b|` for the x returned, and 0 if b is 0.
@@ -46,6 +53,7 @@ struct SolveResult {
 
 /// What a monitor sees of a solve.
 struct SolveProgress {
+  /// Those done so far.
   Index iterations;
   /// `|b - A x| / |b|` as the recurrence has it. Rounding may keep the true one higher.
   double relative_residual;
@@ -53,6 +61,7 @@ struct SolveProgress {
 
 /// A solver's last result and running totals, so that a failure inside a graph does not go unseen.
 struct SolveReport {
+  /// The latest solve, and how many have finished.
   SolveResult last;
   Index solves;
   /// The sum over all solves.

@@ -23,6 +23,7 @@ SolveResult last_result(std::string_view solver, const SolveReport& report);
 template <template <class, class, class> class Method, class Space, class A, class M>
 class Solver {
  public:
+  /// The type of an entry, and those of x and b.
   using value_type = typename A::value_type;
   using Vector = View<value_type*, typename Space::Memory>;
   using ConstVector = View<const value_type*, typename Space::Memory>;
@@ -71,8 +72,14 @@ class Solver {
   /// The last result and the running totals, for kernels or the host to read. `set({})` clears it.
   Scalar<SolveReport, typename Space::Memory> report() const { return report_; }
 
+  /// The constructor's, to pass on beside a monitor.
+  const SolveOptions& options() const { return options_; }
+
   /// How a solve is run on this space, and why.
-  Plan plan() const { return refrain::plan(space_, state_, program(method_.q(), method_.r())); }
+  Plan plan() const {
+    const auto [b, x] = method_.stand_ins();
+    return refrain::plan(space_, state_, program(b, x));
+  }
 
  private:
   using Product = WorkingCopy<Space, A>;

@@ -12,8 +12,8 @@
 #include <refrain/algorithms/sparse_packing.hpp>
 #include <refrain/algorithms/sparse_product.hpp>
 #include <refrain/algorithms/triplet.hpp>
-#include <refrain/core/copy.hpp>
 #include <refrain/core/csr_view.hpp>
+#include <refrain/core/upload.hpp>
 
 namespace refrain {
 
@@ -25,10 +25,11 @@ namespace refrain {
 template <std::floating_point T, MemoryKind Memory>
 class SparseMatrix {
  public:
+  /// The type of an entry.
   using value_type = T;
 
   /// From compressed rows in the space's memory, as in CsrView, with `int` or `Index` offsets.
-  template <SpaceWith<Memory> Space, class Offset>
+  template <detail::SpaceWith<Memory> Space, class Offset>
     requires std::same_as<const Offset, const int> || std::same_as<const Offset, const Index>
   SparseMatrix(const Space& space, const View<Offset*, Memory>& offsets,
                const View<const int*, Memory>& columns, const View<const T*, Memory>& values) {
@@ -36,11 +37,11 @@ class SparseMatrix {
     build(detail::local_of(space), {starts.begin(), starts.end()}, columns, values);
   }
 
-  template <SpaceWith<Memory> Space>
+  template <detail::SpaceWith<Memory> Space>
   SparseMatrix(const Space& space, const CsrView<T, Memory>& a)
-      : SparseMatrix(space, a.offsets(), a.columns(), a.values()) {}
+      : SparseMatrix(space, a.offsets(), a.column_indices(), a.values()) {}
 
-  template <SpaceWith<Memory> Space>
+  template <detail::SpaceWith<Memory> Space>
   SparseMatrix(const Space& space, const HostMatrix& a) {
     detail::check_square("SparseMatrix", a);
     build(detail::local_of(space), {a.offsets.begin(), a.offsets.end()},
@@ -48,7 +49,7 @@ class SparseMatrix {
   }
 
   /// From triplets in any order. Those in the same place add up.
-  template <SpaceWith<Memory> Space>
+  template <detail::SpaceWith<Memory> Space>
   SparseMatrix(const Space& space, Index rows, const std::vector<Triplet<T>>& triplets) {
     const auto sorted = detail::sparse::sort_triplets(rows, triplets);
     assembly_ = {detail::upload<Index>(space, "triplet groups", sorted.groups),
@@ -59,15 +60,15 @@ class SparseMatrix {
           staged<T>(space, values));
   }
 
-  /// For the library's use: checked rows, whose columns may lie outside the square.
-  template <SpaceWith<Memory> Space>
+  /// Checked rows, whose columns may lie outside the square.
+  template <detail::SpaceWith<Memory> Space>
   SparseMatrix(const Space& space, const detail::sparse::WideRows<T>& a) {
     store(space, a.offsets, staged<int>(space, a.columns), staged<T>(space, a.values));
   }
 
   /// Queues new values for the same pattern, one for each that it was built from and in their
   /// order. Solvers and recordings that hold the matrix see them. It can be recorded.
-  template <SpaceWith<Memory> Space>
+  template <detail::SpaceWith<Memory> Space>
   void update(const Space& space, const View<const T*, Memory>& values) const {
     detail::sparse::check_update_size(given_, values.size());
     pack(space, "pack values", detail::sparse::PutValue<T, Memory>{values, assembly_});
@@ -98,13 +99,12 @@ class SparseMatrix {
     return times(Lane(i, {}), i, v);
   }
 
-  /// For the library's use.
-  template <SpaceWith<Memory> Space>
-  detail::sparse::Product<T, Memory> working_copy(const Space& space) const {
+  template <detail::SpaceWith<Memory> Space>
+  detail::sparse::Product<T, Memory> detail_working_copy(const Space& space) const {
     return {space, rows_, scattered_, lanes_, slices_, pieces_};
   }
-  /// For the library's use: longer rows are multiplied in a step of their own.
-  Index longest_short_row() const { return sources_.longest; }
+  /// Longer rows are multiplied in a step of their own.
+  Index detail_longest_short_row() const { return sources_.longest; }
 
  private:
   using Lane = detail::BasicTeam<detail::OneLane<>>;
@@ -180,6 +180,7 @@ class SparseMatrix {
   detail::sparse::Assembly<Memory> assembly_;
 };
 
+/// The template arguments follow from the constructor's.
 template <ExecutionSpace Space, class Offsets, class Columns, class T, class Memory>
 SparseMatrix(Space, Offsets, Columns, View<T*, Memory>)
     -> SparseMatrix<std::remove_const_t<T>, Memory>;

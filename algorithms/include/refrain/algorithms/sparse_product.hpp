@@ -30,7 +30,7 @@ template <class T, class Memory>
 class Product {
  public:
   using value_type = T;
-  static constexpr bool lays_out_steps = true;
+  static constexpr bool detail_lays_out_steps = true;
 
   template <class Space>
   Product(const Space& space, Index rows, Index scattered, int lanes,
@@ -40,7 +40,7 @@ class Product {
   }
 
   Index rows() const { return rows_; }
-  Index scattered_entries() const { return scattered_; }
+  Index detail_scattered_entries() const { return scattered_; }
   int lanes() const { return lanes_; }
 
   template <class In, class Rows>
@@ -63,7 +63,7 @@ class Product {
   }
   /// As in CsrView.
   template <class Team, class Vector>
-  REFRAIN_FUNCTION double residual(const Team& team, Index i, T b, const Vector& v) const {
+  REFRAIN_FUNCTION double detail_residual(const Team& team, Index i, T b, const Vector& v) const {
     if (const auto [first, end] = pieces_of(i); first < end)
       return -(Compensated{-b} + team_sum<Compensated>(team, first, end, [&, this](int k) {
                  return sums_(k);

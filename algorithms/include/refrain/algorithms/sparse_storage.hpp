@@ -7,9 +7,9 @@
 #include <cstdint>
 
 #include <refrain/algorithms/sparse_layout.hpp>
-#include <refrain/core/copy.hpp>
 #include <refrain/core/reducers.hpp>
 #include <refrain/core/team.hpp>
+#include <refrain/core/upload.hpp>
 #include <refrain/core/view.hpp>
 
 namespace refrain::detail::sparse {

@@ -20,7 +20,7 @@ enum class Topology : std::uint8_t {
 /// When a run stops: at the first of these rules that is met.
 struct SwarmStop {
   /// The most moves of the swarm. It is evaluated once before the first.
-  Index iterations = 1000;
+  Index max_iterations = 1000;
   /// Stop at a value no greater than this.
   std::optional<double> target = std::nullopt;
   /// Stop when this many iterations in a row have together gained no more than `stall_tolerance`.
@@ -37,8 +37,11 @@ struct SwarmOptions {
   std::vector<T> upper;
   /// A point in the box, or empty. Particle 0 starts there, so the result is never worse.
   std::vector<T> guess = {};
+  /// On a GPU a thousand cost little more.
   Index particles = 64;
+  /// It fixes every draw, on every backend.
   std::uint64_t seed = 0;
+  /// Whom a particle hears, and when the run ends.
   Topology topology = Topology::global;
   SwarmStop stop = {};
   /// Whether to keep the best value after each iteration.

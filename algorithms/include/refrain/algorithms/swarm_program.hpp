@@ -23,53 +23,54 @@ Formation choose_formation(Capacity capacity, int particles, int dimensions, int
 
 /// A team moves its particle, then evaluates it.
 template <class F, class Objective>
-struct FlyTogether {
+struct MoveAndEvaluateByTeam {
   using Weight = Costly;
   F flock;
   Objective objective;
 
   template <class Team>
-  REFRAIN_FUNCTION void operator()(const Team& team, const State& s, Standing& standing) const {
+  REFRAIN_FUNCTION void operator()(const Team& team, const State& s, RoundResult& outcome) const {
     const int i = static_cast<int>(team.index());
     const auto x = flock.move(team, i, s);
     team.barrier();
     const auto value = static_cast<typename F::value_type>(call_user(objective, team, x));
-    if (team.lane() == 0) flock.judge(i, s, value, standing);
+    if (team.lane() == 0) flock.judge(i, s, value, outcome);
   }
 };
 
 /// A team moves each particle of its group, which keeps the lanes' accesses side by side. Then each
 /// lane evaluates one.
 template <class F, class Objective>
-struct FlyApart {
+struct MoveAndEvaluateByLane {
   using Weight = Costly;
   F flock;
   Objective objective;
   int group;
 
   template <class Team>
-  REFRAIN_FUNCTION void operator()(const Team& team, const State& s, Standing& standing) const {
+  REFRAIN_FUNCTION void operator()(const Team& team, const State& s, RoundResult& outcome) const {
     const int begin = static_cast<int>(team.index()) * group;
     const int end = flock.count - begin < group ? flock.count : begin + group;
     for (int i = begin; i < end; ++i) flock.move(team, i, s);
     team.barrier();
-    Standing mine = Contest::identity();
+    RoundResult mine = FindLeader::identity();
     team.for_each(begin, end, [&, this](int i) {
       const auto x = flock.position(i, s);
       flock.judge(i, s, static_cast<typename F::value_type>(call_user(objective, x)), mine);
     });
     if (group > 1)
-      mine = team.reduce(team.size(), Contest{}, [own = mine](int, Standing& all) { all = own; });
-    standing = Contest::join(standing, mine);
+      mine = team.reduce(team.size(), FindLeader{},
+                         [own = mine](int, RoundResult& all) { all = own; });
+    outcome = FindLeader::join(outcome, mine);
   }
 };
 
-struct Flying {
-  REFRAIN_FUNCTION bool operator()(const State& s) const { return s.flying(); }
+struct RoundDue {
+  REFRAIN_FUNCTION bool operator()(const State& s) const { return s.round_due(); }
 };
 
 struct EndRound {
-  REFRAIN_FUNCTION void operator()(State& s, const Standing& standing) const { s.count(standing); }
+  REFRAIN_FUNCTION void operator()(State& s, const RoundResult& outcome) const { s.count(outcome); }
 };
 
 /// Publishes the end of a slice: the leader's position, the report and the last of the history.
@@ -95,15 +96,15 @@ struct Publish {
 /// `hear` come before each move.
 template <bool together, class F, class Hear, class Objective>
 auto rounds(const F& flock, const Hear& hear, Formation formation, const Objective& objective) {
-  const auto repeat = [&](const auto& fly) {
-    return repeat_while(
-        Flying{}, hear,
-        reduce_step("fly", formation.teams(flock.count), Contest{}, fly, EndRound{}));
+  const auto repeat = [&](const auto& body) {
+    return repeat_while(RoundDue{}, hear,
+                        reduce_step("move and evaluate", formation.teams(flock.count), FindLeader{},
+                                    body, EndRound{}));
   };
   if constexpr (together)
-    return repeat(FlyTogether<F, Objective>{flock, objective});
+    return repeat(MoveAndEvaluateByTeam<F, Objective>{flock, objective});
   else
-    return repeat(FlyApart<F, Objective>{flock, objective, formation.group});
+    return repeat(MoveAndEvaluateByLane<F, Objective>{flock, objective, formation.group});
 }
 
 /// Moves a particle, and copies its position to a row of `asked`.
@@ -127,14 +128,14 @@ struct Tell {
   F flock;
   View<const T*, Memory> told;
 
-  REFRAIN_FUNCTION void operator()(Index i, const State& s, Standing& standing) const {
-    flock.judge(static_cast<int>(i), s, told(i), standing);
+  REFRAIN_FUNCTION void operator()(Index i, const State& s, RoundResult& outcome) const {
+    flock.judge(static_cast<int>(i), s, told(i), outcome);
   }
 };
 
 template <class F, class T, class Memory>
 auto tell(const F& flock, const View<T*, Memory>& told) {
-  return reduce_step("tell", flock.count, Contest{}, Tell<F, Memory>{flock, told}, EndRound{});
+  return reduce_step("tell", flock.count, FindLeader{}, Tell<F, Memory>{flock, told}, EndRound{});
 }
 
 }  // namespace refrain::detail::swarm

@@ -13,9 +13,11 @@ namespace refrain {
 enum class SwarmStatus : std::uint8_t {
   /// It has not: a monitor sees this, and `tell` gives it until a rule is met.
   running,
+  /// The three rules of a SwarmStop, in order.
   iteration_limit,
   target_reached,
   stalled,
+  /// A monitor ended the run.
   cancelled,
   /// Every evaluation gave a NaN or an infinity. The value is +infinity, and the position is merely
   /// one in the box.
@@ -27,9 +29,11 @@ std::string_view to_string(SwarmStatus status);
 
 /// How far a run has come. The counts are since it began, over every `resume`.
 struct SwarmProgress {
+  /// Why it stopped, if it has.
   SwarmStatus status;
   /// The least finite value so far.
   double value;
+  /// The moves of the swarm, and the calls of the objective.
   Index iterations;
   Index evaluations;
   /// The evaluations that gave a NaN or an infinity.
@@ -39,10 +43,12 @@ struct SwarmProgress {
 /// How a run ended, and the best point that it found.
 template <std::floating_point T = double>
 struct SwarmResult {
+  /// Why it stopped, if it has.
   SwarmStatus status;
   /// What the objective gave at `position`.
   T value;
   std::vector<T> position;
+  /// The moves of the swarm, and the calls of the objective.
   Index iterations;
   Index evaluations;
   /// The evaluations that gave a NaN or an infinity.
@@ -53,6 +59,7 @@ struct SwarmResult {
 
 /// A swarm's last progress and running totals, so that a failure inside a graph does not go unseen.
 struct SwarmReport {
+  /// As of the latest launch or `tell`.
   SwarmProgress last;
   /// How often the swarm has stopped, and how often with `no_finite_value`.
   Index runs;

@@ -28,18 +28,18 @@ REFRAIN_FUNCTION inline Best better(const Best& a, const Best& b) {
 }
 
 /// What a round of evaluations comes to. It is 16 bytes, as every word adds to a GPU's reduction.
-struct alignas(16) Standing {
+struct alignas(16) RoundResult {
   double value;
   std::uint32_t place;
   std::uint32_t failures;
 };
 
 /// Finds the leader, and counts the failures.
-struct Contest {
-  using value_type = Standing;
+struct FindLeader {
+  using value_type = RoundResult;
 
-  REFRAIN_FUNCTION static Standing identity() { return {Best{}.value, Best{}.place, 0}; }
-  REFRAIN_FUNCTION static Standing join(const Standing& a, const Standing& b) {
+  REFRAIN_FUNCTION static RoundResult identity() { return {Best{}.value, Best{}.place, 0}; }
+  REFRAIN_FUNCTION static RoundResult join(const RoundResult& a, const RoundResult& b) {
     const Best leader = better({a.value, a.place}, {b.value, b.place});
     return {leader.value, leader.place, a.failures + b.failures};
   }
@@ -68,7 +68,7 @@ class State {
   bool operator==(const State&) const = default;
 
   /// Whether the next round is under way. After a program, that means an objective threw in it.
-  REFRAIN_FUNCTION bool flying() const { return flying_; }
+  REFRAIN_FUNCTION bool round_due() const { return round_due_; }
   /// The number of the next round.
   REFRAIN_FUNCTION Index round() const { return rounds_; }
   REFRAIN_FUNCTION Index iterations() const { return rounds_ - 1; }
@@ -77,16 +77,16 @@ class State {
   REFRAIN_FUNCTION const Best& leader() const { return leader_; }
 
   /// Ends a round.
-  REFRAIN_FUNCTION void count(const Standing& standing) {
-    leader_ = {standing.value, standing.place};
-    failures_ += standing.failures;
+  REFRAIN_FUNCTION void count(const RoundResult& outcome) {
+    leader_ = {outcome.value, outcome.place};
+    failures_ += outcome.failures;
     ++rounds_;
-    if (standing.value < mark_ - stall_tolerance_) {
-      mark_ = standing.value;
+    if (outcome.value < mark_ - stall_tolerance_) {
+      mark_ = outcome.value;
       marked_at_ = iterations();
     }
     asked_ = false;
-    flying_ = goes_on();
+    round_due_ = goes_on();
   }
 
   REFRAIN_FUNCTION SwarmStatus status() const {
@@ -117,7 +117,7 @@ class State {
   double target_ = lowest<double>, stall_tolerance_ = 0;
   Index stall_window_ = highest<Index>, limit_ = 0;
   Index slice_start_ = 0, slice_end_ = 0;
-  bool flying_ = false, asked_ = false, cancelled_ = false;
+  bool round_due_ = false, asked_ = false, cancelled_ = false;
 };
 
 }  // namespace refrain::detail::swarm

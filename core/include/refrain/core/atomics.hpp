@@ -11,12 +11,11 @@
 #include <refrain/core/portability.hpp>
 
 namespace refrain {
+namespace detail {
 
 /// An integer or floating-point type of 4 or 8 bytes.
 template <class T>
 concept AtomicNumber = std::is_arithmetic_v<T> && (sizeof(T) == 4 || sizeof(T) == 8);
-
-namespace detail {
 
 /// Tells the Checked space that a kernel's results may rightly depend on the order of its indices.
 inline thread_local bool used_atomics = false;
@@ -44,7 +43,7 @@ REFRAIN_FUNCTION To same_bits(From from) {
 }  // namespace detail
 
 /// Reads `*place`.
-template <AtomicNumber T>
+template <detail::AtomicNumber T>
 REFRAIN_FUNCTION T atomic_load(const T* place) {
   detail::note_atomic();
 #ifdef __CUDA_ARCH__
@@ -57,7 +56,7 @@ REFRAIN_FUNCTION T atomic_load(const T* place) {
 }
 
 /// Sets `*place` to `value`.
-template <AtomicNumber T>
+template <detail::AtomicNumber T>
 REFRAIN_FUNCTION T atomic_exchange(T* place, std::type_identity_t<T> value) {
   detail::note_atomic();
 #ifdef __CUDA_ARCH__
@@ -72,7 +71,7 @@ REFRAIN_FUNCTION T atomic_exchange(T* place, std::type_identity_t<T> value) {
 }
 
 /// Sets `*place` to `desired` if it has the bits of `expected`.
-template <AtomicNumber T>
+template <detail::AtomicNumber T>
 REFRAIN_FUNCTION T atomic_compare_exchange(T* place, std::type_identity_t<T> expected,
                                            std::type_identity_t<T> desired) {
   detail::note_atomic();
@@ -105,8 +104,8 @@ REFRAIN_FUNCTION T atomic_update(T* place, const Next& next) {
 
 }  // namespace detail
 
-/// Adds `value` to `*place`. Integers wrap round.
-template <AtomicNumber T>
+/// Adds `value` to `*place`. Integers wrap round, and a GPU flushes subnormal floats to 0.
+template <detail::AtomicNumber T>
 REFRAIN_FUNCTION T atomic_add(T* place, std::type_identity_t<T> value) {
   detail::note_atomic();
 #ifdef __CUDA_ARCH__
@@ -121,7 +120,7 @@ REFRAIN_FUNCTION T atomic_add(T* place, std::type_identity_t<T> value) {
 }
 
 /// Sets `*place` to `value` if that is less.
-template <AtomicNumber T>
+template <detail::AtomicNumber T>
 REFRAIN_FUNCTION T atomic_min(T* place, std::type_identity_t<T> value) {
 #ifdef __CUDA_ARCH__
   using Word = detail::IntegerWord<T>;
@@ -133,7 +132,7 @@ REFRAIN_FUNCTION T atomic_min(T* place, std::type_identity_t<T> value) {
 }
 
 /// Sets `*place` to `value` if that is greater.
-template <AtomicNumber T>
+template <detail::AtomicNumber T>
 REFRAIN_FUNCTION T atomic_max(T* place, std::type_identity_t<T> value) {
 #ifdef __CUDA_ARCH__
   using Word = detail::IntegerWord<T>;

@@ -42,6 +42,7 @@ struct FirstBadRow {
 template <std::floating_point T, MemoryKind Memory>
 class CsrView {
  public:
+  /// The type of an entry.
   using value_type = T;
 
   /// Throws if the arrays' lengths do not fit together. Solvers check their contents at set-up.
@@ -60,13 +61,13 @@ class CsrView {
   REFRAIN_FUNCTION Index nonzeros() const { return values_.size(); }
   /// The three arrays.
   const View<const int*, Memory>& offsets() const { return offsets_; }
-  const View<const int*, Memory>& columns() const { return columns_; }
+  const View<const int*, Memory>& column_indices() const { return columns_; }
   const View<const T*, Memory>& values() const { return values_; }
   /// The team size that suits the mean row.
   int lanes() const { return lanes_; }
 
-  /// For the library's use: how many entries may read a vector far from their neighbours.
-  Index scattered_entries() const { return nonzeros(); }
+  /// How many entries may read a vector far from their neighbours.
+  Index detail_scattered_entries() const { return nonzeros(); }
 
   /// The entry in row i and column i, or 0 if none is stored.
   REFRAIN_FUNCTION T diagonal(Index i) const {
@@ -91,7 +92,7 @@ class CsrView {
   /// `b - times(team, i, v)`, right to six digits or so however much cancels. On an ill-conditioned
   /// matrix the rounding of a plain sum can be as large as the residual itself.
   template <class Team, class Vector>
-  REFRAIN_FUNCTION double residual(const Team& team, Index i, T b, const Vector& v) const {
+  REFRAIN_FUNCTION double detail_residual(const Team& team, Index i, T b, const Vector& v) const {
     const auto subtract_row = [&, this]<class Total>(const Total& from) {
       return from +
              team.reduce(offsets_(i), offsets_(i + 1), Sum<Total>{}, [&, this](int k, Total& sum) {
@@ -103,8 +104,8 @@ class CsrView {
   }
 
   /// Throws, naming the row, if an offset or a column is out of range. It waits.
-  template <SpaceWith<Memory> Space>
-  void validate(const Space& space) const {
+  template <detail::SpaceWith<Memory> Space>
+  void detail_validate(const Space& space) const {
     Index row = 0;
     parallel_reduce(detail::local_of(space), "check CsrView", rows(), Min<Index>{},
                     detail::FirstBadRow<Memory>{offsets_, columns_}, row);
@@ -117,6 +118,7 @@ class CsrView {
   int lanes_;
 };
 
+/// The template arguments follow from the constructor's.
 template <class Offsets, class Columns, class T, class Memory>
 CsrView(Offsets, Columns, View<T*, Memory>) -> CsrView<std::remove_const_t<T>, Memory>;
 

@@ -27,7 +27,7 @@ Operation describe(const UpdateStep<Update>& step) {
   return {"update_step", std::string(step.label.text())};
 }
 inline Operation describe(const RecordingStep& step) {
-  return step.recording.recorded().as_operation();
+  return step.recording.detail_recorded().as_operation();
 }
 template <class Condition, class Body>
 Operation describe(const Loop<Condition, Body>& loop) {

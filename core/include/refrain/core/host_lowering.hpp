@@ -33,7 +33,7 @@ struct HostRunner {
   void operator()(const UpdateStep<Update>& step) {
     step.update(state);
   }
-  void operator()(const RecordingStep& step) const { step.recording.recorded().launch(); }
+  void operator()(const RecordingStep& step) const { step.recording.detail_recorded().launch(); }
 };
 
 /// The default lowering, which works on any space and defines what the others must compute.

@@ -60,7 +60,7 @@ class Allocation final : public Resource {
 /// that is allocated in it.
 template <class M>
 concept CheckingMemory =
-    requires(int* elements, std::string_view label) { M::describe(elements, label); };
+    requires(int* elements, std::string_view label) { M::detail_describe(elements, label); };
 
 /// Comes before each use of an element on the host. It costs OpenMP's own memory nothing.
 template <class Memory, int rank>

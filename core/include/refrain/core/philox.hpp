@@ -29,6 +29,7 @@ struct RandomBits {
 /// capture it, and draws the same bits on every backend, in any order.
 class Philox {
  public:
+  /// Any seed will do.
   REFRAIN_FUNCTION constexpr explicit Philox(std::uint64_t seed) : seed_(seed) {}
 
   /// The published counter is the low and high words of `first`, then those of `second`. The key is

@@ -49,9 +49,11 @@ struct MDRange {
     }
   }
 
+  /// The two corners.
   Index begin[rank] = {}, end[rank] = {};
 };
 
+/// The template arguments follow from the constructor's.
 template <detail::ExtentOrRange... Dimensions>
 MDRange(Dimensions...) -> MDRange<sizeof...(Dimensions)>;
 
@@ -73,6 +75,7 @@ struct Teams {
     return teams;
   }
 
+  /// The number of teams, and the lanes and bytes of scratch that each asks for.
   Index count;
   int lanes;
   Index scratch_bytes = 0;
@@ -123,8 +126,11 @@ detail::UpTo<P, Length> up_to(P bound, const Length& length) {
   return {bound, length};
 }
 
+namespace detail {
+
 /// What a step runs over: a Policy, or what `up_to` makes of one.
 template <class P>
 concept StepPolicy = Policy<P> || detail::is_up_to<P>;
 
+}  // namespace detail
 }  // namespace refrain

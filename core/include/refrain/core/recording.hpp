@@ -54,7 +54,7 @@ class Recorded : public std::enable_shared_from_this<Recorded> {
 /// It is a cheap handle, and keeps the Views that its work uses alive.
 class Recording {
  public:
-  /// For the library's use; `record` makes a Recording.
+  /// Only `record` makes a Recording.
   explicit Recording(std::shared_ptr<const detail::Recorded> recorded)
       : recorded_(std::move(recorded)) {}
 
@@ -64,8 +64,8 @@ class Recording {
   std::string_view label() const { return recorded_->label(); }
   /// How a launch is run, as "graph" or "replay", and why.
   Plan plan() const { return recorded_->plan(); }
-  /// For the library's use.
-  const detail::Recorded& recorded() const { return *recorded_; }
+
+  const detail::Recorded& detail_recorded() const { return *recorded_; }
 
  private:
   std::shared_ptr<const detail::Recorded> recorded_;
@@ -91,7 +91,7 @@ Recording record_part(const Space& space, std::string_view label, FunctionRef<vo
 template <ExecutionSpace Space, std::invocable Body>
 Recording record(const Space& space, std::string_view label, Body&& body) {
   Recording recording = detail::record_part(space, label, [&] { std::forward<Body>(body)(); });
-  if (detail::Recorder::current() == nullptr) recording.recorded().prepare();
+  if (detail::Recorder::current() == nullptr) recording.detail_recorded().prepare();
   return recording;
 }
 

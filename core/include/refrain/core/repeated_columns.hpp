@@ -5,8 +5,8 @@
 #include <span>
 #include <string_view>
 
-#include <refrain/core/copy.hpp>
 #include <refrain/core/csr_view.hpp>
+#include <refrain/core/upload.hpp>
 
 namespace refrain::detail {
 
@@ -29,10 +29,11 @@ void refuse_repeated_columns(const Space& space, std::string_view operation,
                              const CsrView<T, typename Space::Memory>& a) {
   Index unsorted = 0;
   parallel_reduce(space, "check columns", a.rows(),
-                  CountUnsorted<typename Space::Memory>{a.offsets(), a.columns()}, unsorted);
+                  CountUnsorted<typename Space::Memory>{a.offsets(), a.column_indices()}, unsorted);
   // Within a kernel, the search of an unsorted row would be quadratic.
   if (unsorted > 0)
-    refuse_repeated_columns(operation, download(space, a.offsets()), download(space, a.columns()));
+    refuse_repeated_columns(operation, download(space, a.offsets()),
+                            download(space, a.column_indices()));
 }
 
 }  // namespace refrain::detail

@@ -27,14 +27,15 @@ T read_back(Queue& queue, const T* value) {
 template <class T, MemoryKind Memory>
 class Scalar {
  public:
+  /// The type of the value, which is trivially copyable.
   using value_type = T;
 
   /// Allocates a zeroed value. Throws while recording.
-  template <SpaceWith<Memory> Space>
+  template <detail::SpaceWith<Memory> Space>
   Scalar(const Space& space, std::string_view label) : cell_(space, label, 1) {}
 
   /// Allocates the value and sets it.
-  template <SpaceWith<Memory> Space>
+  template <detail::SpaceWith<Memory> Space>
   Scalar(const Space& space, std::string_view label, const T& value) : Scalar(space, label) {
     set(value);
   }
@@ -43,21 +44,21 @@ class Scalar {
   REFRAIN_FUNCTION T& operator()() const { return cell_(0); }
 
   /// Changes the value in order with other work, without waiting. It can be recorded.
-  void set(const T& value) const { detail::fill(queue(), "Scalar::set", cell_, value); }
+  void set(const T& value) const { detail::fill(detail_queue(), "Scalar::set", cell_, value); }
 
   /// Waits for the queue and gives the value. Throws while recording.
   T get() const {
     detail::Recorder::interrupt("Scalar::get", label(),
                                 "waits; read it afterwards or in a host_task");
-    return detail::read_back<T>(queue(), data());
+    return detail::read_back<T>(detail_queue(), data());
   }
 
   /// The value's address in the space's memory.
   REFRAIN_FUNCTION T* data() const { return cell_.data(); }
   /// The name given at allocation.
   std::string_view label() const { return cell_.label(); }
-  /// For the library's use.
-  detail::Queue& queue() const { return detail::ViewAccess::queue(cell_); }
+
+  detail::Queue& detail_queue() const { return detail::ViewAccess::queue(cell_); }
 
  private:
   View<T*, Memory> cell_;
@@ -69,7 +70,7 @@ namespace detail {
 template <class T, class Memory>
 void check_same_queue(const Queue& queue, std::string_view operation,
                       const Scalar<T, Memory>& scalar) {
-  if (&scalar.queue() != &queue)
+  if (&scalar.detail_queue() != &queue)
     fail(operation, scalar.label(),
          "this Scalar belongs to another queue; make it on the space that runs the work");
 }

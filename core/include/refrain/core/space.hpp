@@ -14,6 +14,7 @@ namespace refrain {
 
 /// Whether a backend can run on this machine.
 struct Availability {
+  /// The answer, which is also what it converts to.
   bool usable = false;
   /// What it would run on, or why it cannot.
   std::string reason;
@@ -34,8 +35,7 @@ struct AnyBody {};
 /// - `launch_reduce(label, domain, reducer, body, result, extra...)` queues `body(member, extra...,
 ///   partial)` and leaves the total in the space's memory.
 /// - `launch_scan(label, domain, reducer, body, total)` queues a `parallel_scan` over a Linear
-/// domain.
-///   `total` is in the space's memory, or null.
+///   domain. `total` is in the space's memory, or null.
 ///
 /// A space may add the members described at `record`, `StaticGraph` and `run`, and in
 /// <capacity.hpp> and <collective.hpp>.
@@ -55,8 +55,11 @@ concept ExecutionSpace = MemoryKind<typename S::Memory> && std::copy_constructib
                            space.launch_scan(label, extent, sum, body, result);
                          };
 
+namespace detail {
+
 /// A space whose kernels work on `Memory`.
 template <class S, class Memory>
 concept SpaceWith = ExecutionSpace<S> && std::same_as<typename S::Memory, Memory>;
 
+}  // namespace detail
 }  // namespace refrain

@@ -39,6 +39,7 @@ class StaticGraph {
  public:
   /// What has happened so far.
   struct Counters {
+    /// How often a body has run.
     Index calls = 0;
     /// Segments that needed a new graph.
     Index built = 0;
@@ -61,6 +62,7 @@ class StaticGraph {
     run([&] { std::forward<Body>(body)(); });
   }
 
+  /// The totals since construction.
   Counters counters() const { return counters_; }
 
  private:

@@ -156,7 +156,7 @@ void inspect_recordings([[maybe_unused]] const Program& program,
                         [[maybe_unused]] const Visit& visit) {
   if constexpr (Program::outline.has_recording)
     inspect(program, [&](const auto& step) {
-      if constexpr (requires { step.recording; }) visit(step.recording.recorded());
+      if constexpr (requires { step.recording; }) visit(step.recording.detail_recorded());
     });
 }
 

@@ -59,7 +59,7 @@ SequenceOf<First, Rest...> flatten(const First& first, const Rest&... rest) {
 
 /// Runs `body(i, state)` for each index, `body(i, j, ..., state)` for each of an MDRange, or
 /// `body(team, state)` for each team.
-template <StepPolicy P, class Body>
+template <detail::StepPolicy P, class Body>
 detail::ForStep<detail::Domain<P>, Body> for_step(std::string_view label, const P& policy,
                                                   const Body& body) {
   return {detail::Label(label), detail::domain_of("for_step", label, policy), body};
@@ -67,7 +67,7 @@ detail::ForStep<detail::Domain<P>, Body> for_step(std::string_view label, const 
 
 /// Reduces with a body that takes the same and then a partial result, and calls
 /// `update(state, total)`. With no indices the total is the reducer's identity.
-template <StepPolicy P, Reducer R, class Body, class Update>
+template <detail::StepPolicy P, Reducer R, class Body, class Update>
 detail::ReduceStep<detail::Domain<P>, R, Body, Update> reduce_step(std::string_view label,
                                                                    const P& policy,
                                                                    const R& reducer,

@@ -21,12 +21,12 @@ struct Slice {
   Index begin, end, step;
 };
 
+namespace detail {
+
 /// What `subview` takes for a dimension: an index, which removes it, `whole`, a Range or a Slice.
 template <class T>
 concept Selector =
     std::integral<T> || std::same_as<T, Whole> || std::same_as<T, Range> || std::same_as<T, Slice>;
-
-namespace detail {
 
 /// Whether these selectors leave no gaps in a View of this layout. Going out from the contiguous
 /// dimension, they must be whole dimensions, then at most one Range, then indices.
@@ -101,7 +101,7 @@ struct Selection {
 /// Part of a View, with which it shares its elements and their ownership. Its layout is
 /// LayoutStride unless the selectors' types show that it has no gaps. Kernels may call it. Outside
 /// a GPU's, it throws if a selector is out of range.
-template <class Data, class Memory, class Layout, Selector... Selectors>
+template <class Data, class Memory, class Layout, detail::Selector... Selectors>
 REFRAIN_FUNCTION typename detail::SubviewOf<Data, Memory, Layout, Selectors...>::Type subview(
     const View<Data, Memory, Layout>& view, Selectors... selectors) {
   static_assert(sizeof...(Selectors) == detail::Stars<Data>::rank,

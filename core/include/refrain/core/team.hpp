@@ -101,7 +101,7 @@ class BasicTeam {
                                             extents...);
   }
 
-  /// For the library's use: joins the lanes' values, and gives every lane the same total.
+  /// Joins the lanes' values, and gives every lane the same total.
   REFRAIN_DETAIL_EITHER_SIDE
   template <Reducer R>
   REFRAIN_FUNCTION friend typename R::value_type joined(const BasicTeam& team, const R& reducer,
@@ -109,7 +109,7 @@ class BasicTeam {
     return team.lanes_.join(reducer, value);
   }
 
-  /// For the library's use: the same lanes at another index.
+  /// The same lanes at another index.
   REFRAIN_FUNCTION friend BasicTeam moved_to(const BasicTeam& team, Index index) {
     return {index, team.lanes_, team.scratch_};
   }

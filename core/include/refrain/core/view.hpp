@@ -59,6 +59,7 @@ struct ViewAccess;
 template <class Data, MemoryKind Memory, class Layout = detail::DefaultLayout<Data, Memory>>
 class View {
  public:
+  /// The type of an element, and the number of indices.
   using value_type = typename detail::Stars<Data>::Element;
   static constexpr int rank = detail::Stars<Data>::rank;
 
@@ -74,7 +75,7 @@ class View {
   View() = default;
 
   /// Allocates zeroed elements. Throws if they do not fit, and while recording.
-  template <SpaceWith<Memory> Space, std::integral... Extents>
+  template <detail::SpaceWith<Memory> Space, std::integral... Extents>
     requires(sizeof...(Extents) == rank && detail::DenseLayout<Layout>)
   View(const Space& space, std::string_view label, Extents... extents)
       : View(&space.queue(), label, {{static_cast<Index>(extents)...}}) {}
@@ -157,7 +158,7 @@ class View {
       : shape_{extents},
         owner_(new detail::Allocation(queue, label, sizeof(value_type), {extents.at, rank})) {
     data_ = static_cast<value_type*>(static_cast<const detail::Allocation*>(owner_.get())->data());
-    if constexpr (detail::CheckingMemory<Memory>) Memory::describe(data_, label);
+    if constexpr (detail::CheckingMemory<Memory>) Memory::detail_describe(data_, label);
   }
 
   REFRAIN_FUNCTION void check_borrowed() const {

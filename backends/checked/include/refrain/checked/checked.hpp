@@ -17,9 +17,11 @@ namespace refrain {
 /// bounds. What a kernel does wrong is thrown by the next wait, and the work between is dropped.
 class Checked {
  public:
+  /// Where its Views live, and what a body over Teams is handed.
   using Memory = CheckedMemory;
   using Team = detail::checked::Team;
 
+  /// What a new queue is made from.
   struct Options {
     /// Whether each kernel is run again from the same start, to find races, a dependence on order
     /// and pointers to host memory. What a kernel prints then appears more than once.
@@ -31,7 +33,9 @@ class Checked {
   /// A new queue.
   explicit Checked(const Options& options);
 
+  /// The backend's name.
   static constexpr std::string_view name() { return "checked"; }
+  /// Whether it can run here, and on what or why not.
   static Availability available() { return {true, "one thread, which checks each kernel"}; }
 
   /// Runs the queued work, and throws what went wrong in it. Throws while recording.

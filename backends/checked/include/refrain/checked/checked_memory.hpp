@@ -51,7 +51,7 @@ struct CheckedMemory {
 
   /// For core to call with each new View.
   template <class T>
-  static void describe(T* data, std::string_view label) {
+  static void detail_describe(T* data, std::string_view label) {
     detail::checked::describe_block(data, label, detail::checked::value_bits<T>());
   }
 };

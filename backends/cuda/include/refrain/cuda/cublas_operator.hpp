@@ -21,12 +21,14 @@ Owner cublas_product(const CudaSpace& space, const Footprint& matrix,
 template <detail::cuda::VendorReal T>
 class CublasOperator {
  public:
+  /// The type of an entry.
   using value_type = T;
+  /// `apply` always queues the same, so a solver records it once.
   static constexpr bool is_steady = true;
 
   /// Allocates and waits. Throws if the matrix is not square, or if the cuBLAS library cannot be
   /// loaded.
-  template <SpaceWith<CudaMemory> Space, class Element, detail::DenseLayout Layout>
+  template <detail::SpaceWith<CudaMemory> Space, class Element, detail::DenseLayout Layout>
     requires std::same_as<const Element, const T>
   CublasOperator(const Space& space, const View<Element**, CudaMemory, Layout>& a)
       : elements_(detail::ViewAccess::make<View<const T*, CudaMemory>>(
@@ -36,7 +38,7 @@ class CublasOperator {
                                               std::same_as<Layout, LayoutRight>)) {}
 
   /// Queues `out = A in`. It can be recorded.
-  template <SpaceWith<CudaMemory> Space>
+  template <detail::SpaceWith<CudaMemory> Space>
   void apply(const Space& space, const View<const T*, CudaMemory>& in,
              const View<T*, CudaMemory>& out) const {
     detail::cuda::apply_product(product_, space.queue(), in, out);
@@ -53,6 +55,7 @@ class CublasOperator {
   detail::Owner product_;
 };
 
+/// The template arguments follow from the constructor's.
 template <ExecutionSpace Space, class Element, class Layout>
 CublasOperator(Space, View<Element**, CudaMemory, Layout>)
     -> CublasOperator<std::remove_const_t<Element>>;

@@ -18,6 +18,7 @@ namespace refrain {
 /// several passes of a loop for each look at the condition.
 class Cuda : public detail::cuda::CudaSpace {
  public:
+  /// What a new queue is made from.
   struct Options {
     /// CUDA's number for the GPU. Unless set, it is the stream's or the thread's current one.
     std::optional<int> device = std::nullopt;
@@ -31,7 +32,9 @@ class Cuda : public detail::cuda::CudaSpace {
   explicit Cuda(const Options& options)
       : CudaSpace(std::make_shared<detail::cuda::DeviceQueue>(options.device, options.stream)) {}
 
+  /// The backend's name.
   static constexpr std::string_view name() { return "cuda"; }
+  /// Whether it can run here, and on what or why not.
   static Availability available() { return detail::cuda::probe_device(); }
 
   // For core to call; see `run`.

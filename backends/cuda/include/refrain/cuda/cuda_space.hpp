@@ -30,6 +30,7 @@ constexpr void require_nvcc() {
 /// What Cuda and CudaGraph have in common: the memory, the queue and the patterns.
 class CudaSpace {
  public:
+  /// Where its Views live, and what a body over Teams is handed.
   using Memory = CudaMemory;
   using Team = cuda::Team;
 

@@ -18,20 +18,22 @@ Owner cusparse_product(const CudaSpace& space, const CsrView<T, CudaMemory>& a);
 template <detail::cuda::VendorReal T>
 class CusparseOperator {
  public:
+  /// The type of an entry.
   using value_type = T;
+  /// `apply` always queues the same, so a solver records it once.
   static constexpr bool is_steady = true;
 
   /// Allocates and waits. Throws if a row is malformed or names a column twice, or if the cuSPARSE
   /// library cannot be loaded.
-  template <SpaceWith<CudaMemory> Space>
+  template <detail::SpaceWith<CudaMemory> Space>
   CusparseOperator(const Space& space, const CsrView<T, CudaMemory>& a) : a_(a) {
-    a.validate(space);
+    a.detail_validate(space);
     detail::refuse_repeated_columns(space, "CusparseOperator", a);
     product_ = detail::cuda::cusparse_product(space, a);
   }
 
   /// Queues `out = A in`. It can be recorded.
-  template <SpaceWith<CudaMemory> Space>
+  template <detail::SpaceWith<CudaMemory> Space>
   void apply(const Space& space, const View<const T*, CudaMemory>& in,
              const View<T*, CudaMemory>& out) const {
     detail::cuda::apply_product(product_, space.queue(), in, out);
@@ -43,8 +45,8 @@ class CusparseOperator {
   int lanes() const { return a_.lanes(); }
   REFRAIN_FUNCTION T diagonal(Index i) const { return a_.diagonal(i); }
   template <class Team, class Vector>
-  REFRAIN_FUNCTION double residual(const Team& team, Index i, T b, const Vector& v) const {
-    return a_.residual(team, i, b, v);
+  REFRAIN_FUNCTION double detail_residual(const Team& team, Index i, T b, const Vector& v) const {
+    return a_.detail_residual(team, i, b, v);
   }
 
  private:

@@ -182,6 +182,8 @@ class DeviceQueue final : public Queue {
   Overrun* overrun() const;
   void* allocate_for_queue(std::size_t bytes);
   void refuse_while_capturing() const;
+  /// Queues the copy of a small value to pinned memory.
+  void send_to_host(void* to, const void* from, std::size_t bytes);
   KnownKernel& known(const void* kernel);
   void launch_erased(KernelLaunch launch);
 

@@ -91,7 +91,7 @@ class Stepper {
   template <class Held>
   void queue_control(const Held& held, const RecordingStep& step, int) {
     launch(held, 0, NoTest{});
-    step.recording.recorded().launch();
+    step.recording.detail_recorded().launch();
   }
 
   template <class P, class Body, class Next>

@@ -21,11 +21,13 @@ namespace refrain {
 /// loops and branches; neither waits, unless it holds a host task.
 class CudaGraph : public detail::cuda::CudaSpace {
  public:
+  /// What a new queue is made from.
   struct Options {
     /// CUDA's number for the GPU. Unless set, it is the stream's or the thread's current one.
     std::optional<int> device = std::nullopt;
     /// A `cudaStream_t` to queue on. The caller keeps it alive while work is given to the space.
     std::optional<detail::cuda::Stream> stream = std::nullopt;
+    /// How programs run.
     Lowering lowering = Lowering::automatic;
   };
 
@@ -36,7 +38,9 @@ class CudaGraph : public detail::cuda::CudaSpace {
       : CudaSpace(std::make_shared<detail::cuda::DeviceQueue>(options.device, options.stream)),
         lowering_(options.lowering) {}
 
+  /// The backend's name.
   static constexpr std::string_view name() { return "cuda-graph"; }
+  /// Whether it can run here, and on what or why not.
   static Availability available() { return detail::cuda::probe_device(); }
 
   // For core to call; see `record`, `StaticGraph` and `run`.

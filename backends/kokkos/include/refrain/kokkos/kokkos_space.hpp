@@ -20,9 +20,11 @@ namespace refrain {
 /// and finalizes Kokkos. Recordings are replayed, and programs are driven from the host.
 class KokkosSpace {
  public:
+  /// Where its Views live, and what a body over Teams is handed.
   using Memory = KokkosMemory;
   using Team = detail::kokkos::Team;
 
+  /// What a new queue is made from.
   struct Options {
     /// The instance to queue on, which must then go before Kokkos is finalized, as must all Views
     /// made on it. Unless set, it is Kokkos's default one.
@@ -37,7 +39,9 @@ class KokkosSpace {
   /// A new queue.
   explicit KokkosSpace(const Options& options) : queue_(make_queue(options.instance)) {}
 
+  /// The backend's name.
   static constexpr std::string_view name() { return "kokkos"; }
+  /// Whether it can run here, and on what or why not.
   static Availability available() {
     Availability kokkos = detail::kokkos::can_start();
     if (!kokkos || ::Kokkos::is_initialized()) return kokkos;

@@ -35,7 +35,7 @@ template <class Space, class Work>
 void run_in_order([[maybe_unused]] const Space& space, [[maybe_unused]] std::string_view label,
                   const Work& work) {
 #ifdef KOKKOS_ENABLE_CUDA
-  if constexpr (SpaceWith<Space, CudaMemory>) {
+  if constexpr (detail::SpaceWith<Space, CudaMemory>) {
     const cudaStream_t ours = space.stream(), theirs = ::Kokkos::Cuda().cuda_stream();
     order_streams(label, ours, theirs);
     try {

@@ -19,12 +19,13 @@ namespace refrain {
 template <std::floating_point T, MemoryKind Memory>
 class DistributedMatrix {
  public:
+  /// The type of an entry.
   using value_type = T;
 
   /// Copies this rank's compressed rows from host memory. The offsets count from 0, and the columns
   /// are those of the whole matrix, in any order; entries in the same column add up. It is
   /// collective, and throws on every rank, naming the place, if any rank's rows are malformed.
-  template <SpaceWith<Memory> Space>
+  template <detail::SpaceWith<Memory> Space>
   DistributedMatrix(const Mpi<Space>& space, std::span<const Index> offsets,
                     std::span<const Index> columns, std::span<const T> values)
       : DistributedMatrix(space.collectively([&] {
@@ -35,14 +36,14 @@ class DistributedMatrix {
 
   /// Queues new values for this rank's entries, in the order that they were given in. Solvers and
   /// recordings that hold the matrix see them. It is collective, and can be recorded.
-  template <SpaceWith<Memory> Space>
+  template <detail::SpaceWith<Memory> Space>
   void update(const Mpi<Space>& space, const View<const T*, Memory>& values) const {
     space.collectively([&, this] { own_.update(space.local(), values); });
   }
 
   /// Sets this rank's part of `out = A in`, and waits. It is collective, and can be recorded. So
   /// that no failure leaves a rank waiting, all meet before and after, as they do not in a solver.
-  template <SpaceWith<Memory> Space>
+  template <detail::SpaceWith<Memory> Space>
   void apply(const Mpi<Space>& space, const View<const T*, Memory>& in,
              const View<T*, Memory>& out) const {
     const auto enqueue = [](std::string_view label, const Mpi<Space>& where,
@@ -68,15 +69,13 @@ class DistributedMatrix {
   /// The diagonal entry of this rank's row i, or 0 if none is stored.
   REFRAIN_FUNCTION T diagonal(Index i) const { return own_.diagonal(i); }
 
-  // For the library's use.
-
   /// Its columns are numbered as <halo.hpp> describes.
-  const SparseMatrix<T, Memory>& own_block() const { return own_; }
+  const SparseMatrix<T, Memory>& detail_own_block() const { return own_; }
 
-  template <SpaceWith<Memory> Space>
-  detail::mpi::HaloProduct<T, Memory> working_copy(const Mpi<Space>& space) const {
+  template <detail::SpaceWith<Memory> Space>
+  detail::mpi::HaloProduct<T, Memory> detail_working_copy(const Mpi<Space>& space) const {
     detail::mpi::check_same_ranks(*shared().ranks, space.ranks());
-    return {space, own_.working_copy(space), edges_, shared().routes};
+    return {space, own_.detail_working_copy(space), edges_, shared().routes};
   }
 
  private:
@@ -100,7 +99,7 @@ class DistributedMatrix {
         global_rows_(halo.all_rows),
         shared_(new Shared(space.shared_ranks(), halo.routes)) {
     const detail::mpi::Boundary boundary =
-        detail::mpi::find_boundary(offsets, halo.columns, own_.longest_short_row());
+        detail::mpi::find_boundary(offsets, halo.columns, own_.detail_longest_short_row());
     edges_ = {.sent_rows = detail::upload<int>(space, "sent rows", halo.sent_rows),
               .boundary_rows = detail::upload<int>(space, "boundary rows", boundary.rows),
               .on_boundary = detail::upload<std::uint8_t>(space, "boundary", boundary.marks),
@@ -113,7 +112,8 @@ class DistributedMatrix {
   template <class Space>
   const detail::mpi::HaloProduct<T, Memory>& product_on(const Mpi<Space>& space) const {
     const Shared& kept = shared();
-    if (!kept.product || kept.product_ranks != &space.ranks()) kept.product = working_copy(space);
+    if (!kept.product || kept.product_ranks != &space.ranks())
+      kept.product = detail_working_copy(space);
     kept.product_ranks = &space.ranks();
     return *kept.product;
   }
@@ -124,6 +124,7 @@ class DistributedMatrix {
   detail::Owner shared_;
 };
 
+/// The template arguments follow from the constructor's.
 template <class Space, class Offsets, class Columns, std::ranges::contiguous_range Values>
 DistributedMatrix(Mpi<Space>, Offsets, Columns, Values)
     -> DistributedMatrix<std::ranges::range_value_t<Values>, typename Space::Memory>;

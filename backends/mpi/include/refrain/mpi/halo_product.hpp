@@ -85,7 +85,7 @@ template <class T, class Memory>
 class HaloProduct {
  public:
   using value_type = T;
-  static constexpr bool lays_out_steps = true;
+  static constexpr bool detail_lays_out_steps = true;
 
   template <class Space>
   HaloProduct(const Space& space, const sparse::Product<T, Memory>& own, const Edges<Memory>& edges,
@@ -98,7 +98,7 @@ class HaloProduct {
                                {space.queue(), ghosts_.values}, routes)) {}
 
   Index rows() const { return own_.rows(); }
-  Index scattered_entries() const { return own_.scattered_entries(); }
+  Index detail_scattered_entries() const { return own_.detail_scattered_entries(); }
   int lanes() const { return own_.lanes(); }
 
   template <class In, class Rows>
@@ -119,8 +119,8 @@ class HaloProduct {
                                         [&, this](const auto&) { return boundary(rows(*this)); }));
   }
   template <class Team, class Vector>
-  REFRAIN_FUNCTION double residual(const Team& team, Index i, T b, const Vector& v) const {
-    return own_.residual(team, i, b, ghosts_.around(by_reference(v)));
+  REFRAIN_FUNCTION double detail_residual(const Team& team, Index i, T b, const Vector& v) const {
+    return own_.detail_residual(team, i, b, ghosts_.around(by_reference(v)));
   }
 
  private:

@@ -28,6 +28,7 @@ class Mpi {
   static_assert(!detail::Distributed<Space>, "Mpi wraps a space of one process");
 
  public:
+  /// Where its Views live, and what a body over Teams is handed.
   using Memory = typename Space::Memory;
   using Team = typename Space::Team;
 
@@ -44,7 +45,9 @@ class Mpi {
           return detail::mpi::space_within<Space>(detail::mpi::share_node(communicator));
         })) {}
 
+  /// The backend's name.
   static constexpr std::string_view name() { return "mpi"; }
+  /// Whether it can run here, and on what or why not.
   static Availability available() {
     const Availability mpi = detail::mpi::probe();
     return mpi ? Space::available() : mpi;

@@ -10,17 +10,10 @@
 
 #include <refrain/core/host_loops.hpp>
 #include <refrain/core/team.hpp>
+#include <refrain/openmp/openmp_memory.hpp>
 #include <refrain/openmp/region.hpp>
 
-namespace refrain {
-
-/// The memory of the OpenMP space. Host code may index it.
-struct OpenMPMemory {
-  using Layout = LayoutRight;
-  static constexpr bool host_accessible = true;
-};
-
-namespace detail::openmp {
+namespace refrain::detail::openmp {
 
 using Team = BasicTeam<OneLane<OpenMPMemory>>;
 
@@ -115,5 +108,4 @@ void scan_shares(Worker& worker, const D& domain, const R& reducer, const Body& 
     *total = through;
 }
 
-}  // namespace detail::openmp
-}  // namespace refrain
+}  // namespace refrain::detail::openmp

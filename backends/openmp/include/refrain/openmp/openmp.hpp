@@ -14,9 +14,11 @@ namespace refrain {
 /// The host's cores. Work has finished when the call that queued it returns.
 class OpenMP {
  public:
+  /// Where its Views live, and what a body over Teams is handed.
   using Memory = OpenMPMemory;
   using Team = detail::openmp::Team;
 
+  /// What a new queue is made from.
   struct Options {
     /// How many ways work is split, which alone fixes the rounding; no more threads run than there
     /// are cores. 0 takes OpenMP's setting, and fewer for a program whose steps are narrow.
@@ -28,7 +30,9 @@ class OpenMP {
   /// A new queue.
   explicit OpenMP(const Options& options);
 
+  /// The backend's name.
   static constexpr std::string_view name() { return "openmp"; }
+  /// Whether it can run here, and on what or why not.
   static Availability available();
 
   /// Waits for the queued work. Throws while recording.

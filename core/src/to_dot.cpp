@@ -1,4 +1,4 @@
-#include <refrain/core/dot.hpp>
+#include <refrain/core/to_dot.hpp>
 
 namespace refrain {
 namespace detail {
@@ -103,7 +103,7 @@ std::string draw(const Operation& whole) { return Drawing(whole).text(); }
 }  // namespace detail
 
 std::string to_dot(const Recording& recording) {
-  detail::Operation whole = recording.recorded().as_operation();
+  detail::Operation whole = recording.detail_recorded().as_operation();
   whole.note = detail::summary(recording.plan());
   return detail::draw(whole);
 }

@@ -1,0 +1,189 @@
+"""Runs the benchmarks, prints their tables, and writes figures.json and the plot cg.svg."""
+
+import argparse
+import json
+import math
+import os
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import plot
+import tables
+
+ROOT = Path(__file__).resolve().parent.parent
+BY_CG = "1138_bus bcsstk14 bcsstk16 bcsstk18 bodyy6 fv1 msc01050 rajat01_signless".split()
+BY_BICGSTAB = ["add20", "jpwh_991"]
+# What an iteration of CG moves for a row of five entries: the matrix, and 10 or 9 vectors.
+BYTES_A_ROW = [("gpu cg", "`CudaGraph`, `automatic`", "`CsrView`", 5 * 12 + 4 + 80),
+               ("poisson", "`SparseMatrix`, an iteration", "`SparseMatrix`", 5 * 10 + 72),
+               ("poisson", "matrix-free, an iteration", "matrix-free", 72)]
+TRIAD_BYTES = 24 * 2**27
+
+
+class Benchmarks:
+    PARTS = ("cg host-cg rivals solvers swarm launches patterns host-patterns quality ranks driven "
+             "reading compiling").split()
+
+    def __init__(self, given):
+        self.given, self.figures, self.failures = given, {}, []
+        self.timing = ["--seconds", given.seconds]
+        self.sizes = ["--sides", given.sides, *self.timing]
+
+    def add(self, table, row, column, value):
+        self.figures.setdefault(table, {}).setdefault(row, {})[column] = value
+
+    def output(self, program, *arguments, launcher=()):
+        """What a program prints. One that is missing is skipped, and one that fails is noted."""
+        path = self.given.programs / program
+        if not path.exists():
+            self.add("skipped", path.name, "because", "it was not built")
+            return ""
+        print("running", path.name, *arguments, file=sys.stderr, flush=True)
+        done = subprocess.run(list(map(str, [*launcher, path, *arguments])), text=True,
+                              stdout=subprocess.PIPE, check=False)
+        if done.returncode != 0:
+            self.failures.append(f"{path.name} ended with status {done.returncode}")
+            return ""
+        return done.stdout
+
+    def collect(self, *command, launcher=()):
+        for line in self.output(*command, launcher=launcher).splitlines():
+            if line.count("\t") == 3:
+                *place, value = line.split("\t")
+                try:
+                    self.add(*place, float(value))
+                except ValueError:
+                    self.add(*place, value)
+
+    def cg(self):
+        self.collect("cg_benchmark", "--only", "gpu", *self.sizes)
+
+    def host_cg(self):
+        self.collect("cg_benchmark", "--only", "host", *self.sizes)
+
+    def rivals(self):
+        self.collect("kokkos_benchmark", self.given.seconds, *self.given.sides.split(","))
+        for script in ("in_jax.py", "in_cupy.py"):
+            self.collect(ROOT / "perf/rivals" / script, *self.sizes, launcher=[sys.executable, "-B"])
+
+    def solvers(self):
+        files = []
+        for flag, names in (("--cg", BY_CG), ("--bicgstab", BY_BICGSTAB)):
+            for name in names:
+                found = sorted(self.given.matrices.glob(name + ".mtx*"))
+                if found:
+                    files += [flag, found[0]]
+                else:
+                    self.add("skipped", name, "because", "it is not in the folder of --matrices")
+        self.collect("solver_benchmark", *self.sizes, "--scattered", 1_000_000, *files)
+
+    def swarm(self):
+        self.collect("swarm_benchmark", *self.timing)
+
+    def launches(self):
+        self.collect("launch_benchmark", *self.timing)
+
+    def patterns(self):
+        self.collect("pattern_benchmark", "--parts", "gpu,loops", *self.timing)
+
+    def host_patterns(self):
+        self.collect("pattern_benchmark", "--parts", "host")
+
+    def quality(self):
+        self.collect("swarm_quality")
+
+    def ranks(self):
+        cores = len(os.sched_getaffinity(0))
+        for ranks in sorted({2**power for power in range(cores.bit_length())} | {cores}):
+            self.collect("rank_benchmark", *([] if ranks == cores else ["--rounds", 0]),
+                         launcher=["mpiexec", "-n", ranks, "--bind-to", "none", "--use-hwthread-cpus"])
+
+    def driven(self):
+        backends = json.loads(self.output("refrain", "info", "--json") or "{}").get("backends", [])
+        if not any(one["name"] == "cuda-graph" and one["available"] for one in backends):
+            self.add("skipped", "driven", "because", "there is no GPU")
+            return
+        ways = {"without MPI": ("refrain", []), "one rank": ("refrain-mpi", []),
+                "two ranks on one GPU": ("refrain-mpi", ["mpiexec", "-n", 2])}
+        for way, (program, launcher) in ways.items():
+            for matrix in ("poisson2d:100", "poisson2d:1000", "poisson3d:200"):
+                text = self.output(program, "solve", matrix, "--rtol", 1e-12, "--json",
+                                   launcher=launcher)
+                if text:
+                    solve = json.loads(text)
+                    self.add("driven", way, str(solve["rows"]),
+                             1e6 * solve["solve_seconds"] / solve["iterations"])
+
+    def reading(self):
+        self.collect("reader_benchmark")
+
+    def compiling(self):
+        folders = [ROOT / "include", *ROOT.glob("[ac]*/include"), *ROOT.glob("backends/*/include")]
+        common = ["-std=c++20", "-O3", *(f"-I{folder}" for folder in folders), "-c", "-o", os.devnull]
+        flags = {"g++": ["-DREFRAIN_DETAIL_DEFAULT_SPACE=OpenMP"],
+                 "nvcc": ["-DREFRAIN_DETAIL_DEFAULT_SPACE=CudaGraph", "-DREFRAIN_HAS_CUDA", "-x", "cu",
+                          "-arch=sm_90", "--extended-lambda", "--expt-relaxed-constexpr"]}
+        for compiler in filter(shutil.which, flags):
+            start = time.perf_counter()
+            subprocess.run([compiler, *common, *flags[compiler], ROOT / "examples/first_kernel.cpp"],
+                           check=True)
+            self.add("compiling", compiler, "Seconds", time.perf_counter() - start)
+
+    def check_residuals(self):
+        """Every CG, in whatever program, must end where the first did."""
+        first = {}
+        for name, residuals in self.figures.get("cg residual", {}).items():
+            for rows, residual in residuals.items():
+                if not math.isclose(residual, first.setdefault(rows, residual), rel_tol=1e-6):
+                    self.failures.append(f"{name} ended at a residual of {residual} on {rows} rows, "
+                                         f"but the first CG at {first[rows]}")
+
+    def derive_bandwidth(self):
+        triad = self.figures.get("cuda patterns", {}).get("triad")
+        for table, row, name, size in BYTES_A_ROW:
+            times = self.figures.get(table, {}).get(row)
+            if triad and times:
+                rows = max(times, key=int)
+                speed = size * int(rows) / times[rows]
+                self.add("bandwidth", name, "Bytes a row", size)
+                self.add("bandwidth", name, "TB/s", speed / 1e6)
+                self.add("bandwidth", name, "% of a triad's",
+                         100 * speed * triad["Baseline"] / TRIAD_BYTES)
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="./dev perf", description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART",
+                        help="any of " + ", ".join(Benchmarks.PARTS) + " (default: all)")
+    parser.add_argument("--sides", default="32,100,316,1000,4000", help="of the Poisson grids")
+    parser.add_argument("--seconds", default=0.3, type=float, help="to time each figure for")
+    parser.add_argument("--matrices", type=Path, help="(default: $REFRAIN_TEST_DATA/matrices)",
+                        default=Path(os.environ.get("REFRAIN_TEST_DATA", ".")) / "matrices")
+    parser.add_argument("--programs", type=Path, default=ROOT / "build/bin", help="their folder")
+    parser.add_argument("--out", type=Path, default=ROOT / "build/figures", help="the files' folder")
+    given = parser.parse_args()
+    for part in set(given.parts) - set(Benchmarks.PARTS):
+        parser.error(f"there is no part {part}; they are " + ", ".join(Benchmarks.PARTS))
+    given.programs = given.programs.resolve()
+    given.out.mkdir(parents=True, exist_ok=True)
+
+    benchmarks = Benchmarks(given)
+    figures = benchmarks.figures
+    for part in given.parts or Benchmarks.PARTS:
+        getattr(benchmarks, part.replace("-", "_"))()
+        benchmarks.derive_bandwidth()
+        (given.out / "figures.json").write_text(json.dumps(figures, indent=1) + "\n")
+    benchmarks.check_residuals()
+    if "gpu" in figures.get("machine", {}) and "gpu cg" in figures:
+        gpu = figures["machine"]["gpu"]["is"].split(",")[0]
+        (given.out / "cg.svg").write_text(plot.svg(figures["gpu cg"], gpu))
+    print(tables.markdown(figures))
+    print("The files are in", given.out)
+    sys.exit("\n".join(benchmarks.failures) or None)
+
+
+if __name__ == "__main__":
+    main()

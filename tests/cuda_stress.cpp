@@ -1,0 +1,121 @@
+// The solvers and the swarm on a GPU that is used for long, shared, full or lacking.
+
+#include <future>
+#include <latch>
+
+#include "swarm_support.hpp"
+#include "systems.hpp"
+#include "usage.hpp"
+
+namespace {
+
+/// The sides of grids whose solves are one block, one cluster and a cooperative grid.
+constexpr Index sides_of_each_reach[] = {20, 70, 200};
+
+}  // namespace
+
+TEST_CASE_TEMPLATE("a hundred thousand solves, each recorded anew, leave memory flat" *
+                       doctest::test_suite("huge"),
+                   Space, rf::CudaGraph) {
+  const Space space;
+  const rf::SparseMatrix<double, rf::CudaMemory> a(space, rf::poisson2d(4));
+  const auto b = test::upload(space, test::random_vector(a.rows()));
+  const test::Vector<Space, double> x(space, "x", a.rows());
+  rf::ConjugateGradient cg(space, a, rf::Jacobi(space, a));
+  const auto solve = [&](int times) {
+    for (int k = 0; k < times; ++k) {
+      rf::record(space, "solve", [&] {
+        rf::deep_copy(space, x, 0.0);
+        cg.enqueue(b, x);
+      }).launch();
+      cg.solve(b, x);
+    }
+    return test::bytes_in_use(space);
+  };
+  constexpr int warm_up = 1000, cycles = 100'000;
+  const test::Usage before = solve(warm_up), after = solve(cycles);
+  CHECK(cg.report().get().solves == 2 * (warm_up + cycles));
+  CHECK(cg.report().get().failures == 0);
+  CHECK(after.host - before.host < 4 * cycles);  // the least leak is 32 bytes a cycle
+  CHECK(after.device - before.device <= 0);
+}
+
+TEST_CASE_TEMPLATE("four threads fuse at once on their own queues, and get one thread's bits" *
+                       doctest::test_suite("huge"),
+                   Space, rf::CudaGraph) {
+  constexpr int threads = 4, rounds = 10;
+  const auto solve_each = [](const Space& space) {
+    std::vector<Doubles> answers;
+    for (const Index side : sides_of_each_reach)
+      answers.push_back(test::solve(space, rf::poisson2d(side), test::random_vector(side * side),
+                                    {}, {test::With::jacobi})
+                            .x);
+    return answers;
+  };
+  const typename Space::Options fused{.lowering = rf::Lowering::fused};
+  const std::vector<Doubles> expected = solve_each(Space(fused));
+  std::latch start(threads);
+  std::vector<std::future<int>> matches;
+  for (int thread = 0; thread < threads; ++thread)
+    matches.push_back(std::async(std::launch::async, [&] {
+      start.arrive_and_wait();
+      int same = 0;
+      for (int round = 0; round < rounds; ++round) same += solve_each(Space(fused)) == expected;
+      return same;
+    }));
+  for (std::future<int>& count : matches) CHECK(count.get() == rounds);
+}
+
+TEST_CASE_TEMPLATE("a GPU that fills up in mid-set-up gives all back, and goes on" *
+                       doctest::test_suite("huge"),
+                   Space, rf::CudaGraph) {
+  const Space space;
+  const rf::HostMatrix matrix = rf::poisson2d(1000);
+  const Doubles b = test::random_vector(matrix.rows);
+  const auto solve = [&] {
+    return test::solve(space, matrix, b, {.max_iterations = 5}, {test::With::chebyshev}).x;
+  };
+  const Doubles expected = solve();
+  std::size_t free = 0, total = 0;
+  REQUIRE(cudaMemGetInfo(&free, &total) == cudaSuccess);
+  constexpr Index room = Index{320} << 20, step = Index{16} << 20;
+  const test::Vector<Space, char> most(space, "most", static_cast<Index>(free) - room);
+  std::vector<test::Vector<Space, char>> rest;
+  CHECK_ERROR(while (true) rest.emplace_back(space, "rest", step), "not enough memory");
+  int failures = 0;
+  for (; !rest.empty(); rest.pop_back()) {
+    const Index before = test::bytes_in_use(space).device;
+    const std::string error = test::error_from([&] { CHECK(solve() == expected); });
+    if (error == "no error") break;
+    ++failures;
+    CHECK_MESSAGE(error.find("memory") != std::string::npos, error);
+    CHECK(test::bytes_in_use(space).device <= before);
+  }
+  CHECK(failures > 4);
+  CHECK(!rest.empty());
+}
+
+TEST_CASE_TEMPLATE("solvers and swarms fall back on a GPU that lacks a capability", Space,
+                   rf::CudaGraph) {
+  const Space space(typename Space::Options{});
+  rf::detail::cuda::Capabilities& device = space.queue().capabilities();
+  SUBCASE("no clusters") { device.clusters = false; }
+  SUBCASE("no cooperative launch") { device.cooperative_launch = false; }
+  SUBCASE("neither") { device.clusters = device.cooperative_launch = false; }
+  SUBCASE("a time limit") { device.kernel_time_limit = true; }
+  for (const Index side : sides_of_each_reach) {
+    rf::HostMatrix a = rf::poisson2d(side);
+    for (double& value : a.values) value *= value > 0 ? 10 : 1;  // so that few iterations do
+    const Doubles b = test::random_vector(a.rows);
+    for (const test::By by : {test::By::cg, test::By::bicgstab})
+      CHECK(test::true_residual(a, b, test::solve(space, a, b, {}, {test::With::jacobi, by}).x) <=
+            1e-8);
+  }
+  for (const Index particles : {40, 1000, 20'000}) {
+    const auto options = test::swarm_options(particles, 3, 5);
+    const test::Landscape<double> bowl{test::Terrain::bowl};
+    // The reduction is exact, so the lowering changes no bit.
+    test::check_same(rf::ParticleSwarm(space, options).minimize(bowl),
+                     rf::ParticleSwarm(Space{}, options).minimize(bowl));
+  }
+}
