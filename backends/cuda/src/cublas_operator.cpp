@@ -1,3 +1,6 @@
+#include <map>
+#include <mutex>
+
 #include <refrain/core/error.hpp>
 #include <refrain/cuda/cublas_operator.hpp>
 #include <refrain/cuda/device_scope.hpp>
@@ -20,7 +23,6 @@ struct Cublas : VendorLibrary {
 
   decltype(&cublasGetStatusString) explain = REFRAIN_DETAIL_FIND(*this, cublasGetStatusString);
   decltype(&cublasCreate) create = REFRAIN_DETAIL_FIND(*this, cublasCreate);
-  decltype(&cublasDestroy) destroy = REFRAIN_DETAIL_FIND(*this, cublasDestroy);
   decltype(&cublasSetStream) set_stream = REFRAIN_DETAIL_FIND(*this, cublasSetStream);
   decltype(&cublasSetWorkspace) set_workspace = REFRAIN_DETAIL_FIND(*this, cublasSetWorkspace);
   decltype(&cublasSgemv_64) multiply_floats = REFRAIN_DETAIL_FIND(*this, cublasSgemv_64);
@@ -40,6 +42,25 @@ void require(cublasStatus_t status, std::string_view doing) {
     fail(name, {}, "cuBLAS failed in " + std::string(doing) + ": " + cublas().explain(status));
 }
 
+/// A handle for the current GPU, which is `device`. Handles are lent and never destroyed, as
+/// cublasDestroy waits for the whole GPU, and that would spoil another thread's capture.
+std::shared_ptr<cublasContext> borrow_handle(int device) {
+  struct Idle {
+    std::mutex mutex;
+    std::multimap<int, cublasHandle_t> handles;
+  };
+  static const auto idle = std::make_shared<Idle>();
+  const auto give_back = [pool = idle, device](cublasHandle_t handle) {
+    const std::lock_guard lock(pool->mutex);
+    pool->handles.emplace(device, handle);
+  };
+  cublasHandle_t handle = nullptr;
+  if (const std::lock_guard lock(idle->mutex); const auto kept = idle->handles.extract(device))
+    handle = kept.mapped();
+  if (handle == nullptr) require(cublas().create(&handle), "starting");
+  return {handle, give_back};
+}
+
 template <class T>
 class CublasProduct final : public VendorProduct {
  public:
@@ -51,9 +72,7 @@ class CublasProduct final : public VendorProduct {
         operation_(by_rows ? CUBLAS_OP_T : CUBLAS_OP_N),
         workspace_(&queue, name, 1, workspace_bytes) {
     const DeviceScope scope(queue.device());
-    cublasHandle_t handle = nullptr;
-    require(cublas().create(&handle), "starting");
-    handle_ = {handle, cublas().destroy};
+    handle_ = borrow_handle(queue.device());
   }
 
   void multiply(Stream stream, const void* in, void* out) const override {
