@@ -65,6 +65,8 @@ std::span<const cudaGraphNode_t> Capture::frontier() const {
   std::size_t count = 0;
   check(get_capture_info(stream_, &status, nullptr, nullptr, &nodes, &edges, &count),
         "capturing the graph", label_);
+  if (status != cudaStreamCaptureStatusActive)  // the nodes are then undefined
+    check(cudaErrorStreamCaptureInvalidated, "capturing the graph", label_);
   return {nodes, count};
 }
 
@@ -113,6 +115,8 @@ void Capture::add_conditional(cudaGraphConditionalNodeType type,
   signature_.push_back(type);
   resume({});
   body();
+  // An empty body hangs a driver older than CUDA 12.8's.
+  if (const char idle = 0; frontier().empty()) queue_.fill(queue_.scratch().partials, &idle, 1, 1);
   pause();
   mark(Mark::end);
   graph_ = parent;
