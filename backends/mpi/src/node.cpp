@@ -25,10 +25,10 @@ NodeShare share_node(MPI_Comm communicator) {
     return CPU_COUNT(&its) > 0;
   });
   const int threads = std::max(1, CPU_COUNT(&mine) / std::max(1, static_cast<int>(rivals)));
-  // With either of the last two, OpenMP has already narrowed this thread's cores to one place.
-  const bool arranged =
-      std::ranges::any_of(std::array{"OMP_NUM_THREADS", "OMP_PLACES", "OMP_PROC_BIND"},
-                          [](const char* name) { return std::getenv(name) != nullptr; });
+  // With any but the first, OpenMP has already narrowed this thread's cores to one place.
+  const bool arranged = std::ranges::any_of(
+      std::array{"OMP_NUM_THREADS", "OMP_PLACES", "OMP_PROC_BIND", "GOMP_CPU_AFFINITY"},
+      [](const char* name) { return std::getenv(name) != nullptr; });
   return {node.rank(), node.size(), arranged ? 0 : threads};
 }
 

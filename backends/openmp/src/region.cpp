@@ -85,7 +85,7 @@ void Worker::barrier() {
 }
 
 void run_region(Split split, std::size_t value_bytes, FunctionRef<void(Worker&)> work) {
-  static const int cores = omp_get_num_procs();
+  thread_local const int cores = omp_get_num_procs();  // which follows the caller's affinity
   const int parts = split.parts;
   Mailboxes mailboxes(parts, value_bytes);
   std::exception_ptr first_error;
