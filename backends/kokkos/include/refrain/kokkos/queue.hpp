@@ -5,12 +5,14 @@
 #include <cstdint>
 #include <cstring>
 #include <exception>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <unordered_map>
 #include <utility>
 
 #include <refrain/core/error.hpp>
+#include <refrain/core/host_memory.hpp>
 #include <refrain/core/queue.hpp>
 #include <refrain/kokkos/kokkos_memory.hpp>
 
@@ -62,18 +64,21 @@ class InstanceQueue final : public Queue {
 
   void* allocate(std::size_t bytes) override {
     const std::size_t words = (bytes + 15) / 16;
+    if (on_host && !fits_on_host(static_cast<double>(bytes))) return nullptr;
     void* memory = nullptr;
     try {
       memory = DeviceMemory().allocate(16 * words);
     } catch (const std::exception&) {
       return nullptr;
     }
+    const auto free = [words](void* unused) { DeviceMemory().deallocate(unused, 16 * words); };
+    std::unique_ptr<void, decltype(free)> owned(memory, free);
     constexpr std::byte zeros[16] = {};
     fill(memory, zeros, sizeof zeros, static_cast<Index>(words));
     wait();
     const std::lock_guard lock(mutex_);
     sizes_[memory] = 16 * words;
-    return memory;
+    return owned.release();
   }
 
   /// What outlives Kokkos is left to the end of the process.
