@@ -112,6 +112,33 @@ TEST_CASE_TEMPLATE("Min, Max and MinLoc find the extremes, ties going to the low
   }
 }
 
+TEST_CASE_TEMPLATE("Min, Max and MinLoc keep a NaN, wherever it is", Space, ALL_SPACES) {
+  const Space space = test::each_variant<Space>();
+  constexpr Index n = 5001;
+  for (const Index first : {Index{0}, n / 2, n - 1}) {
+    std::vector<double> values(n, 1.0);
+    values[first] = values[n - 1] = NAN;
+    const auto x = test::upload(space, values);
+    double least = 0, most = 0;
+    rf::Located<double> where{};
+    rf::parallel_reduce(
+        space, "min", n, rf::Min<double>{},
+        REFRAIN_LAMBDA(Index i, double& m) { m = rf::Min<double>::join(m, x(i)); }, least);
+    rf::parallel_reduce(
+        space, "max", n, rf::Max<double>{},
+        REFRAIN_LAMBDA(Index i, double& m) { m = rf::Max<double>::join(m, x(i)); }, most);
+    rf::parallel_reduce(
+        space, "minloc", n, rf::MinLoc<double>{},
+        REFRAIN_LAMBDA(Index i, rf::Located<double> & m) {
+          m = rf::MinLoc<double>::join(m, {x(i), i});
+        },
+        where);
+    CHECK(std::isnan(least));
+    CHECK(std::isnan(most));
+    CHECK(where.index == first);
+  }
+}
+
 TEST_CASE_TEMPLATE("a reducer may work on any trivially copyable struct", Space, ALL_SPACES) {
   const Space space = test::each_variant<Space>();
   const auto widen = REFRAIN_LAMBDA(Index i, Spread::value_type & spread) {

@@ -23,17 +23,21 @@ int main() {
       "improve", n, rf::Max<double>{},
       REFRAIN_LAMBDA(rf::Index i, const State&, double& change) {
         const double next = (root(i) + static_cast<double>(i + 1) / root(i)) / 2;
-        change = std::fmax(change, std::fabs(next - root(i)));
+        change = rf::Max<double>::join(change, std::fabs(next - root(i)));
         root(i) = next;
       },
       REFRAIN_LAMBDA(State & s, double change) { s = {change, s.passes + 1}; });
+  const auto goes_on = REFRAIN_LAMBDA(const State& s) {
+    return s.change > 1e-12 && s.passes < 100;
+  };
 
   const rf::Scalar<State> state(space, "newton", {.change = 1, .passes = 0});
-  rf::run(space, state,
-          rf::repeat_while(REFRAIN_LAMBDA(const State& s) { return s.change > 1e-12; }, improve));
+  rf::run(space, state, rf::repeat_while(goes_on, improve));
 
   const auto host = rf::create_mirror_view(root);
   rf::deep_copy(space, host, root);
-  std::cout << "the root of " << n << " is " << host(n - 1) << ", after " << state.get().passes
+  const State last = state.get();
+  std::cout << "the root of " << n << " is " << host(n - 1) << ", after " << last.passes
             << " passes\n";
+  return last.change <= 1e-12 ? 0 : 1;  // a NaN ends the loop too
 }

@@ -51,7 +51,8 @@ int main() {
   rf::parallel_reduce(
       space, "error", n, rf::Max<double>{},
       REFRAIN_LAMBDA(rf::Index i, double& largest) {
-        largest = std::fmax(largest, std::fabs(u(i) - t() * arch(i % side) * arch(i / side)));
+        largest =
+            rf::Max<double>::join(largest, std::fabs(u(i) - t() * arch(i % side) * arch(i / side)));
       },
       error);
   const rf::SolveReport report = cg.report().get();

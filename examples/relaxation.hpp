@@ -47,7 +47,7 @@ Relaxed relax(const Space& space, const Grids<Space>& u, double tolerance, int m
         const int old = s.passes % 2;
         const double mean =
             (u(old, i - 1, j) + u(old, i + 1, j) + u(old, i, j - 1) + u(old, i, j + 1)) / 4;
-        change = std::fmax(change, std::fabs(mean - u(old, i, j)));
+        change = rf::Max<double>::join(change, std::fabs(mean - u(old, i, j)));
         u(1 - old, i, j) = mean;
       },
       REFRAIN_LAMBDA(Relaxed & s, double change) { s = {change, s.passes + 1}; });
@@ -68,7 +68,8 @@ double error_of(const Space& space, const Grids<Space>& u, const Relaxed& relaxe
   rf::parallel_reduce(
       space, "error", rf::MDRange(grid.extent(0), grid.extent(1)), rf::Max<double>{},
       REFRAIN_LAMBDA(rf::Index i, rf::Index j, double& most) {
-        most = std::fmax(most, std::fabs(grid(i, j) - saddle(i, j, grid.extent(0) - 2)));
+        most =
+            rf::Max<double>::join(most, std::fabs(grid(i, j) - saddle(i, j, grid.extent(0) - 2)));
       },
       error);
   return error;

@@ -64,7 +64,7 @@ double cooling_error(const Space& space, rf::Index nx, rf::Index ny, rf::Index n
       space, "error", rf::MDRange(nx, ny, nz), rf::Max<double>{},
       REFRAIN_LAMBDA(rf::Index i, rf::Index j, rf::Index k, double& most) {
         const double exact = height * arch(i, nx) * arch(j, ny) * arch(k, nz);
-        most = std::fmax(most, std::fabs(u(i, j, k) - exact));
+        most = rf::Max<double>::join(most, std::fabs(u(i, j, k) - exact));
       },
       error);
   return error;

@@ -31,6 +31,14 @@ inline constexpr T lowest =
 template <class T>
 concept Arithmetic = std::is_arithmetic_v<T>;
 
+template <Arithmetic T>
+REFRAIN_FUNCTION bool is_nan(T value) {
+  if constexpr (std::is_floating_point_v<T>)
+    return value != value;  // NOLINT(misc-redundant-expression)
+  else
+    return false;
+}
+
 template <class T>
 REFRAIN_DETAIL_CALLS_USER T zero() {
   return T{};
@@ -50,20 +58,20 @@ struct Sum {
   REFRAIN_FUNCTION static T join(const T& a, const T& b) { return detail::plus(a, b); }
 };
 
-/// Keeps the least value.
+/// Keeps the least value, or a NaN if it meets one. A body that calls `join` does the same.
 template <detail::Arithmetic T>
 struct Min {
   using value_type = T;
   REFRAIN_FUNCTION static T identity() { return detail::highest<T>; }
-  REFRAIN_FUNCTION static T join(T a, T b) { return b < a ? b : a; }
+  REFRAIN_FUNCTION static T join(T a, T b) { return b < a || detail::is_nan(b) ? b : a; }
 };
 
-/// Keeps the greatest value.
+/// Keeps the greatest value, or a NaN if it meets one. A body that calls `join` does the same.
 template <detail::Arithmetic T>
 struct Max {
   using value_type = T;
   REFRAIN_FUNCTION static T identity() { return detail::lowest<T>; }
-  REFRAIN_FUNCTION static T join(T a, T b) { return a < b ? b : a; }
+  REFRAIN_FUNCTION static T join(T a, T b) { return a < b || detail::is_nan(b) ? b : a; }
 };
 
 /// A value and the index where it was found.
@@ -73,7 +81,7 @@ struct Located {
   Index index;
 };
 
-/// Keeps the least value and its index. Ties go to the lowest index.
+/// Keeps the least value and its index. A NaN counts as least, and ties go to the lowest index.
 template <detail::Arithmetic T>
 struct MinLoc {
   using value_type = Located<T>;
@@ -81,6 +89,8 @@ struct MinLoc {
     return {detail::highest<T>, detail::highest<Index>};
   }
   REFRAIN_FUNCTION static Located<T> join(const Located<T>& a, const Located<T>& b) {
+    const bool a_nan = detail::is_nan(a.value), b_nan = detail::is_nan(b.value);
+    if (a_nan || b_nan) return b_nan && (!a_nan || b.index < a.index) ? b : a;
     return b.value < a.value || (b.value == a.value && b.index < a.index) ? b : a;
   }
 };
