@@ -3,14 +3,22 @@
 
 include(CMakePackageConfigHelpers)
 set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/refrain")
+set(headers "${CMAKE_INSTALL_INCLUDEDIR}")
+if(NOT IS_ABSOLUTE "${headers}")
+  set(headers "$<INSTALL_PREFIX>/${headers}")
+endif()
 
 function(_refrain_install_layers group)
   foreach(layer IN LISTS ARGN)
     set_target_properties(refrain_${layer} PROPERTIES EXPORT_NAME detail_${layer})
     get_target_property(folder refrain_${layer} SOURCE_DIR)
     install(DIRECTORY "${folder}/include/" TYPE INCLUDE)
-    install(TARGETS refrain_${layer} EXPORT refrain-${group}
-            INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
+    # nvcc gets a plain -I: in a system header it would pass over a user's mistakes in kernels.
+    target_include_directories(refrain_${layer} INTERFACE
+                               "$<INSTALL_INTERFACE:$<$<NOT:$<COMPILE_LANGUAGE:CUDA>>:${headers}>>")
+    target_compile_options(refrain_${layer} INTERFACE
+                           "$<INSTALL_INTERFACE:$<$<COMPILE_LANGUAGE:CUDA>:-I${headers}>>")
+    install(TARGETS refrain_${layer} EXPORT refrain-${group})
   endforeach()
   install(EXPORT refrain-${group} NAMESPACE refrain:: DESTINATION "${package_folder}")
 endfunction()

@@ -11,7 +11,15 @@ elseif(WAY STREQUAL "git")
   FetchContent_Declare(refrain GIT_REPOSITORY "${REPOSITORY}" GIT_TAG main)
   FetchContent_MakeAvailable(refrain)
 else()
+  # A search for MPI that fails must not be taken for an MPI.
+  set(MPI_SKIP_COMPILER_WRAPPER ON)
+  set(MPI_SKIP_GUESSING ON)
+  set(CMAKE_DISABLE_FIND_PACKAGE_PkgConfig ON)
+  find_package(MPI QUIET COMPONENTS CXX)
   add_subdirectory(../.. refrain)
+  if(TARGET refrain::mpi AND NOT MPI_CXX_FOUND)
+    message(FATAL_ERROR "There is a refrain::mpi, but no MPI")
+  endif()
 endif()
 
 # Only this library is told of Refrain, and only one of its files goes to nvcc.
@@ -41,6 +49,9 @@ endforeach()
 
 add_library(HOST_MEMBERS OBJECT EXCLUDE_FROM_ALL host_members.cpp)
 refrain_compile(HOST_MEMBERS)
+
+add_library(LOST_CHANGES OBJECT EXCLUDE_FROM_ALL lost_changes.cpp)
+refrain_compile(LOST_CHANGES)
 
 add_library(NOT_SENT_TO_NVCC OBJECT EXCLUDE_FROM_ALL ../../examples/solve.cpp)
 target_link_libraries(NOT_SENT_TO_NVCC PRIVATE refrain::refrain)

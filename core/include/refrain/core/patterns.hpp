@@ -7,6 +7,7 @@
 #include <refrain/core/recorder.hpp>
 #include <refrain/core/reducers.hpp>
 #include <refrain/core/scalar.hpp>
+#include <refrain/core/signature.hpp>
 #include <refrain/core/space.hpp>
 
 namespace refrain {
@@ -20,6 +21,7 @@ constexpr void check_reduction_types() {
       takes_member<Domain<P>, Space, Body, Value&>(),
       "a parallel_reduce body takes an Index for each dimension, or a const Space::Team&, "
       "and then a value_type&");
+  static_assert(!TakesCopy<Body, -1>, "a parallel_reduce body takes its total by reference");
 }
 
 /// The domain of a reduction or a scan, whose total may go to a Scalar.

@@ -29,8 +29,8 @@
 
 // Marks a helper through which a REFRAIN_FUNCTION of ours calls a user's code. If that code lacks
 // REFRAIN_FUNCTION, nvcc drops the call, and with it the kernel; in a system header, as an
-// installed one is, it does so without a word. From a function of the device alone it is always an
-// error.
+// installed one may be, it does so without a word. From a function of the device alone it is always
+// an error.
 #ifdef __CUDA_ARCH__
 #define REFRAIN_DETAIL_CALLS_USER __device__
 #else

@@ -10,6 +10,7 @@
 #include <refrain/core/plan.hpp>
 #include <refrain/core/recorder.hpp>
 #include <refrain/core/scalar.hpp>
+#include <refrain/core/signature.hpp>
 #include <refrain/core/steps.hpp>
 
 namespace refrain {
@@ -40,10 +41,13 @@ struct CheckSignatures {
                   "and then (const State&, value_type&)");
     static_assert(std::invocable<const Update&, State&, const Value&>,
                   "a reduce_step update takes (State&, value_type)");
+    static_assert(!TakesCopy<Body, -1>, "a reduce_step body takes its total by reference");
+    static_assert(!TakesCopy<Update, 0>, "a reduce_step update takes its State by reference");
   }
   template <class Update>
   void operator()(const UpdateStep<Update>&) const {
     static_assert(std::invocable<const Update&, State&>, "an update_step takes (State&)");
+    static_assert(!TakesCopy<Update, 0>, "an update_step takes its State by reference");
   }
   template <class Other>
   void operator()(const Other& step) const {
@@ -72,6 +76,8 @@ template <class Space, class State, class Program>
 Plan plan_program(const Space& space, State* state, const Program& program) {
   if constexpr (LowersPrograms<Space, State, Program>)
     return space.plan_program(state, program);
+  else if constexpr (Program::outline.has_recording)
+    return {"host", "this backend has no lowering for a program that holds a recording"};
   else
     return {"host", "this backend has no lowering of its own"};
 }

@@ -9,6 +9,7 @@
 #include <refrain/core/reducers.hpp>
 #include <refrain/core/scalar.hpp>
 #include <refrain/core/scan_bodies.hpp>
+#include <refrain/core/signature.hpp>
 #include <refrain/core/space.hpp>
 
 namespace refrain {
@@ -21,13 +22,16 @@ template <class R, class Body>
 constexpr void check_scan_types() {
   using Value = typename R::value_type;
   static_assert(sizeof(Value) <= max_scan_bytes, "a scan carries at most 128 bytes");
-  if constexpr (is_split_scan<Body>)
+  if constexpr (is_split_scan<Body>) {
     static_assert(std::invocable<const decltype(Body::add)&, Index, Value&> &&
                       std::invocable<const decltype(Body::store)&, Index, const Value&>,
                   "a scan's add takes (Index, value_type&), and its store (Index, value_type)");
-  else
+    static_assert(!TakesCopy<decltype(Body::add), 1>, "a scan's add takes its total by reference");
+  } else {
     static_assert(std::invocable<const Body&, Index, Value&, bool>,
                   "a parallel_scan body takes (Index, value_type&, bool)");
+    static_assert(!TakesCopy<Body, 1>, "a parallel_scan body takes its total by reference");
+  }
 }
 
 }  // namespace detail

@@ -6,6 +6,7 @@
 
 #include <refrain/core/portability.hpp>
 #include <refrain/core/reducers.hpp>
+#include <refrain/core/signature.hpp>
 #include <refrain/core/view.hpp>
 
 namespace refrain::detail {
@@ -54,6 +55,7 @@ class BasicTeam {
   template <std::integral I, Reducer R, class Body>
   REFRAIN_FUNCTION typename R::value_type reduce(std::type_identity_t<I> begin, I end,
                                                  const R& reducer, const Body& body) const {
+    static_assert(!TakesCopy<Body, -1>, "a team's reduce body takes its total by reference");
     typename R::value_type partial = reducer.identity();
     REFRAIN_DETAIL_UNROLL
     for (Count<I> k = begin + static_cast<Count<I>>(lane()); k < end;

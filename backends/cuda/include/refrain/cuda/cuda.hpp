@@ -41,8 +41,8 @@ class Cuda : public detail::cuda::CudaSpace {
 
   template <class State, class Program>
   void launch_program(State* state, const Program& program) const {
-    detail::cuda::require_nvcc<Program>();
-    launch_steps(queue(), detail::cuda::HostDriver(queue()), state, program);
+    if constexpr (detail::cuda::require_nvcc<Program>())
+      launch_steps(queue(), detail::cuda::HostDriver(queue()), state, program);
   }
 
   template <class State, class Program>

@@ -20,10 +20,13 @@ namespace refrain::detail::cuda {
 /// A plain C++ file can use spaces and Views, but does not see the functions that launch kernels.
 /// Refusing it means that no template has one body from nvcc and another from the host compiler.
 template <class Dependent>
-constexpr void require_nvcc() {
-#ifndef __CUDACC__
+constexpr bool require_nvcc() {
+#ifdef __CUDACC__
+  return true;
+#else
   static_assert(sizeof(Dependent) == 0,
                 "this file launches CUDA kernels: pass it to refrain_compile in CMake");
+  return false;
 #endif
 }
 
@@ -60,22 +63,21 @@ class CudaSpace {
   template <class D, class Body, class... Extra>
   void launch_for(std::string_view label, const D& domain, const Body& body,
                   const Extra&... extra) const {
-    require_nvcc<Body>();
-    launch_for_kernel(*queue_, label, domain, body, extra...);
+    if constexpr (require_nvcc<Body>()) launch_for_kernel(*queue_, label, domain, body, extra...);
   }
 
   template <class D, class R, class Body, class... Extra>
   void launch_reduce(std::string_view label, const D& domain, const R& reducer, const Body& body,
                      typename R::value_type* result, const Extra&... extra) const {
-    require_nvcc<Body>();
-    launch_reduce_kernel(*queue_, label, domain, reducer, body, result, extra...);
+    if constexpr (require_nvcc<Body>())
+      launch_reduce_kernel(*queue_, label, domain, reducer, body, result, extra...);
   }
 
   template <class D, class R, class Body>
   void launch_scan(std::string_view label, const D& domain, const R& reducer, const Body& body,
                    typename R::value_type* total) const {
-    require_nvcc<Body>();
-    launch_scan_kernels(*queue_, label, Span{domain.first, domain.count}, reducer, body, total);
+    if constexpr (require_nvcc<Body>())
+      launch_scan_kernels(*queue_, label, Span{domain.first, domain.count}, reducer, body, total);
   }
 
  protected:

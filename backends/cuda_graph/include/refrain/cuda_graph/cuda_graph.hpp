@@ -57,14 +57,16 @@ class CudaGraph : public detail::cuda::CudaSpace {
 
   template <class State, class Program>
   void launch_program(State* state, const Program& program) const {
-    detail::cuda::require_nvcc<Program>();
-    launch_chosen(queue(), lowering_, state, program);
+    if constexpr (detail::cuda::require_nvcc<Program>())
+      launch_chosen(queue(), lowering_, state, program);
   }
 
   template <class State, class Program>
   Plan plan_program(State* state, const Program& program) const {
-    detail::cuda::require_nvcc<Program>();
-    return choose_for(queue(), lowering_, state, program).plan();
+    if constexpr (detail::cuda::require_nvcc<Program>())
+      return choose_for(queue(), lowering_, state, program).plan();
+    else
+      return {};
   }
 
  private:
