@@ -9,7 +9,8 @@ LINES = {
     "Kokkos, Cuda": ("Kokkos", "#2ca02c"),
     "JAX": ("JAX", "#e69f00"),
     "a cooperative kernel": ("a hand-written kernel", "#56b4e9"),
-    "`CudaGraph`, `automatic`": ("Refrain", "#d62728"),
+    "`CudaGraph`, `automatic`": ("Refrain, CsrView", "#f08080"),
+    "`SparseMatrix`, whole": ("Refrain, SparseMatrix", "#d62728"),
 }
 LEFT, RIGHT, TOP, BOTTOM = 60, 520, 40, 330
 

@@ -1,6 +1,7 @@
 """Runs the benchmarks, prints their tables, and writes figures.json and the plot cg.svg."""
 
 import argparse
+import itertools
 import json
 import math
 import os
@@ -24,7 +25,7 @@ TRIAD_BYTES = 24 * 2**27
 
 
 class Benchmarks:
-    PARTS = ("cg host-cg rivals solvers swarm launches patterns host-patterns quality ranks driven "
+    PARTS = ("cg host-cg solvers swarm rivals launches patterns host-patterns quality ranks driven "
              "reading compiling").split()
 
     def __init__(self, given):
@@ -66,8 +67,9 @@ class Benchmarks:
 
     def rivals(self):
         self.collect("kokkos_benchmark", self.given.seconds, *self.given.sides.split(","))
-        for script in ("in_jax.py", "in_cupy.py"):
-            self.collect(ROOT / "perf/rivals" / script, *self.sizes, launcher=[sys.executable, "-B"])
+        for script, problem in itertools.product(["in_jax.py", "in_cupy.py"], ["cg", "swarm"]):
+            self.collect(ROOT / "perf/rivals" / script, problem, *self.sizes,
+                         launcher=[sys.executable, "-B"])
 
     def solvers(self):
         files = []
@@ -172,14 +174,14 @@ def main():
 
     benchmarks = Benchmarks(given)
     figures = benchmarks.figures
-    for part in given.parts or Benchmarks.PARTS:
+    for part in sorted(set(given.parts or Benchmarks.PARTS), key=Benchmarks.PARTS.index):
         getattr(benchmarks, part.replace("-", "_"))()
         benchmarks.derive_bandwidth()
         (given.out / "figures.json").write_text(json.dumps(figures, indent=1) + "\n")
     benchmarks.check_residuals()
     if "gpu" in figures.get("machine", {}) and "gpu cg" in figures:
         gpu = figures["machine"]["gpu"]["is"].split(",")[0]
-        (given.out / "cg.svg").write_text(plot.svg(figures["gpu cg"], gpu))
+        (given.out / "cg.svg").write_text(plot.svg(figures["gpu cg"] | figures.get("poisson", {}), gpu))
     print(tables.markdown(figures))
     print("The files are in", given.out)
     sys.exit("\n".join(benchmarks.failures) or None)

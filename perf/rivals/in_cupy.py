@@ -38,10 +38,7 @@ def minimize(shape, iterations, random):
     return float(best_value.min()), best[best_value.argmin()].get()
 
 
-def main():
-    given = problems.arguments()
-    if not cp.cuda.is_available():
-        return problems.skip("CuPy", "it finds no GPU")
+def time_cg(given):
     for side in given.sides:
         problem = problems.Poisson(side)
         a, b = cupyx.scipy.sparse.csr_matrix(problem.a), cp.asarray(problem.b)
@@ -52,12 +49,21 @@ def main():
             return x
         problem.report("CuPy", problems.median_microseconds(given.seconds, solve), solve().get())
 
+
+def time_swarm(given):
     random = cp.random.default_rng(1)
     for shape in problems.SWARMS:
         def run():
             return minimize(shape, given.iterations, random)
         time = problems.median_microseconds(given.seconds, run) / given.iterations
         problems.report_swarm("CuPy", shape, time, *run())
+
+
+def main():
+    given = problems.arguments()
+    if not cp.cuda.is_available():
+        return problems.skip("CuPy", "it finds no GPU")
+    return time_cg(given) if given.problem == "cg" else time_swarm(given)
 
 
 main()

@@ -6,9 +6,6 @@ import sys
 import problems
 from problems import BOUND, CAP, INERTIA, PULL, REBOUND
 
-# XLA then keeps a loop in a CUDA graph, and a solve does not return to the host.
-os.environ.setdefault("XLA_FLAGS", "--xla_gpu_enable_command_buffer=+WHILE "
-                                   "--xla_gpu_graph_min_graph_size=1")
 try:
     import jax
     import jax.numpy as jnp
@@ -60,22 +57,33 @@ def minimize(shape, iterations, key):
     return best_value.min(), best[best_value.argmin()]
 
 
-def main():
-    given = problems.arguments()
-    if jax.default_backend() != "gpu":
-        return problems.skip("JAX", "it finds no GPU")
+def time_cg(given):
     for side in given.sides:
         problem = problems.Poisson(side)
         inputs = *padded(problem.a), jnp.asarray(problem.b), jnp.asarray(problem.iterations)
         time = problems.median_microseconds(given.seconds, lambda: cg(*inputs).block_until_ready())
         problem.report("JAX", time, np.asarray(cg(*inputs)))
 
+
+def time_swarm(given):
     compiled, key = jax.jit(minimize, static_argnums=(0, 1)), jax.random.key(1)
     for shape in problems.SWARMS:
         def run():
             return jax.block_until_ready(compiled(shape, given.iterations, key))
         time = problems.median_microseconds(given.seconds, run) / given.iterations
         problems.report_swarm("JAX", shape, time, *jax.device_get(run()))
+
+
+def main():
+    given = problems.arguments()
+    if given.problem == "cg":
+        # XLA then keeps the loop in a CUDA graph. That speeds up small solves by a third, but
+        # slows the swarm, whose loop has no test to wait for.
+        os.environ.setdefault("XLA_FLAGS", "--xla_gpu_enable_command_buffer=+WHILE "
+                                           "--xla_gpu_graph_min_graph_size=1")
+    if jax.default_backend() != "gpu":
+        return problems.skip("JAX", "it finds no GPU")
+    return time_cg(given) if given.problem == "cg" else time_swarm(given)
 
 
 main()

@@ -20,6 +20,7 @@ CAP = 0.5 * 2 * BOUND
 
 def arguments():
     parser = argparse.ArgumentParser()
+    parser.add_argument("problem", choices=["cg", "swarm"])
     parser.add_argument("--sides", default="32,100,316,1000,4000",
                         type=lambda text: [int(side) for side in text.split(",")])
     parser.add_argument("--seconds", default=0.3, type=float)
