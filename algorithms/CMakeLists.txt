@@ -9,3 +9,6 @@ if(ZLIB_FOUND)
   target_compile_definitions(refrain_algorithms PRIVATE REFRAIN_DETAIL_HAS_ZLIB)
   target_link_libraries(refrain_algorithms PRIVATE ZLIB::ZLIB)
 endif()
+
+# clang blames std::stable_sort's callers for a deprecated call inside libstdc++ 12.
+target_compile_options(refrain_algorithms PRIVATE $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)

@@ -93,7 +93,8 @@ endif()
 # A program of its own, as inline functions built with this flag must not meet the others.
 _refrain_program(fast_math_test fast_math.cpp)
 target_link_libraries(fast_math_test PRIVATE refrain::refrain doctest::doctest)
-target_compile_options(fast_math_test PRIVATE -O3 -ffast-math)
+target_compile_options(fast_math_test PRIVATE -O3 -ffast-math
+                       $<$<CXX_COMPILER_ID:Clang>:-fno-finite-math-only>)
 add_test(NAME fast_math COMMAND fast_math_test)
 
 add_test(NAME docs COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/docs.py")

@@ -2,6 +2,10 @@
 
 #include <cstdint>
 
+#if defined(__clang__) && __FINITE_MATH_ONLY__
+#error "Refrain uses infinities, which clang would take for undefined: add -fno-finite-math-only"
+#endif
+
 #if defined(__CUDACC__) || defined(__HIPCC__)
 /// Marks a function that kernels call.
 #define REFRAIN_FUNCTION __host__ __device__
