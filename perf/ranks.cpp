@@ -92,7 +92,7 @@ struct Row {
 
   double sum_of_x(const Ranks& ranks) const {
     const std::vector<double> x = contender ? contender->answer() : std::vector<double>{};
-    return ranks.ranks().join(Sum<double>{}, std::reduce(x.begin(), x.end()));
+    return ranks.detail_ranks().join(Sum<double>{}, std::reduce(x.begin(), x.end()));
   }
 };
 
@@ -109,7 +109,7 @@ double mean_seconds(int calls, const Work& work) {
 /// What the scaling model is made of: a reduction, and a swap with both neighbours.
 void time_messages(const Ranks& ranks) {
   constexpr int calls = 5000;
-  detail::mpi::Transport& transport = ranks.ranks().transport();
+  detail::mpi::Transport& transport = ranks.detail_ranks().transport();
   const auto swap = [&](std::size_t bytes, int times) {
     std::vector<std::byte> out(bytes), in(2 * bytes);
     return mean_seconds(times, [&] {
@@ -122,7 +122,8 @@ void time_messages(const Ranks& ranks) {
     });
   };
   constexpr std::size_t large = 320'000;
-  const double reduction = mean_seconds(calls, [&] { ranks.ranks().join(Sum<double>{}, 1.0); });
+  const double reduction =
+      mean_seconds(calls, [&] { ranks.detail_ranks().join(Sum<double>{}, 1.0); });
   const double latency = swap(8, calls), bandwidth = 2 * large / swap(large, calls / 50 + 1);
   if (ranks.rank() != 0) return;
   const std::string column = std::to_string(ranks.size());
@@ -143,7 +144,7 @@ int compare(Index side, Index iterations, int rounds) {
          refrain_cg(ranks, DistributedMatrix(ranks, slab.offsets, slab.columns, slab.values),
                     iterations)});
   }
-  const double peak = ranks.ranks().join(Max<double>{}, status_bytes("VmHWM:") - idle);
+  const double peak = ranks.detail_ranks().join(Max<double>{}, status_bytes("VmHWM:") - idle);
   const std::string column = std::to_string(ranks.size());
   if (leads) report("rank costs", "the most memory of a rank, MB", column, peak / 1e6);
   time_messages(ranks);

@@ -12,7 +12,8 @@ namespace refrain::cli {
 template <class Space>
 struct Setup<Mpi<Space>> {
   static Availability available() {
-    if constexpr (requires { Space::claim_device(0); }) Space::claim_device(world().node.rank);
+    if constexpr (requires { Space::detail_claim_device(0); })
+      Space::detail_claim_device(world().node.rank);
     return Space::available();
   }
 

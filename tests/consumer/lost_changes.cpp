@@ -6,7 +6,8 @@ namespace rf = refrain;
 
 void use(const rf::DefaultSpace& space, const rf::Scalar<int>& n) {
   const auto add = REFRAIN_LAMBDA(rf::Index, int){};
-  rf::parallel_reduce(space, "reduce", 1, add, n);
+  rf::parallel_reduce(space, "reduce", rf::MDRange(1, 1),
+                      REFRAIN_LAMBDA(rf::Index, rf::Index, int){}, n);
   rf::parallel_scan(space, "split", 1, rf::inclusive(add, add), n);
   rf::parallel_scan(space, "scan", 1, REFRAIN_LAMBDA(rf::Index, int, bool){}, n);
   rf::parallel_for(

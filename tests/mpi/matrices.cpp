@@ -81,3 +81,6 @@ TEST_CASE("a column beyond 32 bits is not cut short") {
               test::from_last("DistributedMatrix: row 19 (counting from 0) has column "
                               "4294967315, which is not between 0 and 19"));
 }
+
+static_assert(std::same_as<rf::DistributedMatrix<double>,
+                           rf::DistributedMatrix<double, rf::DefaultSpace::Memory>>);

@@ -156,7 +156,7 @@ struct SolveBlock {
       z(i) = zi;
       own.add(ri, zi);
     }
-    dots = dots + joined(team, Sum<ResidualDots>{}, own);
+    dots = dots + detail_joined(team, Sum<ResidualDots>{}, own);
   }
 };
 

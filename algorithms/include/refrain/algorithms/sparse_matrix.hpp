@@ -37,10 +37,12 @@ class SparseMatrix {
     build(detail::local_of(space), {starts.begin(), starts.end()}, columns, values);
   }
 
+  /// From a copy of the entries of a CsrView.
   template <detail::SpaceWith<Memory> Space>
   SparseMatrix(const Space& space, const CsrView<T, Memory>& a)
       : SparseMatrix(space, a.offsets(), a.column_indices(), a.values()) {}
 
+  /// From a HostMatrix. Throws unless it is square.
   template <detail::SpaceWith<Memory> Space>
   SparseMatrix(const Space& space, const HostMatrix& a) {
     detail::check_square("SparseMatrix", a);
@@ -60,7 +62,7 @@ class SparseMatrix {
           staged<T>(space, values));
   }
 
-  /// Checked rows, whose columns may lie outside the square.
+  /// For the library's use: checked rows, whose columns may lie outside the square.
   template <detail::SpaceWith<Memory> Space>
   SparseMatrix(const Space& space, const detail::sparse::WideRows<T>& a) {
     store(space, a.offsets, staged<int>(space, a.columns), staged<T>(space, a.values));

@@ -48,7 +48,7 @@ REFRAIN_FUNCTION Total team_sum(const Team& team, I begin, I end, const Term& te
   Total total{};
   REFRAIN_DETAIL_NO_UNROLL
   for (I k = begin + team.lane(); k < end; k += team.size()) total = total + term(k);
-  return joined(team, Sum<Total>{}, total);
+  return detail_joined(team, Sum<Total>{}, total);
 }
 
 /// Asks a host's cache for what a later row will read. The processor's own prefetcher stops at the
@@ -120,7 +120,7 @@ struct Slices {
         Index k = row.first + team.lane();
         T total = 0;
         for (; k + step < end; k += 2 * step) total = total + term(k) + term(k + step);
-        return joined(team, Sum<T>{}, k < end ? total + term(k) : total);
+        return detail_joined(team, Sum<T>{}, k < end ? total + term(k) : total);
       };
       return narrow ? add_up(hops, i) : add_up(columns, 0);
     } else if (team.size() == round_lanes) {
@@ -128,7 +128,7 @@ struct Slices {
                 rows_log2 = team.size() == 1 ? slice_log2 : slice_log2 - lanes_log2;
       const auto [start, size] = slice(row >> rows_log2);
       const Index first = start + (row & ((1 << rows_log2) - 1)) * team.size() + team.lane();
-      return joined(team, Sum<T>{}, add_rounds(row, first, size, v));
+      return detail_joined(team, Sum<T>{}, add_rounds(row, first, size, v));
     } else {
       return sum<T>(team, i, Times<T, Vector>{v});
     }

@@ -2,6 +2,8 @@
 
 // How the particles of a swarm that is spread over several ranks hear of those on other ranks.
 
+#include <utility>
+
 #include <refrain/algorithms/flock.hpp>
 #include <refrain/core/collective.hpp>
 #include <refrain/core/steps.hpp>
@@ -91,7 +93,7 @@ struct Post<Space, T> {
 
   Post(const Space& space, const SwarmOptions<T>& options)
       : letters_(allocate(space, options)),
-        courier_(space.courier(options.particles, letters_.sent, letters_.received)) {}
+        courier_(space.detail_courier(options.particles, letters_.sent, letters_.received)) {}
 
   const Letters<T, Memory>& others() const { return letters_; }
 
@@ -125,7 +127,7 @@ struct Post<Space, T> {
   }
 
   Letters<T, Memory> letters_;
-  typename Space::Courier courier_;
+  decltype(std::declval<Space>().detail_courier(0, letters_.sent, letters_.received)) courier_;
 };
 
 }  // namespace refrain::detail::swarm

@@ -16,7 +16,7 @@ namespace refrain::detail {
 template <class Space>
 concept Distributed = requires(const Space space) {
   space.local();
-  space.ranks();
+  space.detail_ranks();
 };
 
 /// The space without the other ranks.
@@ -42,7 +42,7 @@ std::invoke_result_t<const Work&> collectively(const Space& space, const Work& w
 template <class Space, std::invocable Checks>
 std::invoke_result_t<const Checks&> before_collective(const Space& space, const Checks& checks) {
   if constexpr (Distributed<Space>)
-    return space.before_collective(checks);
+    return space.detail_before_collective(checks);
   else
     return checks();
 }
@@ -52,7 +52,7 @@ template <class Space, Reducer R>
 typename R::value_type over_ranks(const Space& space, const R& reducer,
                                   const typename R::value_type& value) {
   if constexpr (Distributed<Space>)
-    return space.ranks().join(reducer, value);
+    return space.detail_ranks().join(reducer, value);
   else
     return value;
 }
@@ -61,7 +61,7 @@ typename R::value_type over_ranks(const Space& space, const R& reducer,
 template <class Space>
 Index first_of(const Space& space, Index count) {
   if constexpr (Distributed<Space>)
-    return space.ranks().join(Sum<Index>{}, count, space.rank());
+    return space.detail_ranks().join(Sum<Index>{}, count, space.rank());
   else
     return 0;
 }
@@ -76,7 +76,7 @@ struct Share {
 template <class Space>
 Share share_of(const Space& space, Index count) {
   if constexpr (Distributed<Space>)
-    return space.ranks().share(count);
+    return space.detail_ranks().share(count);
   else
     return {0, count};
 }
@@ -86,7 +86,7 @@ Share share_of(const Space& space, Index count) {
 template <class Space, class... Values>
 void require_same(const Space& space, std::string_view operation, std::string_view what,
                   const Values&... values) {
-  if constexpr (Distributed<Space>) space.ranks().require_same(operation, what, values...);
+  if constexpr (Distributed<Space>) space.detail_ranks().require_same(operation, what, values...);
 }
 
 }  // namespace refrain::detail

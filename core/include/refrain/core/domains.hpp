@@ -190,6 +190,15 @@ constexpr Index width(const D& domain) {
     return domain.count;
 }
 
+/// How many of a body's arguments name its member of the domain.
+template <class D>
+constexpr int member_arguments() {
+  if constexpr (OfPoints<D>)
+    return D::rank;
+  else
+    return 1;
+}
+
 /// Whether `body(member, rest...)` is well formed, the member being an index, several or a team.
 template <class D, class Space, class Body, class... Rest>
 constexpr bool takes_member() {

@@ -21,7 +21,8 @@ constexpr void check_reduction_types() {
       takes_member<Domain<P>, Space, Body, Value&>(),
       "a parallel_reduce body takes an Index for each dimension, or a const Space::Team&, "
       "and then a value_type&");
-  static_assert(!TakesCopy<Body, -1>, "a parallel_reduce body takes its total by reference");
+  static_assert(!TakesCopy<Body, member_arguments<Domain<P>>()>,
+                "a parallel_reduce body takes its total by reference");
 }
 
 /// The domain of a reduction or a scan, whose total may go to a Scalar.

@@ -41,7 +41,8 @@ struct CheckSignatures {
                   "and then (const State&, value_type&)");
     static_assert(std::invocable<const Update&, State&, const Value&>,
                   "a reduce_step update takes (State&, value_type)");
-    static_assert(!TakesCopy<Body, -1>, "a reduce_step body takes its total by reference");
+    static_assert(!TakesCopy<Body, member_arguments<Bound<P>>() + 1>,
+                  "a reduce_step body takes its total by reference");
     static_assert(!TakesCopy<Update, 0>, "a reduce_step update takes its State by reference");
   }
   template <class Update>

@@ -55,7 +55,7 @@ class BasicTeam {
   template <std::integral I, Reducer R, class Body>
   REFRAIN_FUNCTION typename R::value_type reduce(std::type_identity_t<I> begin, I end,
                                                  const R& reducer, const Body& body) const {
-    static_assert(!TakesCopy<Body, -1>, "a team's reduce body takes its total by reference");
+    static_assert(!TakesCopy<Body, 1>, "a team's reduce body takes its total by reference");
     typename R::value_type partial = reducer.identity();
     REFRAIN_DETAIL_UNROLL
     for (Count<I> k = begin + static_cast<Count<I>>(lane()); k < end;
@@ -106,13 +106,13 @@ class BasicTeam {
   /// Joins the lanes' values, and gives every lane the same total.
   REFRAIN_DETAIL_EITHER_SIDE
   template <Reducer R>
-  REFRAIN_FUNCTION friend typename R::value_type joined(const BasicTeam& team, const R& reducer,
-                                                        const typename R::value_type& value) {
+  REFRAIN_FUNCTION friend typename R::value_type detail_joined(
+      const BasicTeam& team, const R& reducer, const typename R::value_type& value) {
     return team.lanes_.join(reducer, value);
   }
 
   /// The same lanes at another index.
-  REFRAIN_FUNCTION friend BasicTeam moved_to(const BasicTeam& team, Index index) {
+  REFRAIN_FUNCTION friend BasicTeam detail_moved_to(const BasicTeam& team, Index index) {
     return {index, team.lanes_, team.scratch_};
   }
 

@@ -54,7 +54,7 @@ class CudaSpace {
 
   DeviceQueue& queue() const { return *queue_; }
 
-  static int claim_device(int turn) { return cuda::claim_device(turn); }
+  static int detail_claim_device(int turn) { return cuda::claim_device(turn); }
 
   Capacity capacity() const {
     return {.lanes = 32, .threads = Index{1024} * queue_->capabilities().multiprocessors};

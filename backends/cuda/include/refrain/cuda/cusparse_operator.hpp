@@ -39,8 +39,7 @@ class CusparseOperator {
     detail::cuda::apply_product(product_, space.queue(), in, out);
   }
 
-  // As in CsrView. A solver's checks of the true residual go through these, for their accuracy.
-
+  /// As in CsrView. A solver's checks of the true residual go through these, for their accuracy.
   REFRAIN_FUNCTION Index rows() const { return a_.rows(); }
   int lanes() const { return a_.lanes(); }
   REFRAIN_FUNCTION T diagonal(Index i) const { return a_.diagonal(i); }

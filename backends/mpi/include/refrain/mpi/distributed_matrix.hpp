@@ -31,7 +31,7 @@ class DistributedMatrix {
       : DistributedMatrix(space.collectively([&] {
           return DistributedMatrix(
               space, offsets, values,
-              detail::mpi::plan_halo(space.ranks(), offsets, columns, std::ssize(values)));
+              detail::mpi::plan_halo(space.detail_ranks(), offsets, columns, std::ssize(values)));
         })) {}
 
   /// Queues new values for this rank's entries, in the order that they were given in. Solvers and
@@ -48,7 +48,7 @@ class DistributedMatrix {
              const View<T*, Memory>& out) const {
     const auto enqueue = [](std::string_view label, const Mpi<Space>& where,
                             const DistributedMatrix& a, const auto& from, const auto& to) {
-      const auto product = where.before_collective([&] {
+      const auto product = where.detail_before_collective([&] {
         detail::check_vectors(detail::mpi::matrix_name, a.rows(), detail::footprint_of(from),
                               detail::footprint_of(to));
         return a.product_on(where);
@@ -74,7 +74,7 @@ class DistributedMatrix {
 
   template <detail::SpaceWith<Memory> Space>
   detail::mpi::HaloProduct<T, Memory> detail_working_copy(const Mpi<Space>& space) const {
-    detail::mpi::check_same_ranks(*shared().ranks, space.ranks());
+    detail::mpi::check_same_ranks(*shared().ranks, space.detail_ranks());
     return {space, own_.detail_working_copy(space), edges_, shared().routes};
   }
 
@@ -97,7 +97,7 @@ class DistributedMatrix {
       : own_(space.local(), detail::sparse::WideRows<T>{offsets, halo.columns, values}),
         first_row_(halo.first_row),
         global_rows_(halo.all_rows),
-        shared_(new Shared(space.shared_ranks(), halo.routes)) {
+        shared_(new Shared(space.detail_shared_ranks(), halo.routes)) {
     const detail::mpi::Boundary boundary =
         detail::mpi::find_boundary(offsets, halo.columns, own_.detail_longest_short_row());
     edges_ = {.sent_rows = detail::upload<int>(space, "sent rows", halo.sent_rows),
@@ -112,9 +112,9 @@ class DistributedMatrix {
   template <class Space>
   const detail::mpi::HaloProduct<T, Memory>& product_on(const Mpi<Space>& space) const {
     const Shared& kept = shared();
-    if (!kept.product || kept.product_ranks != &space.ranks())
+    if (!kept.product || kept.product_ranks != &space.detail_ranks())
       kept.product = detail_working_copy(space);
-    kept.product_ranks = &space.ranks();
+    kept.product_ranks = &space.detail_ranks();
     return *kept.product;
   }
 

@@ -77,7 +77,7 @@ struct ListedRows {
 
   template <class Team, class State, class... Total>
   REFRAIN_FUNCTION void operator()(const Team& team, const State& state, Total&... sum) const {
-    body(moved_to(team, list(team.index())), state, sum...);
+    body(detail_moved_to(team, list(team.index())), state, sum...);
   }
 };
 
@@ -94,7 +94,7 @@ class HaloProduct {
         edges_(edges),
         outbox_(space, "halo sent", edges.sent_rows.size()),
         ghosts_{{space, "halo received", edges.halo_size}, own.rows(), edges.below},
-        exchange_(new Exchange(space.shared_ranks(), {space.queue(), outbox_},
+        exchange_(new Exchange(space.detail_shared_ranks(), {space.queue(), outbox_},
                                {space.queue(), ghosts_.values}, routes)) {}
 
   Index rows() const { return own_.rows(); }
@@ -189,7 +189,8 @@ struct StoreRow {
 template <class Space, class A, class In, class Out>
 void multiply_alone(const Space& space, std::string_view label, const A& a, const In& in,
                     const Out& out) {
-  drive(space.local(), space.ranks(), NoState{}, multiply(space, label, a, in, out, StoreRow{}));
+  drive(space.local(), space.detail_ranks(), NoState{},
+        multiply(space, label, a, in, out, StoreRow{}));
 }
 
 }  // namespace refrain::detail::mpi

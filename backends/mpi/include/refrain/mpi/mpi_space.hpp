@@ -84,16 +84,14 @@ class Mpi {
 
   // For core and the algorithms to call; see ExecutionSpace.
 
-  using Courier = detail::mpi::Courier;
-
   detail::Queue& queue() const { return local_.queue(); }
   detail::Capacity capacity() const { return detail::capacity_of(local_); }
-  detail::mpi::Ranks& ranks() const { return *ranks_; }
-  const std::shared_ptr<detail::mpi::Ranks>& shared_ranks() const { return ranks_; }
+  detail::mpi::Ranks& detail_ranks() const { return *ranks_; }
+  const std::shared_ptr<detail::mpi::Ranks>& detail_shared_ranks() const { return ranks_; }
 
   /// A call that is being recorded will meet no one, so its checks need a meeting of their own.
   template <class Checks>
-  std::invoke_result_t<const Checks&> before_collective(const Checks& checks) const {
+  std::invoke_result_t<const Checks&> detail_before_collective(const Checks& checks) const {
     if (detail::Recorder::current() != nullptr) return collectively(checks);
     try {
       return checks();
@@ -104,8 +102,8 @@ class Mpi {
   }
 
   template <class T>
-  Courier courier(Index count, const View<T*, Memory>& sent,
-                  const View<T*, Memory>& received) const {
+  detail::mpi::Courier detail_courier(Index count, const View<T*, Memory>& sent,
+                                      const View<T*, Memory>& received) const {
     return {ranks_, count, {queue(), sent}, {queue(), received}};
   }
 

@@ -19,8 +19,8 @@ NodeShare share_node(MPI_Comm communicator);
 /// A space for one rank: on the next GPU in turn, or on its part of the cores.
 template <class Space>
 Space space_within([[maybe_unused]] const NodeShare& node) {
-  if constexpr (requires { Space::claim_device(node.rank); })
-    return Space({.device = Space::claim_device(node.rank)});
+  if constexpr (requires { Space::detail_claim_device(node.rank); })
+    return Space({.device = Space::detail_claim_device(node.rank)});
   else if constexpr (requires { &Space::Options::threads; })
     return Space({.threads = node.threads});
   else
