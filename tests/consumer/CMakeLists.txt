@@ -41,7 +41,7 @@ if(PARTS STREQUAL "mpi")
   refrain_compile(over_ranks)
 endif()
 
-foreach(mistake IN ITEMS HOST_CALL CAPTURED_THIS)
+foreach(mistake IN ITEMS HOST_CALL CAPTURED_THIS PLAIN_LAMBDA)
   add_library(${mistake} OBJECT EXCLUDE_FROM_ALL mistakes.cpp)
   target_compile_definitions(${mistake} PRIVATE ${mistake})
   refrain_compile(${mistake})
@@ -49,6 +49,9 @@ endforeach()
 
 add_library(HOST_MEMBERS OBJECT EXCLUDE_FROM_ALL host_members.cpp)
 refrain_compile(HOST_MEMBERS)
+if(WAY STREQUAL "package")  # as if it were installed among the system's headers
+  target_include_directories(HOST_MEMBERS SYSTEM PRIVATE "${CMAKE_PREFIX_PATH}/include")
+endif()
 
 add_library(LOST_CHANGES OBJECT EXCLUDE_FROM_ALL lost_changes.cpp)
 refrain_compile(LOST_CHANGES)

@@ -1,6 +1,8 @@
 # Builds and runs the consumer in FOLDER, with BACKEND, GENERATOR and COMPILER. WAY is subdirectory,
 # git, which also tries a shared library, or package, which installs from the build in BUILT.
 
+cmake_minimum_required(VERSION 3.22)
+
 # Runs a command, which must exit as `expected` (succeeds or fails) and print `pattern`.
 function(expect expected pattern)
   execute_process(COMMAND ${ARGN} RESULT_VARIABLE status OUTPUT_VARIABLE text ERROR_VARIABLE text)
@@ -87,8 +89,6 @@ if(with_cuda)
       message(FATAL_ERROR "The compiler let a kernel call the host's ${member}:\n${printed}")
     endif()
   endforeach()
-  if(NOT printed MATCHES "closure type for a lambda")
-    message(FATAL_ERROR "The compiler did not name the plain lambda:\n${printed}")
-  endif()
+  expect(fails "closure type for a lambda" ${build} --target PLAIN_LAMBDA)
   expect(fails "pass it to refrain_compile" ${build} --target NOT_SENT_TO_NVCC)
 endif()

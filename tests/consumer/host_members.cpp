@@ -1,5 +1,5 @@
 // Each of these members lacks REFRAIN_FUNCTION, though the library would call it from a kernel. The
-// compiler must name every one, and the lambda that lacks REFRAIN_LAMBDA.
+// compiler must name every one, even when the library's headers are system headers.
 
 #include <refrain/refrain.hpp>
 
@@ -37,7 +37,6 @@ void use(const rf::DefaultSpace& space, const rf::View<double*>& v) {
   swarm.minimize(PlainObjective{});
   swarm.minimize(TeamObjective{});
   rf::ConjugateGradient(space, Matrix{}, rf::Jacobi(space, Matrix{})).solve(v, v);
-  rf::parallel_for(space, "plain", 1, [=](rf::Index i) { v(i) = 1; });
   Total total{};
   rf::parallel_reduce(space, "total", 1, REFRAIN_LAMBDA(rf::Index, Total&){}, total);
   rf::parallel_for(

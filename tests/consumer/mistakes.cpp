@@ -14,6 +14,8 @@ struct Model {
 #elif defined(CAPTURED_THIS)
     refrain::parallel_for(
         refrain::DefaultSpace{}, "step", 1, REFRAIN_LAMBDA(refrain::Index i) { x(i) = 1; });
+#elif defined(PLAIN_LAMBDA)
+    refrain::parallel_for(refrain::DefaultSpace{}, "step", 1, [](refrain::Index) {});
 #endif
   }
 };
