@@ -55,14 +55,14 @@ TEST_CASE_TEMPLATE("four threads fuse at once on their own queues, and get one t
   const typename Space::Options fused{.lowering = rf::Lowering::fused};
   const std::vector<Doubles> expected = solve_each(Space(fused));
   std::latch start(threads);
-  std::vector<std::future<int>> matches;
-  for (int thread = 0; thread < threads; ++thread)
-    matches.push_back(std::async(std::launch::async, [&] {
+  std::vector<std::future<int>> matches(threads);
+  for (std::future<int>& count : matches)
+    count = std::async(std::launch::async, [&] {
       start.arrive_and_wait();
       int same = 0;
       for (int round = 0; round < rounds; ++round) same += solve_each(Space(fused)) == expected;
       return same;
-    }));
+    });
   for (std::future<int>& count : matches) CHECK(count.get() == rounds);
 }
 

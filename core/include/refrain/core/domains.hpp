@@ -192,7 +192,7 @@ constexpr Index width(const D& domain) {
 
 /// How many of a body's arguments name its member of the domain.
 template <class D>
-constexpr int member_arguments() {
+constexpr std::size_t member_arguments() {
   if constexpr (OfPoints<D>)
     return D::rank;
   else
