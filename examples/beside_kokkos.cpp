@@ -22,6 +22,7 @@ int main(int count, char** words) {
   const Space space;
   const int n = 100;
   const Kokkos::View<double*> theirs("x", n);
+  Kokkos::parallel_for("double", n, Twice{theirs});  // its first launch cannot be recorded
   Kokkos::fence();
 
   const auto ours = rf::from_kokkos(space, theirs);
