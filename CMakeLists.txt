@@ -15,6 +15,8 @@ if(PROJECT_IS_TOP_LEVEL)
   if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
   endif()
+  # It reads each file twice. The tests of a user's project have it on.
+  set(REFRAIN_CHECK_KERNELS OFF CACHE BOOL "Refuse kernels that reach host code, which nvcc would drop")
   set(CMAKE_CXX_EXTENSIONS OFF)
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
   set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")

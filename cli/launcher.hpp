@@ -2,23 +2,40 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <string_view>
+#include <optional>
+#include <string>
 
 namespace refrain::cli {
 
-/// How many ranks mpirun or srun has started, as the environment tells. It is 1 without a launcher,
-/// and with REFRAIN_NO_MPI=1.
-inline long launched_ranks() {
-  const auto value_of = [](const char* name) {
+/// What the environment tells of a launcher such as mpirun or srun.
+struct Launch {
+  /// How many ranks there are at least. Some launchers tell only a rank's own number.
+  long ranks = 1;
+  /// Whether there may be more.
+  bool open_ended = false;
+
+  bool may_have_others() const { return ranks > 1 || open_ended; }
+  std::string text() const {
+    return open_ended ? "this is rank " + std::to_string(ranks - 1) + " of a launcher's"
+                      : std::to_string(ranks) + " ranks were launched";
+  }
+};
+
+/// There is one rank without a launcher, and with REFRAIN_NO_MPI=1.
+inline Launch launch() {
+  const auto number = [](const char* name) -> std::optional<long> {
     const char* value = std::getenv(name);
-    return value != nullptr ? value : "";
+    if (value == nullptr || *value == '\0') return std::nullopt;
+    return std::strtol(value, nullptr, 10);
   };
-  if (std::string_view(value_of("REFRAIN_NO_MPI")) == "1") return 1;
-  const bool by_srun = *value_of("PMIX_RANK") != '\0';
-  for (const char* name :
-       {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", by_srun ? "SLURM_STEP_NUM_TASKS" : ""})
-    if (*value_of(name) != '\0') return std::max(1L, std::strtol(value_of(name), nullptr, 10));
-  return 1;
+  if (number("REFRAIN_NO_MPI") == 1) return {};
+  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "MV2_COMM_WORLD_SIZE",
+                           number("PMIX_RANK") ? "SLURM_STEP_NUM_TASKS" : ""})
+    if (const std::optional<long> size = number(name)) return {std::max(1L, *size)};
+  for (const char* name : {"PMIX_RANK", "PMI_RANK", "PMI_ID", "PALS_RANKID", "ALPS_APP_PE",
+                           "OMPI_COMM_WORLD_RANK", "MV2_COMM_WORLD_RANK"})
+    if (const std::optional<long> rank = number(name)) return {std::max(1L, *rank + 1), true};
+  return {};
 }
 
 }  // namespace refrain::cli

@@ -22,15 +22,14 @@ namespace {
   words[0] = program.data();
   execv(program.c_str(), words);
   const std::string cause = std::generic_category().message(errno);
-  throw Error(std::to_string(launched_ranks()) + " ranks were launched, but " + program +
-              " cannot run: " + cause +
+  throw Error(launch().text() + ", but " + program + " cannot run: " + cause +
               ". Build Refrain with MPI, or set REFRAIN_NO_MPI=1 for each to work alone");
 }
 
 }  // namespace
 
 Exit run(int count, char** words, Exit (*command)(int, char**)) {
-  if (launched_ranks() > 1) become_a_rank(words);
+  if (launch().may_have_others()) become_a_rank(words);
   return command(count, words);
 }
 

@@ -5,6 +5,7 @@ set(REFRAIN_BACKEND openmp CACHE STRING
 set(REFRAIN_CUDA AUTO CACHE STRING "Use the CUDA backends: AUTO, ON or OFF")
 set(REFRAIN_KOKKOS AUTO CACHE STRING "Use Kokkos: AUTO, ON or OFF")
 set(REFRAIN_MPI AUTO CACHE STRING "Use MPI: AUTO, ON or OFF")
+option(REFRAIN_CHECK_KERNELS "Refuse kernels that reach host code, which nvcc would drop" ON)
 
 # Makes an interface target the whole library. `prefix` comes before the layers' names.
 function(_refrain_umbrella target prefix)

@@ -1,6 +1,6 @@
 # Sets REFRAIN_HAS_MPI, or else REFRAIN_MPI_OBSTACLE. AUTO looks for MPI in Refrain's own build.
 # Elsewhere it takes one that the project has found already. A search that fails still leaves the
-# target MPI::MPI_CXX, so that shows nothing.
+# target MPI::MPI_CXX, so that shows nothing. An installed package sets _refrain_built_with_mpi.
 
 set(REFRAIN_HAS_MPI OFF CACHE INTERNAL "")
 string(TOUPPER "${REFRAIN_MPI}" _refrain_wish)
@@ -18,6 +18,27 @@ if(NOT MPI_CXX_FOUND)
 endif()
 if(NOT MPI_CXX_FOUND)
   set(REFRAIN_MPI_OBSTACLE "no MPI was found" CACHE INTERNAL "")
+  return()
+endif()
+
+# The two families of MPI differ in the types of their handles.
+include(CheckCXXSymbolExists)
+include(CMakePushCheckState)
+cmake_push_check_state(RESET)
+set(CMAKE_REQUIRED_LIBRARIES MPI::MPI_CXX)
+set(CMAKE_REQUIRED_QUIET ON)
+string(MD5 _refrain_check "${MPI_CXX_INCLUDE_DIRS};${MPI_CXX_LIBRARIES}")
+check_cxx_symbol_exists(OPEN_MPI mpi.h REFRAIN_OPEN_MPI_${_refrain_check})
+cmake_pop_check_state()
+set(REFRAIN_MPI_FAMILY "MPICH or one of its kin")
+if(REFRAIN_OPEN_MPI_${_refrain_check})
+  set(REFRAIN_MPI_FAMILY "Open MPI")
+endif()
+if(_refrain_built_with_mpi AND NOT _refrain_built_with_mpi STREQUAL REFRAIN_MPI_FAMILY)
+  set(REFRAIN_MPI_OBSTACLE
+      "this Refrain was built with ${_refrain_built_with_mpi}, and the MPI found is ${REFRAIN_MPI_FAMILY}; build both with the same one"
+      CACHE INTERNAL "")
+  message(STATUS "Refrain: leaving out MPI, as ${REFRAIN_MPI_OBSTACLE}")
   return()
 endif()
 

@@ -48,6 +48,6 @@ write_basic_package_version_file("${generated}/refrain-config-version.cmake"
                                  COMPATIBILITY AnyNewerVersion)
 install(DIRECTORY conformance DESTINATION "${package_folder}")
 install(FILES cmake/backend.cmake cmake/find_cuda.cmake cmake/find_kokkos.cmake cmake/find_mpi.cmake
-              cmake/refrain_compile.cmake
+              cmake/refrain_compile.cmake cmake/check_kernels.sh cmake/check_kernels.awk
               "${generated}/refrain-config.cmake" "${generated}/refrain-config-version.cmake"
         DESTINATION "${package_folder}")

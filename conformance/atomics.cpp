@@ -95,3 +95,12 @@ TEST_CASE_TEMPLATE("atomics work in a team's scratch", Space, ALL_SPACES) {
       });
   CHECK(download(space, bins) == std::vector(7, 5000));
 }
+
+TEST_CASE_TEMPLATE("an atomic sum keeps subnormal floats", Space, ALL_SPACES) {
+  const Space space;
+  const test::Scalar<Space, float> sum(space, "sum");
+  rf::parallel_for(
+      space, "add", 100,
+      REFRAIN_LAMBDA(Index i) { rf::atomic_add(sum.data(), i % 2 ? 0x1p-149F : 0); });
+  CHECK(sum.get() == 50 * 0x1p-149F);
+}

@@ -143,3 +143,20 @@ TEST_CASE_TEMPLATE("threads record, refresh, allocate and solve on their own que
   for (std::future<Index>& thread : threads) thread = std::async(std::launch::async, work);
   for (std::future<Index>& thread : threads) CHECK(thread.get() == 3 * rounds);
 }
+
+TEST_CASE_TEMPLATE("branches that share a solver run in order", Space, GRAPH_SPACES) {
+  System<Space> s{Space{}}, other{Space{}};
+  const auto both = [&](System<Space>& second) {
+    return rf::record(s.space, "both", [&] {
+      rf::concurrently(
+          s.space, [&] { s.cg.enqueue(s.b, s.x); }, [&] { second.cg.enqueue(other.b, other.x); });
+    });
+  };
+  CHECK(test::has_branches(both(other)));
+  const rf::Recording shared = both(s);
+  CHECK_FALSE(test::has_branches(shared));
+  shared.launch();
+  CHECK(s.cg.report().get().solves == 2);
+  CHECK(s.cg.report().get().failures == 0);
+  CHECK(download(s.space, s.x) == download(s.space, other.x));
+}

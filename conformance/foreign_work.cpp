@@ -108,3 +108,22 @@ TEST_CASE_TEMPLATE("a host task that throws ends the launch, and the next launch
   step.launch();
   CHECK(p.value() == 12);
 }
+
+TEST_CASE_TEMPLATE("under StaticGraph a native function sees its caller's variables as they are",
+                   Space, GRAPH_SPACES) {
+  const Pair<Space> p{Space{}}, q{Space{}};
+  rf::StaticGraph graph(p.space);
+  int amount = 0;
+  const auto add_to = [&](const Pair<Space>& pair) {
+    rf::native(p.space, "stage", [&](const Space&) { pair.add(amount); });
+  };
+  for (int call = 0; call < 3; ++call)
+    graph([&] {
+      for (amount = 1; amount <= 50; ++amount) add_to(p), q.add(1);
+      rf::concurrently(
+          p.space, [&] { amount = 10'000, add_to(p); }, [&] { amount = 7, add_to(q); });
+      amount = 0;
+    });
+  CHECK(p.value() == 3 * 11'275);
+  CHECK(q.value() == 3 * 57);
+}

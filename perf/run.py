@@ -1,11 +1,13 @@
 """Runs the benchmarks, prints their tables, and writes figures.json and the plot cg.svg."""
 
 import argparse
+import contextlib
 import itertools
 import json
 import math
 import os
 import shutil
+import statistics
 import subprocess
 import sys
 import time
@@ -24,8 +26,22 @@ BYTES_A_ROW = [("gpu cg", "`CudaGraph`, `automatic`", "`CsrView`", 5 * 12 + 4 + 
 TRIAD_BYTES = 24 * 2**27
 
 
+@contextlib.contextmanager
+def busy_processes(places):
+    """Keeps a process spinning on each of these sets of cores."""
+    spinners = [subprocess.Popen(["sh", "-c", "while :; do :; done"]) for _ in places]
+    try:
+        for spinner, cores in zip(spinners, places):
+            os.sched_setaffinity(spinner.pid, cores)
+        yield
+    finally:
+        for spinner in spinners:
+            spinner.kill()
+            spinner.wait()
+
+
 class Benchmarks:
-    PARTS = ("cg host-cg solvers swarm rivals launches patterns host-patterns quality ranks driven "
+    PARTS = ("cg host-cg crowded solvers swarm rivals launches patterns host-patterns quality ranks driven "
              "reading compiling").split()
 
     def __init__(self, given):
@@ -64,6 +80,28 @@ class Benchmarks:
 
     def host_cg(self):
         self.collect("cg_benchmark", "--only", "host", *self.sizes)
+
+    def crowded(self):
+        matrix = next(self.given.matrices.glob("bcsstk18.mtx*"), None)
+        if matrix is None:
+            self.add("skipped", "bcsstk18", "because", "it is not in the folder of --matrices")
+            return
+        cores = os.sched_getaffinity(0)
+        loads = {"idle": [], "one busy process": [cores],
+                 "two on every core": [{core} for core in cores] * 2}
+        for name, threads in {"one thread": ["env", "OMP_NUM_THREADS=1"], "default": []}.items():
+            residuals = set()
+            for load, places in loads.items():
+                with busy_processes(places):
+                    texts = [self.output("refrain", "solve", matrix, "--backend", "openmp", "--json",
+                                         launcher=threads) for _ in range(5)]
+                if all(texts):
+                    solves = list(map(json.loads, texts))
+                    residuals |= {solve["relative_residual"] for solve in solves}
+                    self.add("crowded", name, load,
+                             1e3 * statistics.median(solve["solve_seconds"] for solve in solves))
+            if len(residuals) > 1:
+                self.failures.append(f"other processes changed the bits of a solve on {name}")
 
     def rivals(self):
         self.collect("kokkos_benchmark", self.given.seconds, *self.given.sides.split(","))

@@ -4,6 +4,7 @@ TITLES = {
     "machine": "What ran the benchmarks",
     "gpu cg": "CG on a GPU, by rows: microseconds an iteration of a whole solve",
     "host cg": "CG on the host, by rows: microseconds an iteration of a whole solve",
+    "crowded": "Jacobi CG on bcsstk18 beside other processes: milliseconds a solve",
     "poisson": "CG on Poisson's pattern, by rows: microseconds",
     "bandwidth": "Memory bandwidth at the largest size",
     "matrices": "Solvers with Jacobi: microseconds",
@@ -27,7 +28,7 @@ TITLES = {
     "skipped": "Skipped",
 }
 # Their first row is a baseline, and the others show their speed-up over it.
-RACES = ("gpu cg", "host cg", "swarm", "chain", "changing chain", "chain of 1", "chain of 3",
+RACES = ("gpu cg", "host cg", "crowded", "swarm", "chain", "changing chain", "chain of 1", "chain of 3",
          "chain of 10", "branches")
 
 

@@ -27,7 +27,7 @@ TEST_CASE_TEMPLATE("optimize finds the least value of each function", Space, ALL
     REQUIRE(x.size() == 2);
     CHECK(value < 1e-3);
     // Schwefel's terms are near 419, so that is the scale of the rounding.
-    CHECK(std::fabs(value - problem.function(rf::OpenMP::Team(0, {}), {x.data(), 2})) < 1e-12);
+    CHECK(std::fabs(value - problem.function(rf::detail::SoloTeam<>(0), {x.data(), 2})) < 1e-12);
   }
 }
 

@@ -112,4 +112,13 @@ TEST_CASE("one rank, or a rank told to, works alone") {
   CHECK(test::refrain_with(solve, "PMI_SIZE=2 REFRAIN_NO_MPI=1").json().at("ranks") == 1);
 }
 
+TEST_CASE("a launcher that tells only a rank's number is not taken for none") {
+  for (const std::string name : {"PMI_ID", "PALS_RANKID", "PMIX_RANK"}) {
+    CAPTURE(name);
+    const auto outcome = test::refrain_with("solve poisson2d:5 --backend openmp", name + "=1");
+    CHECK(outcome.status != 0);
+    CHECK(outcome.out.find("converged") == std::string::npos);
+  }
+}
+
 TEST_SUITE_END();

@@ -79,3 +79,18 @@ TEST_CASE("a profiler gets nested ranges, named by label") {
   CHECK_ERROR(graph([&] { step.launch(); }), "the user's own");
   CHECK(space.queue().ranges == "loop(step(library()count()task()))");
 }
+
+TEST_CASE("a drawing breaks a long label between characters, into strings that Graphviz takes") {
+  std::string label;
+  for (int k = 0; k < 10'000; ++k) label += "é";
+  const std::string dot = rf::to_dot(rf::record(rf::OpenMP{}, label, [] {})), joint = R"(\n" + ")";
+  std::string joined;
+  for (std::size_t at = 0, end = 0; end != std::string::npos; at = end + joint.size()) {
+    end = dot.find(joint, at);
+    const std::string piece = dot.substr(at, end - at);
+    CHECK(piece.size() < 400);
+    CHECK_FALSE(piece.ends_with(label[0]));
+    joined += piece;
+  }
+  CHECK(holds(joined, label));
+}

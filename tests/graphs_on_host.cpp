@@ -10,8 +10,9 @@ TEST_CASE("branches that share a hidden workspace run in order") {
   const rf::OpenMP space;
   const int first = 0, second = 0;
   const auto using_workspace = [&](const int& workspace) {
-    return rf::record(space, "product",
-                      [&] { rf::detail::submit_native(space.queue(), "call", [] {}, &workspace); });
+    return rf::record(space, "product", [&] {
+      rf::detail::submit_native(space.queue(), "call", [] {}, {.workspace = &workspace});
+    });
   };
   const auto side_by_side = [&](const rf::Recording& a, const rf::Recording& b) {
     return has_branches(rf::record(space, "both", [&] {

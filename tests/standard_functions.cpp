@@ -8,7 +8,7 @@ double value_of(std::string_view name, const std::vector<double>& x) {
   using rf::detail::standard::Problem, rf::detail::standard::problems;
   const Problem* problem = std::ranges::find(problems, name, &Problem::name);
   REQUIRE(problem != problems.end());
-  return problem->function(rf::OpenMP::Team(0, {}), {x.data(), static_cast<int>(x.size())});
+  return problem->function(rf::detail::SoloTeam<>(0), {x.data(), static_cast<int>(x.size())});
 }
 
 }  // namespace

@@ -4,3 +4,13 @@ _refrain_library(refrain_checked
 target_link_libraries(refrain_checked PUBLIC refrain_core)
 # Trials spend most of their time in this file, and are most used in unoptimised builds.
 set_property(SOURCE src/differences.cpp PROPERTY COMPILE_OPTIONS -O3)
+
+# A fiber's jumps must not be fortified, and would break a shadow stack. A program runs without one
+# if any of its objects is not marked as ready for it. These flags keep the file out of the unity.
+set(fiber_options -U_FORTIFY_SOURCE -Wp,-U_FORTIFY_SOURCE)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  list(APPEND fiber_options -fcf-protection=none)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+  list(APPEND fiber_options -mbranch-protection=none)
+endif()
+set_property(SOURCE src/fiber.cpp PROPERTY COMPILE_OPTIONS ${fiber_options})

@@ -1,3 +1,3 @@
-_refrain_library(refrain_ranks src/courier.cpp src/exchange.cpp src/halo.cpp src/node.cpp
+_refrain_library(refrain_ranks src/channel.cpp src/courier.cpp src/exchange.cpp src/halo.cpp src/node.cpp
                  src/ranks.cpp src/transport.cpp)
 target_link_libraries(refrain_ranks PUBLIC refrain_algorithms MPI::MPI_CXX)

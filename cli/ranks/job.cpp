@@ -20,11 +20,10 @@ void start_mpi() {
   int granted = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &granted);
   if (std::atexit([] { MPI_Finalize(); }) != 0) throw Error("cannot arrange for MPI to finish");
-  if (launched_ranks() > size())
-    throw Error(
-        std::to_string(launched_ranks()) +
-        " ranks were launched, but MPI does not find them: use the launcher of the MPI that "
-        "Refrain was built with");
+  if (launch().ranks > size())
+    throw Error(launch().text() +
+                ", but MPI does not find them: use the launcher of the MPI that "
+                "Refrain was built with");
 }
 
 void require_same_arguments(int count, char** words) {

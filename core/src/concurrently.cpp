@@ -55,22 +55,38 @@ Operation gather(Queue& queue, Operations& all, const std::vector<std::size_t>& 
 void run_concurrently(Queue& queue, Index count, FunctionRef<void(Index)> branch) {
   if (count < 0)
     fail("concurrently", {}, "the count must be at least 0, not " + std::to_string(count));
-  Recorder* recorder = Recorder::of(queue, "concurrently", {});
+  const auto in_turn = [&](const auto& work) {
+    const Turn turn(queue, "concurrently", {});
+    if (turn.recorder() != nullptr && turn.recorder()->on_this_thread()) work(*turn.recorder());
+  };
+  Recorder* recorder = nullptr;
+  std::size_t disturbances = 0;
+  std::vector<std::size_t> bounds;
+  in_turn([&](Recorder& found) {
+    recorder = &found;
+    disturbances = found.disturbances();
+    bounds.push_back(found.operations().size());
+  });
   if (recorder == nullptr) {
     for (Index k = 0; k < count; ++k) branch(k);
     return;
   }
 
   // The branches are collected as plain work, which is what they stay if one throws or waits.
-  Operations& all = recorder->operations();
-  const std::size_t flushes = recorder->flushes();
-  std::vector<std::size_t> bounds{all.size()};
+  ++recorder->branching;
+  const auto leave = [](Recorder* left) { --left->branching; };
+  const std::unique_ptr<Recorder, decltype(leave)> branching(recorder, leave);
   for (Index k = 0; k < count; ++k) {
     branch(k);
-    if (all.size() != bounds.back()) bounds.push_back(all.size());
+    in_turn([&](Recorder& same) {
+      if (same.operations().size() != bounds.back()) bounds.push_back(same.operations().size());
+    });
   }
-  if (recorder->flushes() == flushes && bounds.size() > 2 && independent(all, bounds))
-    recorder->add(gather(queue, all, bounds));
+  in_turn([&](Recorder& same) {
+    Operations& all = same.operations();
+    if (same.disturbances() == disturbances && bounds.size() > 2 && independent(all, bounds))
+      same.add(gather(queue, all, bounds));
+  });
 }
 
 }  // namespace refrain::detail

@@ -77,8 +77,8 @@ void enqueue_copy(Queue& queue, const StridedCopy& copy) {
 void copy_with_host(Queue& queue, bool queue_reaches_host, const Footprint& to,
                     const Footprint& from) {
   const StridedCopy copy = checked_copy(to, from);
-  Recorder::interrupt(
-      "deep_copy", to.label,
+  const Turn turn(
+      queue, "deep_copy", to.label,
       "waits, as Host memory is involved; copy beforehand, afterwards or in a host_task");
   if (copy.contiguous()) return queue.copy_and_wait(copy.to, copy.from, bytes_of(copy));
   if (queue_reaches_host) queue.copy_strided(copy);

@@ -59,10 +59,4 @@ SmallTeams domain_of(std::string_view operation, std::string_view label, SmallTe
           std::min(domain_of(operation, label, Teams(teams.count, teams.lanes)).lanes, 32)};
 }
 
-void fail_length(std::string_view label, Index length, Index bound) {
-  fail("step", label,
-       "the length given to up_to must be between 0 and " + std::to_string(bound) + ", not " +
-           std::to_string(length));
-}
-
 }  // namespace refrain::detail

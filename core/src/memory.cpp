@@ -2,11 +2,12 @@
 #include <cstring>
 #include <limits>
 #include <new>
+#include <optional>
 
 #include <refrain/core/error.hpp>
 #include <refrain/core/host_memory.hpp>
 #include <refrain/core/memory.hpp>
-#include <refrain/core/recorder.hpp>
+#include <refrain/core/turn.hpp>
 
 namespace refrain::detail {
 namespace {
@@ -48,7 +49,8 @@ Allocation::Allocation(Queue* queue, std::string_view label, std::size_t element
     : Resource(label), queue_(queue != nullptr ? queue->shared_from_this() : nullptr) {
   if (running_kernel != Kernel::none)
     fail("View", label, "a kernel cannot allocate; make it beforehand");
-  if (queue_) Recorder::interrupt("View", label, "allocates; make it beforehand");
+  std::optional<Turn> turn;
+  if (queue_) turn.emplace(*queue_, "View", label, "allocates; make it beforehand");
   const std::size_t bytes = bytes_for(label, element_bytes, extents);
   if (bytes == 0) return;
   data_ = queue_ ? queue_->allocate(bytes) : allocate_on_host(bytes);

@@ -1,12 +1,12 @@
-#include <algorithm>
 #include <utility>
 
 #include <refrain/core/owner.hpp>
 
 namespace refrain::detail {
-namespace {
 
-thread_local Ledger* open_ledger = nullptr;
+REFRAIN_DETAIL_PER_PROCESS thread_local Ledger* open_ledger = nullptr;
+
+namespace {
 
 /// Added to the count of a resource in a ledger, so that other threads cannot bring it to 0.
 constexpr long bias = 1L << 40;
@@ -42,8 +42,10 @@ void Ledger::enter(Resource& resource, long change) noexcept {
     dropped_.push_back(&resource);
 }
 
-bool Ledger::knows(const void* address) const {
-  return std::ranges::count(kept_, address) + std::ranges::count(dropped_, address) > 0;
+std::vector<const Resource*> Ledger::known() const {
+  std::vector<const Resource*> all(kept_.begin(), kept_.end());
+  all.insert(all.end(), dropped_.begin(), dropped_.end());
+  return all;
 }
 
 void Ledger::settle() noexcept {

@@ -1,91 +1,107 @@
 #include <refrain/core/error.hpp>
 #include <refrain/core/recorder.hpp>
 
+#include "queue_access.hpp"
+
 namespace refrain::detail {
-namespace {
 
-thread_local Recorder* innermost = nullptr;
+Recorder::Suspension::Suspension()
+    : suspended_(std::exchange(innermost_recorder, nullptr)), ledger_(Ledger::open(nullptr)) {}
 
-/// Lets work through to the queues while it lives.
-class Suspension {
- public:
-  Suspension() : suspended_(std::exchange(innermost, nullptr)), ledger_(Ledger::open(nullptr)) {}
-  Suspension(const Suspension&) = delete;
-  Suspension& operator=(const Suspension&) = delete;
-  ~Suspension() {
-    innermost = suspended_;
-    Ledger::open(ledger_);
+Recorder::Suspension::~Suspension() {
+  innermost_recorder = suspended_;
+  Ledger::open(ledger_);
+}
+
+Recorder::Recorder(Queue& queue, std::string_view label, Mode mode)
+    : queue_(&queue),
+      label_(label),
+      mode_(mode),
+      made_in_kernel_(running_kernel != Kernel::none),
+      thread_(&innermost_recorder),
+      outer_(innermost_recorder) {
+  QueueAccess& access = queue.access();
+  if (mode == Mode::native) {
+    ++access.natives;
+    access.note_progress();
+  } else if (mode != Mode::deferring) {
+    const std::lock_guard lock(access);
+    // A queue that needs no turns may have let two threads come this far.
+    if (access.depth == 1 && !made_in_kernel_ && (outer_ == nullptr || outer_->defers()))
+      make_way(access, "record", label, false);
+    if (mode == Mode::recording) {
+      thread_wire = queue.watch_thread();
+      stream_wire = queue.watch_stream();
+    }
+    // What a kernel or a helper thread records is its own affair.
+    outer_recording_ = access.recording;
+    if (!made_in_kernel_ && (access.recording == nullptr || access.recording->on_this_thread()))
+      access.recording = this;
   }
-
- private:
-  Recorder* suspended_;
-  Ledger* ledger_;
-};
-
-}  // namespace
-
-Recorder::Recorder(const Queue& queue, std::string_view label, Mode mode, Submit submit)
-    : queue_(&queue), label_(label), mode_(mode), submit_(std::move(submit)), outer_(innermost) {
-  innermost = this;
-  if (submit_) outer_ledger_ = Ledger::open(&ledger_);
+  ++access.recorders;
+  innermost_recorder = this;
 }
 
 Recorder::~Recorder() {
-  innermost = outer_;
-  if (submit_) Ledger::open(outer_ledger_);
+  innermost_recorder = outer_;
+  QueueAccess& access = queue_->access();
+  if (mode_ == Mode::native) {
+    --access.natives;
+  } else if (!defers()) {
+    const std::lock_guard lock(access);
+    stream_wire.reset();
+    if (access.recording == this) access.recording = outer_recording_;
+    access.changed.notify_all();
+  }
+  --access.recorders;
 }
 
-const Recorder* Recorder::current() { return innermost; }
+const Recorder* Recorder::current() { return innermost_recorder; }
 
-Recorder* Recorder::of(const Queue& queue, std::string_view operation, std::string_view label) {
-  if (innermost == nullptr) return nullptr;
-  if (innermost->queue_ != &queue) {
-    interrupt(operation, label, "uses another queue; give it the same space");
-    return nullptr;
-  }
-  const Mode mode = innermost->mode_;
-  return mode == Mode::recording || mode == Mode::deferring ? innermost : nullptr;
+bool Recorder::on_this_thread() const { return thread_ == &innermost_recorder; }
+
+void Recorder::bypass(std::string_view operation) {
+  interrupt(operation, {}, "lets work run at once and unrecorded; use it inside native");
+  mode_ = Mode::bypassed;
+}
+
+void Recorder::flush_current() {
+  if (innermost_recorder != nullptr) innermost_recorder->flush();
 }
 
 void Recorder::interrupt(std::string_view operation, std::string_view label, std::string_view why) {
-  if (innermost == nullptr) return;
-  const Mode mode = innermost->mode_;
-  if (mode == Mode::deferring || mode == Mode::bypassed) return innermost->flush();
+  if (defers()) return flush();
   fail(operation, label,
-       (mode == Mode::native ? "not allowed inside native " : "not allowed while recording ") +
-           in_quotes(innermost->label_) + " because it " + std::string(why));
+       (mode_ == Mode::native ? "not allowed inside native " : "not allowed while recording ") +
+           in_quotes(label_) + " because it " + std::string(why));
 }
 
-void Recorder::bypass(const Queue& queue, std::string_view operation) {
-  Recorder* recorder = of(queue, operation, {});
-  if (recorder == nullptr) return;
-  interrupt(operation, {}, "lets work run at once and unrecorded; use it inside native");
-  recorder->mode_ = Mode::bypassed;
+bool Recorder::admit_helper(bool awaited) {
+  has_helpers_ = has_helpers_ || (awaited && mode_ == Mode::recording);
+  if (has_helpers_) note_disturbance();
+  return has_helpers_;
 }
 
-void Recorder::add(Operation operation) {
-  if (mode_ == Mode::deferring && operation.host_driven) {
-    flush();
-    const Suspension suspension;
-    operation.enqueue();
-  } else {
-    operations_.push_back(std::move(operation));
-  }
+Operations Recorder::finish() {
+  const std::lock_guard lock(queue_->access());
+  if (saw_bare_call()) fail_bare_call();
+  mode_ = Mode::assembling;  // it is too late to join
+  has_helpers_ = false;
+  return std::move(operations_);
 }
 
-void Recorder::flush() {
-  if (!operations_.empty()) {
-    ++flushes_;
-    const Operations segment = std::exchange(operations_, {});
-    const Suspension suspension;
-    submit_(segment);
-  }
-  ledger_.settle();
+bool Recorder::saw_bare_call() {
+  const bool on_stream = stream_wire && std::exchange(stream_wire, nullptr)->tripped();
+  return on_stream || (on_this_thread() && thread_wire && thread_wire->tripped());
 }
 
-void fence(Queue& queue) {
-  Recorder::interrupt("fence", {}, "waits; leave it out, as the work already runs in order");
-  queue.wait();
+void Recorder::fail_bare_call() const {
+  fail(defers() ? "StaticGraph" : "record", label_,
+       std::string("the body called CUDA, or a library that does, outside native; that call ") +
+           (defers() ? "overtook the work that was held back, which has been dropped"
+                     : "would be left out of the recording") +
+           ". Put calls that queue work inside native, and those that wait, allocate or free in a "
+           "host_task or outside the body");
 }
 
 }  // namespace refrain::detail

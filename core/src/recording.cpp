@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <optional>
 
 #include <refrain/core/error.hpp>
 #include <refrain/core/recording.hpp>
@@ -6,12 +7,21 @@
 namespace refrain {
 namespace detail {
 
-Recorded::Recorded(Queue& queue, std::string_view label, Compile compile, FunctionRef<void()> body)
-    : label_(label), queue_(queue.shared_from_this()), compile_(std::move(compile)) {
-  Recorder::of(queue, "record", label);
-  Recorder recorder(queue, label, Recorder::Mode::recording);
+Recorded::Recorded(Queue& queue, std::string_view label, Author author, Compile compile,
+                   FunctionRef<void()> body)
+    : label_(label),
+      author_(author),
+      queue_(queue.shared_from_this()),
+      compile_(std::move(compile)) {
+  std::optional<Recorder> recorder;
+  {
+    const Turn turn(queue, "record", label);
+    recorder.emplace(
+        queue, label,
+        author == Author::library ? Recorder::Mode::assembling : Recorder::Mode::recording);
+  }
   body();
-  operations_ = std::move(recorder.operations());
+  operations_ = recorder->finish();
 }
 
 bool Recorded::host_driven() const {
@@ -20,10 +30,19 @@ bool Recorded::host_driven() const {
 
 Plan Recorded::plan() const {
   if (!compile_) return {"replay", "this backend makes the calls one by one", host_driven()};
+  if (refused_)
+    return {"replay",
+            "its native work waits, uses the default stream or copies unpinned memory, or another "
+            "thread spoilt its capture"};
   const auto first = std::ranges::find_if(operations_, &Operation::host_driven);
   if (first == operations_.end()) return {"graph", "one launch", false};
   return {"graph", "several launches, as " + std::string(first->kind) + " " +
                        in_quotes(first->label) + " needs the host"};
+}
+
+void Recorded::prepare_if_outermost() const {
+  const Turn turn(*queue_, "record", label_);
+  if (turn.recorder() == nullptr && Recorder::current() == nullptr) prepare();
 }
 
 void Recorded::prepare() const {
@@ -31,7 +50,11 @@ void Recorded::prepare() const {
   std::vector<std::function<void()>> stages;
   for (auto next = operations_.begin(); next != operations_.end();) {
     const auto end = std::ranges::find_if(next, operations_.end(), &Operation::host_driven);
-    if (end != next) stages.push_back(compile_(label_, {next, end}));
+    if (const std::span<const Operation> run(next, end); !run.empty()) {
+      std::function<void()> graph = compile_(label_, run);
+      refused_ = refused_ || !graph;
+      stages.push_back(graph ? std::move(graph) : [run] { replay(run); });
+    }
     if (end == operations_.end()) break;
     stages.emplace_back(std::cref(end->enqueue));
     next = end + 1;
@@ -59,10 +82,12 @@ Operation Recorded::as_operation() const {
 }  // namespace detail
 
 void Recording::launch() const {
-  if (detail::Recorder* outer = detail::Recorder::of(recorded_->queue(), "launch", label()))
-    outer->add(recorded_->as_operation());
-  else  // a host task may drop this handle
-    std::shared_ptr(recorded_)->launch();
+  const std::shared_ptr recorded = recorded_;  // a host task may drop this handle
+  const detail::Turn turn(recorded->queue(), "launch", label());
+  if (detail::Recorder* outer = turn.recorder())
+    outer->add(recorded->as_operation());
+  else
+    recorded->launch();
 }
 
 }  // namespace refrain

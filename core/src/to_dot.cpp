@@ -4,9 +4,19 @@ namespace refrain {
 namespace detail {
 namespace {
 
+/// Graphviz reads at most 16,384 bytes between quotes, and lays out nothing wider than 65,535
+/// points. So long lines are broken, and each is a string of its own, joined by `+`.
 std::string as_dot_string(std::string_view text) {
+  constexpr int longest_line = 200;
   std::string result = "\"";
+  int length = 0;
   for (const char c : text) {
+    const bool starts_character = (static_cast<unsigned char>(c) & 0xC0) != 0x80;
+    if (length >= (starts_character ? longest_line : longest_line + 3)) {
+      result += R"(\n" + ")";
+      length = 0;
+    }
+    ++length;
     if (c == '"' || c == '\\')
       result += {'\\', c};
     else if (c == '\n')

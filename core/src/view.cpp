@@ -48,10 +48,4 @@ void fail_subview(const Owner& owner, int dimension, Index extent, Slice slice, 
                                     : "range from " + begin + " to " + std::to_string(slice.end)));
 }
 
-void fail_scratch(Index wanted, Index reserved) {
-  fail("scratch", {},
-       "the team has asked for " + std::to_string(wanted) + " bytes in all, but " +
-           std::to_string(reserved) + " were reserved; see Teams::with_scratch");
-}
-
 }  // namespace refrain::detail

@@ -50,11 +50,8 @@ class Serial {
   using Team = rf::detail::BasicTeam<rf::detail::OneLane<Memory>>;
   struct Options {};
 
-  Serial() {
-    static const auto default_queue = std::make_shared<SerialQueue>();
-    queue_ = default_queue;
-  }
-  explicit Serial(Options) : queue_(std::make_shared<SerialQueue>()) {}
+  Serial() : queue_(rf::detail::default_queue(name(), make_queue)) {}
+  explicit Serial(Options) : queue_(make_queue()) {}
 
   static constexpr std::string_view name() { return "serial"; }
   static rf::Availability available() { return {true, "one thread"}; }
@@ -91,14 +88,18 @@ class Serial {
   }
 
  private:
+  static std::shared_ptr<rf::detail::Queue> make_queue() { return std::make_shared<SerialQueue>(); }
+
   template <class D, class Body, class... Rest>
   static void for_teams(const D& teams, const Body& body, Rest&... rest) {
     std::vector<std::byte> scratch(rf::detail::scratch_bytes_of(teams));
-    for (rf::Index i = 0; i < teams.count; ++i)
-      body(Team(i, {}, {scratch.data(), std::ssize(scratch)}), rest...);
+    for (rf::Index i = 0; i < teams.count; ++i) {
+      rf::detail::TeamContext context{.scratch = {scratch.data(), std::ssize(scratch)}};
+      body(Team(i, {}, context), rest...);
+    }
   }
 
-  std::shared_ptr<SerialQueue> queue_;
+  std::shared_ptr<rf::detail::Queue> queue_;
 };
 
 static_assert(rf::ExecutionSpace<Serial>);

@@ -53,6 +53,9 @@ if(WAY STREQUAL "package")  # as if it were installed among the system's headers
   target_include_directories(HOST_MEMBERS SYSTEM PRIVATE "${CMAKE_PREFIX_PATH}/include")
 endif()
 
+add_library(HOST_CONSTEXPR OBJECT EXCLUDE_FROM_ALL host_constexpr.cpp)
+refrain_compile(HOST_CONSTEXPR)
+
 add_library(LOST_CHANGES OBJECT EXCLUDE_FROM_ALL lost_changes.cpp)
 refrain_compile(LOST_CHANGES)
 

@@ -32,6 +32,21 @@ struct LaneBody {
   void operator()(int) const {}
 };
 
+template <int>
+struct Entries {
+  double operator()(rf::Index) const { return 1; }
+};
+
+void multiply(const rf::View<double*>& y, const rf::CsrView<double>& csr,
+              const rf::SparseMatrix<double>& sparse, const rf::Jacobi<double>& jacobi,
+              const rf::BlockJacobi<double>& blocks) {
+  rf::parallel_for(
+      rf::DefaultSpace{}, "times", 1, REFRAIN_LAMBDA(rf::Index i) {
+        y(i) = csr.times(i, Entries<1>{}) + sparse.times(i, Entries<2>{}) +
+               jacobi.times(i, Entries<3>{}) + blocks.times(i, Entries<4>{});
+      });
+}
+
 void use(const rf::DefaultSpace& space, const rf::View<double*>& v) {
   rf::ParticleSwarm swarm(space, {.lower = {0}, .upper = {1}});
   swarm.minimize(PlainObjective{});

@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <array>
+
 #include <refrain/refrain.hpp>
 
 #if !defined(FROM_CXX_FLAGS) || !defined(FROM_OPTIONS)
@@ -8,6 +11,10 @@ double sum_of(const refrain::View<double*>& x) {
   double total = 0;
   refrain::parallel_reduce(
       refrain::DefaultSpace{}, "sum", x.size(),
-      REFRAIN_LAMBDA(refrain::Index i, double& sum) { sum += x(i); }, total);
+      REFRAIN_LAMBDA(refrain::Index i, double& sum) {
+        const std::array<double, 2> both{x(i), 1e9};  // the check of kernels must allow these
+        sum += std::min(both.at(0), both[1]);
+      },
+      total);
   return total;
 }

@@ -1,3 +1,6 @@
+#include <future>
+#include <optional>
+
 // What goes wrong on one rank ends the call on every rank, with the cause, and the space goes on.
 
 #include "ranks_support.hpp"
@@ -122,4 +125,33 @@ TEST_CASE("ranks leave a scope together, even if some swallow its error") {
   CHECK_ERROR(space.collectively(work), from_last("the host has no memory left"));
   const auto everywhere = [] { throw std::runtime_error("the same"); };
   CHECK(test::error_from([&] { space.collectively(everywhere); }) == "the same");
+}
+
+TEST_CASE("a rank that leaves makes the others throw, and waits for none of them") {
+  std::optional space = test::world<rf::OpenMP>();
+  const std::string complaint = "rank " + std::to_string(space->size() - 1) + " has left";
+  if (is_last()) {
+    space.reset();
+  } else {
+    int total = 0;
+    const auto add = REFRAIN_LAMBDA(Index, int& sum) { ++sum; };
+    CHECK_ERROR(rf::parallel_reduce(*space, "lone", 1, add, total), complaint);
+    CHECK_ERROR(space->collectively([] {}), complaint);
+  }
+  MPI_Barrier(MPI_COMM_WORLD);
+  CHECK(test::world<rf::OpenMP>().collectively([] { return 7; }) == 7);
+}
+
+TEST_CASE("MPI's own errors, and a thread that MPI was not started for, are thrown") {
+  const auto space = test::world<rf::OpenMP>();
+  std::array<std::byte, 1> byte{};
+  CHECK_ERROR(space.detail_ranks().transport().broadcast(byte, space.size()), "a broadcast failed");
+  int level = 0;
+  MPI_Query_thread(&level);
+  if (level >= MPI_THREAD_SERIALIZED) return;
+  std::async(std::launch::async, [&] {
+    CHECK_ERROR(space.collectively([] {}), "only the thread that started MPI may use it");
+    CHECK_ERROR(test::world<rf::OpenMP>(), "MPI_THREAD_MULTIPLE");
+  }).get();
+  space.collectively([] {});
 }

@@ -9,14 +9,19 @@
 #include <map>
 #include <utility>
 
+#include <refrain/core/per_process.hpp>
+
 namespace refrain::detail::checked {
+
+struct AllBlocks {
+  std::recursive_mutex mutex;
+  /// By the start of their mappings.
+  std::map<const void*, Block*> by_start;
+};
+
 namespace {
 
-/// By the start of their mappings. It is never destroyed, as a static View may go last.
-std::map<const void*, Block*>& all_blocks() {
-  static auto* const blocks = new std::map<const void*, Block*>;
-  return *blocks;
-}
+std::map<const void*, Block*>& all_blocks() { return the<AllBlocks>().by_start; }
 
 std::size_t round_up(std::size_t bytes, std::size_t unit) {
   return (bytes + unit - 1) / unit * unit;
@@ -29,8 +34,7 @@ std::uintptr_t offset_in(std::span<std::byte> bytes, const void* address) {
 }  // namespace
 
 std::unique_lock<std::recursive_mutex> lock_everything() {
-  static auto* const mutex = new std::recursive_mutex;
-  return std::unique_lock(*mutex);
+  return std::unique_lock(the<AllBlocks>().mutex);
 }
 
 std::size_t page_bytes() {

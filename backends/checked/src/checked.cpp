@@ -6,12 +6,10 @@ namespace refrain {
 
 using detail::checked::DeferringQueue;
 
-// It is never destroyed, so that no kernel runs while the program ends.
-Checked::Checked() {
-  static const auto* const default_queue =
-      new std::shared_ptr(std::make_shared<DeferringQueue>(true));
-  queue_ = *default_queue;
-}
+Checked::Checked()
+    : queue_(detail::default_queue(name(), []() -> std::shared_ptr<detail::Queue> {
+        return std::make_shared<DeferringQueue>(true);
+      })) {}
 
 // Waiting kernels hold Views, which hold the queue. The last copy of the space runs them, which
 // breaks that ring and leaves their results to any View that outlives it.

@@ -7,16 +7,23 @@
 #include <csignal>
 #include <utility>
 
+#include <refrain/core/per_process.hpp>
+
 namespace refrain::detail::checked {
+
+REFRAIN_DETAIL_PER_PROCESS thread_local Doorkeeper* doorkeeper = nullptr;
+REFRAIN_DETAIL_PER_PROCESS thread_local sigjmp_buf* landing = nullptr;
+REFRAIN_DETAIL_PER_PROCESS thread_local const void* faulty_address = nullptr;
+
+struct Handlers {
+  void (*ours)(int, siginfo_t*, void*) = nullptr;
+  std::array<struct sigaction, 2> earlier{};
+};
+
 namespace {
 
-thread_local Doorkeeper* doorkeeper = nullptr;
-thread_local sigjmp_buf* landing = nullptr;
-thread_local const void* faulty_address = nullptr;
-
 struct sigaction& earlier_action(int signal) {
-  static std::array<struct sigaction, 2> actions{};
-  return actions[signal == SIGSEGV ? 0 : 1];
+  return the<Handlers>().earlier[signal == SIGSEGV ? 0 : 1];
 }
 
 // A signal that was raised again by the earlier handler must not go back to it.
@@ -69,13 +76,15 @@ class LandingScope {
 }  // namespace
 
 void watch_for_faults() {
+  auto& handler = the<Handlers>().ours;
+  if (handler == nullptr) handler = on_fault;
   for (const int signal : {SIGSEGV, SIGBUS}) {
     struct sigaction ours{};
     struct sigaction found{};
-    ours.sa_sigaction = on_fault;
+    ours.sa_sigaction = handler;
     ours.sa_flags = SA_SIGINFO | SA_NODEFER | SA_ONSTACK;
     sigaction(signal, &ours, &found);
-    if (found.sa_sigaction != on_fault) earlier_action(signal) = found;
+    if (found.sa_sigaction != handler) earlier_action(signal) = found;
   }
 }
 

@@ -1,7 +1,7 @@
 // A fiber starts through <ucontext.h>, and then switches by jumps, which make no system call. The C
 // library's fortified jump refuses to change stacks, and AddressSanitizer makes its plain one many
-// times slower, so it is used only where the compiler has none of its own.
-#undef _FORTIFY_SOURCE
+// times slower, so it is used only where the compiler has none of its own. CMakeLists.txt has the
+// flags that this needs.
 
 #include "fiber.hpp"
 

@@ -2,7 +2,10 @@
 
 #include <sys/mman.h>
 
+#include <algorithm>
+#include <bit>
 #include <cstring>
+#include <memory>
 
 #include <refrain/core/owner.hpp>
 
@@ -14,11 +17,15 @@ namespace {
 /// No address has this bit. In a word that is an int and some padding, it is in the padding.
 constexpr std::uint64_t spoiling_bit = std::uint64_t{1} << 54;
 
-/// A position-independent program has all its memory above 2^45, where no loop bound is.
+/// A position-independent program has all its memory in the top part of the address space, where no
+/// loop bound is. How high that lies depends on the kernel, so the heap shows it.
 bool is_mapped(std::byte* address) {
+  static const std::uintptr_t least = std::max<std::uintptr_t>(
+      std::bit_floor(reinterpret_cast<std::uintptr_t>(std::make_unique<char>().get())) / 2,
+      std::uintptr_t{1} << 32);
   const auto number = reinterpret_cast<std::uintptr_t>(address);
   unsigned char resident = 0;
-  return number >> 45 != 0 && number >> 48 == 0 &&
+  return number >= least && number < spoiling_bit &&
          mincore(address - number % page_bytes(), 1, &resident) == 0;
 }
 
@@ -31,11 +38,13 @@ SpoiltPointers::SpoiltPointers(Job& job) {
   job.copy_captures();
   Ledger::open(outer);
 
+  const std::vector<const Resource*> known = owners.known();
   const std::span<std::byte> captures = job.captures();
   for (std::size_t at = 0; at + sizeof spoiling_bit <= captures.size(); at += sizeof spoiling_bit) {
     std::byte* word = nullptr;
     std::memcpy(&word, &captures[at], sizeof word);
-    if (!owners.knows(word) && !Block::around(word) && is_mapped(word))
+    if (std::ranges::count(known, static_cast<const void*>(word)) == 0 && !Block::around(word) &&
+        is_mapped(word))
       words_.push_back(&captures[at]);
   }
   toggle();

@@ -4,8 +4,6 @@
 #include <new>
 #include <utility>
 
-#include <refrain/core/owner.hpp>
-
 #include "faults.hpp"
 #include "trials.hpp"
 
@@ -15,10 +13,6 @@ namespace {
 constexpr std::size_t most_tasks = 1024;
 /// What an H100 has, less what a kernel needs besides. Older GPUs give 48 KiB or more.
 constexpr Index most_scratch_bytes = Index{224} * 1024;
-
-void refuse_in_kernel() {
-  if (running_kernel != Kernel::none) throw Error("a kernel cannot queue work or wait for it");
-}
 
 /// The block that holds a run of the space's memory.
 std::shared_ptr<Block> block_of(const void* start, std::size_t bytes) {
@@ -90,7 +84,6 @@ void DeferringQueue::fill(void* to, const void* value, std::size_t value_bytes, 
 }
 
 void DeferringQueue::wait() {
-  refuse_in_kernel();
   const auto lock = lock_everything();
   catch_up();
   if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
@@ -116,7 +109,6 @@ void DeferringQueue::add_copy(Blocks touched, std::function<void()> copy) {
 }
 
 void DeferringQueue::add(Task task) {
-  refuse_in_kernel();
   const auto lock = lock_everything();
   tasks_.push_back(std::move(task));
   if (tasks_.size() >= most_tasks) catch_up();

@@ -27,6 +27,7 @@ class DeferringQueue final : public Queue {
   void fill(void* to, const void* value, std::size_t value_bytes, Index count) override;
   void wait() override;
   void* result_slot() override { return slot_->bytes().data(); }
+  bool open_to_kernels() const override { return false; }
 
   void launch(std::unique_ptr<Job> job);
   void catch_up() noexcept;

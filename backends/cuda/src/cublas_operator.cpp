@@ -42,20 +42,21 @@ void require(cublasStatus_t status, std::string_view doing) {
     fail(name, {}, "cuBLAS failed in " + std::string(doing) + ": " + cublas().explain(status));
 }
 
-/// A handle for the current GPU, which is `device`. Handles are lent and never destroyed, as
+/// A handle for the current GPU, which is `gpu`. Handles are lent and never destroyed, as
 /// cublasDestroy waits for the whole GPU, and that would spoil another thread's capture.
-std::shared_ptr<cublasContext> borrow_handle(int device) {
+std::shared_ptr<cublasContext> borrow_handle(const Gpu& gpu) {
+  const std::uint64_t context = gpu.generation();
   struct Idle {
     std::mutex mutex;
-    std::multimap<int, cublasHandle_t> handles;
+    std::multimap<std::uint64_t, cublasHandle_t> handles;
   };
   static const auto idle = std::make_shared<Idle>();
-  const auto give_back = [pool = idle, device](cublasHandle_t handle) {
+  const auto give_back = [pool = idle, context](cublasHandle_t handle) {
     const std::lock_guard lock(pool->mutex);
-    pool->handles.emplace(device, handle);
+    pool->handles.emplace(context, handle);
   };
   cublasHandle_t handle = nullptr;
-  if (const std::lock_guard lock(idle->mutex); const auto kept = idle->handles.extract(device))
+  if (const std::lock_guard lock(idle->mutex); const auto kept = idle->handles.extract(context))
     handle = kept.mapped();
   if (handle == nullptr) require(cublas().create(&handle), "starting");
   return {handle, give_back};
@@ -71,8 +72,8 @@ class CublasProduct final : public VendorProduct {
         elements_(elements),
         operation_(by_rows ? CUBLAS_OP_T : CUBLAS_OP_N),
         workspace_(&queue, name, 1, workspace_bytes) {
-    const DeviceScope scope(queue.device());
-    handle_ = borrow_handle(queue.device());
+    const DeviceScope scope(queue.gpu());
+    handle_ = borrow_handle(queue.gpu());
   }
 
   void multiply(Stream stream, const void* in, void* out) const override {

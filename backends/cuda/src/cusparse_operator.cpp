@@ -32,7 +32,7 @@ struct Cusparse : VendorLibrary {
 };
 
 const Cusparse& cusparse() {
-  static const Cusparse library;
+  static const Cusparse& library = *new Cusparse;  // a static operator may go last
   return library;
 }
 
@@ -47,10 +47,14 @@ class CusparseProduct final : public VendorProduct {
   CusparseProduct(const CudaSpace& space, const CsrView<T, CudaMemory>& a)
       : VendorProduct(name, space.queue(), a.rows()), a_(a) {
     if (a.nonzeros() == 0) return;
-    const DeviceScope scope(space.queue().device());
+    DeviceQueue& queue = space.queue();
+    const Turn turn(queue, name, {}, "allocates; make it beforehand");
+    const DeviceScope scope(queue.gpu());
     cusparseHandle_t handle = nullptr;
     require(cusparse().create(&handle), "starting");
-    handle_ = {handle, cusparse().destroy};
+    handle_ = {handle, [gpu = queue.gpu()](cusparseHandle_t doomed) {
+                 gpu.dispose_when_idle([doomed] { cusparse().destroy(doomed); });
+               }};
     cusparseConstSpMatDescr_t matrix = nullptr;
     require(cusparse().create_csr(&matrix, a.rows(), a.rows(), a.nonzeros(), a.offsets().data(),
                                   a.column_indices().data(), a.values().data(), CUSPARSE_INDEX_32I,
@@ -58,7 +62,6 @@ class CusparseProduct final : public VendorProduct {
             "describing the matrix");
     matrix_ = {matrix, cusparse().destroy_csr};
 
-    DeviceQueue& queue = space.queue();
     const Allocation in(&queue, name, sizeof(T), a.rows()), out(&queue, name, sizeof(T), a.rows());
     std::size_t bytes = 0;
     call(cusparse().measure, queue.stream(), in.data(), out.data(), &bytes);
@@ -99,7 +102,6 @@ class CusparseProduct final : public VendorProduct {
   CsrView<T, CudaMemory> a_;
   std::shared_ptr<cusparseContext> handle_;
   std::shared_ptr<const cusparseSpMatDescr> matrix_;
-  /// It goes first, and that waits for the queued products.
   std::optional<Allocation> workspace_;
 };
 

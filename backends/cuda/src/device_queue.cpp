@@ -2,8 +2,12 @@
 #include <cstring>
 
 #include <refrain/core/error.hpp>
+#include <refrain/core/recorder.hpp>
 #include <refrain/cuda/device_queue.hpp>
 #include <refrain/cuda/device_scope.hpp>
+#include <refrain/cuda/thread_wire.hpp>
+
+#include "driver.hpp"
 
 namespace refrain::detail::cuda {
 namespace {
@@ -13,7 +17,8 @@ struct ScratchBlock {
   alignas(256) std::byte partials[Scratch::partials_bytes];
   alignas(256) unsigned finished;
   alignas(256) unsigned barrier;
-  alignas(256) int live_depth;
+  alignas(256) Guard guard;
+  Index length;
   alignas(256) std::uint64_t posts[Scratch::posts_words];
   alignas(256) unsigned scans;
 };
@@ -21,7 +26,7 @@ struct ScratchBlock {
 /// The host memory that the GPU can reach.
 struct PinnedBlock {
   std::byte value[max_reduction_bytes];
-  Overrun overrun;
+  KernelFault fault;
 };
 
 Capabilities query_capabilities(int device) {
@@ -43,11 +48,13 @@ Capabilities query_capabilities(int device) {
 
 /// The GPU that was asked for, or else the adopted stream's, or else the thread's current one.
 int choose_device(std::optional<int> device, [[maybe_unused]] std::optional<Stream> stream) {
+  Recorder::flush_current();
+  const OwnCalls own_calls;
   if (const Availability gpu = probe_device(device); !gpu) fail("CUDA cannot run", {}, gpu.reason);
 #if CUDART_VERSION >= 12080  // older runtimes and drivers cannot tell
-  int driver = 0;
-  ignore(cudaDriverGetVersion(&driver));
-  if (driver >= 12080 && stream && !is_legacy(*stream) && *stream != cudaStreamPerThread) {
+  int version = 0;
+  ignore(cudaDriverGetVersion(&version));
+  if (version >= 12080 && stream && !is_legacy(*stream) && *stream != cudaStreamPerThread) {
     int owner = 0;
     check(cudaStreamGetDevice(*stream, &owner), "adopting a stream");
     if (device && *device != owner)
@@ -60,87 +67,129 @@ int choose_device(std::optional<int> device, [[maybe_unused]] std::optional<Stre
   return *device;
 }
 
-/// The queue that this thread is capturing a graph from.
-thread_local DeviceQueue* diverted = nullptr;
+/// The multiprocessors of a stream's green context, if it has one.
+std::optional<int> share_of_gpu(Stream stream) {
+  CUgreenCtx green = nullptr;
+  CUdevResource share{};
+  if (driver().green_context(stream, &green) != CUDA_SUCCESS || green == nullptr ||
+      driver().share(green, &share, CU_DEV_RESOURCE_TYPE_SM) != CUDA_SUCCESS)
+    return std::nullopt;
+  return static_cast<int>(share.sm.smCount);
+}
 
-Staging allocate_pinned(std::size_t bytes) {
-  void* pinned = nullptr;
-  check(cudaMallocHost(&pinned, bytes), "allocating pinned memory");
-  return {pinned, [](void* memory) { ignore(cudaFreeHost(memory)); }};
+void free_when_idle(const Gpu& gpu, void* memory) {
+  gpu.dispose_when_idle([memory] { ignore(cudaFree(memory)); });
 }
 
 }  // namespace
 
 bool is_legacy(Stream stream) { return stream == nullptr || stream == cudaStreamLegacy; }
 
-void DestroyStream::operator()(Stream stream) const noexcept { ignore(cudaStreamDestroy(stream)); }
-
-// cudaFree waits for all of the device's work, which would spoil a capture by the same thread.
-void DeviceQueue::Free::operator()(void* memory) const noexcept {
-  if (diverted != nullptr) {
-    diverted->postponed_frees_.emplace_back(memory, *this);
-    return;
-  }
-  int current = device;
-  ignore(cudaGetDevice(&current));
-  if (current != device) ignore(cudaSetDevice(device));
-  ignore(cudaFree(memory));
-  if (current != device) ignore(cudaSetDevice(current));
-}
-
 DeviceQueue::DeviceQueue(std::optional<int> device, std::optional<Stream> stream)
-    : device_(choose_device(device, stream)), capabilities_(query_capabilities(device_)) {
-  const DeviceScope scope(device_);
+    : gpu_(choose_device(device, stream)), handed_out_(stream.has_value()) {
+  const DeviceScope scope(gpu_);
+  capabilities_ = query_capabilities(gpu_.device());
   if (stream) {
     stream_ = *stream;
   } else {
-    check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "creating a stream");
-    own_stream_.reset(stream_);
+    // It blocks, so that a cudaMemcpy or a library's call on the default stream follows its work.
+    own_stream_ = make_stream(cudaStreamDefault);
+    twin_ = make_stream(cudaStreamNonBlocking);
+    stream_ = own_stream_.get();
   }
-  pinned_ = allocate_pinned(sizeof(PinnedBlock));
-  *overrun() = {};
+  if (const std::optional<int> share = share_of_gpu(stream_)) {
+    capabilities_.multiprocessors = *share;
+    partitioned_ = true;
+  }
+  pinned_ = allocate_staging(sizeof(PinnedBlock));
+  *fault() = {};
   result_slot_ = allocate_for_queue(max_reduction_bytes);
+  spare_ = static_cast<std::byte*>(allocate_for_queue(Alarm::spare_bytes));
   set_track(0);
 }
 
-Overrun* DeviceQueue::overrun() const { return &static_cast<PinnedBlock*>(pinned_.get())->overrun; }
+DeviceQueue::~DeviceQueue() { dispose_of_retired(0); }
+
+OwnedStream DeviceQueue::make_stream(unsigned flags) const {
+  Stream stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, flags), "creating a stream");
+  return {stream, [gpu = gpu_](Stream doomed) {
+            gpu.dispose([doomed] { ignore(cudaStreamDestroy(doomed)); });
+          }};
+}
+
+Stream DeviceQueue::hand_out_stream() {
+  handed_out_ = true;
+  return stream();
+}
+
+KernelFault* DeviceQueue::fault() const { return &static_cast<PinnedBlock*>(pinned_.get())->fault; }
 
 std::shared_ptr<DeviceQueue> DeviceQueue::shared_default() {
-  static const auto queue = std::make_shared<DeviceQueue>(std::nullopt, std::nullopt);
-  return queue;
+  return std::static_pointer_cast<DeviceQueue>(
+      default_queue("cuda", []() -> std::shared_ptr<Queue> {
+        return std::make_shared<DeviceQueue>(std::nullopt, std::nullopt);
+      }));
 }
 
 DeviceQueue::Diverted::Diverted(DeviceQueue& queue, Diversion& diversion) noexcept
     : queue_(&queue) {
   queue.diversion_ = &diversion;
-  diverted = &queue;
 }
 
 DeviceQueue::Diverted::~Diverted() {
   queue_->diversion_ = nullptr;
   queue_->track_ = 0;
-  diverted = nullptr;
-  queue_->postponed_frees_.clear();
+}
+
+std::unique_ptr<Tripwire> DeviceQueue::watch_thread() { return std::make_unique<ThreadWire>(); }
+
+std::unique_ptr<Tripwire> DeviceQueue::watch_stream() {
+  const auto watch = stream_watcher.load();
+  return watch != nullptr && handed_out_ && !capturing() ? watch(*this) : nullptr;
+}
+
+void DeviceQueue::dispose_after_work(std::function<void()> destroy) noexcept {
+  constexpr std::size_t most_kept = 64;  // for a caller who never waits
+  {
+    const std::lock_guard lock(retired_mutex_);
+    retired_.push_back(std::move(destroy));
+  }
+  dispose_of_retired(most_kept);
+}
+
+void DeviceQueue::dispose_of_retired(std::size_t most_kept) noexcept {
+  const std::lock_guard lock(retired_mutex_);
+  for (; retired_.size() > most_kept; retired_.erase(retired_.begin()))
+    gpu_.dispose(retired_.front());
 }
 
 void* DeviceQueue::allocate_for_queue(std::size_t bytes) {
-  OwnedMemory memory(allocate(bytes), Free{device_});
-  if (!memory) fail("CUDA cannot run", {}, "the GPU has no memory left for a queue's own use");
-  return own_memory_.emplace_back(std::move(memory)).get();
+  void* memory = allocate(bytes);
+  if (memory == nullptr)
+    fail("CUDA cannot run", {}, "the GPU has no memory left for a queue's own use");
+  own_memory_.emplace_back(memory, [gpu = gpu_](void* doomed) { free_when_idle(gpu, doomed); });
+  return memory;
 }
 
 void DeviceQueue::set_track(std::size_t track) {
   if (track >= tracks_.size()) tracks_.resize(track + 1);
   if (tracks_[track].partials == nullptr) {
     auto* block = static_cast<ScratchBlock*>(allocate_for_queue(sizeof(ScratchBlock)));
-    tracks_[track] = {block->partials, &block->finished, &block->barrier, &block->live_depth,
-                      block->posts,    &block->scans,    overrun()};
+    tracks_[track] = {.partials = block->partials,
+                      .finished = &block->finished,
+                      .barrier = &block->barrier,
+                      .guard = &block->guard,
+                      .length = &block->length,
+                      .posts = block->posts,
+                      .scans = &block->scans,
+                      .alarm = {fault(), &block->guard.halted, spare_}};
   }
   track_ = track;
 }
 
 void* DeviceQueue::allocate(std::size_t bytes) {
-  const DeviceScope scope(device_);
+  const DeviceScope scope(gpu_);
   void* memory = nullptr;
   const cudaError_t status = cudaMalloc(&memory, bytes);
   if (status == cudaErrorMemoryAllocation) {
@@ -148,19 +197,20 @@ void* DeviceQueue::allocate(std::size_t bytes) {
     return nullptr;
   }
   check(status, "allocating device memory");
-  OwnedMemory owned(memory, Free{device_});
+  const auto free = [this](void* unused) { release(unused); };
+  std::unique_ptr<void, decltype(free)> owned(memory, free);
   check(cudaMemsetAsync(memory, 0, bytes, stream_), "zeroing device memory");
   check(cudaStreamSynchronize(stream_), "waiting for the GPU");
   return owned.release();
 }
 
-// The stream is left alone, since another thread may be capturing it, and an adopted one may be
-// gone.
-void DeviceQueue::release(void* memory) noexcept { Free{device_}(memory); }
+// The stream is left alone, since another thread may be capturing it, an adopted one may be gone,
+// and other queues may have used the memory too.
+void DeviceQueue::release(void* memory) noexcept { free_when_idle(gpu_, memory); }
 
 void DeviceQueue::copy(void* to, const void* from, std::size_t bytes) {
   if (bytes == 0) return;
-  const DeviceScope scope(device_);
+  const DeviceScope scope(gpu_);
   const ProfiledRange range(*this, "deep_copy");
   if (diversion_ != nullptr)
     diversion_->copy(to, from, bytes);
@@ -183,18 +233,31 @@ void DeviceQueue::read(void* to, const void* from, std::size_t bytes) {
 }
 
 Staging DeviceQueue::allocate_staging(std::size_t bytes) {
-  const DeviceScope scope(device_);
-  return allocate_pinned(bytes);
+  const DeviceScope scope(gpu_);
+  void* pinned = nullptr;
+  check(cudaMallocHost(&pinned, bytes), "allocating pinned memory");
+  return {pinned, [gpu = gpu_](void* doomed) {
+            gpu.dispose_when_idle([doomed] { ignore(cudaFreeHost(doomed)); });
+          }};
 }
 
 void DeviceQueue::wait() {
   refuse_while_capturing();
-  const DeviceScope scope(device_);
+  const DeviceScope scope(gpu_);
   check(cudaStreamSynchronize(stream_), "waiting for the GPU");
-  if (overrun()->length != overrun()->bound) {
-    const Overrun found = std::exchange(*overrun(), {});
-    fail_length({}, found.length, found.bound);
+  dispose_of_retired(0);
+  if (fault()->kind != KernelFault::Kind::none) throw_fault();
+}
+
+void DeviceQueue::throw_fault() {
+  const KernelFault found = std::exchange(*fault(), {});
+  constexpr std::uint64_t zero = 0;
+  for (const Scratch& scratch : tracks_) {
+    if (scratch.partials == nullptr) continue;
+    fill(scratch.finished, &zero, sizeof *scratch.finished, 1);
+    fill(scratch.guard, &zero, sizeof *scratch.guard, 1);
   }
+  fail(found);
 }
 
 void DeviceQueue::refuse_while_capturing() const {
@@ -203,17 +266,12 @@ void DeviceQueue::refuse_while_capturing() const {
          "not allowed while a graph is captured; move what needs the host out of native");
 }
 
-void DeviceQueue::run_native(std::string_view label, FunctionRef<void()> work) {
-  const DeviceScope scope(device_);
-  const auto checked_work = [&] {
-    const cudaError_t earlier = cudaPeekAtLastError();  // not its fault, and not ours to clear
-    work();
-    if (cudaPeekAtLastError() != earlier) check(cudaGetLastError(), "native", label);
-  };
-  if (diversion_ != nullptr)
-    diversion_->run_native(label, checked_work);
-  else
-    checked_work();
+void DeviceQueue::run_native(const NativeCall& call) {
+  const DeviceScope scope(gpu_);
+  if (diversion_ != nullptr) return diversion_->run_native(call);
+  const cudaError_t earlier = cudaPeekAtLastError();  // not its fault, and not ours to clear
+  call.work();
+  if (cudaPeekAtLastError() != earlier) check(cudaGetLastError(), "native", call.label);
 }
 
 void DeviceQueue::run_branches(std::size_t count, FunctionRef<void(std::size_t)> branch) {

@@ -17,13 +17,13 @@ cudaLaunchConfig_t configure(int blocks, int threads) {
 
 DeviceQueue::KnownKernel& DeviceQueue::known(const void* kernel) {
   if (const auto found = kernels_.find(kernel); found != kernels_.end()) return found->second;
-  const DeviceScope scope(device_);
+  const DeviceScope scope(gpu_);
   cudaFuncAttributes attributes{};
   const cudaError_t status = cudaFuncGetAttributes(&attributes, kernel);
   const bool unknown =
       status == cudaErrorInvalidDeviceFunction || status == cudaErrorInvalidResourceHandle;
-  check(status, unknown ? "loading a kernel (if a shared library has kernels too, configure with "
-                          "-DCMAKE_CUDA_RUNTIME_LIBRARY=Shared)"
+  check(status, unknown ? "loading a kernel (if a shared library has kernels too, link it and "
+                          "the program with CUDA_RUNTIME_LIBRARY Shared)"
                         : "loading a kernel");
   KnownKernel& entry = kernels_[kernel];
   entry.traits = {.max_threads = whole_warps(attributes.maxThreadsPerBlock),
@@ -32,13 +32,23 @@ DeviceQueue::KnownKernel& DeviceQueue::known(const void* kernel) {
   return entry;
 }
 
+bool DeviceQueue::is_reachable(const void* address) const {
+  // Most counts lie below all addresses, and the bits of most floating-point numbers above.
+  const auto bits = reinterpret_cast<std::uintptr_t>(address);
+  if (bits >> 24 == 0 || bits >> 57 != 0) return false;
+  const DeviceScope scope(gpu_);
+  cudaPointerAttributes attributes{};
+  ignore(cudaPointerGetAttributes(&attributes, address));
+  return attributes.type != cudaMemoryTypeUnregistered;
+}
+
 KernelTraits DeviceQueue::traits(const void* kernel) { return known(kernel).traits; }
 
 int DeviceQueue::resident_blocks(const void* kernel, int threads, int shared_bytes) {
   auto& answers = known(kernel).resident_blocks;
   const std::pair question(threads, shared_bytes);
   if (const auto found = answers.find(question); found != answers.end()) return found->second;
-  const DeviceScope scope(device_);
+  const DeviceScope scope(gpu_);
   int each = 0;
   check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, kernel, threads,
                                                       static_cast<std::size_t>(shared_bytes)),
@@ -50,7 +60,7 @@ int DeviceQueue::allow_shared_bytes(const void* kernel) {
   KnownKernel& entry = known(kernel);
   const int bytes = capabilities_.shared_bytes - entry.traits.static_shared_bytes;
   if (!entry.may_have_all_shared) {
-    const DeviceScope scope(device_);
+    const DeviceScope scope(gpu_);
     check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes),
           "giving a kernel shared memory");
     entry.may_have_all_shared = true;
@@ -63,10 +73,11 @@ int DeviceQueue::cluster_blocks(const void* kernel, int threads) {
   if (!capabilities_.clusters || !entry.traits.hopper_code) return 0;
   const auto [answer, is_new] = entry.cluster_blocks.try_emplace(threads, 0);
   if (is_new) {
-    const DeviceScope scope(device_);
+    const DeviceScope scope(gpu_);
     // A refusal leaves the portable size of 8, or no cluster at all.
     ignore(cudaFuncSetAttribute(kernel, cudaFuncAttributeNonPortableClusterSizeAllowed, 1));
     cudaLaunchConfig_t config = configure(16, threads);
+    if (partitioned_) config.stream = stream_;
     if (entry.may_have_all_shared) config.dynamicSmemBytes = allow_shared_bytes(kernel);
     ignore(cudaOccupancyMaxPotentialClusterSize(&answer->second, kernel, &config));
   }
@@ -74,9 +85,10 @@ int DeviceQueue::cluster_blocks(const void* kernel, int threads) {
 }
 
 void DeviceQueue::launch_erased(KernelLaunch launch) {
-  const DeviceScope scope(device_);
+  const DeviceScope scope(gpu_);
   const ProfiledRange range(*this, launch.label);
   launch.shape.overlapped = launch.shape.overlapped && traits(launch.kernel).hopper_code;
+  launch.launcher = launch_on;
   if (diversion_ != nullptr)
     diversion_->launch(launch);
   else

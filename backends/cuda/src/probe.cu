@@ -30,6 +30,7 @@ int claim_device(int turn) {
 
 Availability probe_device(std::optional<int> device) {
   constexpr int least_driver = 12040;
+  const OwnCalls own_calls;
   int driver = 0;
   ignore(cudaDriverGetVersion(&driver));
   if (driver == 0) return {false, "no NVIDIA driver is installed"};

@@ -9,12 +9,11 @@ namespace refrain::detail::cuda {
 VendorLibrary::VendorLibrary(std::string_view user, std::string_view name, int major)
     : user_(user),
       file_("lib" + std::string(name) + ".so." + std::to_string(major)),
-      handle_(dlopen(file_.c_str(), RTLD_NOW)) {
-  if (handle_ != nullptr) return;
-  const std::string reason = dlerror();
-  handle_ = dlopen((REFRAIN_DETAIL_TOOLKIT_LIBRARIES "/" + file_).c_str(), RTLD_NOW);
+      handle_(dlopen((REFRAIN_DETAIL_TOOLKIT_LIBRARIES "/" + file_).c_str(), RTLD_NOW)) {
+  if (handle_ == nullptr) handle_ = dlopen(file_.c_str(), RTLD_NOW);
   if (handle_ == nullptr)
-    fail(user_, {}, reason + "; install that library, or add its folder to LD_LIBRARY_PATH");
+    fail(user_, {},
+         std::string(dlerror()) + "; install that library, or add its folder to LD_LIBRARY_PATH");
 }
 
 void* VendorLibrary::find(const char* function) const {

@@ -14,8 +14,8 @@ namespace refrain::detail::cuda {
 /// it so neither links it nor needs it to start.
 class VendorLibrary {
  public:
-  /// Loads `lib<name>.so.<major>` from the loader's path, or else from the toolkit of this build.
-  /// `user` is the class that errors name.
+  /// Loads `lib<name>.so.<major>` from the toolkit of this build, or else from the loader's path:
+  /// cuSPARSE has the same file name in CUDA 12 and 13. `user` is the class that errors name.
   VendorLibrary(std::string_view user, std::string_view name, int major);
 
   void* find(const char* function) const;

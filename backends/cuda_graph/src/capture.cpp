@@ -4,9 +4,7 @@
 #include <string>
 #include <utility>
 
-#include <refrain/core/error.hpp>
-
-#include "nodes.hpp"
+#include <refrain/cuda/thread_wire.hpp>
 
 namespace refrain::detail::cuda {
 namespace {
@@ -23,31 +21,52 @@ constexpr auto add_node = cudaGraphAddNode_v2;
 constexpr std::string_view workspace_remedy =
     "; for cuBLAS, call cublasSetWorkspace after cublasSetStream";
 
+std::string about_native(const NativeCall& call, std::string_view problem) {
+  return "native " + in_quotes(call.label) + ": " + std::string(problem);
+}
+
 }  // namespace
 
-Capture::Capture(DeviceQueue& queue, std::string_view label)
-    : queue_(queue), label_(label), stream_(queue.stream()), diverted_(queue, *this) {
+Capture::Capture(DeviceQueue& queue, std::string_view label, From from)
+    : queue_(queue),
+      capturing_(queue.gpu()),
+      label_(label),
+      stream_(from == From::any_stream ? queue.stream_to_capture() : queue.own_stream()),
+      native_stream_(queue.own_stream()),
+      diverted_(queue, *this),
+      root_(make_graph(queue.gpu(), label)),
+      graph_(root_.get()) {
   if (is_legacy(stream_)) {
     // It cannot be captured. A blocking stream in its place makes any use of it an error, where
     // that work would otherwise run once and be left out of the graph.
-    check(cudaStreamCreate(&stream_), "creating a stream", label);
-    stand_in_.reset(stream_);
+    stand_in_ = queue.make_stream(cudaStreamDefault);
+    stream_ = native_stream_ = stand_in_.get();
   }
-  check(cudaGraphCreate(&graph_, 0), "creating the graph", label);
-  root_.reset(graph_);
+  resume({});
 }
 
 Capture::~Capture() {
-  if (running_) ignore(end_capture());
+  if (running_) queue_.gpu().dispose([this] { ignore(end_capture()); });
 }
 
-Capture::Result Capture::of(DeviceQueue& queue, std::string_view label,
-                            FunctionRef<void()> enqueue) {
-  Capture capture(queue, label);
-  capture.resume({});
-  enqueue();
-  capture.pause();
-  return {std::move(capture.root_), std::move(capture.signature_), std::move(capture.nodes_)};
+std::optional<Capture::Result> Capture::of(DeviceQueue& queue, std::string_view label,
+                                           FunctionRef<void()> enqueue, bool trusted) {
+  Capture capture(queue, label, From::any_stream);
+  capture.trust_natives(trusted);
+  try {
+    enqueue();
+    return capture.finish();
+  } catch (const Refusal&) {
+    throw;
+  } catch (...) {
+    if (capture.spoilt()) return std::nullopt;
+    throw;
+  }
+}
+
+Capture::Result Capture::finish() {
+  check(end_capture(), "capturing the graph", label_);
+  return {std::move(root_), std::move(signature_), std::move(nodes_)};
 }
 
 void Capture::resume(const Nodes& after) {
@@ -70,7 +89,7 @@ std::span<const cudaGraphNode_t> Capture::frontier() const {
   return {nodes, count};
 }
 
-Capture::Nodes Capture::pause() {
+Nodes Capture::pause() {
   const std::span<const cudaGraphNode_t> nodes = frontier();
   Nodes last(nodes.begin(), nodes.end());
   check(end_capture(), "capturing the graph", label_);
@@ -82,8 +101,9 @@ cudaError_t Capture::end_capture() noexcept {
   cudaGraph_t ended = nullptr;
   const cudaError_t status = cudaStreamEndCapture(stream_, &ended);
   // After a spoilt capture, driver 580 has destroyed its graph. If that was a node's body,
-  // destroying the root would crash, so the root is abandoned.
-  if (status != cudaSuccess) root_.release();  // NOLINT(bugprone-unused-return-value)
+  // destroying the root would crash, so the root is abandoned; `rehearse` makes that rare.
+  failed_ = status != cudaSuccess;
+  if (failed_) (rehearsal_ ? rehearsal_ : root_).release();  // NOLINT(bugprone-unused-return-value)
   return status;
 }
 
@@ -123,13 +143,21 @@ void Capture::add_conditional(cudaGraphConditionalNodeType type,
   resume({node});
 }
 
+void Capture::add_child(cudaGraph_t child) {
+  const Nodes before = pause();
+  cudaGraphNode_t node = nullptr;
+  check(cudaGraphAddChildGraphNode(&node, graph_, before.data(), before.size(), child),
+        "adding a child graph");
+  resume({node});
+}
+
 void Capture::launch(KernelLaunch launch) {
   LaunchShape& shape = launch.shape;
   shape.overlapped = shape.overlapped && follows_kernel_ && may_overlap_;
   follows_kernel_ = !shape.cooperative && !shape.one_cluster;
   signature_.push_back(reinterpret_cast<std::uintptr_t>(launch.kernel));
   signature_.push_back(shape.one_cluster ? 1 + shape.blocks : int{shape.cooperative});
-  launch_on(stream_, launch);
+  launch.launcher(stream_, launch);
   nodes_.push_back(frontier().front());
 }
 
@@ -140,38 +168,89 @@ void Capture::copy(void* to, const void* from, std::size_t bytes) {
 }
 
 bool Capture::spoilt() const {
+  if (!running_) return failed_;
   cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
   ignore(cudaStreamIsCapturing(stream_, &status));
   return status != cudaStreamCaptureStatusActive;
 }
 
-void Capture::run_native(std::string_view label, FunctionRef<void()> work) {
-  const auto refuse_if_spoilt = [&] {
-    if (!spoilt()) return;
-    cudaGetLastError();
-    fail("native", label,
-         "it waited, allocated or used the default stream, which a graph cannot hold; only queue "
-         "work on space.stream(), and do the rest beforehand or in a host_task" +
-             std::string(workspace_remedy));
-  };
+void Capture::run_native(const NativeCall& call) {
+  if (stream_ != native_stream_) {
+    const Nodes before = pause();
+    stream_ = native_stream_;
+    resume(before);
+  }
   mark(Mark::native);
-  signature_.push_back(std::hash<std::string_view>{}(label));
+  signature_.push_back(std::hash<std::string_view>{}(call.label));
+  if (in_node_body() && !rehearsal_) {
+    rehearse(call);
+    call_native(call);
+  } else {
+    call_and_vet(call);
+  }
+  mark(Mark::end);
+}
+
+void Capture::call_native(const NativeCall& call) {
+  const cudaError_t earlier = cudaPeekAtLastError();  // not its fault, and not ours to clear
+  const auto look_for_trouble = [&] {
+    const cudaError_t trouble = cudaPeekAtLastError();
+    if (trouble == earlier) return;
+    if (trouble != cudaErrorStreamCaptureUnsupported && trouble != cudaErrorStreamCaptureImplicit)
+      check(trouble, "native", call.label);
+    cudaGetLastError();
+    throw Refusal(about_native(call,
+                               "it waited, allocated or used the default stream, which a graph "
+                               "cannot hold; only queue work on space.stream(), and do the rest "
+                               "beforehand or in a host_task")
+                      .append(workspace_remedy));
+  };
   const bool might_overlap = std::exchange(may_overlap_, false);  // its nodes are not seen here
   try {
-    work();
+    call.work();
   } catch (...) {
     may_overlap_ = might_overlap;
-    refuse_if_spoilt();
+    look_for_trouble();
     throw;
   }
   may_overlap_ = might_overlap;
-  mark(Mark::end);
-  refuse_if_spoilt();
-  if (in_node_body() && unfit_for_node_body(graph_))
-    fail("native", label,
-         "it queued an allocation, an event, a host function or a copy of unpinned host memory, "
-         "which a loop or branch on the device cannot hold; do that beforehand or in a host_task" +
-             std::string(workspace_remedy));
+  look_for_trouble();
+}
+
+// A function that gives the graph nothing may have nothing to do. A second call tells.
+void Capture::call_and_vet(const NativeCall& call) {
+  if (trusted_ || call.knows_stream) return call_native(call);
+  const std::size_t before = count_nodes(graph_);
+  const auto gave_nothing = [&] { return !spoilt() && count_nodes(graph_) == before; };
+  call_native(call);
+  if (!gave_nothing()) return;
+  const auto calls_cuda = [&] {
+    ThreadWire wire;
+    call.work();
+    return wire.tripped();
+  };
+  if (calls_cuda() && gave_nothing())
+    throw StrayWork(about_native(call,
+                                 "it called CUDA but queued nothing on space.stream(), so its work "
+                                 "cannot be put in order; bind its handles to that stream"));
+}
+
+void Capture::rehearse(const NativeCall& call) {
+  const Nodes before = pause();
+  rehearsal_ = make_graph(queue_.gpu(), label_);
+  cudaGraph_t body = std::exchange(graph_, rehearsal_.get());
+  resume({});
+  call_and_vet(call);
+  pause();
+  if (unfit_for_node_body(nodes_of(graph_)))
+    throw Refusal(about_native(call,
+                               "it queued an allocation, an event, a host function or a copy of "
+                               "unpinned host memory, which a loop or branch on the device cannot "
+                               "hold; do that beforehand or in a host_task")
+                      .append(workspace_remedy));
+  rehearsal_.reset();
+  graph_ = body;
+  resume(before);
 }
 
 // Branches share out the tracks. With more branches than tracks, those of a track run in order.

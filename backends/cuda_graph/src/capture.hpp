@@ -1,33 +1,41 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
 
+#include <refrain/core/error.hpp>
 #include <refrain/cuda/check.hpp>
 #include <refrain/cuda/device_queue.hpp>
 #include <refrain/cuda/device_scope.hpp>
 
-namespace refrain::detail::cuda {
+#include "nodes.hpp"
 
-struct DestroyGraph {
-  void operator()(cudaGraph_t graph) const noexcept { ignore(cudaGraphDestroy(graph)); }
-};
-using Graph = std::unique_ptr<CUgraph_st, DestroyGraph>;
+namespace refrain::detail::cuda {
 
 /// The order and kinds of a graph's nodes, without their arguments and extents.
 using Signature = std::vector<std::uintptr_t>;
 
+/// A native function did what no graph can hold. It would work without one.
+struct Refusal : Error {
+  using Error::Error;
+};
+/// A native function's work has gone to a stream that is not the space's, and has run.
+struct StrayWork : Error {
+  using Error::Error;
+};
+
 /// Turns the work that a queue is given into a graph.
 ///
-/// All of it is captured from the queue's own stream, so that a library handle which was bound to
-/// that stream once stays right. To go into a node's body or start a branch, the capture ends and
-/// begins again at another place in the graph.
+/// Native work is captured from the queue's own stream, so that a library handle which was bound to
+/// that stream once stays right. Meanwhile no thread can use the default stream, so until the first
+/// such work another stream stands in. To go into a node's body or start a branch, the capture ends
+/// and begins again at another place in the graph.
 class Capture final : public Diversion {
  public:
-  using Nodes = std::vector<cudaGraphNode_t>;
+  enum class From : std::uint8_t { any_stream, queue_stream };
 
   struct Result {
     Graph graph;
@@ -36,8 +44,11 @@ class Capture final : public Diversion {
     Nodes nodes;
   };
 
-  /// The caller makes the queue's GPU the current one.
-  static Result of(DeviceQueue& queue, std::string_view label, FunctionRef<void()> enqueue);
+  /// The caller makes the queue's GPU the current one for each call here.
+  Capture(DeviceQueue& queue, std::string_view label, From from);
+  /// Gives nothing if the capture was spoilt, and it is not known by whom.
+  static std::optional<Result> of(DeviceQueue& queue, std::string_view label,
+                                  FunctionRef<void()> enqueue, bool trusted = false);
   /// The capture of a queue that is `capturing` a program.
   static Capture& current(const DeviceQueue& queue) {
     return static_cast<Capture&>(*queue.diversion());
@@ -46,6 +57,14 @@ class Capture final : public Diversion {
   Capture(const Capture&) = delete;
   Capture& operator=(const Capture&) = delete;
   ~Capture() override;
+
+  Result finish();
+  cudaGraph_t graph() const { return root_.get(); }
+  bool spoilt() const;
+  /// Whether native functions are known to use the right stream, and need no test of that.
+  void trust_natives(bool trusted) { trusted_ = trusted; }
+  /// Appends a copy of a graph.
+  void add_child(cudaGraph_t child);
 
   /// Whether work is going into a WHILE or IF node.
   bool in_node_body() const { return graph_ != root_.get(); }
@@ -57,7 +76,7 @@ class Capture final : public Diversion {
   Stream stream() const override { return stream_; }
   void launch(KernelLaunch launch) override;
   void copy(void* to, const void* from, std::size_t bytes) override;
-  void run_native(std::string_view label, FunctionRef<void()> work) override;
+  void run_native(const NativeCall& call) override;
   void run_branches(std::size_t count, FunctionRef<void(std::size_t)> branch) override;
 
  private:
@@ -65,8 +84,6 @@ class Capture final : public Diversion {
 
   /// The most branches that run side by side. Each has two megabytes of scratch memory.
   static constexpr std::size_t most_tracks = 16;
-
-  Capture(DeviceQueue& queue, std::string_view label);
 
   /// Begins to capture into `graph_`, after these nodes.
   void resume(const Nodes& after);
@@ -76,16 +93,20 @@ class Capture final : public Diversion {
   Nodes pause();
   cudaError_t end_capture() noexcept;
   void mark(Mark what);
-  bool spoilt() const;
+  void call_native(const NativeCall& call);
+  void call_and_vet(const NativeCall& call);
+  void rehearse(const NativeCall& call);
 
   DeviceQueue& queue_;
+  Gpu::Capturing capturing_;
   std::string_view label_;
   OwnedStream stand_in_;
-  Stream stream_;
+  /// What is captured now, and what native work must be captured from.
+  Stream stream_, native_stream_;
   DeviceQueue::Diverted diverted_;
-  Graph root_;
+  Graph root_, rehearsal_;
   cudaGraph_t graph_ = nullptr;
-  bool running_ = false;
+  bool running_ = false, failed_ = false, trusted_ = false;
   Signature signature_;
   Nodes nodes_;
   /// Whether the last node is a kernel of ours that the next may overlap.

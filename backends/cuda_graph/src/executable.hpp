@@ -10,11 +10,13 @@ namespace refrain::detail::cuda {
 /// A graph that is ready to launch. Copies share it. The caller makes its GPU the current one.
 class Executable {
  public:
-  Executable(std::string_view label, const Graph& graph) {
+  Executable(DeviceQueue& queue, std::string_view label, cudaGraph_t graph) {
     cudaGraphExec_t made = nullptr;
-    check(cudaGraphInstantiate(&made, graph.get(), 0), "instantiating the graph", label);
-    // A launch that is under way finishes first.
-    executable_ = {made, [](cudaGraphExec_t doomed) { ignore(cudaGraphExecDestroy(doomed)); }};
+    check(cudaGraphInstantiate(&made, graph, 0), "instantiating the graph", label);
+    // To destroy one that holds a loop waits for the loop to end.
+    executable_ = {made, [&queue, owner = queue.shared_from_this()](cudaGraphExec_t doomed) {
+                     queue.dispose_after_work([doomed] { ignore(cudaGraphExecDestroy(doomed)); });
+                   }};
   }
 
   void launch(std::string_view label, Stream stream) const {

@@ -19,6 +19,7 @@ std::optional<Listing> Listing::of(DeviceQueue& queue, std::span<const Operation
 }
 
 void Listing::launch(KernelLaunch launch) {
+  if (launch.launcher != launch_on) complete_ = false;  // this runtime could not patch it
   const std::size_t begin = arguments_.size();
   for (std::size_t k = 0; k < launch.sizes.size(); ++k) {
     const auto* argument = static_cast<const std::byte*>(launch.arguments[k]);

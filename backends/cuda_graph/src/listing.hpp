@@ -28,7 +28,7 @@ class Listing final : public Diversion {
   Stream stream() const override { return nullptr; }
   void launch(KernelLaunch launch) override;
   void copy(void* to, const void* from, std::size_t bytes) override;
-  void run_native(std::string_view, FunctionRef<void()>) override { complete_ = false; }
+  void run_native(const NativeCall&) override { complete_ = false; }
   void run_branches(std::size_t, FunctionRef<void(std::size_t)>) override { complete_ = false; }
 
  private:

@@ -34,7 +34,12 @@ class Level {
 
 }  // namespace
 
-Ranks::Ranks(MPI_Comm communicator) : transport_(communicator), notes_(size()) {}
+Ranks::Ranks(MPI_Comm communicator) : transport_(communicator), notes_(size()) {
+  Note farewell{.depth = 0, .failed = false, .farewell = true, .value_bytes = 0, .value = {}};
+  const int leaver = rank();
+  std::memcpy(farewell.value.data(), &leaver, sizeof leaver);
+  transport_.set_farewell(std::as_bytes(std::span(&farewell, 1)));
+}
 
 Share Ranks::share(Index count) const {
   if (count < 0)
@@ -91,6 +96,7 @@ void Ranks::in_scope(FunctionRef<void()> work, std::span<const std::byte> value)
 void Ranks::meet(std::span<const std::byte> value) {
   Note mine{.depth = static_cast<std::uint16_t>(own_ ? own_->depth : depth_),
             .failed = own_.has_value(),
+            .farewell = false,
             .value_bytes = static_cast<std::uint32_t>(value.size()),
             .value = {}};
   const bool large = value.size() > mine.value.size();
@@ -100,12 +106,20 @@ void Ranks::meet(std::span<const std::byte> value) {
   } else if (!large) {
     std::ranges::copy(value, mine.value.begin());
   }
-  transport_.gather(&mine, sizeof mine, notes_.data());
+  transport_.meet(&mine, sizeof mine, notes_.data());
 
   const auto differs = [&](const Note& note) {
     return note.depth != mine.depth || note.value_bytes != mine.value_bytes;
   };
-  if (std::ranges::any_of(notes_, &Note::failed)) {
+  if (const auto gone = std::ranges::find_if(notes_, &Note::farewell); gone != notes_.end()) {
+    // No scope is as wide as 0, so this failure stays.
+    agreed_ = {0, "Mpi: rank " +
+                      std::to_string(value_of<int>(static_cast<int>(gone - notes_.begin()))) +
+                      " has left, by destroying its space or finishing MPI, so no collective call "
+                      "can go on; it may have thrown outside one, or skipped this one"};
+    own_.reset();
+    transport_.set_farewell({});
+  } else if (std::ranges::any_of(notes_, &Note::failed)) {
     agreed_ = hear_failure();
     own_.reset();
   } else if (std::ranges::any_of(notes_, differs)) {

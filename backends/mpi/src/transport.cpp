@@ -1,12 +1,19 @@
 #include <algorithm>
 #include <array>
+#include <atomic>
+#include <cstring>
 #include <string>
 
 #include <refrain/core/error.hpp>
 #include <refrain/mpi/transport.hpp>
 
+#include "channel.hpp"
+
 namespace refrain::detail::mpi {
 namespace {
+
+constexpr const char* not_main_thread =
+    "only the thread that started MPI may use it; ask MPI_Init_thread for MPI_THREAD_MULTIPLE";
 
 /// Calls `move(data, count)` for each piece of the bytes, since MPI counts in `int`.
 template <class Byte, class Move>
@@ -16,6 +23,30 @@ void in_pieces(std::span<Byte> bytes, const Move& move) {
     move(bytes.data() + done, static_cast<int>(std::min(most, bytes.size() - done)));
 }
 
+std::atomic<int> threads_meeting = 0;
+
+/// Lives while a thread is at a meeting, and throws if MPI was not started for that.
+class Attendance {
+ public:
+  explicit Attendance(int thread_level) : counted_(thread_level == MPI_THREAD_SERIALIZED) {
+    int main_thread = 1;
+    if (thread_level < MPI_THREAD_SERIALIZED) MPI_Is_thread_main(&main_thread);
+    if (main_thread == 0) fail("Mpi", {}, not_main_thread);
+    if (counted_ && threads_meeting++ > 0) {
+      --threads_meeting;
+      fail("Mpi", {}, "two threads are using it at once, which needs MPI_THREAD_MULTIPLE");
+    }
+  }
+  Attendance(const Attendance&) = delete;
+  Attendance& operator=(const Attendance&) = delete;
+  ~Attendance() {
+    if (counted_) --threads_meeting;
+  }
+
+ private:
+  bool counted_;
+};
+
 }  // namespace
 
 Availability probe() {
@@ -24,6 +55,10 @@ Availability probe() {
   MPI_Finalized(&finished);
   if (started == 0) return {false, "MPI has not started; call MPI_Init first"};
   if (finished != 0) return {false, "MPI has finished; call MPI_Finalize last"};
+  int level = 0, main_thread = 0;
+  MPI_Query_thread(&level);
+  MPI_Is_thread_main(&main_thread);
+  if (main_thread == 0 && level < MPI_THREAD_SERIALIZED) return {false, not_main_thread};
   return {true, "MPI has started"};
 }
 
@@ -41,22 +76,42 @@ Transport::Transport(MPI_Comm communicator) {
   int between_groups = 0;
   check(MPI_Comm_test_inter(communicator, &between_groups), "examining the communicator");
   if (between_groups != 0) fail("Mpi", {}, "it needs an intracommunicator");
-  check(MPI_Comm_dup(communicator, &communicator_), "duplicating the communicator");
-  MPI_Comm_rank(communicator_, &rank_);
-  MPI_Comm_size(communicator_, &size_);
+  channel_ = Channel::open(communicator);
+  communicator_ = channel_->communicator;
+  rank_ = channel_->rank;
+  size_ = channel_->size;
+  MPI_Query_thread(&thread_level_);
 }
 
-// A space may outlive MPI, as one that is a local of main does.
-Transport::~Transport() {
-  int finished = 0;
-  MPI_Finalized(&finished);
-  if (finished == 0) MPI_Comm_free(&communicator_);
-}
+Transport::~Transport() { channel_->close(); }
 
 bool Transport::matches(const Transport& other) const {
   int likeness = MPI_UNEQUAL;
   check(MPI_Comm_compare(communicator_, other.communicator_, &likeness), "comparing communicators");
   return likeness == MPI_IDENT || likeness == MPI_CONGRUENT;
+}
+
+// It is not MPI_Allgather, as a rank that leaves could take part in that only by waiting.
+void Transport::meet(const void* mine, std::size_t bytes, void* all) {
+  int finished = 0;
+  MPI_Finalized(&finished);
+  if (finished != 0) fail("Mpi", {}, probe().reason);
+  const Attendance attendance(thread_level_);
+  notes_.resize(bytes * size_);
+  std::memcpy(notes_.data(), mine, bytes);
+  for (const Round& round : channel_->rounds) {
+    const int count = round.count * static_cast<int>(bytes);
+    check(MPI_Sendrecv(notes_.data(), count, MPI_BYTE, round.to, Channel::note_tag,
+                       &notes_[round.known * bytes], count, MPI_BYTE, round.from, Channel::note_tag,
+                       communicator_, MPI_STATUS_IGNORE),
+          "a gather");
+  }
+  const auto rank_0 = notes_.begin() + static_cast<std::ptrdiff_t>((size_ - rank_) % size_ * bytes);
+  std::rotate_copy(notes_.begin(), rank_0, notes_.end(), static_cast<std::byte*>(all));
+}
+
+void Transport::set_farewell(std::span<const std::byte> note) {
+  channel_->farewell.assign(note.begin(), note.end());
 }
 
 void Transport::gather(const void* mine, std::size_t bytes, void* all) const {

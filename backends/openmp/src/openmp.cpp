@@ -29,7 +29,7 @@ Split split_of(Index work, Index grain, int threads) {
 
 class HostQueue final : public detail::Queue {
  public:
-  explicit HostQueue(int threads) : threads_(threads) {}
+  explicit HostQueue(int threads) : Queue(Sharing::at_once), threads_(threads) {}
 
   /// Zeroing in parallel puts each page near the thread that will work on it.
   void* allocate(std::size_t bytes) override {
@@ -76,7 +76,10 @@ class HostQueue final : public detail::Queue {
 
   void wait() override {}
 
-  void* result_slot() override { return result_.data(); }
+  void* result_slot() override {
+    alignas(64) thread_local std::array<std::byte, detail::max_reduction_bytes> result{};
+    return result.data();
+  }
 
  private:
   /// Shares out `count` items as ranges of bytes, none of them empty.
@@ -86,22 +89,21 @@ class HostQueue final : public detail::Queue {
     if (count == 0) return;
     const Split split =
         split_of(count, static_cast<Index>(bytes_per_thread / item_bytes + 1), threads_);
-    detail::openmp::run_region(split, 0, [&](const detail::openmp::Worker& worker) {
-      work(static_cast<std::size_t>(worker.start_of(worker.first_part(), count)) * item_bytes,
-           static_cast<std::size_t>(worker.start_of(worker.end_part(), count)) * item_bytes);
+    detail::openmp::Region(split, 0).share([&](detail::openmp::Parts parts) {
+      work(static_cast<std::size_t>(parts.start_of(parts.first, count)) * item_bytes,
+           static_cast<std::size_t>(parts.start_of(parts.end, count)) * item_bytes);
     });
   }
 
   int threads_;
-  alignas(64) std::array<std::byte, detail::max_reduction_bytes> result_{};
 };
 
 }  // namespace
 
-OpenMP::OpenMP() {
-  static const auto default_queue = std::make_shared<HostQueue>(0);
-  queue_ = default_queue;
-}
+OpenMP::OpenMP()
+    : queue_(detail::default_queue(name(), []() -> std::shared_ptr<detail::Queue> {
+        return std::make_shared<HostQueue>(0);
+      })) {}
 
 OpenMP::OpenMP(const Options& options)
     : queue_(std::make_shared<HostQueue>(options.threads)), threads_(options.threads) {

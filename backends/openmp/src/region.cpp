@@ -2,18 +2,19 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cstdint>
 #include <exception>
-#include <thread>
-#include <vector>
+#include <utility>
 
 #include <refrain/core/owner.hpp>
 #include <refrain/openmp/region.hpp>
 
+#include "cores.hpp"
+
 namespace refrain::detail::openmp {
 namespace {
 
-/// Unwinds a thread that waits for one that has thrown.
-struct Abandoned {};
+using namespace std::chrono_literals;
 
 void relax() {
 #if defined(__x86_64__) || defined(__i386__)
@@ -25,87 +26,203 @@ void relax() {
 
 }  // namespace
 
-/// Two mailboxes for each part, used in turn: a fast thread may fill the next while a slow one
-/// still reads the last. A small value shares a cache line with the round that announces it.
-class Mailboxes {
+/// A word that one thread sets and others wait on.
+class Signal {
  public:
-  Mailboxes(int parts, std::size_t value_bytes)
-      : value_offset_(value_bytes < sizeof(Line) / 2 ? sizeof(Line) / 4 : sizeof(Line)),
-        lines_each_((value_offset_ + value_bytes + sizeof(Line) - 1) / sizeof(Line)),
-        lines_(2 * lines_each_ * static_cast<std::size_t>(parts)) {}
-
-  void* value(int part, std::uint64_t round) {
-    return reinterpret_cast<std::byte*>(&first_line(part, round)) + value_offset_;
+  void set(std::uint32_t value) {
+    // Unlike one sequentially consistent store, this takes the cache line along with those of the
+    // stores before it.
+    word_.store(value, std::memory_order_release);
+    std::atomic_thread_fence(std::memory_order_seq_cst);
+    word_.notify_all();
   }
 
-  void announce(int part, std::uint64_t round) {
-    std::atomic_ref(first_line(part, round).round).store(round, std::memory_order_release);
+  /// Gives the first value that `wanted` accepts. It spins for as long as is worth saving a
+  /// wake-up, and then sleeps: to yield would hand a busy process a whole time slice.
+  template <class Wanted>
+  std::uint32_t await(const Wanted& wanted, Clock::duration patience = 1ms) const {
+    constexpr int spins_between_looks = 64;
+    for (Clock::time_point deadline;;) {
+      std::uint32_t seen = 0;
+      for (int spin = 0; spin < spins_between_looks; ++spin, relax())
+        if (wanted(seen = word_.load(std::memory_order_acquire))) return seen;
+      if (deadline == Clock::time_point{}) deadline = Clock::now() + patience;
+      if (Clock::now() >= deadline) word_.wait(seen);
+    }
   }
 
-  /// Spins briefly, then yields: the thread awaited may need this core.
-  void await(int part, std::uint64_t round) {
-    constexpr int spins_before_yielding = 256;
-    const std::atomic_ref announced(first_line(part, round).round);
-    for (int spins = 0; announced.load(std::memory_order_acquire) != round;) {
-      if (spins < spins_before_yielding) {
-        ++spins;
-        relax();
+ private:
+  std::atomic<std::uint32_t> word_ = 0;
+};
+
+/// What a thread leaves at its first part. A small value shares the cache line.
+struct alignas(line_bytes) Region::Line {
+  Signal done;
+  Clock::time_point began;
+  alignas(32) std::byte value[32];
+};
+
+/// The threads of one parallel region. The one that makes this leads, and is thread 0.
+class Region::Threads {
+ public:
+  using Work = FunctionRef<void(Parts)>;
+
+  explicit Threads(const Region& region)
+      : parts_(region.parts()), lines_each_(region.lines_each_), lines_(region.lines_.get()) {}
+
+  /// Opens a region for one piece of work.
+  void fork_and_join(int team, Work work) {
+    const Clock::time_point start = Clock::now();
+#pragma omp parallel num_threads(team)
+    {
+      const int thread = omp_get_thread_num(), threads = std::min(omp_get_num_threads(), parts_);
+      if (thread < threads) do_share(work, thread, threads);
+      if (thread == 0) granted_ = threads, own_end_ = Clock::now();
+    }
+    end_step(start, granted_);
+  }
+
+  /// Opens a region in which `lead` may give orders.
+  void stand_by(int team, FunctionRef<void()> lead) {
+    std::exception_ptr thrown;
+#pragma omp parallel num_threads(team)
+    if (const int thread = omp_get_thread_num(); thread == 0) {
+      granted_ = std::min(omp_get_num_threads(), parts_);
+      try {
+        lead();
+      } catch (...) {
+        thrown = std::current_exception();
+      }
+      at_work_.set(dismissed);
+      orders_.set(dismissed);
+    } else if (thread < parts_) {
+      serve(thread);
+    }
+    if (thrown) std::rethrow_exception(thrown);
+  }
+
+  int granted() const { return granted_; }
+
+  void order(int threads, Work work) {
+    const auto count = static_cast<std::uint32_t>(threads);
+    if (count != last_order_ % next_order) {
+      for (int thread = 1; thread < threads; ++thread) line_of(thread, threads).done.set(0);
+      at_work_.set(count);
+    }
+    const std::uint32_t order = last_order_ = (last_order_ / next_order + 1) * next_order + count;
+    work_ = work;
+    orders_.set(order);
+    do_share(work, 0, threads);
+    own_end_ = Clock::now();
+    for (int thread = 1; thread < threads; ++thread)
+      line_of(thread, threads).done.await([order](std::uint32_t done) { return done == order; });
+    end_step(lines_[0].began, threads);
+  }
+
+ private:
+  /// An order holds the number of threads that it is for, and above that a count of orders.
+  static constexpr std::uint32_t next_order = 1 << 13, dismissed = next_order - 1;
+
+  Parts parts_of(int thread, int threads) const {
+    return {parts_ * thread / threads, parts_ * (thread + 1) / threads, parts_};
+  }
+  Line& line_of(int thread, int threads) const {
+    return lines_[lines_each_ * static_cast<std::size_t>(parts_of(thread, threads).first)];
+  }
+
+  void serve(int thread) {
+    const auto needed = [thread](std::uint32_t threads) { return std::cmp_less(thread, threads); };
+    for (std::uint32_t last = 0;;) {
+      last = orders_.await([last](std::uint32_t order) { return order != last; });
+      if (last == dismissed) return;
+      if (const auto threads = static_cast<int>(last % next_order); thread < threads) {
+        do_share(work_, thread, threads);
+        line_of(thread, threads).done.set(last);
       } else {
-        if (abandoned_.load(std::memory_order_relaxed)) throw Abandoned{};
-        std::this_thread::yield();
+        at_work_.await(needed, 0s);
       }
     }
   }
 
-  /// Releases the waiting threads. True for the first caller.
-  bool abandon() { return !abandoned_.exchange(true); }
-
- private:
-  struct alignas(64) Line {
-    std::uint64_t round = 0;
-  };
-
-  Line& first_line(int part, std::uint64_t round) {
-    return lines_[(2 * static_cast<std::size_t>(part) + round % 2) * lines_each_];
+  void do_share(Work work, int thread, int threads) noexcept {
+    const KernelScope scope(Kernel::parallel);
+    const Clock::time_point start = Clock::now();
+    try {
+      work(parts_of(thread, threads));
+    } catch (...) {
+      if (!failed_.exchange(true)) failure_ = std::current_exception();
+    }
+    line_of(thread, threads).began = start;
   }
 
-  std::size_t value_offset_, lines_each_;
-  std::vector<Line> lines_;
-  std::atomic<bool> abandoned_ = false;
+  /// A thread had no core if it began late, or perhaps if a short step took a time slice. That is a
+  /// loss beyond what half as many threads would add to the step.
+  void end_step(Clock::time_point start, int threads) {
+    constexpr auto least_loss = 500us;  // less may be the cost of a wake-up
+    constexpr auto few_slices = 20ms;
+    if (const Clock::duration whole = Clock::now() - start; whole > least_loss) {
+      const Clock::duration own = own_end_ - lines_[0].began;
+      Clock::duration late = whole < few_slices && whole > 8 * own ? whole : 0s;
+      for (int thread = 0; thread < threads; ++thread)
+        late = std::max(late, line_of(thread, threads).began - start);
+      if (late - own > least_loss) note_loss(late - own, threads);
+    }
+    if (failed_.load(std::memory_order_relaxed)) {
+      failed_ = false;
+      std::rethrow_exception(std::exchange(failure_, nullptr));
+    }
+  }
+
+  static constexpr auto idle = [](Parts) {};
+
+  // What every thread reads.
+  int parts_;
+  std::size_t lines_each_;
+  Line* lines_;
+  /// How many threads the orders are for. The rest sleep on it.
+  Signal at_work_;
+  std::atomic<bool> failed_ = false;
+  std::exception_ptr failure_;
+
+  // What the leader writes for each order.
+  alignas(line_bytes) Signal orders_;
+  Work work_ = idle;
+
+  // What only the leader touches.
+  alignas(line_bytes) int granted_ = 1;
+  std::uint32_t last_order_ = 0;
+  Clock::time_point own_end_;
 };
 
-void* Worker::outbox(int part) const { return mailboxes_->value(part, round_ + 1); }
+Region::Region(Split split, std::size_t value_bytes)
+    : split_(split),
+      lines_each_(value_bytes <= sizeof(Line::value) ? 1 : 2 + (value_bytes - 1) / line_bytes),
+      lines_(new Line[lines_each_ * static_cast<std::size_t>(split.parts)]),
+      values_(lines_each_ == 1 ? lines_[0].value : reinterpret_cast<std::byte*>(&lines_[1])) {}
 
-const void* Worker::inbox(int part) const { return mailboxes_->value(part, round_); }
+Region::~Region() = default;
 
-void Worker::barrier() {
-  ++round_;
-  for (int part = first_part_; part < end_part_; ++part) mailboxes_->announce(part, round_);
-  for (int part = 0; part < parts_; ++part) mailboxes_->await(part, round_);
+void Region::share(FunctionRef<void(Parts)> work) {
+  const int most = standing_by_ != nullptr ? standing_by_->granted() : split_.threads;
+  if (const int threads = parts() == 1 ? 1 : usable_threads(most); threads == 1) {
+    const KernelScope scope(Kernel::parallel);
+    work({0, parts(), parts()});
+  } else if (standing_by_ != nullptr) {
+    standing_by_->order(threads, work);
+  } else {
+    Threads(*this).fork_and_join(threads, work);
+  }
 }
 
-void run_region(Split split, std::size_t value_bytes, FunctionRef<void(Worker&)> work) {
-  thread_local const int cores = omp_get_num_procs();  // which follows the caller's affinity
-  const int parts = split.parts;
-  Mailboxes mailboxes(parts, value_bytes);
-  std::exception_ptr first_error;
-  const auto run_thread = [&](int thread, int threads) {
-    const KernelScope scope(Kernel::parallel);
-    try {
-      Worker worker(mailboxes, parts, thread, threads);
-      work(worker);
-    } catch (...) {
-      if (mailboxes.abandon()) first_error = std::current_exception();
-    }
-  };
-  if (std::min(parts, cores) == 1) {
-    run_thread(0, 1);
-  } else {
-#pragma omp parallel num_threads(std::min(split.threads, cores))
-    if (omp_get_thread_num() < parts)
-      run_thread(omp_get_thread_num(), std::min(omp_get_num_threads(), parts));
-  }
-  if (first_error) std::rethrow_exception(first_error);
+// A team cannot grow, so on a crowded machine each step starts its own.
+void Region::stand_by(FunctionRef<void()> lead) {
+  const int team = parts() == 1 ? 1 : usable_threads(split_.threads);
+  if (team == 1 || crowded()) return lead();
+  Threads threads(*this);
+  standing_by_ = &threads;
+  const auto dismiss = [](Region* region) { region->standing_by_ = nullptr; };
+  const std::unique_ptr<Region, decltype(dismiss)> afterwards(this, dismiss);
+  threads.stand_by(team, lead);
 }
 
 }  // namespace refrain::detail::openmp

@@ -132,7 +132,7 @@ template <class Blocks, class Vector, class T = typename Blocks::value_type>
 REFRAIN_FUNCTION T block_row_times(const Blocks& blocks, const Block& block, Index i,
                                    const Vector& v) {
   T sum = 0;
-  for (int k = 0; k < block.size; ++k) sum += blocks(i, k) * v(block.first + k);
+  for (int k = 0; k < block.size; ++k) sum += blocks(i, k) * entry_of(v, block.first + k);
   return sum;
 }
 

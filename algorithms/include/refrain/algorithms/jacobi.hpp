@@ -35,7 +35,7 @@ class Jacobi {
   /// `v(i)` over the diagonal entry of row i.
   template <class Vector>
   REFRAIN_FUNCTION T times(Index i, const Vector& v) const {
-    return inverse_(i) * v(i);
+    return inverse_(i) * detail::entry_of(v, i);
   }
 
  private:

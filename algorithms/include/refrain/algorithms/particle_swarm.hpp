@@ -164,8 +164,8 @@ class ParticleSwarm {
     return detail::collectively(space_, work);
   }
 
-  static void will_wait(std::string_view why) {
-    detail::Recorder::interrupt(detail::swarm::name, {}, why);
+  void will_wait(std::string_view why) const {
+    detail::will_wait(space_.queue(), detail::swarm::name, why);
   }
 
   /// The rules that every rank has, in which a target of 0.1 is met by 0.1f.

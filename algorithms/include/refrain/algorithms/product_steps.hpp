@@ -147,7 +147,8 @@ auto multiply(const Space& space, std::string_view label, const A& a, const In& 
     else
       return rows(a);
   } else {
-    return sequence(record_part(space, label, [&] { a.apply(space, in, out); }),
+    return sequence(record_part(
+                        space, label, [&] { a.apply(space, in, out); }, Author::callback),
                     step(Index{a.rows()}, OverStoredRows<Out, Body>{out, body}));
   }
 }

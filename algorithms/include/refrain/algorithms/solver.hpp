@@ -51,7 +51,7 @@ class Solver {
   /// called before any iteration. It may read x, which is then the current iterate.
   SolveResult solve(const ConstVector& b, const Vector& x, const SolveOptions& options,
                     const Monitor<SolveProgress>& monitor = {}) {
-    Recorder::interrupt(name, {}, "waits in solve; call enqueue, and result afterwards");
+    will_wait(space_.queue(), name, "waits in solve; call enqueue, and result afterwards");
     return collectively(space_,
                         [&, this] { return solve_from(first_state(options), b, x, monitor); });
   }
@@ -136,7 +136,8 @@ class Solver {
                          [&, this] { run(space_, state_, program(rhs, guess)); });
     };
     constexpr bool reusable = Steady<Product, Space> && Steady<Preconditioner, Space>;
-    if (!reusable || Recorder::of(space_.queue(), name, {}) != nullptr) return record_solve(b, x);
+    if (!reusable || Turn(space_.queue(), name, {}).recorder() != nullptr)
+      return record_solve(b, x);
     const bool stale = !prepared_ || prepared_->b != b.data() || prepared_->x != x.data();
     if (over_ranks(space_, Max<int>{}, stale) != 0 || !prepared_)  // recording may be collective
       prepared_ = {b.data(), x.data(), record_solve({b.data(), rows}, {x.data(), rows})};

@@ -86,8 +86,7 @@ class SparseMatrix {
   /// The entry in row i and column i, or 0 if none is stored.
   REFRAIN_FUNCTION T diagonal(Index i) const {
     const auto if_diagonal = [i](T value, Index column) { return column == i ? value : 0; };
-    return slices_.template sum<T>(Lane(i, {}), i, if_diagonal) +
-           long_row(Lane(i, {}), i, if_diagonal);
+    return slices_.template sum<T>(Lane(i), i, if_diagonal) + long_row(Lane(i), i, if_diagonal);
   }
 
   /// Row i times the vector whose entry j is `v(j)`, shared among a team's lanes.
@@ -98,7 +97,7 @@ class SparseMatrix {
   /// The same on one thread.
   template <class Vector>
   REFRAIN_FUNCTION T times(Index i, const Vector& v) const {
-    return times(Lane(i, {}), i, v);
+    return times(Lane(i), i, v);
   }
 
   template <detail::SpaceWith<Memory> Space>
@@ -109,7 +108,7 @@ class SparseMatrix {
   Index detail_longest_short_row() const { return sources_.longest; }
 
  private:
-  using Lane = detail::BasicTeam<detail::OneLane<>>;
+  using Lane = detail::SoloTeam<>;
 
   template <class Team, class Term>
   REFRAIN_FUNCTION T long_row(const Team& team, Index i, const Term& term) const {

@@ -35,9 +35,9 @@ struct Times {
   template <class T>
   REFRAIN_FUNCTION Total operator()(T value, Index column) const {
     if constexpr (std::floating_point<Total>)
-      return static_cast<Total>(value * v(column));
+      return static_cast<Total>(value * entry_of(v, column));
     else
-      return Total::product(value, v(column));
+      return Total::product(value, entry_of(v, column));
   }
 };
 
@@ -45,9 +45,10 @@ struct Times {
 /// copies would crowd a fused kernel's registers.
 template <class Total, class Team, class I, class Term>
 REFRAIN_FUNCTION Total team_sum(const Team& team, I begin, I end, const Term& term) {
+  const Sharers lanes = detail_sharers(team);
   Total total{};
   REFRAIN_DETAIL_NO_UNROLL
-  for (I k = begin + team.lane(); k < end; k += team.size()) total = total + term(k);
+  for (I k = begin + lanes.rank; k < end; k += lanes.count) total = total + term(k);
   return detail_joined(team, Sum<Total>{}, total);
 }
 
@@ -110,24 +111,25 @@ struct Slices {
   /// Row i times `v`.
   template <class Team, class Vector>
   REFRAIN_FUNCTION T times(const Team& team, Index i, const Vector& v) const {
+    const Sharers lanes = detail_sharers(team);
     if constexpr (Memory::host_accessible) {
       const Slots row = slots(i);
       const auto add_up = [&, this](const auto& from, Index origin) {
         fetch_ahead(values, row.first);
         fetch_ahead(from, row.first);
-        const auto term = [&, this](Index k) { return values(k) * v(origin + from(k)); };
-        const Index end = row.first + row.count, step = team.size();
-        Index k = row.first + team.lane();
+        const auto term = [&, this](Index k) { return values(k) * entry_of(v, origin + from(k)); };
+        const Index end = row.first + row.count, step = lanes.count;
+        Index k = row.first + lanes.rank;
         T total = 0;
         for (; k + step < end; k += 2 * step) total = total + term(k) + term(k + step);
         return detail_joined(team, Sum<T>{}, k < end ? total + term(k) : total);
       };
       return narrow ? add_up(hops, i) : add_up(columns, 0);
-    } else if (team.size() == round_lanes) {
+    } else if (lanes.count == round_lanes) {
       const int row = static_cast<int>(i),
-                rows_log2 = team.size() == 1 ? slice_log2 : slice_log2 - lanes_log2;
+                rows_log2 = lanes.count == 1 ? slice_log2 : slice_log2 - lanes_log2;
       const auto [start, size] = slice(row >> rows_log2);
-      const Index first = start + (row & ((1 << rows_log2) - 1)) * team.size() + team.lane();
+      const Index first = start + (row & ((1 << rows_log2) - 1)) * lanes.count + lanes.rank;
       return detail_joined(team, Sum<T>{}, add_rounds(row, first, size, v));
     } else {
       return sum<T>(team, i, Times<T, Vector>{v});
@@ -165,7 +167,7 @@ struct Slices {
         for (int u = 0; u < batch; ++u) js[u] = row + hops(first + u * slice_lanes);
       else
         for (int u = 0; u < batch; ++u) js[u] = columns(first + u * slice_lanes);
-      for (int u = 0; u < batch; ++u) entries[u] = v(stored(u) ? js[u] : row);
+      for (int u = 0; u < batch; ++u) entries[u] = entry_of(v, stored(u) ? js[u] : row);
       for (int u = 0; u < batch; ++u) total += factors[u] * entries[u];
     }
     return total;

@@ -8,6 +8,7 @@
 #include <cstring>
 #include <type_traits>
 
+#include <refrain/core/per_process.hpp>
 #include <refrain/core/portability.hpp>
 
 namespace refrain {
@@ -18,7 +19,7 @@ template <class T>
 concept AtomicNumber = std::is_arithmetic_v<T> && (sizeof(T) == 4 || sizeof(T) == 8);
 
 /// Tells the Checked space that a kernel's results may rightly depend on the order of its indices.
-inline thread_local bool used_atomics = false;
+REFRAIN_DETAIL_PER_PROCESS thread_local bool used_atomics = false;
 
 REFRAIN_FUNCTION inline void note_atomic() {
 #ifndef REFRAIN_DETAIL_ON_DEVICE
@@ -104,11 +105,15 @@ REFRAIN_FUNCTION T atomic_update(T* place, const Next& next) {
 
 }  // namespace detail
 
-/// Adds `value` to `*place`. Integers wrap round, and a GPU flushes subnormal floats to 0.
+/// Adds `value` to `*place`. Integers wrap round.
 template <detail::AtomicNumber T>
 REFRAIN_FUNCTION T atomic_add(T* place, std::type_identity_t<T> value) {
   detail::note_atomic();
 #ifdef __CUDA_ARCH__
+  // The hardware flushes subnormal floats to 0, which can change a sum only with so small a value.
+  if constexpr (std::same_as<T, float>)
+    if (fabsf(value) < 0x1p-100F)
+      return detail::atomic_update(place, [value](T seen) { return seen + value; });
   using Word = std::conditional_t<std::integral<T>, detail::UnsignedWord<T>, T>;
   return static_cast<T>(atomicAdd(reinterpret_cast<Word*>(place), static_cast<Word>(value)));
 #else

@@ -80,13 +80,14 @@ class CsrView {
   /// Row i times the vector whose entry j is `v(j)`, shared among a team's lanes.
   template <class Team, class Vector>
   REFRAIN_FUNCTION T times(const Team& team, Index i, const Vector& v) const {
-    return team.reduce(offsets_(i), offsets_(i + 1), Sum<T>{},
-                       [&, this](int k, T& sum) { sum += values_(k) * v(columns_(k)); });
+    return team.reduce(offsets_(i), offsets_(i + 1), Sum<T>{}, [&, this](int k, T& sum) {
+      sum += values_(k) * detail::entry_of(v, columns_(k));
+    });
   }
   /// The same on one thread.
   template <class Vector>
   REFRAIN_FUNCTION T times(Index i, const Vector& v) const {
-    return times(detail::BasicTeam<detail::OneLane<>>(i, {}), i, v);
+    return times(detail::SoloTeam<>(i), i, v);
   }
 
   /// `b - times(team, i, v)`, right to six digits or so however much cancels. On an ill-conditioned

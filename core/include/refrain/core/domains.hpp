@@ -9,6 +9,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <refrain/core/index_types.hpp>
 #include <refrain/core/layout.hpp>
 #include <refrain/core/policies.hpp>
 
@@ -166,15 +167,14 @@ REFRAIN_FUNCTION D shortened(D domain, Index length) {
   return domain;
 }
 
-[[noreturn]] void fail_length(std::string_view label, Index length, Index bound);
-
 /// A step's domain for this State, on the host.
 template <class Step, class State>
 auto domain_for(const Step& step, const State& state) {
   if constexpr (is_up_to<decltype(step.domain)>) {
     const auto length = static_cast<Index>(step.domain.length(state));
     const Index most = length_of(step.domain.bound);
-    if (length < 0 || length > most) fail_length(step.label.text(), length, most);
+    if (length < 0 || length > most)
+      fail({KernelFault::Kind::length, length, most}, step.label.text());
     return shortened(step.domain.bound, length);
   } else {
     return step.domain;
@@ -212,6 +212,19 @@ constexpr bool takes_member() {
     return std::invocable<const Body&, Index, Index, Index, Rest...>;
   else
     return std::invocable<const Body&, Index, Index, Index, Index, Rest...>;
+}
+
+/// Throws unless the body's parameters, which `Rest` follow, can hold the domain's indices.
+template <class Body, class... Rest, class D>
+void check_indices([[maybe_unused]] std::string_view label, [[maybe_unused]] const D& domain) {
+  if constexpr (Linear<D>) {
+    check_index<Body, 0, 1, Rest...>(label, domain.first, domain.first + domain.count);
+  } else if constexpr (OfPoints<D>) {
+    if (domain.count > 0)
+      [&]<int... d>(std::integer_sequence<int, d...>) {
+        (check_index<Body, d, D::rank, Rest...>(label, domain.first[d], domain.end(d)), ...);
+      }(std::make_integer_sequence<int, D::rank>{});
+  }
 }
 
 /// `body(i, j, ..., rest...)`, from a device's kernel.

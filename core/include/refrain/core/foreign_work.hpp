@@ -12,16 +12,25 @@
 namespace refrain {
 namespace detail {
 
-/// Branches whose native work has the same `workspace` run in order.
+/// What the library knows of a native function.
+struct NativeTraits {
+  /// Branches whose native work has the same one run in order.
+  const void* workspace = nullptr;
+  /// As in NativeCall.
+  bool knows_stream = false;
+  /// Whether it reads nothing of its caller's, so that a StaticGraph may call it later.
+  bool owns_arguments = false;
+};
+
 void submit_native(Queue& queue, std::string_view label, std::function<void()> work,
-                   const void* workspace = nullptr);
+                   const NativeTraits& traits = {});
 void submit_host_task(Queue& queue, std::string_view label, std::function<void()> task);
 
 }  // namespace detail
 
 /// Calls `work(space)` to queue another library's calls or hand-written kernels, on a GPU to
-/// `space.stream()`. It can be recorded, and is then called later and any number of times, so it
-/// must own what it captures and do nothing but queue. Waiting or allocating in it throws.
+/// `space.stream()`. It does nothing but queue: waiting or allocating in it throws. It can be
+/// recorded, and is then called later and any number of times, so it must own what it captures.
 template <ExecutionSpace Space, std::copy_constructible Work>
 void native(const Space& space, std::string_view label, Work work) {
   static_assert(std::invocable<const Work&, const Space&>,

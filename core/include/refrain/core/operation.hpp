@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <typeinfo>
 #include <vector>
 
 namespace refrain::detail {
@@ -28,6 +29,8 @@ struct Operation {
   bool host_driven = false;
   /// Stands for memory that it writes and its caller cannot see.
   const void* workspace = nullptr;
+  /// The type of a native function, which tells it from others with its label.
+  const std::type_info* function = nullptr;
   /// How it runs and why, for a drawing.
   std::string note = {};
   Flow flow = Flow::in_order;

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include <refrain/core/per_process.hpp>
 #include <refrain/core/portability.hpp>
 
 namespace refrain::detail {
@@ -49,8 +50,8 @@ class Ledger {
   /// Makes a ledger, or none, this thread's, and gives the one that was.
   static Ledger* open(Ledger* ledger) noexcept;
   void settle() noexcept;
-  /// Whether an owner of a resource at this address was dropped since it was settled.
-  bool knows(const void* address) const;
+  /// The resources that have gained or lost an owner since it was settled.
+  std::vector<const Resource*> known() const;
 
  private:
   friend class Resource;
@@ -63,7 +64,7 @@ class Ledger {
 
 /// What kind of kernel a host thread is running, if any.
 enum class Kernel : std::uint8_t { none, parallel, checked };
-inline thread_local Kernel running_kernel = Kernel::none;
+REFRAIN_DETAIL_PER_PROCESS thread_local Kernel running_kernel = Kernel::none;
 
 /// Sets `running_kernel` while it lives.
 class KernelScope {

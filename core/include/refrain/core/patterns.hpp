@@ -25,14 +25,25 @@ constexpr void check_reduction_types() {
                 "a parallel_reduce body takes its total by reference");
 }
 
-/// The domain of a reduction or a scan, whose total may go to a Scalar.
-template <class Space, class P, class... Total>
+/// The domain of a reduction or a scan, whose total may go to a Scalar. `check(domain)` may throw.
+template <class Space, class P, class Check, class... Total>
 Domain<P> collective_domain(const Space& space, std::string_view operation, std::string_view label,
-                            const P& policy, const Total&... total) {
+                            const P& policy, const Check& check, const Total&... total) {
   return before_collective(space, [&] {
     (check_same_queue(space.queue(), operation, total), ...);
-    return domain_of(operation, label, policy);
+    const Domain<P> domain = domain_of(operation, label, policy);
+    check(label, domain);
+    return domain;
   });
+}
+
+template <class R, class Body, class Space, class P, class... Total>
+Domain<P> reduction_domain(const Space& space, std::string_view label, const P& policy,
+                           const Total&... total) {
+  const auto check = [](std::string_view name, const Domain<P>& domain) {
+    check_indices<Body, typename R::value_type&>(name, domain);
+  };
+  return collective_domain(space, "parallel_reduce", label, policy, check, total...);
 }
 
 /// Reduces, waits and gives the total. It is never recorded.
@@ -52,21 +63,23 @@ template <ExecutionSpace Space, Policy P, class Body>
 void parallel_for(const Space& space, std::string_view label, P policy, const Body& body) {
   static_assert(detail::takes_member<detail::Domain<P>, Space, Body>(),
                 "a parallel_for body takes an Index for each dimension, or a const Space::Team&");
-  const auto enqueue = [domain = detail::domain_of("parallel_for", label, policy)](
-                           std::string_view name, const Space& where, const Body& what) {
+  const auto domain = detail::domain_of("parallel_for", label, policy);
+  detail::check_indices<Body>(label, domain);
+  const auto enqueue = [domain](std::string_view name, const Space& where, const Body& what) {
     where.launch_for(name, domain, what);
   };
   detail::submit(space.queue(), "parallel_for", label, enqueue, space, body);
 }
 
-/// Joins what the body adds to the partial result that is its last argument. Of a team,
-/// lane 0's counts. The total goes to a Scalar without waiting, so it can be recorded.
+/// Joins what the body adds to the partial result that is its last argument. What a team adds
+/// outside its loops counts once. The total goes to a Scalar without waiting, so it can be
+/// recorded.
 template <ExecutionSpace Space, Policy P, Reducer R, class Body>
 void parallel_reduce(const Space& space, std::string_view label, P policy, const R& reducer,
                      const Body& body,
                      const Scalar<typename R::value_type, typename Space::Memory>& result) {
   detail::check_reduction_types<Space, P, R, Body>();
-  const auto domain = detail::collective_domain(space, "parallel_reduce", label, policy, result);
+  const auto domain = detail::reduction_domain<R, Body>(space, label, policy, result);
   const auto enqueue = [domain, reducer](
                            std::string_view name, const Space& where, const Body& what,
                            const Scalar<typename R::value_type, typename Space::Memory>& total) {
@@ -80,11 +93,10 @@ template <ExecutionSpace Space, Policy P, Reducer R, class Body>
 void parallel_reduce(const Space& space, std::string_view label, P policy, const R& reducer,
                      const Body& body, typename R::value_type& result) {
   detail::check_reduction_types<Space, P, R, Body>();
-  detail::Recorder::interrupt("parallel_reduce", label,
-                              "waits for a host result; reduce into a Scalar");
+  const detail::Turn turn(space.queue(), "parallel_reduce", label,
+                          "waits for a host result; reduce into a Scalar");
   result = detail::reduce_to_host(
-      space, label, detail::collective_domain(space, "parallel_reduce", label, policy), reducer,
-      body);
+      space, label, detail::reduction_domain<R, Body>(space, label, policy), reducer, body);
 }
 
 /// Without a reducer, sums into a Scalar.

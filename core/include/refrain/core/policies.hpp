@@ -84,7 +84,7 @@ struct Teams {
 namespace detail {
 
 /// Teams of at most 32 lanes and with no scratch, which the library's own kernels use: they then
-/// hold no code for larger ones.
+/// hold no code for larger ones. In a reduction only lane 0 may add.
 struct SmallTeams {
   Index count;
   int lanes;

@@ -64,5 +64,11 @@ REFRAIN_DETAIL_CALLS_USER auto call_user(const Function& function, Arguments&...
   return function(arguments...);
 }
 
+/// `v(j)`, for a vector that a user may have given as any function.
+template <class Vector, class I>
+REFRAIN_DETAIL_CALLS_USER auto entry_of(const Vector& v, I j) {
+  return v(j);
+}
+
 }  // namespace detail
 }  // namespace refrain

@@ -58,6 +58,20 @@ struct CheckSignatures {
   }
 };
 
+/// Throws if a step's body cannot hold its indices.
+template <class State, class Step>
+void check_step([[maybe_unused]] const Step& step) {
+  if constexpr (requires { step.domain; }) {
+    using Body = decltype(step.body);
+    const std::string_view label = step.label.text();
+    if constexpr (requires { step.reducer; })
+      check_indices<Body, const State&, typename decltype(step.reducer)::value_type&>(
+          label, bound_of(step.domain));
+    else
+      check_indices<Body, const State&>(label, bound_of(step.domain));
+  }
+}
+
 template <class Space, class State, class Program>
 concept LowersPrograms = requires(const Space& space, State* state, const Program& program) {
   space.launch_program(state, program);
@@ -91,6 +105,7 @@ Operation describe_run(const Space& space, const Scalar<State, typename Space::M
   return {.kind = "run",
           .label = std::string(state.label()),
           .host_driven = plan.host_driven,
+          .workspace = state.data(),
           .note = summary(plan),
           .parts = describe_all(program)};
 }
@@ -101,6 +116,7 @@ Operation describe_run(const Space& space, const Scalar<State, typename Space::M
 template <ExecutionSpace Space, class State, Step Program>
 Plan plan(const Space& space, const Scalar<State, typename Space::Memory>& state,
           const Program& program) {
+  const detail::Turn turn(space.queue(), "plan", state.label());
   return detail::plan_program(space, state.data(), sequence(program));
 }
 
@@ -116,13 +132,15 @@ void run(const Space& space, const Scalar<State, typename Space::Memory>& state,
   detail::inspect(steps, detail::CheckSignatures<Space, State>{});
   detail::before_collective(space, [&] {
     detail::check_same_queue(space.queue(), "run", state);
+    detail::inspect(steps, [](const auto& step) { detail::check_step<State>(step); });
     detail::inspect_recordings(steps, [&](const detail::Recorded& recorded) {
       if (&recorded.queue() != &space.queue())
         detail::fail("run", recorded.label(),
                      "this step was recorded on another queue; record it on the program's space");
     });
   });
-  if (detail::Recorder* recorder = detail::Recorder::of(space.queue(), "run", state.label())) {
+  const detail::Turn turn(space.queue(), "run", state.label());
+  if (detail::Recorder* recorder = turn.recorder()) {
     detail::Operation operation = detail::describe_run(space, state, steps);
     operation.enqueue = [space, state, steps] { detail::launch_program(space, state, steps); };
     recorder->add(std::move(operation));

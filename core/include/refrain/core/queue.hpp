@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <string_view>
 
@@ -13,16 +14,36 @@ namespace refrain::detail {
 /// The largest value that a reduction may yield, in bytes.
 inline constexpr std::size_t max_reduction_bytes = 4096;
 
-using Staging = std::unique_ptr<void, void (*)(void*)>;
+using Staging = std::shared_ptr<void>;
+
+/// Notices calls that reach a device behind a queue's back, while it lives.
+class Tripwire {
+ public:
+  virtual ~Tripwire() = default;
+  virtual bool tripped() = 0;
+};
+
+/// A function that queues work by itself.
+struct NativeCall {
+  std::string_view label;
+  FunctionRef<void()> work;
+  /// Whether the library put it on the queue's stream, which a user may fail to do.
+  bool knows_stream = false;
+};
+
+struct QueueAccess;
 
 /// The part of a backend that needs no template: memory, and the order of work on it.
-/// Copies of a space share one Queue. Calls here are never recorded.
+/// Copies of a space share one Queue. Calls here are never recorded, and are made in a Turn.
 class Queue : public std::enable_shared_from_this<Queue> {
  public:
-  Queue() = default;
+  /// Whether core lets one thread in at a time, or the queue can serve several.
+  enum class Sharing : std::uint8_t { in_turns, at_once };
+
+  explicit Queue(Sharing sharing = Sharing::in_turns);
   Queue(const Queue&) = delete;
   Queue& operator=(const Queue&) = delete;
-  virtual ~Queue() = default;
+  virtual ~Queue();
 
   /// Zeroed memory that any queue may use at once, or null if there is not enough.
   virtual void* allocate(std::size_t bytes) = 0;
@@ -50,13 +71,23 @@ class Queue : public std::enable_shared_from_this<Queue> {
   /// Waits for the work queued so far.
   virtual void wait() = 0;
 
-  /// `max_reduction_bytes` of the space's memory, for a result on its way to the host.
+  /// `max_reduction_bytes` of the space's memory, for a result on its way to the host. A queue that
+  /// serves several threads at once has one for each.
   virtual void* result_slot() = 0;
+
+  /// Whether a kernel that is running on the host may use it.
+  virtual bool open_to_kernels() const { return true; }
+  /// Whether its device has been reset since it was made.
+  virtual bool lost() const { return false; }
+  /// Tripwires for this thread's calls to the device, and for any thread's work on the queue's
+  /// stream; or null. The second leaves the queue unusable while it lives.
+  virtual std::unique_ptr<Tripwire> watch_thread() { return nullptr; }
+  virtual std::unique_ptr<Tripwire> watch_stream() { return nullptr; }
 
   /// Whether work is going into a device graph instead of running.
   virtual bool capturing() const { return false; }
   /// Calls a user's function that queues work by itself, and throws if that went wrong.
-  virtual void run_native(std::string_view /*label*/, FunctionRef<void()> work) { work(); }
+  virtual void run_native(const NativeCall& call) { call.work(); }
   /// Calls `branch(k)` for each k, whose work is independent.
   virtual void run_branches(std::size_t count, FunctionRef<void(std::size_t)> branch) {
     for (std::size_t k = 0; k < count; ++k) branch(k);
@@ -65,6 +96,11 @@ class Queue : public std::enable_shared_from_this<Queue> {
   /// Tell a profiler what the host is doing; see ProfiledRange.
   virtual void open_range(std::string_view /*label*/) const {}
   virtual void close_range() const noexcept {}
+
+  QueueAccess& access() const { return *access_; }
+
+ private:
+  std::unique_ptr<QueueAccess> access_;
 };
 
 /// Names the time for which it lives to the backend's profiler.

@@ -2,9 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <memory>
-#include <span>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -14,16 +12,20 @@
 #include <refrain/core/operation.hpp>
 #include <refrain/core/owner.hpp>
 #include <refrain/core/queue.hpp>
+#include <refrain/core/turn.hpp>
 
 namespace refrain::detail {
 
-/// While one of these lives, it decides what becomes of the work that this thread gives to a queue.
-/// Recorders nest, and only the innermost has a say.
+/// While one of these lives, it decides what becomes of the work that a queue is given. A thread's
+/// recorders nest, and only the innermost has a say. What it has collected is touched only in a
+/// Turn.
 class Recorder {
  public:
   enum class Mode : std::uint8_t {
-    /// For `record`: work is collected, and what cannot be throws.
+    /// For a user's code under `record`: work is collected, and what cannot be throws.
     recording,
+    /// The same for the library's own code, which needs no watching and has no helper threads.
+    assembling,
     /// For `StaticGraph`: work is collected, and submitted before what cannot be.
     deferring,
     /// For `native`: work goes to the queue, and what could not be collected throws.
@@ -31,50 +33,90 @@ class Recorder {
     /// A deferring recorder that has given up, as work may now reach the queue behind its back.
     bypassed,
   };
-  using Submit = std::function<void(std::span<const Operation>)>;
 
-  /// A deferring recorder hands its work to `submit`.
-  Recorder(const Queue& queue, std::string_view label, Mode mode, Submit submit = {});
+  Recorder(Queue& queue, std::string_view label, Mode mode);
   Recorder(const Recorder&) = delete;
   Recorder& operator=(const Recorder&) = delete;
-  ~Recorder();
+  virtual ~Recorder();
 
   /// The innermost recorder of this thread, or null.
   static const Recorder* current();
-  /// The recorder that collects work for `queue`, or null if it should be queued now.
-  static Recorder* of(const Queue& queue, std::string_view operation, std::string_view label);
-  /// Comes before what cannot be collected. `why` says what the operation does, and the remedy.
-  static void interrupt(std::string_view operation, std::string_view label, std::string_view why);
-  /// Comes before handing out a way to queue work that no recorder would see.
-  static void bypass(const Queue& queue, std::string_view operation);
+  /// Comes before the library calls a device in a way that no graph could hold.
+  static void flush_current();
 
+  Queue& queue() const { return *queue_; }
+  std::string_view label() const { return label_; }
   Mode mode() const { return mode_; }
+  bool defers() const { return mode_ == Mode::deferring || mode_ == Mode::bypassed; }
+  bool collects() const { return mode_ != Mode::native && mode_ != Mode::bypassed; }
+  bool on_this_thread() const;
+  bool made_in_kernel() const { return made_in_kernel_; }
+
   /// What was collected and not yet submitted.
   Operations& operations() { return operations_; }
-  void add(Operation operation);
+  virtual void add(Operation operation) { operations_.push_back(std::move(operation)); }
+  /// The same for a user's native function, which may read the caller's variables.
+  virtual void add_native(Operation operation) { add(std::move(operation)); }
+  /// Gives up what was collected. Throws if the body called the device behind the queue's back.
+  Operations finish();
 
+  /// Comes before what cannot be collected. `why` says what the operation does, and the remedy.
+  void interrupt(std::string_view operation, std::string_view label, std::string_view why);
+  /// Comes before handing out a way to queue work that no recorder would see.
+  void bypass(std::string_view operation);
   /// Submits what a deferring recorder has collected.
-  void flush();
-  std::size_t flushes() const { return flushes_; }
+  virtual void flush() {}
+  /// The same if another thread can, which it says.
+  virtual bool flush_for_another_thread() { return true; }
+  /// Whether another thread may add to this, given whether the body seems to be waiting for it.
+  bool admit_helper(bool awaited);
+
+  /// Counts what has taken from `operations`, or added to it out of this thread's order.
+  std::size_t disturbances() const { return disturbances_; }
+  /// How many calls of `concurrently` are under way.
+  int branching = 0;
+
+ protected:
+  /// Lets this thread's work through to the queues while it lives.
+  class Suspension {
+   public:
+    Suspension();
+    Suspension(const Suspension&) = delete;
+    Suspension& operator=(const Suspension&) = delete;
+    ~Suspension();
+
+   private:
+    Recorder* suspended_;
+    Ledger* ledger_;
+  };
+
+  /// Whether the wires have been tripped. The stream's is taken down, and a thread sees only its
+  /// own.
+  bool saw_bare_call();
+  [[noreturn]] void fail_bare_call() const;
+
+  std::unique_ptr<Tripwire> thread_wire, stream_wire;
+  void note_disturbance() { ++disturbances_; }
 
  private:
-  const Queue* queue_;
+  Queue* queue_;
   std::string_view label_;
   Mode mode_;
-  Submit submit_;
+  bool made_in_kernel_, has_helpers_ = false;
+  /// The address of a variable of the thread that made it.
+  const void* thread_;
   Recorder* outer_;
+  Recorder* outer_recording_ = nullptr;
   Operations operations_;
-  /// Deferred work may hold the bare address of memory that the body drops.
-  Ledger ledger_;
-  Ledger* outer_ledger_ = nullptr;
-  std::size_t flushes_ = 0;
+  std::size_t disturbances_ = 0;
 };
 
 /// Calls `enqueue(label, arguments...)` now, or records the call with copies of the arguments.
 template <class Enqueue, class... Arguments>
-void submit(const Queue& queue, std::string_view operation, std::string_view label,
+void submit(Queue& queue, std::string_view operation, std::string_view label,
             const Enqueue& enqueue, const Arguments&... arguments) {
-  if (Recorder* recorder = Recorder::of(queue, operation, label)) {
+  const Turn turn(queue, operation, label);
+  if (Recorder* recorder = turn.recorder()) {
     // Held by pointer, as moving a lambda of nvcc's copies each of its Views twice.
     const auto call = std::make_shared<std::tuple<Enqueue, std::string, Arguments...>>(
         enqueue, label, arguments...);
@@ -88,8 +130,5 @@ void submit(const Queue& queue, std::string_view operation, std::string_view lab
     enqueue(label, arguments...);
   }
 }
-
-/// What `Space::fence` does: waits for the queue, or throws while recording.
-void fence(Queue& queue);
 
 }  // namespace refrain::detail

@@ -48,8 +48,8 @@ class Scalar {
 
   /// Waits for the queue and gives the value. Throws while recording.
   T get() const {
-    detail::Recorder::interrupt("Scalar::get", label(),
-                                "waits; read it afterwards or in a host_task");
+    const detail::Turn turn(detail_queue(), "Scalar::get", label(),
+                            "waits; read it afterwards or in a host_task");
     return detail::read_back<T>(detail_queue(), data());
   }
 
@@ -58,7 +58,11 @@ class Scalar {
   /// The name given at allocation.
   std::string_view label() const { return cell_.label(); }
 
-  detail::Queue& detail_queue() const { return detail::ViewAccess::queue(cell_); }
+  detail::Queue& detail_queue() const {
+    if (detail::ViewAccess::owner(cell_).get() == nullptr)
+      detail::fail("Scalar", {}, "a copy that a kernel has made can only be read and written");
+    return detail::ViewAccess::queue(cell_);
+  }
 
  private:
   View<T*, Memory> cell_;

@@ -34,6 +34,21 @@ constexpr void check_scan_types() {
   }
 }
 
+template <class R, class Body, class Space, class P, class... Total>
+Domain<P> scan_domain(const Space& space, std::string_view label, const P& policy,
+                      const Total&... total) {
+  using Value = typename R::value_type;
+  const auto check = [](std::string_view name, const Domain<P>& domain) {
+    if constexpr (is_split_scan<Body>) {
+      check_indices<decltype(Body::add), Value&>(name, domain);
+      check_indices<decltype(Body::store), const Value&>(name, domain);
+    } else {
+      check_indices<Body, Value&, bool>(name, domain);
+    }
+  };
+  return collective_domain(space, "parallel_scan", label, policy, check, total...);
+}
+
 }  // namespace detail
 
 /// Queues a prefix sum over an extent or a Range. It can be recorded.
@@ -45,7 +60,7 @@ template <ExecutionSpace Space, detail::ExtentOrRange P, Reducer R, class Body>
 void parallel_scan(const Space& space, std::string_view label, P policy, const R& reducer,
                    const Body& body) {
   detail::check_scan_types<R, Body>();
-  const auto domain = detail::collective_domain(space, "parallel_scan", label, policy);
+  const auto domain = detail::scan_domain<R, Body>(space, label, policy);
   const auto enqueue = [domain, reducer](std::string_view name, const Space& where,
                                          const Body& what) {
     where.launch_scan(name, domain, reducer, what, static_cast<typename R::value_type*>(nullptr));
@@ -59,7 +74,7 @@ void parallel_scan(const Space& space, std::string_view label, P policy, const R
                    const Body& body,
                    const Scalar<typename R::value_type, typename Space::Memory>& total) {
   detail::check_scan_types<R, Body>();
-  const auto domain = detail::collective_domain(space, "parallel_scan", label, policy, total);
+  const auto domain = detail::scan_domain<R, Body>(space, label, policy, total);
   const auto enqueue = [domain, reducer](
                            std::string_view name, const Space& where, const Body& what,
                            const Scalar<typename R::value_type, typename Space::Memory>& result) {
@@ -73,10 +88,10 @@ template <ExecutionSpace Space, detail::ExtentOrRange P, Reducer R, class Body>
 void parallel_scan(const Space& space, std::string_view label, P policy, const R& reducer,
                    const Body& body, typename R::value_type& total) {
   detail::check_scan_types<R, Body>();
-  detail::Recorder::interrupt("parallel_scan", label, "waits for a host total; give it a Scalar");
+  const detail::Turn turn(space.queue(), "parallel_scan", label,
+                          "waits for a host total; give it a Scalar");
   auto* slot = static_cast<typename R::value_type*>(space.queue().result_slot());
-  space.launch_scan(label, detail::collective_domain(space, "parallel_scan", label, policy),
-                    reducer, body, slot);
+  space.launch_scan(label, detail::scan_domain<R, Body>(space, label, policy), reducer, body, slot);
   total = detail::read_back(space.queue(), slot);
 }
 

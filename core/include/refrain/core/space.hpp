@@ -27,8 +27,8 @@ namespace detail {
 struct AnyBody {};
 }  // namespace detail
 
-/// An in-order queue and a kind of memory. Copies share the queue, which one host thread uses at a
-/// time.
+/// An in-order queue and a kind of memory. Copies share the queue, on which the calls of
+/// several threads take turns.
 ///
 /// `queue` and the `launch_` members are for core to call, with any of the <domains.hpp>.
 /// - `launch_for(label, domain, body, extra...)` queues `body(member, extra...)`.

@@ -22,15 +22,24 @@ class GraphCache {
   enum class Outcome : std::uint8_t { refreshed, built, direct };
 
   virtual ~GraphCache() = default;
-  /// Queues the operations, none of which is host-driven, and says how.
+  /// Ends a segment: queues the operations, none of which is host-driven, and says how.
   virtual Outcome submit(std::span<const Operation> operations) = 0;
+  /// Calls a native function before it returns, so that its work follows the `held` operations. It
+  /// either takes those over, or adds one to them, as a branch of `concurrently` would like.
+  virtual void run_native(Operations& held, Operation call, bool in_branch);
+  /// Ends a segment without queuing what was taken over.
+  virtual void discard() noexcept {}
+  /// Whether a bare call has come between what was taken over and what is still held.
+  virtual bool overtaken() const { return false; }
+  /// Whether only the thread that began the segment can end it.
+  virtual bool bound_to_thread() const { return false; }
 };
 
 }  // namespace detail
 
 /// Gives the body of an existing loop the speed of a graph. The body runs at every call, so its
-/// arguments, extents, Views and operations may all change. It must reach the space's memory only
-/// through the space, with other libraries' calls inside `native`.
+/// arguments, extents, Views and operations may all change. Other libraries' calls go inside
+/// `native`; a bare call to CUDA that overtakes the body's work makes this throw.
 ///
 /// A space with `graph_cache()`, which gives a `detail::GraphCache`, holds the body's work back and
 /// submits it in segments. One ends with the body, and before each wait, allocation, host task and
@@ -67,7 +76,6 @@ class StaticGraph {
 
  private:
   void run(detail::FunctionRef<void()> body);
-  void submit(std::span<const detail::Operation> segment);
 
   std::string label_;
   std::shared_ptr<detail::Queue> queue_;

@@ -1,9 +1,8 @@
 #pragma once
 
-// The pieces of a program. Bodies read the State and updates change it. Updates and conditions
-// touch nothing but the State and plain captured values, as a backend may run them on any thread,
-// on many, or on the host. Within a step no index reads what another writes; each step sees all
-// that earlier steps wrote.
+// The pieces of a program. Bodies read the State, and updates change it. An update runs once, on a
+// device or on the host, as the backend chooses. Within a step no index reads what another writes;
+// each step sees all that earlier steps wrote.
 
 #include <concepts>
 #include <string_view>

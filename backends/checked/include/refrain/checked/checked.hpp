@@ -70,9 +70,9 @@ class Checked {
 
   template <class State, class Program>
   void launch_program(State* state, const Program& program) const {
-    detail::checked::TryingRunner runner(*this, detail::read_back(*queue_, state));
+    detail::checked::TryingRunner runner(*this, state);
     walk(runner, program);
-    queue_->fill(state, &runner.state(), sizeof(State), 1);
+    runner.write_back();
   }
 
   template <class State, class Program>

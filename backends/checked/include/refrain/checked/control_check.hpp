@@ -35,9 +35,9 @@ struct TryOut {
 template <class Space, class State>
 class TryingRunner {
  public:
-  TryingRunner(const Space& space, const State& first) : host_{space, first} {}
+  TryingRunner(const Space& space, State* state) : host_{space, state} {}
 
-  const State& state() const { return host_.state; }
+  void write_back() const { host_.write_back(); }
 
   template <class Condition>
   bool holds(const Condition& condition) {
@@ -61,7 +61,7 @@ class TryingRunner {
     try_out(step.label.text(), step.update);
     host_(step);
   }
-  void operator()(const RecordingStep& step) const { host_(step); }
+  void operator()(const RecordingStep& step) { host_(step); }
 
  private:
   template <class Function, class... Total>

@@ -35,17 +35,15 @@ class JobWith : public Job {
   Captures given;
 };
 
-/// Calls `call(lane, member...)` for member `k` of a domain. Without teams the lane is 0.
+/// Calls `call(member...)` for member `k` of a domain of indices or points.
 template <class D, class Call>
-void with_member(const D& domain, Index k, [[maybe_unused]] Crew& crew, const Call& call) {
+void with_member(const D& domain, Index k, const Call& call) {
   if constexpr (Linear<D>) {
-    call(0, domain.first + k);
-  } else if constexpr (OfTeams<D>) {
-    crew.run([&](int lane) { call(lane, Team(k, Lanes(crew, lane), crew.scratch())); });
+    call(domain.first + k);
   } else {
     const Point<D::rank> point = domain.template point<CheckedMemory::Layout>(k);
     [&]<int... d>(std::integer_sequence<int, d...>) {
-      call(0, point[d]...);
+      call(point[d]...);
     }(std::make_integer_sequence<int, D::rank>{});
   }
 }
@@ -60,8 +58,13 @@ class ForJob final : public JobWith<std::tuple<Body, Extra...>> {
   void run(const Stretch& stretch, Crew& crew) override {
     const auto run_with = [&, this](const Body& body, const Extra&... extra) {
       stretch.for_each([&, this](Index k) {
-        with_member(domain_, k, crew,
-                    [&](int, const auto&... member) { body(member..., extra...); });
+        if constexpr (OfTeams<D>)
+          crew.run([&](int lane) {
+            TeamContext context{.scratch = crew.scratch()};
+            body(Team(k, Lanes(crew, lane), context), extra...);
+          });
+        else
+          with_member(domain_, k, [&](const auto&... member) { body(member..., extra...); });
       });
     };
     std::apply(run_with, this->given);
@@ -96,13 +99,24 @@ class ReduceJob final : public JobWith<std::tuple<R, Body, Extra...>> {
     const auto run_with = [&, this](const R& reducer, const Body& body, const Extra&... extra) {
       const Index units = this->outline.units, count = domain_.count;
       Value sum = reducer.identity();
+      [[maybe_unused]] std::vector<LanePartial<Value>>& lanes = lanes_;
       stretch.for_each([&, this](Index unit) {
         Value partial = reducer.identity();
-        for (Index k = unit; k < count; k += units) {
-          with_member(domain_, k, crew, [&](int lane, const auto&... member) {
-            Value ignored = reducer.identity();
-            body(member..., extra..., lane == 0 ? partial : ignored);
-          });
+        if constexpr (OfTeams<D>) {
+          lanes.assign(crew.size(), LanePartial<Value>(partial));
+          for (Index k = unit; k < count; k += units)
+            crew.run([&](int lane) {
+              TeamContext context{.scratch = crew.scratch()};
+              if constexpr (std::same_as<D, Teams>) lanes[lane].attach(context);
+              body(Team(k, Lanes(crew, lane), context), extra..., lanes[lane].partial);
+            });
+          partial = lanes[0].partial;
+          for (int lane = 1; lane < crew.size(); ++lane)
+            partial = reducer.join(partial, lanes[lane].own);
+        } else {
+          for (Index k = unit; k < count; k += units)
+            with_member(domain_, k,
+                        [&](const auto&... member) { body(member..., extra..., partial); });
         }
         if (digesting_) note(unit, partial);
         sum = reducer.join(sum, partial);
@@ -122,6 +136,8 @@ class ReduceJob final : public JobWith<std::tuple<R, Body, Extra...>> {
 
   D domain_;
   Value total_;
+  /// It is no local, as a fault abandons the frames of a run.
+  std::vector<LanePartial<Value>> lanes_;
   bool digesting_ = false;
   std::uint64_t digest_ = 0;
 };

@@ -44,8 +44,9 @@ class CudaSpace {
   /// While recording, it throws outside `native`. Under a StaticGraph, outside `native`, it makes
   /// the rest of the body run without a graph.
   Stream stream() const {
-    Recorder::bypass(*queue_, "stream");
-    return queue_->stream();
+    const Turn turn(*queue_, "stream", {});
+    if (turn.recorder() != nullptr) turn.recorder()->bypass("stream");
+    return queue_->hand_out_stream();
   }
   /// CUDA's number for the GPU.
   int device() const { return queue_->device(); }

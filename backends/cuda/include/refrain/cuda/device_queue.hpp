@@ -1,9 +1,12 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <string_view>
 #include <type_traits>
@@ -11,9 +14,12 @@
 #include <utility>
 #include <vector>
 
+#include <refrain/core/captures.hpp>
+#include <refrain/core/kernel_fault.hpp>
 #include <refrain/core/queue.hpp>
 #include <refrain/core/space.hpp>
 #include <refrain/cuda/diversion.hpp>
+#include <refrain/cuda/gpu.hpp>
 #include <refrain/cuda/kernel_launch.hpp>
 
 namespace refrain::detail::cuda {
@@ -28,13 +34,11 @@ int claim_device(int turn);
 /// Whether this is the default stream that synchronises with others.
 bool is_legacy(Stream stream);
 
-struct DestroyStream {
-  void operator()(Stream stream) const noexcept;
-};
-using OwnedStream = std::unique_ptr<CUstream_st, DestroyStream>;
+using OwnedStream = std::shared_ptr<CUstream_st>;
 
 /// What the GPU can do.
 struct Capabilities {
+  /// Those that the queue's stream may use.
   int multiprocessors = 0;
   /// The most shared memory that a block can ask for.
   int shared_bytes = 0;
@@ -62,9 +66,12 @@ struct KernelTraits {
   bool hopper_code = false;
 };
 
-/// A length given to `up_to` that was out of range. There is none while the two are equal.
-struct Overrun {
-  Index length, bound;
+/// Says whether a step's kernel is to run; see <step_kernels.cuh>. It is read in one load.
+struct alignas(8) Guard {
+  /// How many levels of guarded loops and branches are live.
+  int live_depth;
+  /// Whether a thread has left a kernel at a fault, since the last wait.
+  int halted;
 };
 
 /// The device memory that kernels coordinate through, one kernel at a time.
@@ -78,13 +85,13 @@ struct Scratch {
   unsigned* finished;
   /// The barrier of a cooperative grid.
   unsigned* barrier;
-  /// How many levels of guarded loops and branches are live; see <step_kernels.cuh>.
-  int* live_depth;
+  Guard* guard;
+  /// A step's length, where that is found ahead of its kernel.
+  Index* length;
   /// What the tiles of a scan post, and how many scans have been launched; see <scan_kernel.cuh>.
   std::uint64_t* posts;
   unsigned* scans;
-  /// In the host's pinned memory, for the next wait to find.
-  Overrun* overrun;
+  Alarm alarm;
 };
 
 /// A CUDA stream and its scratch memory.
@@ -92,6 +99,7 @@ class DeviceQueue final : public Queue {
  public:
   /// Throws if the GPU is not usable. Without a stream to adopt, it makes its own.
   DeviceQueue(std::optional<int> device, std::optional<Stream> stream);
+  ~DeviceQueue() override;
 
   /// The queue that `Cuda{}` and `CudaGraph{}` share.
   static std::shared_ptr<DeviceQueue> shared_default();
@@ -110,16 +118,33 @@ class DeviceQueue final : public Queue {
   void wait() override;
   void* result_slot() override { return result_slot_; }
   bool capturing() const override { return diversion_ != nullptr; }
-  void run_native(std::string_view label, FunctionRef<void()> work) override;
+  bool lost() const override { return gpu_.lost(); }
+  std::unique_ptr<Tripwire> watch_thread() override;
+  std::unique_ptr<Tripwire> watch_stream() override;
+  void run_native(const NativeCall& call) override;
   void run_branches(std::size_t count, FunctionRef<void(std::size_t)> branch) override;
   void open_range(std::string_view label) const override;
   void close_range() const noexcept override;
 
-  int device() const { return device_; }
+  const Gpu& gpu() const { return gpu_; }
+  int device() const { return gpu_.device(); }
   /// Where work goes now.
   Stream stream() const { return diversion_ != nullptr ? diversion_->stream() : stream_; }
+  /// The same for a user, whose calls on it must be watched for from now on.
+  Stream hand_out_stream();
+  /// The stream of work that is not diverted.
+  Stream own_stream() const { return stream_; }
+  /// A stream to capture in its place, which is not tied to the default stream, if that is as good.
+  Stream stream_to_capture() const { return twin_ ? twin_.get() : stream_; }
+  OwnedStream make_stream(unsigned flags) const;
 
-  /// Passes the queue's work to a Diversion while it lives. A thread has one at a time.
+  /// A backend with graphs sets this to make what `watch_stream` gives.
+  std::atomic<std::unique_ptr<Tripwire> (*)(DeviceQueue&)> stream_watcher = nullptr;
+  /// Calls `destroy`, which would wait for the queued work, at the next wait. Any thread may call
+  /// this.
+  void dispose_after_work(std::function<void()> destroy) noexcept;
+
+  /// Passes the queue's work to a Diversion while it lives.
   class Diverted {
    public:
     Diverted(DeviceQueue& queue, Diversion& diversion) noexcept;
@@ -140,6 +165,12 @@ class DeviceQueue final : public Queue {
 
   /// Writable, so that a test can withhold one.
   Capabilities& capabilities() { return capabilities_; }
+
+  /// Whether a condition, length or update has captured memory that the GPU can reach.
+  template <class Function>
+  bool reaches_memory(const Function& function) const {
+    return any_word(function, [this](const void* word) { return is_reachable(word); });
+  }
 
   KernelTraits traits(const void* kernel);
   /// How many blocks of this size the whole GPU can hold at once.
@@ -165,12 +196,6 @@ class DeviceQueue final : public Queue {
   }
 
  private:
-  struct Free {
-    int device;
-    void operator()(void* memory) const noexcept;
-  };
-  using OwnedMemory = std::unique_ptr<void, Free>;
-
   /// The driver's answers about a kernel, kept because asking costs as much as a launch.
   struct KnownKernel {
     KernelTraits traits;
@@ -179,7 +204,11 @@ class DeviceQueue final : public Queue {
     bool may_have_all_shared = false;
   };
 
-  Overrun* overrun() const;
+  bool is_reachable(const void* address) const;
+  KernelFault* fault() const;
+  /// Throws what a kernel has left, after clearing what its threads may have left half done.
+  void throw_fault();
+  void dispose_of_retired(std::size_t most_kept) noexcept;
   void* allocate_for_queue(std::size_t bytes);
   void refuse_while_capturing() const;
   /// Queues the copy of a small value to pinned memory.
@@ -187,15 +216,18 @@ class DeviceQueue final : public Queue {
   KnownKernel& known(const void* kernel);
   void launch_erased(KernelLaunch launch);
 
-  int device_;
+  Gpu gpu_;
   Capabilities capabilities_;
   Stream stream_ = nullptr;
-  OwnedStream own_stream_;
+  /// Whether a user has the stream, and whether it has only a share of the multiprocessors.
+  bool handed_out_ = false, partitioned_ = false;
+  OwnedStream own_stream_, twin_;
   Diversion* diversion_ = nullptr;
-  std::vector<OwnedMemory> postponed_frees_;
-  Staging pinned_{nullptr, nullptr};
-  /// It goes before the above, and that waits for the queued work.
-  std::vector<OwnedMemory> own_memory_;
+  std::mutex retired_mutex_;
+  std::vector<std::function<void()>> retired_;
+  Staging pinned_;
+  std::vector<Staging> own_memory_;
+  std::byte* spare_ = nullptr;
   void* result_slot_ = nullptr;
   std::vector<Scratch> tracks_;
   std::size_t track_ = 0;

@@ -1,15 +1,34 @@
 #pragma once
 
 #include <refrain/cuda/check.hpp>
+#include <refrain/cuda/gpu.hpp>
 
 namespace refrain::detail::cuda {
 
-/// Makes a GPU the thread's current one while it lives, and then gives the caller's back.
+/// Marks this thread's calls to CUDA as the library's own while it lives, so that they trip no
+/// ThreadWire.
+class OwnCalls {
+ public:
+  OwnCalls() noexcept;
+  OwnCalls(const OwnCalls&) = delete;
+  OwnCalls& operator=(const OwnCalls&) = delete;
+  ~OwnCalls();
+
+ private:
+  bool was_watching_;
+};
+
+/// Surrounds the library's calls to CUDA. It makes a GPU the thread's current one while it lives,
+/// and then gives the caller's back.
 class DeviceScope {
  public:
   explicit DeviceScope(int device) : device_(device) {
     check(cudaGetDevice(&previous_), "finding the GPU");
     if (previous_ != device_) check(cudaSetDevice(device_), "choosing the GPU");
+  }
+  /// Throws if the GPU is lost.
+  explicit DeviceScope(const Gpu& gpu) : DeviceScope(gpu.device()) {
+    if (gpu.lost()) fail_lost();
   }
   DeviceScope(const DeviceScope&) = delete;
   DeviceScope& operator=(const DeviceScope&) = delete;
@@ -18,6 +37,9 @@ class DeviceScope {
   }
 
  private:
+  [[noreturn]] static void fail_lost();
+
+  OwnCalls own_calls_;
   int device_;
   int previous_ = 0;
 };

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <cstddef>
-#include <string_view>
 
 #include <refrain/core/function_ref.hpp>
+#include <refrain/core/queue.hpp>
 #include <refrain/cuda/kernel_launch.hpp>
 
 namespace refrain::detail::cuda {
@@ -18,7 +18,7 @@ class Diversion {
   virtual void launch(KernelLaunch launch) = 0;
   // As in Queue.
   virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
-  virtual void run_native(std::string_view label, FunctionRef<void()> work) = 0;
+  virtual void run_native(const NativeCall& call) = 0;
   virtual void run_branches(std::size_t count, FunctionRef<void(std::size_t)> branch) = 0;
 };
 

@@ -30,7 +30,7 @@ class HostDriver {
   }
 
  private:
-  bool last_test_held() const { return read_back(*queue_, queue_->scratch().live_depth) > 0; }
+  bool last_test_held() const { return read_back(*queue_, queue_->scratch().guard).live_depth > 0; }
 
   DeviceQueue* queue_;
 };

@@ -32,6 +32,9 @@ struct KernelLaunch {
   const void* const* arguments;
   /// The size of each, for good.
   std::span<const std::size_t> sizes;
+  /// `launch_on`, from the same program or plugin as the kernel. Each may have a CUDA runtime of
+  /// its own, which knows only its own kernels.
+  void (*launcher)(Stream, const KernelLaunch&) = nullptr;
 };
 
 void launch_on(Stream stream, const KernelLaunch& launch);

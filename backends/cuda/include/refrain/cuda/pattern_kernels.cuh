@@ -9,9 +9,10 @@
 namespace refrain::detail::cuda {
 
 template <class D, class Body, class... Extra>
-__global__ void for_kernel(D domain, REFRAIN_DETAIL_IN_PLACE Body body, Extra... extra) {
+__global__ void for_kernel(D domain, REFRAIN_DETAIL_IN_PLACE Body body, Alarm alarm,
+                           Extra... extra) {
   await_previous_kernel();
-  for_share<Blocks::fitted>(domain, body, extra...);
+  for_share<Blocks::fitted>(domain, {.alarm = alarm}, body, extra...);
 }
 
 template <class D, class Body, class... Extra>
@@ -43,7 +44,8 @@ template <class D, class R, class Body, class... Extra>
 __global__ void reduce_kernel(D domain, R reducer, REFRAIN_DETAIL_IN_PLACE Body body,
                               typename R::value_type* result, Scratch scratch, Extra... extra) {
   await_previous_kernel();
-  auto value = reduce_share<Blocks::fitted>(domain, reducer, body, extra...);
+  auto value =
+      reduce_share<Blocks::fitted>(domain, {.alarm = scratch.alarm}, reducer, body, extra...);
   if (join_grid(reducer, value, scratch)) *result = value;
 }
 
@@ -62,7 +64,7 @@ void launch_for_kernel(DeviceQueue& queue, std::string_view label, const D& doma
   const auto kernel = for_kernel<D, Body, Extra...>;
   const LaunchShape shape =
       grid_for({queue, label, DeviceQueue::address_of(kernel), Waves::many}, domain);
-  queue.launch(label, kernel, shape, domain, body, extra...);
+  queue.launch(label, kernel, shape, domain, body, queue.scratch().alarm, extra...);
 }
 
 template <class D, class R, class Body, class... Extra>

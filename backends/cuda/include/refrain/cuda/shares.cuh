@@ -16,16 +16,17 @@ namespace refrain::detail::cuda {
 /// Whether a block was sized for this domain, or serves a whole program.
 enum class Blocks : std::uint8_t { fitted, shared };
 
-/// Calls `body(member, rest...)` for this thread's share of the domain.
+/// Calls `body(member, rest...)` for this thread's share of the domain. A team's context starts as
+/// `context`.
 template <Blocks, Linear D, class Body, class... Rest>
-__device__ void for_share(D domain, const Body& body, Rest&... rest) {
+__device__ void for_share(D domain, TeamContext, const Body& body, Rest&... rest) {
 #pragma unroll 1
   for (Index k = thread_in_grid(); k < domain.count; k += threads_in_grid())
     body(domain.first + k, rest...);
 }
 
 template <Blocks, OfPoints D, class Body, class... Rest>
-__device__ void for_share(const D& box, const Body& body, Rest&... rest) {
+__device__ void for_share(const D& box, TeamContext, const Body& body, Rest&... rest) {
   constexpr int along = Runs<D>::along;
   const int length = Runs<D>::length(box);
   if (box.count == 0) return;
@@ -43,13 +44,14 @@ __device__ void for_share(const D& box, const Body& body, Rest&... rest) {
   }
 }
 
-template <Blocks, class Body, class... Rest>
-__device__ void for_share(SmallTeams teams, const Body& body, Rest&... rest) {
+template <Blocks blocks, class Body, class... Rest>
+__device__ void for_share(SmallTeams teams, TeamContext context, const Body& body, Rest&... rest) {
+  context.may_leave = blocks == Blocks::fitted;
   const auto run_teams = [&](int bits) {
     const Lanes lanes(thread_in_block() & ((1 << bits) - 1), 1 << bits);
 #pragma unroll 1
     for (Index i = thread_in_grid() >> bits; i < teams.count; i += threads_in_grid() >> bits)
-      body(Team(i, lanes), rest...);
+      body(Team(i, lanes, context), rest...);
   };
   // With the constant, the body's loops over lanes compile to plain ones.
   if (teams.lanes == 1)
@@ -86,7 +88,8 @@ __device__ inline Seat seat_in(const Teams& teams, const TeamRoom& room) {
 }
 
 template <Blocks blocks, class Body, class... Rest>
-__device__ void for_share(const Teams& teams, const Body& body, Rest&... rest) {
+__device__ void for_share(const Teams& teams, TeamContext context, const Body& body,
+                          Rest&... rest) {
   extern __shared__ __align__(scratch_alignment) std::byte refrain_team_memory[];
   const TeamRoom room(teams, threads_in_block());
   const Seat seat = seat_in(teams, room);
@@ -94,43 +97,44 @@ __device__ void for_share(const Teams& teams, const Body& body, Rest&... rest) {
   const Lanes lanes(
       seat.lane, room.lanes,
       {room.wide(), blocks == Blocks::shared ? seat.slot + 1 : 0, memory + teams.scratch_bytes});
+  context.scratch = {memory, teams.scratch_bytes};
+  context.may_leave = blocks == Blocks::fitted;
 #pragma unroll 1
   for (Index i = seat.first; i < teams.count; i += seat.stride) {
-    body(Team(i, lanes, {memory, teams.scratch_bytes}), rest...);
+    body(Team(i, lanes, context), rest...);
     if (teams.scratch_bytes > 0) lanes.barrier();  // the next team takes over the scratch
   }
 }
 
-/// The partial result of this thread's warp, which is in its lane 0. Of a team, only the first lane
-/// contributes.
+/// The partial result of this thread's warp, which is in its lane 0.
 template <Blocks blocks, class D, class R, class Body, class... Extra>
-__device__ typename R::value_type reduce_share(const D& domain, const R& reducer, const Body& body,
+__device__ typename R::value_type reduce_share(const D& domain, TeamContext context,
+                                               const R& reducer, const Body& body,
                                                const Extra&... extra) {
-  typename R::value_type partial = reducer.identity();
-  for_share<blocks>(domain, body, extra..., partial);
   if constexpr (std::same_as<D, Teams>) {
-    const TeamRoom room(domain, threads_in_block());
-    if (!room.wide()) return join_warp(reducer, partial, room.lanes);
-    if (thread_in_block() % room.lanes != 0) partial = reducer.identity();
-  } else if constexpr (std::same_as<D, SmallTeams>) {
-    if (domain.lanes > 1) return join_warp(reducer, partial, 1 << lanes_log2(domain.lanes));
+    LanePartial<typename R::value_type> lane(reducer.identity());
+    lane.attach(context);
+    for_share<blocks>(domain, context, body, extra..., lane.partial);
+    return join_warp(reducer,
+                     lane.of_lane(seat_in(domain, TeamRoom(domain, threads_in_block())).lane));
+  } else {
+    typename R::value_type partial = reducer.identity();
+    for_share<blocks>(domain, context, body, extra..., partial);
+    if constexpr (std::same_as<D, SmallTeams>)
+      if (domain.lanes > 1) return join_warp(reducer, partial, 1 << lanes_log2(domain.lanes));
+    return join_warp(reducer, partial);
   }
-  return join_warp(reducer, partial);
 }
 
-/// A step's domain for this State. A length out of range is cut to fit, and left for the next wait
-/// to throw.
-template <class D, class State>
-__device__ const D& domain_for(const D& domain, const State&, const Scratch&) {
-  return domain;  // NOLINT(bugprone-return-const-ref-from-parameter): it is the step's own
-}
-template <class D, class Length, class State>
-__device__ D domain_for(const UpTo<D, Length>& domain, const State& state, const Scratch& scratch) {
-  const auto length = static_cast<Index>(domain.length(state));
-  const Index most = length_of(domain.bound);
+/// A step's domain of `length`. One out of range is cut to fit, and left for the next wait to
+/// throw.
+template <class D>
+__device__ D cut_to(const D& bound, Index length, const Alarm& alarm) {
+  const Index most = length_of(bound);
   const Index allowed = length < 0 ? 0 : length > most ? most : length;
-  if (allowed != length && thread_in_grid() == 0) *scratch.overrun = {length, most};
-  return shortened(domain.bound, allowed);
+  if (allowed != length && thread_in_grid() == 0)
+    alarm.raise({KernelFault::Kind::length, length, most});
+  return shortened(bound, allowed);
 }
 
 }  // namespace refrain::detail::cuda

@@ -6,6 +6,9 @@
 // on the device, `live_depth`, says how many of the guarded loops and branches around the current
 // step have been entered. A kernel that stands deeper than that does nothing. Only a Test changes
 // the word, so a condition is latched for the length of its pass.
+//
+// A thread that leaves a kernel at a fault may keep its step from ending. So until the next wait no
+// step runs, and every test fails.
 
 #include <concepts>
 
@@ -13,20 +16,6 @@
 #include <refrain/cuda/shares.cuh>
 
 namespace refrain::detail::cuda {
-
-/// Where a step's kernel stands in its program.
-template <class State>
-struct Place {
-  State* state;
-  Scratch scratch;
-  int depth;
-
-  /// Waits for the previous kernel, which this one may overlap, and says whether to run.
-  __device__ bool live(bool costly = false) const {
-    await_previous_kernel(costly);
-    return depth == 0 || *scratch.live_depth >= depth;
-  }
-};
 
 /// The condition that follows a step, evaluated at the end of that step's kernel to save a launch.
 /// `Signal` passes the outcome on to whatever drives the loop or branch.
@@ -36,9 +25,11 @@ struct Test {
   /// The depth of the steps that run if the condition holds.
   int depth;
   Signal signal;
+  /// Whether the condition may read what the step before it writes.
+  bool reads_memory;
 
   __device__ void publish(bool holds, const Scratch& scratch) const {
-    *scratch.live_depth = holds ? depth : depth - 1;
+    scratch.guard->live_depth = holds ? depth : depth - 1;
     signal(holds);
   }
 };
@@ -50,6 +41,37 @@ struct NoTest {};
 struct NoUpdate {
   template <class State>
   __device__ void operator()(State&) const {}
+};
+
+/// Where a step's kernel stands in its program.
+template <class State>
+struct Place {
+  State* state;
+  Scratch scratch;
+  int depth;
+  /// Whether `length_kernel` has found the step's length.
+  bool measured = false;
+
+  /// Waits for the previous kernel, which this one may overlap, and says whether to run.
+  template <class Next>
+  __device__ bool live(const Next& next, bool costly = false) const {
+    await_previous_kernel(costly);
+    if (std::same_as<Next, NoTest> && depth == 0) return true;
+    const Guard guard = *scratch.guard;
+    if constexpr (!std::same_as<Next, NoTest>)
+      if (guard.halted != 0 && thread_in_grid() == 0) next.signal(false);
+    return guard.halted == 0 && guard.live_depth >= depth;
+  }
+
+  template <class D>
+  __device__ decltype(auto) domain_of(const D& domain, const State& seen) const {
+    if constexpr (is_up_to<D>)
+      return cut_to(domain.bound,
+                    measured ? *scratch.length : static_cast<Index>(domain.length(seen)),
+                    scratch.alarm);
+    else
+      return domain;
+  }
 };
 
 /// Changes the State and tests it. One thread calls this, when no other needs the State or guard.
@@ -65,18 +87,20 @@ __device__ void conclude(const Place<State>& place, const Next& next, const Upda
 template <class State, class Next, class P, class Body>
 __global__ void for_step_kernel(Place<State> place, Next next,
                                 REFRAIN_DETAIL_IN_PLACE ForStep<P, Body> step) {
-  if (!place.live(CostlyBody<Body>)) return;
+  if (!place.live(next, CostlyBody<Body>)) return;
   const State state = *place.state;
-  for_share<Blocks::fitted>(domain_for(step.domain, state, place.scratch), step.body, state);
+  for_share<Blocks::fitted>(place.domain_of(step.domain, state), {.alarm = place.scratch.alarm},
+                            step.body, state);
   admit_next_kernel();
   if constexpr (!std::same_as<Next, NoTest>) {
-    const bool holds = next.condition(state);
-    if (!holds && next.depth == place.depth) {
-      // This ends the kernel's own loop, so every thread must be past the guard first.
+    // The test waits for every thread if it may read what they write, or if it ends the kernel's
+    // own loop, as all must then be past the guard.
+    if (next.reads_memory || (next.depth == place.depth && !next.condition(state))) {
       __syncthreads();
-      if (threadIdx.x == 0 && finishes_last(place.scratch)) next.publish(false, place.scratch);
+      if (threadIdx.x == 0 && finishes_last(place.scratch))
+        next.publish(next.condition(state), place.scratch);
     } else if (thread_in_grid() == 0) {
-      next.publish(holds, place.scratch);
+      next.publish(next.condition(state), place.scratch);
     }
   }
 }
@@ -87,17 +111,24 @@ template <class State, class Next, class P, class R, class Body, class Update>
 __global__ void __launch_bounds__(largest_step_block, 1)
     reduce_step_kernel(Place<State> place, Next next,
                        REFRAIN_DETAIL_IN_PLACE ReduceStep<P, R, Body, Update> step) {
-  if (!place.live(CostlyBody<Body>)) return;
+  if (!place.live(next, CostlyBody<Body>)) return;
   const State state = *place.state;
-  auto value = reduce_share<Blocks::fitted>(domain_for(step.domain, state, place.scratch),
-                                            step.reducer, step.body, state);
+  auto value =
+      reduce_share<Blocks::fitted>(place.domain_of(step.domain, state),
+                                   {.alarm = place.scratch.alarm}, step.reducer, step.body, state);
   admit_next_kernel();
   if (join_grid(step.reducer, value, place.scratch)) conclude(place, next, step.update, value);
 }
 
 template <class State, class Next, class Update>
 __global__ void update_step_kernel(Place<State> place, Next next, Update update) {
-  if (place.live()) conclude(place, next, update);
+  if (place.live(next)) conclude(place, next, update);
+}
+
+/// For a length that may read what its step's body may write.
+template <class State, class Length>
+__global__ void length_kernel(Place<State> place, NoTest next, Length length) {
+  if (place.live(next)) *place.scratch.length = static_cast<Index>(length(*place.state));
 }
 
 }  // namespace refrain::detail::cuda

@@ -46,6 +46,11 @@ class Stepper {
     return std::clamp(30 / std::max(outline.kernels, 1), 1, 16);
   }
 
+  template <class Condition>
+  Test<Condition, Signal> test(const Condition& condition, int depth, Signal signal) const {
+    return {condition, depth, signal, queue_.reaches_memory(condition)};
+  }
+
   /// Queues `held`, then `steps`, then the test `last`. A step is held back until it is known which
   /// test follows it, so that its kernel can do both.
   template <class Held, class... Steps, class Last>
@@ -66,8 +71,8 @@ class Stepper {
     constexpr bool guarded = guardable(Body::outline);
     constexpr int passes = guarded ? passes_per_batch(Body::outline) : 1;
     const Signal signal = driver_.open();
-    launch(held, 0, Test<Condition, Signal>{loop.condition, 1, signal});
-    const Test<Condition, Signal> again{loop.condition, 1, signal.when_false()};
+    launch(held, 0, test(loop.condition, 1, signal));
+    const auto again = test(loop.condition, 1, signal.when_false());
     driver_.repeat(signal, guarded, [&, this] {
       for (int pass = 0; pass < passes; ++pass)
         queue_steps(Nothing{}, loop.body, guarded ? 1 : 0, again);
@@ -77,11 +82,11 @@ class Stepper {
   template <class Held, class Condition, class Body>
   void queue_control(const Held& held, const Branch<Condition, Body>& branch, int depth) {
     if constexpr (guardable(Body::outline)) {
-      launch(held, depth, Test<Condition, Signal>{branch.condition, depth + 1, {}});
+      launch(held, depth, test(branch.condition, depth + 1, {}));
       queue_steps(Nothing{}, branch.body, depth + 1, NoTest{});
     } else {
       const Signal signal = driver_.open();
-      launch(held, 0, Test<Condition, Signal>{branch.condition, 1, signal});
+      launch(held, 0, test(branch.condition, 1, signal));
       driver_.branch(signal, [&, this] { run(branch.body); });
     }
   }
@@ -98,12 +103,12 @@ class Stepper {
   void launch(const ForStep<P, Body>& step, int depth, const Next& next) {
     if (is_void(step)) return launch(Nothing{}, depth, next);
     const auto kernel = for_step_kernel<State, Next, P, Body>;
-    launch(step.label.text(), kernel, wave(kernel, step), depth, next, step);
+    launch(step.label.text(), kernel, wave(kernel, step), depth, next, step, measure(step, depth));
   }
   template <class P, class R, class Body, class Update, class Next>
   void launch(const ReduceStep<P, R, Body, Update>& step, int depth, const Next& next) {
     const auto kernel = reduce_step_kernel<State, Next, P, R, Body, Update>;
-    launch(step.label.text(), kernel, wave(kernel, step), depth, next, step);
+    launch(step.label.text(), kernel, wave(kernel, step), depth, next, step, measure(step, depth));
   }
   template <class Update, class Next>
   void launch(const UpdateStep<Update>& step, int depth, const Next& next) {
@@ -114,6 +119,19 @@ class Stepper {
   void launch(Nothing, [[maybe_unused]] int depth, [[maybe_unused]] const Next& next) {
     if constexpr (!std::same_as<Next, NoTest>)
       launch("condition", update_step_kernel<State, Next, NoUpdate>, {}, depth, next, NoUpdate{});
+  }
+
+  /// Finds a step's length ahead of its kernel if it has to, and says so.
+  template <class Step>
+  bool measure([[maybe_unused]] const Step& step, [[maybe_unused]] int depth) {
+    if constexpr (is_up_to<decltype(step.domain)>) {
+      if (queue_.reaches_memory(step.domain.length)) {
+        launch(step.label.text(), length_kernel<State, decltype(step.domain.length)>, {}, depth,
+               NoTest{}, step.domain.length);
+        return true;
+      }
+    }
+    return false;
   }
 
   /// A small reduction takes one block, at up to two cheap indices a thread, to save the blocks'
@@ -132,9 +150,10 @@ class Stepper {
 
   template <class Kernel, class Next, class Work>
   void launch(std::string_view label, Kernel kernel, LaunchShape shape, int depth, const Next& next,
-              const Work& work) {
+              const Work& work, bool measured = false) {
     shape.overlapped = true;
-    queue_.launch(label, kernel, shape, Place<State>{state_, queue_.scratch(), depth}, next, work);
+    queue_.launch(label, kernel, shape, Place<State>{state_, queue_.scratch(), depth, measured},
+                  next, work);
   }
 
   DeviceQueue& queue_;

@@ -44,7 +44,8 @@ void apply_product(const Owner& owner, DeviceQueue& queue, const View<const T*, 
   const auto multiply = [owner, product, &queue, in, out] {
     product->multiply(queue.stream(), in.data(), out.data());
   };
-  submit_native(queue, owner.label(), multiply, product);
+  submit_native(queue, owner.label(), multiply,
+                {.workspace = product, .knows_stream = true, .owns_arguments = true});
 }
 
 }  // namespace refrain::detail::cuda

@@ -4,6 +4,7 @@
 #include <optional>
 #include <span>
 #include <string_view>
+#include <utility>
 
 #include <refrain/core/plan.hpp>
 #include <refrain/core/recording.hpp>
@@ -32,11 +33,11 @@ class CudaGraph : public detail::cuda::CudaSpace {
   };
 
   /// The default queue, which Cuda shares. Throws the reason if there is no usable GPU.
-  CudaGraph() : CudaSpace(detail::cuda::DeviceQueue::shared_default()) {}
+  CudaGraph() : CudaGraph(detail::cuda::DeviceQueue::shared_default(), Lowering::automatic) {}
   /// A new queue.
   explicit CudaGraph(const Options& options)
-      : CudaSpace(std::make_shared<detail::cuda::DeviceQueue>(options.device, options.stream)),
-        lowering_(options.lowering) {}
+      : CudaGraph(std::make_shared<detail::cuda::DeviceQueue>(options.device, options.stream),
+                  options.lowering) {}
 
   /// The backend's name.
   static constexpr std::string_view name() { return "cuda-graph"; }
@@ -70,7 +71,12 @@ class CudaGraph : public detail::cuda::CudaSpace {
   }
 
  private:
-  Lowering lowering_ = Lowering::automatic;
+  CudaGraph(std::shared_ptr<detail::cuda::DeviceQueue> device, Lowering lowering)
+      : CudaSpace(std::move(device)), lowering_(lowering) {
+    queue().stream_watcher = detail::cuda::watch_by_capture;
+  }
+
+  Lowering lowering_;
 };
 
 }  // namespace refrain

@@ -12,42 +12,87 @@ namespace refrain::detail::cuda {
 
 /// One thread's run through a program. Each block keeps the State in shared memory, where it takes
 /// no registers, and all update theirs alike.
+///
+/// A condition, length or update that may reach memory costs barriers: all must have read that
+/// memory before any goes on to write it, and an update must write it only once.
 template <class State, class Scope>
 struct FusedRunner {
   State& state;
+  /// Where the Scalar keeps it.
+  State* home;
   Scope& scope;
+  /// Whether any of those has captured memory.
+  bool careful;
 
   template <class Condition>
   __device__ bool holds(const Condition& condition) const {
-    return condition(static_cast<const State&>(state));
+    const bool result = condition(static_cast<const State&>(state));
+    if (careful_with(condition)) scope.barrier();
+    return result;
   }
   template <class P, class Body>
   __device__ void operator()(const ForStep<P, Body>& step) const {
     if (is_void(step)) return;
     const State seen = state;
-    for_share<Blocks::shared>(domain_for(step.domain, seen, scope.scratch()), step.body, seen);
+    for_share<Blocks::shared>(domain_of(step.domain, seen), {.alarm = scope.scratch().alarm},
+                              step.body, seen);
     scope.barrier();
   }
   template <class P, class R, class Body, class Update>
   __device__ void operator()(const ReduceStep<P, R, Body, Update>& step) const {
     const State seen = state;
-    scope.reduce(step.reducer,
-                 reduce_share<Blocks::shared>(domain_for(step.domain, seen, scope.scratch()),
-                                              step.reducer, step.body, seen),
-                 [&, this](const typename R::value_type& total) { step.update(state, total); });
+    const bool once = careful_with(step.update);
+    scope.reduce(
+        step.reducer,
+        reduce_share<Blocks::shared>(domain_of(step.domain, seen), {.alarm = scope.scratch().alarm},
+                                     step.reducer, step.body, seen),
+        [&, this](const typename R::value_type& total) {
+          if (!once || blockIdx.x == 0) step.update(state, total);
+        });
+    if (once) spread_state();
   }
   template <class Update>
   __device__ void operator()(const UpdateStep<Update>& step) const {
+    const bool once = careful_with(step.update);
     __syncthreads();
-    Scope::once_per_block([&, this] { step.update(state); });
+    Scope::once_per_block([&, this] {
+      if (!once || blockIdx.x == 0) step.update(state);
+    });
+    if (once) spread_state();
+  }
+
+ private:
+  /// One that is too small to hold a pointer needs no code for that.
+  template <class Function>
+  __device__ bool careful_with(const Function&) const {
+    return sizeof(Function) >= sizeof(void*) && careful;
+  }
+
+  template <class D>
+  __device__ decltype(auto) domain_of(const D& domain, const State& seen) const {
+    if constexpr (is_up_to<D>) {
+      const auto length = static_cast<Index>(domain.length(seen));
+      if (careful_with(domain.length)) scope.barrier();
+      return cut_to(domain.bound, length, scope.scratch().alarm);
+    } else {
+      return domain;
+    }
+  }
+
+  /// Gives every block the State of block 0.
+  __device__ void spread_state() const {
+    if (thread_in_grid() == 0) *home = state;
+    scope.barrier();
+    if (threadIdx.x == 0) state = *home;
+    scope.barrier();
   }
 };
 
-/// A whole program as one kernel. One step reads what the last wrote, so nothing in it may use
-/// `__restrict__` or read-only loads.
+/// A whole program as one kernel. One step reads what the last wrote, so the library's code in it
+/// uses no `__restrict__` or read-only loads.
 template <class State, class Program>
 __global__ void __launch_bounds__(fused_threads, 1)
-    fused_kernel(State* state, Reach reach, REFRAIN_DETAIL_IN_PLACE Scratch scratch,
+    fused_kernel(State* state, Reach reach, bool careful, REFRAIN_DETAIL_IN_PLACE Scratch scratch,
                  REFRAIN_DETAIL_IN_PLACE Program program) {
   using Scope =
       FusedScope<Program::outline.reduction_bytes + (Program::outline.reduction_bytes == 0)>;
@@ -56,7 +101,7 @@ __global__ void __launch_bounds__(fused_threads, 1)
   if (threadIdx.x == 0) *copy.data() = *state;
   Scope scope(reach, scratch, shared);
   scope.barrier();
-  FusedRunner<State, Scope> runner{*copy.data(), scope};
+  FusedRunner<State, Scope> runner{*copy.data(), state, scope, careful};
   walk(runner, program);
   if (thread_in_grid() == 0) *state = *copy.data();
 }

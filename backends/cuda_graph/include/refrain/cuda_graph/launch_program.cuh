@@ -12,7 +12,8 @@ namespace refrain::detail::cuda {
 
 /// Gathers the facts about a program and the GPU, and chooses.
 template <class State, class Program>
-Choice choose_for(DeviceQueue& queue, Lowering requested, const State*, const Program& program) {
+Choice choose_for(DeviceQueue& queue, Lowering requested, const State* state,
+                  const Program& program) {
   Situation situation{.requested = requested,
                       .device = queue.capabilities(),
                       .obstacle = fusion_obstacle<State, Program>(),
@@ -22,6 +23,8 @@ Choice choose_for(DeviceQueue& queue, Lowering requested, const State*, const Pr
     situation.host_driven = situation.host_driven || recorded.host_driven();
   });
   if constexpr (fusion_obstacle<State, Program>().empty()) {
+    if (owns(program, state))
+      situation.obstacle = "it captures its own State's Scalar, which a fused kernel lets go stale";
     inspect(program, [&](const auto& step) {
       if constexpr (requires { step.domain; }) {
         const auto& domain = bound_of(step.domain);
@@ -38,6 +41,19 @@ Choice choose_for(DeviceQueue& queue, Lowering requested, const State*, const Pr
   return choose(situation);
 }
 
+/// Whether a condition, length or update of the program has captured the GPU's memory.
+template <class Program>
+bool control_reaches_memory(const DeviceQueue& queue, const Program& program) {
+  bool reaches = false;
+  inspect(program, [&](const auto& step) {
+    if constexpr (requires { step.condition; }) reaches |= queue.reaches_memory(step.condition);
+    if constexpr (requires { step.update; }) reaches |= queue.reaches_memory(step.update);
+    if constexpr (requires { step.domain.bound; })
+      reaches |= queue.reaches_memory(step.domain.length);
+  });
+  return reaches;
+}
+
 /// Queues a program in the chosen way: into the graph being captured, if there is one.
 template <class State, class Program>
 void launch_chosen(DeviceQueue& queue, Lowering requested, State* state, const Program& program) {
@@ -49,15 +65,15 @@ void launch_chosen(DeviceQueue& queue, Lowering requested, State* state, const P
                           : shape.one_cluster ? Reach::cluster
                                               : Reach::block;
       queue.launch("fused program", fused_kernel<State, Program>, shape, state, reach,
-                   queue.scratch(), program);
+                   control_reaches_memory(queue, program), queue.scratch(), program);
       return;
     }
   }
   const auto queue_steps = [&] { launch_steps(queue, NodeDriver(queue), state, program); };
-  if (choice.kind == Choice::Kind::graph && !queue.capturing())
-    build_graph(queue, "program", queue_steps)();
-  else
-    queue_steps();
+  const std::function<void()> graph = choice.kind == Choice::Kind::graph && !queue.capturing()
+                                          ? build_graph(queue, "program", queue_steps)
+                                          : nullptr;
+  graph ? graph() : queue_steps();
 }
 
 }  // namespace refrain::detail::cuda

@@ -21,7 +21,8 @@ struct ForFunctor {
   Body body;
 
   REFRAIN_FUNCTION void operator()(Worker<D> worker) const {
-    work_through(domain, workers, worker,
+    TeamContext context;
+    work_through(domain, workers, worker, context,
                  [&, this](const auto&... member) { body.visit(member...); });
   }
 };
@@ -67,12 +68,15 @@ struct ReduceFunctor : Joining<R> {
   Value* result;
 
   REFRAIN_FUNCTION void operator()(Worker<D> worker, value_type& total) const {
-    Value partial = this->reducer.identity();
-    work_through(domain, workers, worker,
-                 [&, this](const auto&... member) { body.add(partial, member...); });
+    TeamContext context;
+    LanePartial<Value> lane(this->reducer.identity());
+    if constexpr (std::same_as<D, Teams>) lane.attach(context);
+    work_through(domain, workers, worker, context,
+                 [&, this](const auto&... member) { body.add(lane.partial, member...); });
     if constexpr (std::same_as<D, Teams>)
-      if (worker.team_rank() != 0) return;
-    this->add(total, partial);
+      this->add(total, lane.of_lane(worker.team_rank()));
+    else
+      this->add(total, lane.partial);
   }
   REFRAIN_FUNCTION void final(value_type& total) const { *result = total.get(); }
 };

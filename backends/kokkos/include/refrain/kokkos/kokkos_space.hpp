@@ -32,10 +32,9 @@ class KokkosSpace {
   };
 
   /// The default queue. Throws unless Kokkos is running.
-  KokkosSpace() {
-    static const auto* const default_queue = new std::shared_ptr(make_queue({}));
-    queue_ = *default_queue;
-  }
+  KokkosSpace()
+      : queue_(std::static_pointer_cast<detail::kokkos::InstanceQueue>(detail::default_queue(
+            name(), []() -> std::shared_ptr<detail::Queue> { return make_queue({}); }))) {}
   /// A new queue.
   explicit KokkosSpace(const Options& options) : queue_(make_queue(options.instance)) {}
 
@@ -105,7 +104,7 @@ class KokkosSpace {
   template <class D>
   detail::kokkos::Workers workers_for(const D& domain) const {
     constexpr Index most = Index{1} << (std::same_as<D, Teams> ? 15 : 30);
-    return detail::kokkos::Workers::of(domain.count, queue_->instance(), most);
+    return detail::kokkos::Workers::of(domain.count, queue_->instance(), most, queue_->alarm());
   }
 
   template <class Functor, class Tag>
@@ -124,7 +123,8 @@ class KokkosSpace {
     const Teams& teams = functor.domain;
     const auto policy = [&, this](int lanes, int room_for) {
       return TeamPolicy(queue_->instance(), static_cast<int>(functor.workers.count), lanes)
-          .set_scratch_size(0, ::Kokkos::PerTeam(static_cast<int>(team_bytes(teams, room_for))));
+          .set_scratch_size(scratch_level,
+                            ::Kokkos::PerTeam(static_cast<int>(team_bytes(teams, room_for))));
     };
     if constexpr (on_host) return policy(1, 1);
     const Index most = TeamPolicy::scratch_size_max(0) - team_bytes(Teams(1, 1), 1);

@@ -65,12 +65,11 @@ void native_kokkos(const Space& space, std::string_view label, Work work) {
   static_assert(!detail::CheckingMemory<typename Space::Memory> &&
                     (Space::Memory::host_accessible || !detail::kokkos::on_host),
                 "this Kokkos cannot reach the space's memory");
-  detail::submit_native(
-      space.queue(), label,
-      [space, name = std::string(label), call = std::move(work)] {
-        detail::kokkos::run_in_order(space, name, call);
-      },
-      &detail::kokkos::default_workspace);
+  detail::submit_native(space.queue(), label,
+                        [space, name = std::string(label), call = std::move(work)] {
+                          detail::kokkos::run_in_order(space, name, call);
+                        },
+                        {.workspace = &detail::kokkos::default_workspace, .knows_stream = true});
 }
 
 }  // namespace refrain

@@ -13,6 +13,7 @@
 
 #include <refrain/core/error.hpp>
 #include <refrain/core/host_memory.hpp>
+#include <refrain/core/kernel_fault.hpp>
 #include <refrain/core/queue.hpp>
 #include <refrain/kokkos/kokkos_memory.hpp>
 
@@ -52,10 +53,22 @@ class InstanceQueue final : public Queue {
  public:
   /// Without an instance it uses Kokkos's own, and then holds nothing that must go before Kokkos.
   explicit InstanceQueue(const std::optional<Execution>& instance)
-      : instance_(instance), slots_(static_cast<std::byte*>(allocate(2 * slot_bytes))) {
+      : instance_(instance),
+        slots_(static_cast<std::byte*>(allocate(2 * slot_bytes + spare_bytes))) {
     if (slots_ == nullptr) fail("KokkosSpace", {}, "not enough memory");
+#ifdef KOKKOS_HAS_SHARED_HOST_PINNED_SPACE
+    if constexpr (!on_host)
+      alarm_ = {.fault = new (PinnedMemory().allocate(sizeof(KernelFault))) KernelFault,
+                .spare = slots_ + 2 * slot_bytes};
+#endif
   }
-  ~InstanceQueue() override { release(slots_); }
+  ~InstanceQueue() override {
+    release(slots_);
+#ifdef KOKKOS_HAS_SHARED_HOST_PINNED_SPACE
+    if (alarm_.fault != nullptr && ::Kokkos::is_initialized())
+      PinnedMemory().deallocate(alarm_.fault, sizeof(KernelFault));
+#endif
+  }
 
   Execution instance() const {
     if (!::Kokkos::is_initialized()) fail("KokkosSpace", {}, "Kokkos has been finalized");
@@ -123,7 +136,14 @@ class InstanceQueue final : public Queue {
     }
   }
 
-  void wait() override { instance().fence(); }
+  void wait() override {
+    instance().fence();
+    if (alarm_.fault != nullptr && alarm_.fault->kind != KernelFault::Kind::none)
+      fail(std::exchange(*alarm_.fault, {}));
+  }
+
+  bool open_to_kernels() const override { return false; }
+  const Alarm& alarm() const { return alarm_; }
 
   void* result_slot() override { return slots_; }
   /// For a total on its way elsewhere.
@@ -131,10 +151,15 @@ class InstanceQueue final : public Queue {
 
  private:
   static constexpr std::size_t slot_bytes = max_reduction_bytes;
+  static constexpr std::size_t spare_bytes = on_host ? 0 : Alarm::spare_bytes;
+#ifdef KOKKOS_HAS_SHARED_HOST_PINNED_SPACE
+  using PinnedMemory = ::Kokkos::SharedHostPinnedSpace;
+#endif
 
   std::optional<Execution> instance_;
   std::mutex mutex_;
   std::unordered_map<void*, std::size_t> sizes_;
+  Alarm alarm_;
   std::byte* slots_;
 };
 

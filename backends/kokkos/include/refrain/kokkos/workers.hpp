@@ -20,11 +20,13 @@ struct Share {
 
 struct Workers {
   Index members, count;
+  Alarm alarm;
 
   /// At least one, so that an empty reduction still writes its total.
-  static Workers of(Index members, const Execution& instance, Index most_on_device) {
+  static Workers of(Index members, const Execution& instance, Index most_on_device, Alarm alarm) {
     return {members,
-            std::clamp<Index>(members, 1, on_host ? instance.concurrency() : most_on_device)};
+            std::clamp<Index>(members, 1, on_host ? instance.concurrency() : most_on_device),
+            alarm};
   }
 
   REFRAIN_FUNCTION Share run(Index worker) const {
@@ -78,7 +80,8 @@ struct WithState<Body, State> {
 /// Calls `call(member...)` for a thread's share. One of SmallTeams is granted one lane.
 template <class D, class Call>
 REFRAIN_FUNCTION void work_through(const D& domain, const Workers& workers, Index worker,
-                                   const Call& call) {
+                                   TeamContext& context, const Call& call) {
+  context.alarm = workers.alarm;
   [[maybe_unused]] const InKernel in_kernel;
   const Share share = workers.share(worker);
 #ifndef REFRAIN_DETAIL_ON_DEVICE
@@ -94,11 +97,14 @@ REFRAIN_FUNCTION void work_through(const D& domain, const Workers& workers, Inde
     if constexpr (Linear<D>)
       call(domain.first + k);
     else if constexpr (OfTeams<D>)
-      call(Team(k, {}));
+      call(Team(k, {}, context));
     else
       call_at(domain.template point<KokkosMemory::Layout>(k), call);
   }
 }
+
+/// On a host the levels are the same memory, but Kokkos 5 allows the first only 32 KiB.
+inline constexpr int scratch_level = on_host ? 1 : 0;
 
 /// What one of Kokkos's teams needs for ours: room to align, the exchange, and the user's scratch.
 constexpr Index team_bytes(const Teams& teams, int lanes) {
@@ -108,15 +114,17 @@ constexpr Index team_bytes(const Teams& teams, int lanes) {
 /// Calls `call(team)` for the share of one of Kokkos's teams.
 template <class Call>
 REFRAIN_FUNCTION void work_through(const Teams& teams, const Workers& workers, const Member& member,
-                                   const Call& call) {
+                                   TeamContext& context, const Call& call) {
   [[maybe_unused]] const InKernel in_kernel;
   auto* memory = static_cast<std::byte*>(
-      member.team_scratch(0).get_shmem(team_bytes(teams, member.team_size())));
+      member.team_scratch(scratch_level).get_shmem(team_bytes(teams, member.team_size())));
   memory += -reinterpret_cast<std::uintptr_t>(memory) % scratch_alignment;
   const Lanes lanes(member, memory + teams.scratch_bytes);
   const Share share = workers.share(member.league_rank());
+  context.scratch = {memory, teams.scratch_bytes};
+  context.alarm = workers.alarm;
   for (Index k = share.begin; k < share.end; k += share.step) {
-    call(Team(k, lanes, {memory, teams.scratch_bytes}));
+    call(Team(k, lanes, context));
     if (teams.scratch_bytes > 0) lanes.barrier();  // the next team takes over the scratch
   }
 }

@@ -41,7 +41,7 @@ class Mailbox {
   void* data_;
   std::size_t element_bytes_;
   Index size_;
-  Staging staging_{nullptr, nullptr};
+  Staging staging_;
 };
 
 /// Elements that go to a rank, or come from it.

@@ -189,7 +189,8 @@ struct StoreRow {
 template <class Space, class A, class In, class Out>
 void multiply_alone(const Space& space, std::string_view label, const A& a, const In& in,
                     const Out& out) {
-  drive(space.local(), space.detail_ranks(), NoState{},
+  using Local = std::remove_cvref_t<decltype(space.local())>;
+  drive(HostRunner<Local, NoState>{space.local(), nullptr, {}}, space.detail_ranks(),
         multiply(space, label, a, in, out, StoreRow{}));
 }
 

@@ -43,10 +43,7 @@ struct SecondPart : Update {};
 template <class Local, class State>
 class Runner {
  public:
-  Runner(const Local& local, Ranks& ranks, const State& first)
-      : host_{local, first}, ranks_(ranks) {}
-
-  const State& state() const { return host_.state; }
+  Runner(HostRunner<Local, State>& host, Ranks& ranks) : host_(host), ranks_(ranks) {}
 
   template <class Condition>
   bool holds(const Condition& condition) const {
@@ -104,19 +101,18 @@ class Runner {
                               parts<R>()->data() + part, host_.state);
   }
 
-  HostRunner<Local, State> host_;
+  HostRunner<Local, State>& host_;
   Ranks& ranks_;
 };
 
-/// Runs a program from `state`, which is on the host, and gives its last State.
 template <class Local, class State, class Program>
-State drive(const Local& local, Ranks& ranks, const State& state, const Program& program) {
-  Runner runner(local, ranks, state);
+void drive(HostRunner<Local, State> host, Ranks& ranks, const Program& program) {
+  Runner runner(host, ranks);
   ranks.as_program([&] {
     walk(runner, program);
-    local.queue().wait();
+    host.space.queue().wait();
   });
-  return runner.state();
+  host.write_back();
 }
 
 }  // namespace refrain::detail::mpi

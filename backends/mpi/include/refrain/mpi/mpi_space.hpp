@@ -22,7 +22,8 @@ namespace refrain {
 /// that every rank gets the same bits. The host drives all loops.
 ///
 /// Construction, reductions, scans, `run` and the algorithms are collective: every rank makes the
-/// same calls in the same order. If one throws on any rank, it throws an Error on all.
+/// same calls in the same order. If one throws on any rank, it throws an Error on all. So it does
+/// once a rank has destroyed its space or finished MPI.
 template <ExecutionSpace Space>
 class Mpi {
   static_assert(!detail::Distributed<Space>, "Mpi wraps a space of one process");
@@ -149,7 +150,7 @@ class Mpi {
   template <class State, class Program>
   void launch_program(State* state, const Program& program) const {
     collectively([&, this] {
-      put(state, detail::mpi::drive(local_, *ranks_, detail::read_back(queue(), state), program));
+      detail::mpi::drive(detail::HostRunner<Space, State>{local_, state}, *ranks_, program);
     });
   }
 

@@ -7,6 +7,9 @@
 // straight to the meeting that ends its scope. The others find its note at whichever meeting they
 // come to next, and unwind to that same scope, so that all leave it with the same error.
 //
+// A rank that destroys its space, or finishes MPI, leaves a last note that says so. Those that come
+// to another meeting find it there, and meet no more.
+//
 // A rank that waits for a neighbour's message never gets to a meeting. So messages pass only inside
 // a program, which opens with a meeting, and in which a failed rank skips its kernels but goes on
 // with its messages.
@@ -90,6 +93,8 @@ class Ranks {
     /// The depth of the scope that ends here, or that has failed.
     std::uint16_t depth;
     bool failed;
+    /// Whether the rank whose number is the value has left.
+    bool farewell;
     std::uint32_t value_bytes;
     std::array<std::byte, 32> value;
   };

@@ -14,11 +14,13 @@
 
 namespace refrain::detail::mpi {
 
-/// Whether MPI has started and not yet finished.
+/// Whether MPI has started and not yet finished, and lets this thread call it.
 Availability probe();
 
 /// Throws if a call to MPI failed.
 void check(int status, std::string_view doing);
+
+struct Channel;
 
 /// Moves bytes between ranks, on a duplicate of a communicator, so that no message of the caller's
 /// can be mistaken for one of these.
@@ -35,7 +37,13 @@ class Transport {
   /// Whether the other has the same processes in the same order.
   bool matches(const Transport& other) const;
 
-  /// Leaves each rank's `bytes` in `all`, in rank order.
+  /// Leaves each rank's `bytes` in `all`, in rank order. If a rank has left, some hold its farewell
+  /// instead, its own among them.
+  void meet(const void* mine, std::size_t bytes, void* all);
+  /// Sets what this rank brings to the next `meet` if it leaves first. Without one it is not
+  /// missed.
+  void set_farewell(std::span<const std::byte> note);
+  /// As `meet`, for ranks that are known to come.
   void gather(const void* mine, std::size_t bytes, void* all) const;
   void broadcast(std::span<std::byte> bytes, int root) const;
   /// Gives entry r to rank r, and gives back what each rank had for this one.
@@ -51,9 +59,13 @@ class Transport {
   void complete();
 
  private:
+  Channel* channel_ = nullptr;
   MPI_Comm communicator_ = MPI_COMM_NULL;
   int rank_ = 0, size_ = 0;
+  /// How many threads may call MPI, as MPI_Query_thread gives it.
+  int thread_level_ = 0;
   std::vector<MPI_Request> requests_;
+  std::vector<std::byte> notes_;
 };
 
 }  // namespace refrain::detail::mpi

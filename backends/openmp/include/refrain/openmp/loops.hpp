@@ -1,6 +1,6 @@
 #pragma once
 
-// A thread's share of each pattern.
+// Each pattern, shared among the threads of a Region.
 
 #include <concepts>
 #include <cstddef>
@@ -23,26 +23,31 @@ void for_teams(const D& teams, Index begin, Index end, const Body& body, Rest&..
   std::unique_ptr<std::byte[]> memory;
   const Index bytes = scratch_bytes_of(teams);
   if (bytes > 0 && begin < end) memory.reset(new std::byte[static_cast<std::size_t>(bytes)]);
-  for (Index i = begin; i < end; ++i) body(Team(i, {}, {memory.get(), bytes}), rest...);
+  for (Index i = begin; i < end; ++i) {
+    TeamContext context{.scratch = {memory.get(), bytes}};
+    body(Team(i, {}, context), rest...);
+  }
 }
 
-/// Runs the body on this thread's share of the domain.
+// Each thread gives the body its own copy of `extra`, which the body's stores cannot alias.
+
 template <class D, class Body, class... Extra>
-void for_share(const Worker& worker, const D& domain, const Body& body, const Extra&... extra) {
-  const Index begin = worker.start_of(worker.first_part(), domain.count);
-  const Index end = worker.start_of(worker.end_part(), domain.count);
-  if constexpr (OfTeams<D>)
-    for_teams(domain, begin, end, body, extra...);
-  else
-    for_members<OpenMPMemory::Layout>(domain, begin, end, body, extra...);
+void for_each(Region& region, const D& domain, const Body& body, const Extra&... extra) {
+  region.share([&body, domain, extra...](Parts parts) {
+    const Index begin = parts.start_of(parts.first, domain.count);
+    const Index end = parts.start_of(parts.end, domain.count);
+    [&](const Extra... own) {
+      if constexpr (OfTeams<D>)
+        for_teams(domain, begin, end, body, own...);
+      else
+        for_members<OpenMPMemory::Layout>(domain, begin, end, body, own...);
+    }(extra...);
+  });
 }
 
-/// Reduces one part of the domain.
 template <class D, class R, class Body, class... Extra>
-typename R::value_type reduce_part(const Worker& worker, int part, const D& domain,
-                                   const R& reducer, const Body& body, const Extra&... extra) {
-  const Index begin = worker.start_of(part, domain.count);
-  const Index end = worker.start_of(part + 1, domain.count);
+typename R::value_type reduce_part(const D& domain, Index begin, Index end, const R& reducer,
+                                   const Body& body, const Extra... extra) {
   if constexpr (OfTeams<D>) {
     typename R::value_type total = reducer.identity();
     for_teams(domain, begin, end, body, extra..., total);
@@ -52,60 +57,65 @@ typename R::value_type reduce_part(const Worker& worker, int part, const D& doma
   }
 }
 
-/// Joins what the first `parts` parts brought to the last barrier.
+/// Joins the values of the first `parts` parts.
 template <class R>
-typename R::value_type join_parts(const Worker& worker, int parts, const R& reducer) {
+typename R::value_type join_parts(const Region& region, int parts, const R& reducer) {
   using Value = typename R::value_type;
   Value total = reducer.identity();
   for (int part = 0; part < parts; ++part)
-    total = reducer.join(total, *std::launder(static_cast<const Value*>(worker.inbox(part))));
+    total = reducer.join(total, *std::launder(static_cast<const Value*>(region.value(part))));
   return total;
 }
 
-/// Reduces this thread's share of the domain, meets the others, and gives all the same total.
 template <class D, class R, class Body, class... Extra>
-typename R::value_type reduce_shares(Worker& worker, const D& domain, const R& reducer,
-                                     const Body& body, const Extra&... extra) {
-  using Value = typename R::value_type;
-  for (int part = worker.first_part(); part < worker.end_part(); ++part)
-    new (worker.outbox(part)) Value(reduce_part(worker, part, domain, reducer, body, extra...));
-  worker.barrier();
-  return join_parts(worker, worker.parts(), reducer);
+typename R::value_type reduce(Region& region, const D& domain, const R& reducer, const Body& body,
+                              const Extra&... extra) {
+  region.share([&region, &reducer, &body, domain, extra...](Parts parts) {
+    for (int part = parts.first; part < parts.end; ++part)
+      new (region.value(part)) typename R::value_type(
+          reduce_part(domain, parts.start_of(part, domain.count),
+                      parts.start_of(part + 1, domain.count), reducer, body, extra...));
+  });
+  return join_parts(region, region.parts(), reducer);
 }
 
 /// Whether a reducer's operands may be taken in any order, which lets a loop vectorise.
 template <class R, class T = typename R::value_type>
 concept PlainSum = std::is_arithmetic_v<T> && std::same_as<R, Sum<T>>;
 
-/// Totals each part but the last, meets the others, and then scans each part from its prefix.
+/// Totals each part but the last, and then scans each part from its prefix.
 template <Linear D, class R, class Body>
-void scan_shares(Worker& worker, const D& domain, const R& reducer, const Body& body,
-                 typename R::value_type* total) {
+typename R::value_type scan(Region& region, const D& domain, const R& reducer, const Body& body) {
   using Value = typename R::value_type;
-  const auto start_of = [&](int part) {
-    return domain.first + worker.start_of(part, domain.count);
+  const auto start_of = [&](Parts parts, int part) {
+    return domain.first + parts.start_of(part, domain.count);
   };
-  const auto pass = [&](int part, Value partial, bool final) {
-    for (Index i = start_of(part), end = start_of(part + 1); i < end; ++i) body(i, partial, final);
+  const auto pass = [&](Parts parts, int part, Value partial, bool final) {
+    for (Index i = start_of(parts, part), end = start_of(parts, part + 1); i < end; ++i)
+      body(i, partial, final);
     return partial;
   };
-  const auto total_of = [&](int part) {
+  const auto total_of = [&](Parts parts, int part) {
     if constexpr (PlainSum<R>)
-      return reduce_row(start_of(part), start_of(part + 1), reducer,
+      return reduce_row(start_of(parts, part), start_of(parts, part + 1), reducer,
                         [&](Index i, Value& partial) { body(i, partial, false); });
     else
-      return pass(part, reducer.identity(), false);
+      return pass(parts, part, reducer.identity(), false);
   };
-  for (int part = worker.first_part(); part < worker.end_part(); ++part)
-    if (part + 1 < worker.parts()) new (worker.outbox(part)) Value(total_of(part));
-  worker.barrier();
-  Value through = reducer.identity();
-  for (int part = worker.first_part(); part < worker.end_part(); ++part)
-    through = pass(part, join_parts(worker, part, reducer), true);
-  if (total == nullptr) return;
-  worker.barrier();  // the body may read the old total
-  if (worker.first_part() < worker.end_part() && worker.end_part() == worker.parts())
-    *total = through;
+  Value total = reducer.identity();
+  region.stand_by([&] {
+    region.share([&](Parts parts) {
+      for (int part = parts.first; part < parts.end && part + 1 < parts.all; ++part)
+        new (region.value(part)) Value(total_of(parts, part));
+    });
+    region.share([&](Parts parts) {
+      for (int part = parts.first; part < parts.end; ++part) {
+        const Value through = pass(parts, part, join_parts(region, part, reducer), true);
+        if (part + 1 == parts.all) total = through;
+      }
+    });
+  });
+  return total;
 }
 
 }  // namespace refrain::detail::openmp

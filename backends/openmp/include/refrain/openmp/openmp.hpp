@@ -21,7 +21,7 @@ class OpenMP {
   /// What a new queue is made from.
   struct Options {
     /// How many ways work is split, which alone fixes the rounding; no more threads run than there
-    /// are cores. 0 takes OpenMP's setting, and fewer for a program whose steps are narrow.
+    /// are free cores. 0 takes OpenMP's setting, and fewer for a program whose steps are narrow.
     int threads = 0;
   };
 
@@ -45,36 +45,30 @@ class OpenMP {
   template <class D, class Body, class... Extra>
   void launch_for(std::string_view, const D& domain, const Body& body,
                   const Extra&... extra) const {
-    detail::openmp::run_region(pattern_split(domain.count), 0, [&](detail::openmp::Worker& worker) {
-      detail::openmp::for_share(worker, domain, body, Extra(extra)...);
-    });
+    detail::openmp::Region region(pattern_split(domain.count), 0);
+    detail::openmp::for_each(region, domain, body, extra...);
   }
 
   template <class D, class R, class Body, class... Extra>
   void launch_reduce(std::string_view, const D& domain, const R& reducer, const Body& body,
                      typename R::value_type* result, const Extra&... extra) const {
-    detail::openmp::run_region(
-        pattern_split(domain.count), sizeof *result, [&](detail::openmp::Worker& worker) {
-          const auto total =
-              detail::openmp::reduce_shares(worker, domain, reducer, body, Extra(extra)...);
-          if (worker.first_part() == 0) *result = total;
-        });
+    detail::openmp::Region region(pattern_split(domain.count), sizeof *result);
+    *result = detail::openmp::reduce(region, domain, reducer, body, extra...);
   }
 
   template <class D, class R, class Body>
   void launch_scan(std::string_view, const D& domain, const R& reducer, const Body& body,
                    typename R::value_type* total) const {
-    detail::openmp::run_region(pattern_split(domain.count), sizeof *total,
-                               [&](detail::openmp::Worker& worker) {
-                                 detail::openmp::scan_shares(worker, domain, reducer, body, total);
-                               });
+    detail::openmp::Region region(pattern_split(domain.count), sizeof *total);
+    const auto all = detail::openmp::scan(region, domain, reducer, body);
+    if (total != nullptr) *total = all;
   }
 
   /// A recording opens regions of its own, so a program with one takes the default lowering.
   template <class State, class Program>
     requires(!Program::outline.has_recording)
   void launch_program(State* state, const Program& program) const {
-    detail::openmp::run_in_region(program_split(program), state, program);
+    detail::openmp::run_in_region(program_split(program), *state, program);
   }
 
   template <class State, class Program>

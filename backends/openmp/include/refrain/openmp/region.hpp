@@ -1,49 +1,14 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
+#include <memory>
 
 #include <refrain/core/function_ref.hpp>
 #include <refrain/core/portability.hpp>
 
 namespace refrain::detail::openmp {
 
-class Mailboxes;
-
-/// One thread of a parallel region.
-///
-/// Work is cut into a fixed number of parts, and a thread takes as many as the threads granted make
-/// necessary. Results depend on the parts alone, so they repeat however the threads fall.
-class Worker {
- public:
-  Worker(Mailboxes& mailboxes, int parts, int thread, int threads)
-      : mailboxes_(&mailboxes),
-        parts_(parts),
-        first_part_(parts * thread / threads),
-        end_part_(parts * (thread + 1) / threads) {}
-
-  int parts() const { return parts_; }
-  /// This thread's parts are [first_part, end_part).
-  int first_part() const { return first_part_; }
-  int end_part() const { return end_part_; }
-  /// Where `part` begins among `count` indices.
-  Index start_of(int part, Index count) const {
-    const Index longer = count % parts_;
-    return count / parts_ * part + (part < longer ? part : longer);
-  }
-
-  /// Where to put the value that one of this thread's parts brings to the next barrier.
-  void* outbox(int part) const;
-  /// Waits for all parts, and sees what they wrote.
-  void barrier();
-  /// The value that a part brought to the last barrier.
-  const void* inbox(int part) const;
-
- private:
-  Mailboxes* mailboxes_;
-  int parts_, first_part_, end_part_;
-  std::uint64_t round_ = 0;
-};
+inline constexpr std::size_t line_bytes = 64;
 
 /// How a region's work is cut, and the threads of its team, which are no fewer.
 struct Split {
@@ -51,8 +16,50 @@ struct Split {
   int threads;
 };
 
-/// Runs `work` on each thread of one region, and throws again what any of them threw.
-/// `value_bytes` is the most that a part brings to a barrier.
-void run_region(Split split, std::size_t value_bytes, FunctionRef<void(Worker&)> work);
+/// The parts [first, end) that fall to one thread, of `all`.
+struct Parts {
+  int first, end, all;
+
+  /// Where `part` begins among `count` indices.
+  Index start_of(int part, Index count) const {
+    const Index longer = count % all;
+    return count / all * part + (part < longer ? part : longer);
+  }
+};
+
+/// Shares work among the threads of OpenMP.
+///
+/// Work is cut into a fixed number of parts, and a thread takes as many as the threads at hand make
+/// necessary. Results depend on the parts alone, so they repeat however the threads fall.
+class Region {
+ public:
+  /// `value_bytes` is the room that each part has for a result.
+  Region(Split split, std::size_t value_bytes);
+  Region(const Region&) = delete;
+  Region& operator=(const Region&) = delete;
+  ~Region();
+
+  int parts() const { return split_.parts; }
+  void* value(int part) const {
+    return values_ + static_cast<std::size_t>(part) * lines_each_ * line_bytes;
+  }
+
+  /// Calls `work` on each thread with its parts, waits, and throws again what any of them threw.
+  void share(FunctionRef<void(Parts)> work);
+  /// Calls `lead` on this thread while the others stand by, so that its calls of `share` need not
+  /// each start them.
+  void stand_by(FunctionRef<void()> lead);
+
+ private:
+  struct Line;
+  class Threads;
+
+  Split split_;
+  /// The cache lines of each part, and the first part's value among them.
+  std::size_t lines_each_;
+  std::unique_ptr<Line[]> lines_;
+  std::byte* values_;
+  Threads* standing_by_ = nullptr;
+};
 
 }  // namespace refrain::detail::openmp

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+struct CUctx_st;  // so that a plain C++ file needs no CUDA header
+
+namespace refrain::detail::cuda {
+
+/// A GPU, as it has been since its last reset. All that was made on it goes with a reset.
+class Gpu {
+ public:
+  /// The caller has found the device usable.
+  explicit Gpu(int device);
+
+  int device() const { return device_; }
+  /// It differs after each reset.
+  std::uint64_t generation() const { return generation_; }
+  /// Whether it has been reset, or the process is ending or is the child of a fork.
+  bool lost() const noexcept;
+
+  /// Calls `destroy` with the GPU current, unless it is lost.
+  void dispose(const std::function<void()>& destroy) const noexcept;
+  /// The same after all of the GPU's work. To wait for that would spoil a capture, so it is put off
+  /// while any thread has one.
+  void dispose_when_idle(std::function<void()> destroy) const noexcept;
+
+  /// Lives for as long as a stream of the GPU is being captured.
+  class Capturing {
+   public:
+    explicit Capturing(const Gpu& gpu);
+    Capturing(const Capturing&) = delete;
+    Capturing& operator=(const Capturing&) = delete;
+    ~Capturing();
+
+   private:
+    const Gpu& gpu_;
+  };
+
+  struct Disposals;
+
+ private:
+  int device_;
+  CUctx_st* context_ = nullptr;
+  std::uint64_t generation_ = 0;
+  Disposals* disposals_;
+};
+
+}  // namespace refrain::detail::cuda

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cuda.h>
+
+#include <refrain/core/per_process.hpp>
+
+#include "vendor_library.hpp"
+
+namespace refrain::detail::cuda {
+
+/// The few calls of CUDA's driver that its runtime has no form of.
+struct Driver : VendorLibrary {
+  Driver() : VendorLibrary("CUDA cannot run", "cuda", 1) {}
+
+  decltype(&cuCtxGetCurrent) get_context = REFRAIN_DETAIL_FIND(*this, cuCtxGetCurrent);
+  decltype(&cuCtxSetCurrent) set_context = REFRAIN_DETAIL_FIND(*this, cuCtxSetCurrent);
+  decltype(&cuCtxPushCurrent) push_context = REFRAIN_DETAIL_FIND(*this, cuCtxPushCurrent);
+  decltype(&cuCtxGetId) context_id = REFRAIN_DETAIL_FIND(*this, cuCtxGetId);
+  decltype(&cuStreamGetGreenCtx) green_context = REFRAIN_DETAIL_FIND(*this, cuStreamGetGreenCtx);
+  decltype(&cuGreenCtxGetDevResource) share = REFRAIN_DETAIL_FIND(*this, cuGreenCtxGetDevResource);
+
+  CUcontext current_context() const {
+    CUcontext context = nullptr;
+    get_context(&context);
+    return context;
+  }
+};
+
+inline const Driver& driver() { return the<Driver>(); }
+
+}  // namespace refrain::detail::cuda

@@ -1,0 +1,57 @@
+#include <refrain/core/per_process.hpp>
+#include <refrain/cuda/device_scope.hpp>
+#include <refrain/cuda/thread_wire.hpp>
+
+#include "driver.hpp"
+
+namespace refrain::detail::cuda {
+
+/// What a thread's wires share.
+struct Lookout {
+  bool watching = false;
+  /// The context that was taken away.
+  CUcontext context = nullptr;
+  /// How many times a call has been noticed.
+  std::uint64_t calls = 0;
+
+  void look() {
+    if (!watching || driver().current_context() == nullptr) return;
+    ++calls;
+    driver().set_context(nullptr);
+  }
+
+  /// Gives whether it was watching.
+  bool watch(bool wanted) {
+    if (wanted == watching) return watching;
+    if (wanted) {
+      context = driver().current_context();
+      driver().set_context(nullptr);
+      // That pops a stack. If the caller has one, its calls would go to the context below.
+      watching = driver().current_context() == nullptr;
+      if (!watching) driver().push_context(context);
+    } else {
+      look();
+      if (context != nullptr) driver().set_context(context);
+      watching = false;
+    }
+    return !wanted;
+  }
+};
+REFRAIN_DETAIL_PER_PROCESS thread_local Lookout lookout;
+
+OwnCalls::OwnCalls() noexcept : was_watching_(lookout.watch(false)) {}
+OwnCalls::~OwnCalls() { lookout.watch(was_watching_); }
+
+ThreadWire::ThreadWire() : was_watching_(lookout.watch(true)) {
+  lookout.look();
+  calls_before_ = lookout.calls;
+}
+
+ThreadWire::~ThreadWire() { lookout.watch(was_watching_); }
+
+bool ThreadWire::tripped() {
+  lookout.look();
+  return lookout.calls != calls_before_;
+}
+
+}  // namespace refrain::detail::cuda

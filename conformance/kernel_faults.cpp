@@ -1,0 +1,110 @@
+// Mistakes that show only when a kernel is launched or run. Each is an error, and the space goes
+// on.
+
+#include <climits>
+
+#include "graph_support.hpp"
+
+namespace {
+
+/// It fits any pattern or step over one index.
+template <class I>
+struct TakesIndexAs {
+  REFRAIN_FUNCTION void operator()(I) const {}
+  REFRAIN_FUNCTION void operator()(I, int& count) const { ++count; }
+  REFRAIN_FUNCTION void operator()(I, int& count, bool) const { ++count; }
+  REFRAIN_FUNCTION void operator()(I, const double&) const {}
+};
+
+struct NarrowsItsLast {
+  REFRAIN_FUNCTION void operator()(Index, Index, int) const {}
+};
+
+enum class Mistake : std::uint8_t { too_much_scratch, scratch_in_a_loop, narrow_index };
+
+/// Makes its mistake in every third team.
+template <class Team>
+struct Mistaken {
+  Mistake mistake;
+
+  REFRAIN_FUNCTION void operator()(const Team& team) const {
+    if (team.index() % 3 != 0) return;
+    if (mistake == Mistake::narrow_index) {
+      team.for_each(Index{INT_MAX} - 5, Index{INT_MAX} + 5, [](int) {});
+    } else if (mistake == Mistake::scratch_in_a_loop) {
+      team.single([&] { team.template scratch<char>(1)(0) = 1; });
+    } else {
+      const auto room = team.template scratch<double>(40'000);
+      team.for_each(room.size(), [&](Index k) { room(k) = 1; });
+      team.barrier();
+    }
+  }
+  REFRAIN_FUNCTION void operator()(const Team& team, int& count) const { (*this)(team), ++count; }
+  REFRAIN_FUNCTION void operator()(const Team& team, const int&, int& count) const {
+    (*this)(team, count);
+  }
+};
+
+struct CountPass {
+  REFRAIN_FUNCTION void operator()(int& passes, int) const { ++passes; }
+};
+
+}  // namespace
+
+TEST_CASE_TEMPLATE("a body's index must hold its range", Space, ALL_SPACES) {
+  const Space space;
+  const rf::Range beyond(Index{INT_MAX} - 500, Index{INT_MAX} + 501),
+      within(INT_MAX - 500, Index{INT_MAX} + 1);
+  const TakesIndexAs<int> narrow;
+  const std::string complaint =
+      R"("narrow": its index is a 32-bit integer that cannot hold 2147484147)";
+  int count = 0;
+  const test::Scalar<Space, double> state(space, "state");
+  CHECK_ERROR(rf::parallel_for(space, "narrow", beyond, narrow), complaint);
+  CHECK_ERROR(rf::parallel_for(space, "narrow", rf::MDRange(1, 1, beyond), NarrowsItsLast{}),
+              complaint);
+  CHECK_ERROR(rf::parallel_reduce(space, "narrow", beyond, narrow, count), complaint);
+  CHECK_ERROR(rf::parallel_scan(space, "narrow", beyond, narrow, count), complaint);
+  CHECK_ERROR(rf::run(space, state, rf::for_step("narrow", beyond, narrow)), complaint);
+  CHECK_ERROR(rf::parallel_for(space, "sign", rf::Range(-1, 1), TakesIndexAs<std::size_t>{}),
+              "64-bit integer that cannot hold -1; take an rf::Index");
+  CHECK_ERROR(rf::parallel_for(space, "lambda", 40'000, REFRAIN_LAMBDA(short){}),
+              "16-bit integer that cannot hold 39999");
+  rf::parallel_for(space, "first index", rf::MDRange(beyond, 1, 1), NarrowsItsLast{});
+  rf::parallel_reduce(space, "fits", within, narrow, count);
+  CHECK(count == 501);
+}
+
+TEST_CASE_TEMPLATE("a team's mistake is an error, and the space goes on", Space, ALL_SPACES) {
+  const Space space = test::each_variant<Space>();
+  const test::Pair<Space> p(space, 10'000);
+  const test::Scalar<Space, int> passes(space, "passes");
+  const std::pair<Mistake, std::string> mistakes[] = {
+      {Mistake::too_much_scratch, "asked for 320000 bytes in all, but 256 were reserved"},
+      {Mistake::scratch_in_a_loop, "asked for inside for_each, reduce or single"},
+      {Mistake::narrow_index, "32-bit integer that cannot hold 2147483652"}};
+  for (const auto& entry : mistakes)
+    for (const rf::Teams size : {rf::Teams(4, 8), rf::Teams(100, 64), rf::Teams(2000, 32)}) {
+      const Mistaken<typename Space::Team> body{entry.first};
+      const rf::Teams teams = size.with_scratch<float>(64);
+      const auto check_throws = [&](const std::function<void()>& work) {
+        CHECK_ERROR((work(), space.fence()), entry.second);
+        int sum = 0;
+        rf::parallel_reduce(space, "sum", p.x.size(), test::AddUp<Space>{p.x}, sum);
+        CHECK(sum == 10'000);
+      };
+      check_throws([&] { rf::parallel_for(space, "mistaken", teams, body); });
+      check_throws([&] { rf::parallel_reduce(space, "mistaken", teams, body, passes); });
+      check_throws([&] {
+        passes.set(0);
+        rf::run(
+            space, passes,
+            rf::repeat_while(test::Below{100}, rf::reduce_step("mistaken", teams, rf::Sum<int>{},
+                                                               body, CountPass{})));
+      });
+    }
+  passes.set(0);
+  rf::run(space, passes,
+          rf::repeat_while(test::Below{5}, rf::update_step("count", test::Increment{})));
+  CHECK(passes.get() == 5);
+}

@@ -1,0 +1,108 @@
+// Several threads on one queue.
+
+#include <atomic>
+#include <chrono>
+#include <future>
+#include <thread>
+
+#include "graph_support.hpp"
+
+using test::Pair;
+
+namespace {
+
+void on_another_thread(const std::function<void()>& work) {
+  std::async(std::launch::async, work).get();
+}
+
+}  // namespace
+
+TEST_CASE_TEMPLATE("threads that each make a default space get their own results", Space,
+                   GRAPH_SPACES) {
+  const auto count_wrong = [](int own) {
+    const Pair<Space> p(Space{}, 100);
+    const test::Scalar<Space, int> total(p.space, "total");
+    const test::AddUp<Space> sum{p.y};
+    rf::StaticGraph graph(p.space);
+    int wrong = 0;
+    for (int round = 1; round <= 150; ++round) {
+      p.add(own);
+      rf::record(p.space, "add", [&] { p.add(own); }).launch();
+      graph([&] {
+        p.add(own);
+        rf::native(p.space, "add", [&](const Space&) { p.add(own); });
+        rf::parallel_reduce(p.space, "sum", 100, sum, total);
+      });
+      int reduced = 0;
+      rf::parallel_reduce(p.space, "sum", 100, sum, reduced);
+      wrong += reduced != 400 * round * own || total.get() != reduced;
+    }
+    return wrong;
+  };
+  std::vector<std::future<int>> others;
+  for (int own = 2; own <= 4; ++own)
+    others.push_back(std::async(std::launch::async, count_wrong, own));
+  CHECK(count_wrong(1) == 0);
+  for (std::future<int>& other : others) CHECK(other.get() == 0);
+}
+
+TEST_CASE_TEMPLATE("a slow recording does not take the work of a thread with its own space", Space,
+                   ALL_SPACES) {
+  const Pair<Space> mine{Space{}}, theirs{Space{}};
+  std::future<void> other;
+  const rf::Recording step = rf::record(mine.space, "step", [&] {
+    other = std::async(std::launch::async, [&] {
+      rf::parallel_for(Space{}, "axpy", 3, test::Axpy<Space>{1, theirs.x, theirs.y});
+    });
+    std::this_thread::sleep_for(std::chrono::milliseconds(250));
+    mine.add(1);
+  });
+  other.get();
+  for (int k = 0; k < 5; ++k) step.launch();
+  CHECK(mine.value() == 5);
+  CHECK(theirs.value() == 1);
+}
+
+TEST_CASE_TEMPLATE("a thread that a body hands the space to is recorded, in order", Space,
+                   GRAPH_SPACES) {
+  const Pair<Space> p{Space{}};
+  const auto body = [&] {
+    p.add(1);
+    on_another_thread(
+        [&] { rf::parallel_for(p.space, "double", 3, test::Axpy<Space>{1, p.y, p.y}); });
+    on_another_thread([&] { rf::record(p.space, "inner", [&] { p.add(10); }).launch(); });
+  };
+  const rf::Recording step = rf::record(p.space, "step", body);
+  CHECK(p.value() == 0);
+  step.launch();
+  step.launch();
+  CHECK(p.value() == 36);
+  rf::StaticGraph{p.space}([&] {
+    body();
+    on_another_thread([&] { CHECK(p.value() == 84); });
+  });
+  CHECK_ERROR(rf::record(p.space, "step", [&] { on_another_thread([&] { p.space.fence(); }); }),
+              R"(fence: not allowed while recording "step")");
+}
+
+TEST_CASE_TEMPLATE("a thread that could be a recording's helper or a stranger gets an error", Space,
+                   ALL_SPACES) {
+  const Pair<Space> p{Space{}};
+  const auto helper = [&] { rf::deep_copy(Space{}, p.y, 1); };
+  CHECK_ERROR(rf::record(p.space, "step", [&] { on_another_thread(helper); }),
+              R"(another thread is recording "step" on this queue, and seems to be waiting)");
+  p.add(2);
+  CHECK(p.value() == 2);
+}
+
+TEST_CASE_TEMPLATE("a host task may wait for a thread that uses the space", Space, GRAPH_SPACES) {
+  const Pair<Space> p{Space{}};
+  const auto body = [&] {
+    p.add(1);
+    rf::host_task(p.space, "delegate", [&] { on_another_thread([&] { p.add(p.value()); }); });
+  };
+  body();
+  rf::record(p.space, "step", body).launch();
+  rf::StaticGraph{p.space}(body);
+  CHECK(p.value() == 14);
+}

@@ -1,0 +1,29 @@
+#include <string>
+
+#include <refrain/core/error.hpp>
+#include <refrain/core/kernel_fault.hpp>
+
+namespace refrain::detail {
+
+void fail(const KernelFault& fault, std::string_view label) {
+  const std::string got = std::to_string(fault.got), limit = std::to_string(fault.limit);
+  switch (fault.kind) {
+    case KernelFault::Kind::length:
+      fail("step", label,
+           "the length given to up_to must be between 0 and " + limit + ", not " + got);
+    case KernelFault::Kind::scratch:
+      fail("scratch", label,
+           "the team has asked for " + got + " bytes in all, but " + limit +
+               " were reserved; see Teams::with_scratch");
+    case KernelFault::Kind::nested_scratch:
+      fail("scratch", label,
+           "it was asked for inside for_each, reduce or single, but the whole team must ask; move "
+           "the call before the loop");
+    default:
+      fail("body", label,
+           "its index is a " + std::to_string(8 * fault.limit) + "-bit integer that cannot hold " +
+               got + "; take an rf::Index");
+  }
+}
+
+}  // namespace refrain::detail

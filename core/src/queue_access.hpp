@@ -1,0 +1,51 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <cstdint>
+#include <mutex>
+
+#include <refrain/core/per_process.hpp>
+#include <refrain/core/recorder.hpp>
+
+namespace refrain::detail {
+
+/// Who is using a queue.
+struct QueueAccess {
+  explicit QueueAccess(Queue::Sharing how) : sharing(how) {}
+
+  void lock();
+  void unlock();
+  void note_progress() { progress.store(progress + 1, std::memory_order_relaxed); }
+
+  const Queue::Sharing sharing;
+  /// Whether any thread can reach it through `Space{}`.
+  bool is_default = false;
+
+  /// How many recorders are open on it.
+  std::atomic<int> recorders = 0;
+  /// Whether the lock is held across a user's `native` function.
+  std::atomic<int> natives = 0;
+  /// It changes with each call that is collected, and each native function.
+  std::atomic<std::uint64_t> progress = 0;
+
+  /// It guards all below, and what the recorders have collected.
+  std::recursive_timed_mutex mutex;
+  int depth = 0;
+  /// The innermost recording of the one thread that may have any open.
+  Recorder* recording = nullptr;
+  /// The one StaticGraph that may be holding work back.
+  Recorder* holder = nullptr;
+  /// Tells of a change to those two.
+  std::condition_variable_any changed;
+};
+
+/// Waits, with the lock held once, until no other thread's recorder is in the way. Gives the
+/// recording that this thread has joined instead, if any.
+Recorder* make_way(QueueAccess& access, std::string_view operation, std::string_view label,
+                   bool may_join);
+
+/// This thread's, on whichever queue.
+REFRAIN_DETAIL_PER_PROCESS thread_local Recorder* innermost_recorder = nullptr;
+
+}  // namespace refrain::detail
