@@ -152,7 +152,8 @@ TEST_CASE_TEMPLATE("branches that share a solver run in order", Space, GRAPH_SPA
           s.space, [&] { s.cg.enqueue(s.b, s.x); }, [&] { second.cg.enqueue(other.b, other.x); });
     });
   };
-  CHECK(test::has_branches(both(other)));
+  const rf::Recording apart = both(other);
+  CHECK(test::has_branches(apart) == !apart.plan().host_driven);
   const rf::Recording shared = both(s);
   CHECK_FALSE(test::has_branches(shared));
   shared.launch();

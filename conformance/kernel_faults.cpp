@@ -82,7 +82,7 @@ TEST_CASE_TEMPLATE("a team's mistake is an error, and the space goes on", Space,
   const std::pair<Mistake, std::string> mistakes[] = {
       {Mistake::too_much_scratch, "asked for 320000 bytes in all, but 256 were reserved"},
       {Mistake::scratch_in_a_loop, "asked for inside for_each, reduce or single"},
-      {Mistake::narrow_index, "32-bit integer that cannot hold 2147483652"}};
+      {Mistake::narrow_index, "32-bit integer that cannot hold 2147483651"}};
   for (const auto& entry : mistakes)
     for (const rf::Teams size : {rf::Teams(4, 8), rf::Teams(100, 64), rf::Teams(2000, 32)}) {
       const Mistaken<typename Space::Team> body{entry.first};

@@ -92,7 +92,7 @@ TEST_CASE_TEMPLATE("what no GPU could do is refused", Space, Checked) {
   CHECK_ERROR(space.fence(), R"(kernel "greedy": scratch: the team has asked for 24 bytes)");
   rf::parallel_for(space, "outer", 1,
                    [&](Index) { rf::parallel_for(space, "in", 1, [](Index) {}); });
-  CHECK_ERROR(space.fence(), R"(kernel "outer": a kernel cannot queue work)");
+  CHECK_ERROR(space.fence(), R"(kernel "outer": parallel_for "in": a kernel cannot queue work)");
   rf::parallel_for(space, "outer", 1, [&](Index) { Numbers(space, "new", 1); });
   CHECK_ERROR(space.fence(), "a kernel cannot allocate");
 }

@@ -270,7 +270,7 @@ TEST_CASE_TEMPLATE("a missing team barrier names the kernel", Space, Checked) {
                }),
                "depends on scratch memory that no lane had written; is a team.barrier() missing?");
   check_caught(with_teams([](const auto& team, const auto& out, const auto&) {
-                 team.single([&] { team.barrier(), out(0) = 32; });
+                 if (team.lane() == 0) team.barrier(), out(0) = 32;
                }),
                "lanes 0 and 1 of a team did not reach the same barrier");
 }

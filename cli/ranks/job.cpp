@@ -17,11 +17,12 @@ namespace {
 
 /// Runs MPI from its first call until the program ends, which is after the leader's last word.
 void start_mpi() {
+  const Launch launched = launch();  // before MPI sets variables of its own
   int granted = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &granted);
   if (std::atexit([] { MPI_Finalize(); }) != 0) throw Error("cannot arrange for MPI to finish");
-  if (launch().ranks > size())
-    throw Error(launch().text() +
+  if (launched.ranks > size())
+    throw Error(launched.text() +
                 ", but MPI does not find them: use the launcher of the MPI that "
                 "Refrain was built with");
 }

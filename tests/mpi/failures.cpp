@@ -1,7 +1,7 @@
+// What goes wrong on one rank ends the call on every rank, with the cause, and the space goes on.
+
 #include <future>
 #include <optional>
-
-// What goes wrong on one rank ends the call on every rank, with the cause, and the space goes on.
 
 #include "ranks_support.hpp"
 
@@ -125,6 +125,28 @@ TEST_CASE("ranks leave a scope together, even if some swallow its error") {
   CHECK_ERROR(space.collectively(work), from_last("the host has no memory left"));
   const auto everywhere = [] { throw std::runtime_error("the same"); };
   CHECK(test::error_from([&] { space.collectively(everywhere); }) == "the same");
+}
+
+TEST_CASE("what throws in a recording fails the collective calls after it, on every rank") {
+  const auto space = test::world<rf::OpenMP>();
+  const test::Scalar<rf::OpenMP, int> total(space, "total");
+  const auto count = [&](Index n) {
+    rf::parallel_reduce(space, "count", n, REFRAIN_LAMBDA(Index, int& sum) { ++sum; }, total);
+  };
+  const rf::Recording reading = rf::record(space, "reading", [&] {
+    rf::host_task(space, "read", [] {
+      if (is_last()) throw rf::Error("no such file");
+    });
+  });
+  const rf::Recording sums = rf::record(space, "sums", [&] { count(1), count(2); });
+  const rf::Recording step = rf::record(space, "step", [&] {
+    reading.launch();
+    rf::run(space, total, rf::update_step("clear", [](int& sum) { sum = 0; }));
+    sums.launch();
+  });
+  CHECK_ERROR(step.launch(), "no such file");
+  count(10);
+  CHECK(total.get() == 10 * space.size());
 }
 
 TEST_CASE("a rank that leaves makes the others throw, and waits for none of them") {

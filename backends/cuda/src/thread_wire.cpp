@@ -47,7 +47,10 @@ ThreadWire::ThreadWire() : was_watching_(lookout.watch(true)) {
   calls_before_ = lookout.calls;
 }
 
-ThreadWire::~ThreadWire() { lookout.watch(was_watching_); }
+ThreadWire::~ThreadWire() {
+  lookout.watch(was_watching_);
+  if (!was_watching_) lookout.calls = calls_before_;  // outer wires were not to notice those
+}
 
 bool ThreadWire::tripped() {
   lookout.look();

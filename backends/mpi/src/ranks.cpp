@@ -53,6 +53,13 @@ int Ranks::holder(Index i, Index count) const {
   return static_cast<int>(i < longer * (each + 1) ? i / (each + 1) : (i - longer) / each);
 }
 
+void Ranks::abandon() {
+  try {
+    collectively([] { throw; });
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the caller has the cause
+  }
+}
+
 void Ranks::as_program(FunctionRef<void()> work) {
   collectively([&] {
     collectively([] {});

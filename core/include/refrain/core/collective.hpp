@@ -4,6 +4,7 @@
 // the same calls, in the same order. On a space of one process they cost nothing.
 
 #include <concepts>
+#include <functional>
 #include <string_view>
 #include <type_traits>
 
@@ -45,6 +46,15 @@ std::invoke_result_t<const Checks&> before_collective(const Space& space, const 
     return space.detail_before_collective(checks);
   else
     return checks();
+}
+
+/// The `Operation::abandon` of a collective call on a space, whatever follows it.
+template <class Space, class... Rest>
+std::function<void()> abandonment(const Space& space, const Rest&...) {
+  if constexpr (Distributed<Space>)
+    return [ranks = space.detail_shared_ranks()] { ranks->abandon(); };
+  else
+    return {};
 }
 
 /// The join of each rank's value.

@@ -25,6 +25,9 @@ struct Operation {
   /// Queues the work, parts included. It owns copies of all that it needs. The steps of a program
   /// have none, as only the whole can be queued.
   std::function<void()> enqueue = {};
+  /// For a collective call that an exception has passed over: fails it on the other ranks too. It
+  /// is called while that exception is handled.
+  std::function<void()> abandon = {};
   /// Whether `enqueue` may wait for the device, which no device graph can hold.
   bool host_driven = false;
   /// Stands for memory that it writes and its caller cannot see.
@@ -37,9 +40,7 @@ struct Operation {
   std::shared_ptr<const Operations> parts = {};
 };
 
-/// Queues the operations one by one.
-inline void replay(std::span<const Operation> operations) {
-  for (const Operation& operation : operations) operation.enqueue();
-}
+/// Queues the operations one by one. If one throws, the rest are abandoned.
+void replay(std::span<const Operation> operations);
 
 }  // namespace refrain::detail

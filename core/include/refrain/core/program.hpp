@@ -104,6 +104,7 @@ Operation describe_run(const Space& space, const Scalar<State, typename Space::M
   const Plan plan = plan_program(space, state.data(), program);
   return {.kind = "run",
           .label = std::string(state.label()),
+          .abandon = abandonment(space),
           .host_driven = plan.host_driven,
           .workspace = state.data(),
           .note = summary(plan),

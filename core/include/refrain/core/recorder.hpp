@@ -125,6 +125,7 @@ void submit(Queue& queue, std::string_view operation, std::string_view label,
     recorder->add({.kind = operation,
                    .label = std::string(label),
                    .enqueue = [call, invoke] { std::apply(invoke, *call); },
+                   .abandon = operation == "parallel_for" ? nullptr : abandonment(arguments...),
                    .host_driven = (Distributed<Arguments> || ...)});
   } else {
     enqueue(label, arguments...);

@@ -48,7 +48,10 @@ class Ranks {
 
   /// Does `work` in a scope.
   void collectively(FunctionRef<void()> work) { in_scope(work, {}); }
-  /// The same for a program, in which `attempt` puts off what it catches until the next meeting.
+  /// Fails the other ranks' next collective call with the exception that is being handled.
+  void abandon();
+  /// The same as `collectively` for a program, in which `attempt` puts off what it catches until
+  /// the next meeting.
   void as_program(FunctionRef<void()> work);
   /// Does this rank's own work. In a program, it does none after a failure.
   void attempt(FunctionRef<void()> work);
