@@ -17,12 +17,23 @@ struct QueueAccess {
   void lock();
   void unlock();
   void note_progress() { progress.store(progress + 1, std::memory_order_relaxed); }
+  /// Adds to one of the counts. Where calls take turns, that needs no atomic operation.
+  void add(std::atomic<int>& count, int change) const {
+    if (sharing == Queue::Sharing::in_turns)
+      count.store(count + change, std::memory_order_relaxed);
+    else
+      count += change;
+  }
+  /// Wakes the threads that wait for `changed`.
+  void announce() {
+    if (waiters > 0) changed.notify_all();
+  }
 
   const Queue::Sharing sharing;
   /// Whether any thread can reach it through `Space{}`.
   bool is_default = false;
 
-  /// How many recorders are open on it.
+  /// How many recorders are open on it. It has no meaning where calls take turns.
   std::atomic<int> recorders = 0;
   /// Whether the lock is held across a user's `native` function.
   std::atomic<int> natives = 0;
@@ -38,6 +49,7 @@ struct QueueAccess {
   Recorder* holder = nullptr;
   /// Tells of a change to those two.
   std::condition_variable_any changed;
+  int waiters = 0;
 };
 
 /// Waits, with the lock held once, until no other thread's recorder is in the way. Gives the

@@ -22,7 +22,7 @@ Recorder::Recorder(Queue& queue, std::string_view label, Mode mode)
       outer_(innermost_recorder) {
   QueueAccess& access = queue.access();
   if (mode == Mode::native) {
-    ++access.natives;
+    access.add(access.natives, 1);
     access.note_progress();
   } else if (mode != Mode::deferring) {
     const std::lock_guard lock(access);
@@ -38,7 +38,7 @@ Recorder::Recorder(Queue& queue, std::string_view label, Mode mode)
     if (!made_in_kernel_ && (access.recording == nullptr || access.recording->on_this_thread()))
       access.recording = this;
   }
-  ++access.recorders;
+  access.add(access.recorders, 1);
   innermost_recorder = this;
 }
 
@@ -46,14 +46,14 @@ Recorder::~Recorder() {
   innermost_recorder = outer_;
   QueueAccess& access = queue_->access();
   if (mode_ == Mode::native) {
-    --access.natives;
+    access.add(access.natives, -1);
   } else if (!defers()) {
     const std::lock_guard lock(access);
     stream_wire.reset();
     if (access.recording == this) access.recording = outer_recording_;
-    access.changed.notify_all();
+    access.announce();
   }
-  --access.recorders;
+  access.add(access.recorders, -1);
 }
 
 const Recorder* Recorder::current() { return innermost_recorder; }

@@ -13,14 +13,16 @@ namespace {
 /// Holds back the work of one call's body, and gives it to the cache in segments.
 class Deferrer final : public Recorder {
  public:
-  Deferrer(Queue& queue, std::string_view label, GraphCache& cache, StaticGraph::Counters& counters)
+  Deferrer(Queue& queue, std::string_view label, GraphCache& cache, StaticGraph::Counters& counters,
+           Operations& room)
       : Recorder(queue, label, Mode::deferring),
         cache_(cache),
         counters_(counters),
+        room_(room),
         outer_ledger_(Ledger::open(&ledger_)) {}
   ~Deferrer() override { Ledger::open(outer_ledger_); }
 
-  void add(Operation operation) override {
+  void add(Operation&& operation) override {
     if (operation.host_driven) {
       flush();
       const Suspension suspension;
@@ -31,7 +33,7 @@ class Deferrer final : public Recorder {
     }
   }
 
-  void add_native(Operation operation) override {
+  void add_native(Operation&& operation) override {
     hold();
     if (overtaken()) drop();
     const std::size_t held = operations().size();
@@ -84,26 +86,28 @@ class Deferrer final : public Recorder {
     if (holding()) return;
     if (!thread_wire) thread_wire = queue().watch_thread();
     if (counters_.calls <= closely_watched_calls) stream_wire = queue().watch_stream();
+    operations().swap(room_);
     queue().access().holder = this;
   }
 
   /// Gives the held operations.
   Operations end_segment() {
     queue().access().holder = nullptr;
-    queue().access().changed.notify_all();
+    queue().access().announce();
     note_disturbance();
     return std::exchange(operations(), {});
   }
 
   void submit() {
     if (!holding()) return;
-    const Operations segment = end_segment();
-    const Suspension suspension;
-    switch (cache_.submit(segment)) {
+    Operations segment = end_segment();
+    switch (const Suspension suspension; cache_.submit(segment)) {
       case GraphCache::Outcome::refreshed: ++counters_.refreshed; break;
       case GraphCache::Outcome::built: ++counters_.built; break;
       case GraphCache::Outcome::direct: ++counters_.direct; break;
     }
+    segment.clear();
+    room_ = std::move(segment);
   }
 
   void discard() {
@@ -122,6 +126,7 @@ class Deferrer final : public Recorder {
 
   GraphCache& cache_;
   StaticGraph::Counters& counters_;
+  Operations& room_;
   /// Deferred work may hold the bare address of memory that the body drops.
   Ledger ledger_;
   Ledger* outer_ledger_;
@@ -131,7 +136,7 @@ class Deferrer final : public Recorder {
 
 }  // namespace
 
-void GraphCache::run_native(Operations& held, Operation call, bool) {
+void GraphCache::run_native(Operations& held, Operation&& call, bool) {
   replay(std::exchange(held, {}));
   call.enqueue();
 }
@@ -150,7 +155,7 @@ void StaticGraph::run(detail::FunctionRef<void()> body) {
     return body();
   }
 
-  detail::Deferrer deferrer(*queue_, label_, *cache_, counters_);
+  detail::Deferrer deferrer(*queue_, label_, *cache_, counters_, room_);
   try {
     body();
   } catch (...) {

@@ -66,7 +66,9 @@ Recorder* make_way(QueueAccess& access, std::string_view operation, std::string_
                "thread; call fence before that wait");
     }
     const std::uint64_t seen = access.progress;
+    ++access.waiters;
     const bool woken = access.changed.wait_for(access, time_to_join) == std::cv_status::no_timeout;
+    --access.waiters;
     still = woken || access.progress != seen ? 0ms : still + time_to_join;
   }
 }

@@ -267,8 +267,8 @@ void DeviceQueue::refuse_while_capturing() const {
 }
 
 void DeviceQueue::run_native(const NativeCall& call) {
-  const DeviceScope scope(gpu_);
   if (diversion_ != nullptr) return diversion_->run_native(call);
+  const DeviceScope scope(gpu_);
   const cudaError_t earlier = cudaPeekAtLastError();  // not its fault, and not ours to clear
   call.work();
   if (cudaPeekAtLastError() != earlier) check(cudaGetLastError(), "native", call.label);

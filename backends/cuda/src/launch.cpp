@@ -16,7 +16,11 @@ cudaLaunchConfig_t configure(int blocks, int threads) {
 }  // namespace
 
 DeviceQueue::KnownKernel& DeviceQueue::known(const void* kernel) {
-  if (const auto found = kernels_.find(kernel); found != kernels_.end()) return found->second;
+  if (last_known_ != nullptr && last_known_->first == kernel) return last_known_->second;
+  if (const auto found = kernels_.find(kernel); found != kernels_.end()) {
+    last_known_ = &*found;
+    return found->second;
+  }
   const DeviceScope scope(gpu_);
   cudaFuncAttributes attributes{};
   const cudaError_t status = cudaFuncGetAttributes(&attributes, kernel);
@@ -85,14 +89,12 @@ int DeviceQueue::cluster_blocks(const void* kernel, int threads) {
 }
 
 void DeviceQueue::launch_erased(KernelLaunch launch) {
-  const DeviceScope scope(gpu_);
   const ProfiledRange range(*this, launch.label);
   launch.shape.overlapped = launch.shape.overlapped && traits(launch.kernel).hopper_code;
   launch.launcher = launch_on;
-  if (diversion_ != nullptr)
-    diversion_->launch(launch);
-  else
-    launch_on(stream_, launch);
+  if (diversion_ != nullptr) return diversion_->launch(launch);
+  const DeviceScope scope(gpu_);
+  launch_on(stream_, launch);
 }
 
 void copy_on(Stream stream, void* to, const void* from, std::size_t bytes) {

@@ -43,7 +43,7 @@ OwnCalls::OwnCalls() noexcept : was_watching_(lookout.watch(false)) {}
 OwnCalls::~OwnCalls() { lookout.watch(was_watching_); }
 
 ThreadWire::ThreadWire() : was_watching_(lookout.watch(true)) {
-  lookout.look();
+  if (was_watching_) lookout.look();
   calls_before_ = lookout.calls;
 }
 

@@ -152,6 +152,7 @@ void Capture::add_child(cudaGraph_t child) {
 }
 
 void Capture::launch(KernelLaunch launch) {
+  const DeviceScope scope(queue_.gpu());
   LaunchShape& shape = launch.shape;
   shape.overlapped = shape.overlapped && follows_kernel_ && may_overlap_;
   follows_kernel_ = !shape.cooperative && !shape.one_cluster;

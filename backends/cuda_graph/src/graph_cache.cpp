@@ -48,7 +48,7 @@ class Refresher final : public GraphCache {
     return slowest_;
   }
 
-  void run_native(Operations& held, Operation call, bool in_branch) override {
+  void run_native(Operations& held, Operation&& call, bool in_branch) override {
     const DeviceScope scope(queue_->gpu());
     if (natives_.size() >= most_graphs) {
       close();
@@ -210,8 +210,7 @@ class Refresher final : public GraphCache {
   /// Queues nothing and gives nothing if the piece cannot be a graph.
   std::optional<Outcome> launch_as_graph(Piece piece, std::size_t turn) {
     try {
-      std::optional<Listing> listing = Listing::of(*queue_, piece);
-      if (listing) return launch_patched(piece, turn, *listing);
+      if (listing_.list(*queue_, piece)) return launch_patched(piece, turn);
       Capture::Result captured = capture(piece);
       // That memory may be a local of a native function, which is gone before the graph runs.
       if (copies_pageable_memory(nodes_of(captured.graph.get()))) return std::nullopt;
@@ -223,19 +222,19 @@ class Refresher final : public GraphCache {
     }
   }
 
-  Outcome launch_patched(Piece piece, std::size_t turn, Listing& listing) {
-    Signature signature = listing.signature();
+  Outcome launch_patched(Piece piece, std::size_t turn) {
+    Signature& signature = listing_.signature();
     if (signature.empty()) return Outcome::refreshed;  // every extent is 0
     signature.push_back(turn);
     Patchable* kept = patchable_.find(signature);
     const bool patched =
-        kept != nullptr && listing.patch(kept->executable, kept->source.nodes, kept->arguments);
+        kept != nullptr && listing_.patch(kept->executable, kept->source.nodes, kept->arguments);
     if (!patched)
       kept = patchable_.put(signature, [&] {
         Capture::Result captured = capture(piece);
         return Patchable{Executable(*queue_, label, captured.graph.get()), std::move(captured), {}};
       });
-    kept->arguments = std::move(listing);
+    std::swap(kept->arguments, listing_);
     kept->executable.launch(label, queue_->stream());
     return patched ? Outcome::refreshed : Outcome::built;
   }
@@ -268,6 +267,8 @@ class Refresher final : public GraphCache {
   DeviceQueue* queue_;
   Shelf<Patchable> patchable_;
   Shelf<Executable> updatable_;
+  /// The piece at hand. Its memory is used again.
+  Listing listing_;
   /// How many times in a row each piece has had to run without a graph.
   std::map<std::string, std::uint64_t> refusals_;
   std::map<std::pair<const std::type_info*, std::size_t>, Native> natives_;

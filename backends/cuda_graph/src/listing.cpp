@@ -5,17 +5,18 @@
 
 namespace refrain::detail::cuda {
 
-std::optional<Listing> Listing::of(DeviceQueue& queue, std::span<const Operation> operations) {
-  Listing listing;
-  listing.calls_.reserve(operations.size());
-  listing.arguments_.reserve(128 * operations.size());  // a few Views each
-  const DeviceQueue::Diverted diverted(queue, listing);
+bool Listing::list(DeviceQueue& queue, std::span<const Operation> operations) {
+  calls_.clear();
+  arguments_.clear();
+  signature_.clear();
+  complete_ = true;
+  const DeviceQueue::Diverted diverted(queue, *this);
   for (const Operation& operation : operations) {
-    if (operation.parts) return std::nullopt;
+    if (operation.parts) return false;
     operation.enqueue();
-    if (!listing.complete_) return std::nullopt;
+    if (!complete_) return false;
   }
-  return listing;
+  return true;
 }
 
 void Listing::launch(KernelLaunch launch) {
@@ -26,22 +27,16 @@ void Listing::launch(KernelLaunch launch) {
     arguments_.insert(arguments_.end(), argument, argument + launch.sizes[k]);
   }
   calls_.push_back({launch.kernel, launch.shape, launch.sizes, begin, arguments_.size()});
+  signature_.push_back(reinterpret_cast<std::uintptr_t>(launch.kernel));
 }
 
 void Listing::copy(void* to, const void* from, std::size_t bytes) {
   calls_.push_back({.to = to, .from = from, .bytes = bytes});
-}
-
-Signature Listing::signature() const {
-  Signature kernels;
-  kernels.reserve(calls_.size() + 1);
-  for (const Call& call : calls_) kernels.push_back(reinterpret_cast<std::uintptr_t>(call.kernel));
-  return kernels;
+  signature_.push_back(0);
 }
 
 bool Listing::patch(const Executable& executable, std::span<const cudaGraphNode_t> nodes,
-                    const Listing& previous) const {
-  std::vector<const void*> addresses;
+                    const Listing& previous) {
   for (std::size_t k = 0; k < calls_.size(); ++k) {
     const Call& call = calls_[k];
     if (call.kernel == nullptr) {  // always, as an old address may now be another allocation
@@ -54,11 +49,11 @@ bool Listing::patch(const Executable& executable, std::span<const cudaGraphNode_
         call.shape.shared_bytes == old.shape.shared_bytes &&
         std::memcmp(argument, previous.arguments_.data() + old.begin, call.end - call.begin) == 0)
       continue;
-    addresses.clear();
+    addresses_.clear();
     for (const std::size_t size : call.sizes)
-      addresses.push_back(std::exchange(argument, argument + size));
+      addresses_.push_back(std::exchange(argument, argument + size));
     if (!executable.patch_kernel(nodes[k],
-                                 {{}, call.kernel, call.shape, addresses.data(), call.sizes}))
+                                 {{}, call.kernel, call.shape, addresses_.data(), call.sizes}))
       return false;
   }
   return true;

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <optional>
 #include <span>
 #include <vector>
 
@@ -14,16 +13,17 @@ namespace refrain::detail::cuda {
 /// The kernels and copies that some operations would queue, with their arguments.
 class Listing final : public Diversion {
  public:
-  /// Queues nothing. Gives nothing if the operations are more than a chain of patterns and copies.
-  static std::optional<Listing> of(DeviceQueue& queue, std::span<const Operation> operations);
+  /// Lists the operations in place of what it had, and queues nothing. False if they are more than
+  /// a chain of patterns and copies.
+  bool list(DeviceQueue& queue, std::span<const Operation> operations);
 
   /// The kernels in order, with 0 for a copy.
-  Signature signature() const;
+  Signature& signature() { return signature_; }
 
   /// Gives these arguments to the `nodes` of an executable that has those of `previous`, which has
   /// the same signature. False if CUDA refuses.
   bool patch(const Executable& executable, std::span<const cudaGraphNode_t> nodes,
-             const Listing& previous) const;
+             const Listing& previous);
 
   Stream stream() const override { return nullptr; }
   void launch(KernelLaunch launch) override;
@@ -46,6 +46,9 @@ class Listing final : public Diversion {
 
   std::vector<Call> calls_;
   std::vector<std::byte> arguments_;
+  Signature signature_;
+  /// Room for the addresses of one kernel's arguments.
+  std::vector<const void*> addresses_;
   bool complete_ = true;
 };
 

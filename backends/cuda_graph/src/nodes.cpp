@@ -46,10 +46,18 @@ std::size_t count_nodes(cudaGraph_t graph) {
   return count;
 }
 
+void list_nodes(cudaGraph_t graph, std::size_t likely, Nodes& nodes) {
+  for (std::size_t room = likely + 1;; room = count_nodes(graph) + 1) {
+    std::size_t count = room;
+    nodes.resize(room);
+    check(cudaGraphGetNodes(graph, nodes.data(), &count), "listing a graph's nodes");
+    if (count < room) return nodes.resize(count);
+  }
+}
+
 Nodes nodes_of(cudaGraph_t graph) {
-  std::size_t count = count_nodes(graph);
-  Nodes nodes(count);
-  if (count > 0) check(cudaGraphGetNodes(graph, nodes.data(), &count), "listing a graph's nodes");
+  Nodes nodes;
+  list_nodes(graph, count_nodes(graph), nodes);
   return nodes;
 }
 

@@ -30,6 +30,8 @@ Graph copy_of(const Gpu& gpu, cudaGraph_t graph, std::span<const cudaGraphNode_t
 
 std::size_t count_nodes(cudaGraph_t graph);
 Nodes nodes_of(cudaGraph_t graph);
+/// The same into `nodes`, with one call to CUDA if there are no more than is `likely`.
+void list_nodes(cudaGraph_t graph, std::size_t likely, Nodes& nodes);
 
 /// Whether one is a node that the body of a WHILE or IF node cannot hold, nor a child graph.
 bool unfit_for_node_body(std::span<const cudaGraphNode_t> nodes);

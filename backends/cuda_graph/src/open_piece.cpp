@@ -17,12 +17,13 @@ bool OpenPiece::take(const Operation& operation, bool trusted) {
 }
 
 bool OpenPiece::adopt_nodes() {
-  Nodes all = nodes_of(capture_.graph());
+  Nodes& all = latest_;
+  list_nodes(capture_.graph(), nodes_.size() + 1, all);
   if (!std::equal(nodes_.begin(), nodes_.end(), all.begin()))  // CUDA promises no order
     std::ranges::partition(all, [&](auto node) { return std::ranges::count(nodes_, node) > 0; });
   if (copies_pageable_memory(std::span(all).subspan(nodes_.size()))) return false;
   grew_ = all.size() > nodes_.size();
-  nodes_ = std::move(all);
+  nodes_.swap(all);
   return true;
 }
 

@@ -36,7 +36,8 @@ class OpenPiece {
 
   DeviceQueue& queue_;
   Capture capture_;
-  Nodes nodes_;
+  /// The nodes of what was taken whole, and room to list the graph's.
+  Nodes nodes_, latest_;
   bool grew_ = false;
 };
 

@@ -9,6 +9,8 @@
 #include <typeinfo>
 #include <vector>
 
+#include <refrain/core/closure.hpp>
+
 namespace refrain::detail {
 
 struct Operation;
@@ -24,7 +26,7 @@ struct Operation {
   std::string label = {};
   /// Queues the work, parts included. It owns copies of all that it needs. The steps of a program
   /// have none, as only the whole can be queued.
-  std::function<void()> enqueue = {};
+  Closure enqueue = {};
   /// For a collective call that an exception has passed over: fails it on the other ranks too. It
   /// is called while that exception is handled.
   std::function<void()> abandon = {};

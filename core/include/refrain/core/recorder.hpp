@@ -5,7 +5,6 @@
 #include <memory>
 #include <string>
 #include <string_view>
-#include <tuple>
 #include <utility>
 
 #include <refrain/core/collective.hpp>
@@ -54,9 +53,9 @@ class Recorder {
 
   /// What was collected and not yet submitted.
   Operations& operations() { return operations_; }
-  virtual void add(Operation operation) { operations_.push_back(std::move(operation)); }
+  virtual void add(Operation&& operation) { operations_.push_back(std::move(operation)); }
   /// The same for a user's native function, which may read the caller's variables.
-  virtual void add_native(Operation operation) { add(std::move(operation)); }
+  virtual void add_native(Operation&& operation) { add(std::move(operation)); }
   /// Gives up what was collected. Throws if the body called the device behind the queue's back.
   Operations finish();
 
@@ -117,16 +116,12 @@ void submit(Queue& queue, std::string_view operation, std::string_view label,
             const Enqueue& enqueue, const Arguments&... arguments) {
   const Turn turn(queue, operation, label);
   if (Recorder* recorder = turn.recorder()) {
-    // Held by pointer, as moving a lambda of nvcc's copies each of its Views twice.
-    const auto call = std::make_shared<std::tuple<Enqueue, std::string, Arguments...>>(
-        enqueue, label, arguments...);
-    const auto invoke = [](const Enqueue& function, std::string_view name,
-                           const Arguments&... kept) { function(name, kept...); };
-    recorder->add({.kind = operation,
-                   .label = std::string(label),
-                   .enqueue = [call, invoke] { std::apply(invoke, *call); },
-                   .abandon = operation == "parallel_for" ? nullptr : abandonment(arguments...),
-                   .host_driven = (Distributed<Arguments> || ...)});
+    recorder->add(
+        {.kind = operation,
+         .label = std::string(label),
+         .enqueue = Closure::of<Enqueue, std::string, Arguments...>(enqueue, label, arguments...),
+         .abandon = operation == "parallel_for" ? nullptr : abandonment(arguments...),
+         .host_driven = (Distributed<Arguments> || ...)});
   } else {
     enqueue(label, arguments...);
   }

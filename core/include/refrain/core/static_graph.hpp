@@ -26,7 +26,7 @@ class GraphCache {
   virtual Outcome submit(std::span<const Operation> operations) = 0;
   /// Calls a native function before it returns, so that its work follows the `held` operations. It
   /// either takes those over, or adds one to them, as a branch of `concurrently` would like.
-  virtual void run_native(Operations& held, Operation call, bool in_branch);
+  virtual void run_native(Operations& held, Operation&& call, bool in_branch);
   /// Ends a segment without queuing what was taken over.
   virtual void discard() noexcept {}
   /// Whether a bare call has come between what was taken over and what is still held.
@@ -81,6 +81,8 @@ class StaticGraph {
   std::shared_ptr<detail::Queue> queue_;
   std::unique_ptr<detail::GraphCache> cache_;
   Counters counters_;
+  /// Empty, and kept from call to call for its capacity.
+  detail::Operations room_;
 };
 
 }  // namespace refrain

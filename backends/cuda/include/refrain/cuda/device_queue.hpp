@@ -232,6 +232,8 @@ class DeviceQueue final : public Queue {
   std::vector<Scratch> tracks_;
   std::size_t track_ = 0;
   std::unordered_map<const void*, KnownKernel> kernels_;
+  /// A launch asks about its kernel several times.
+  decltype(kernels_)::value_type* last_known_ = nullptr;
 };
 
 }  // namespace refrain::detail::cuda
