@@ -2,6 +2,7 @@
 // on.
 
 #include <climits>
+#include <future>
 
 #include "graph_support.hpp"
 
@@ -20,7 +21,7 @@ struct NarrowsItsLast {
   REFRAIN_FUNCTION void operator()(Index, Index, int) const {}
 };
 
-enum class Mistake : std::uint8_t { too_much_scratch, scratch_in_a_loop, narrow_index };
+enum class Mistake : std::uint8_t { too_much_scratch, scratch_in_a_loop, narrow_index, narrow_end };
 
 /// Makes its mistake in every third team.
 template <class Team>
@@ -31,6 +32,9 @@ struct Mistaken {
     if (team.index() % 3 != 0) return;
     if (mistake == Mistake::narrow_index) {
       team.for_each(Index{INT_MAX} - 5, Index{INT_MAX} + 5, [](int) {});
+    } else if (mistake == Mistake::narrow_end) {
+      team.for_each(Index{1} << 32, 10, [&](Index) { team.template scratch<char>(1); });  // empty
+      team.for_each(Index{-1}, std::size_t{3}, [](Index) {});
     } else if (mistake == Mistake::scratch_in_a_loop) {
       team.single([&] { team.template scratch<char>(1)(0) = 1; });
     } else {
@@ -82,7 +86,8 @@ TEST_CASE_TEMPLATE("a team's mistake is an error, and the space goes on", Space,
   const std::pair<Mistake, std::string> mistakes[] = {
       {Mistake::too_much_scratch, "asked for 320000 bytes in all, but 256 were reserved"},
       {Mistake::scratch_in_a_loop, "asked for inside for_each, reduce or single"},
-      {Mistake::narrow_index, "32-bit integer that cannot hold 2147483651"}};
+      {Mistake::narrow_index, "32-bit integer that cannot hold 2147483651"},
+      {Mistake::narrow_end, "cannot hold its beginning, -1"}};
   for (const auto& entry : mistakes)
     for (const rf::Teams size : {rf::Teams(4, 8), rf::Teams(100, 64), rf::Teams(2000, 32)}) {
       const Mistaken<typename Space::Team> body{entry.first};
@@ -107,4 +112,24 @@ TEST_CASE_TEMPLATE("a team's mistake is an error, and the space goes on", Space,
   rf::run(space, passes,
           rf::repeat_while(test::Below{5}, rf::update_step("count", test::Increment{})));
   CHECK(passes.get() == 5);
+}
+
+TEST_CASE_TEMPLATE("a thread's mistake reaches it, and any whose work it spoils", Space,
+                   ALL_SPACES) {
+  const Space space(typename Space::Options{});
+  const test::Pair<Space> p(space);
+  const auto fails = [](const std::function<void()>& work) {
+    try {
+      work();
+      return false;
+    } catch (const rf::Error&) {
+      return true;
+    }
+  };
+  const Mistaken<typename Space::Team> body{Mistake::scratch_in_a_loop};
+  const bool at_once = fails([&] { rf::parallel_for(space, "mistaken", rf::Teams(1, 8), body); });
+  const auto other = [&] { CHECK(fails([&] { p.add(1), CHECK(p.value() == 1); }) != at_once); };
+  std::async(std::launch::async, other).get();
+  CHECK(fails([&] { space.fence(); }) != at_once);
+  CHECK(!fails([&] { space.fence(); }));
 }

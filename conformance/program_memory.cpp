@@ -11,6 +11,17 @@ struct AddState {
   REFRAIN_FUNCTION void operator()(Index i, const int&) const { (*this)(i); }
 };
 
+/// Ends a loop in its third pass, from a body.
+template <class Memory>
+struct EndLoop {
+  rf::Scalar<int, Memory> state;
+  REFRAIN_FUNCTION void operator()(Index i, const int& passes) const {
+    if (i == 0 && passes == 3) state() = 50;
+  }
+  REFRAIN_FUNCTION void operator()(Index i, const int& passes, int&) const { (*this)(i, passes); }
+  REFRAIN_FUNCTION void operator()(int&, int) const {}
+};
+
 /// Logs each pass from an update, and takes the loop's condition and length from memory.
 template <class Memory>
 struct Meddling {
@@ -67,6 +78,21 @@ TEST_CASE_TEMPLATE("a step that looks at the State's Scalar finds the running St
         })) == 6);
   CHECK(sum_after(recorded([&] { add_by_kernel(), add.state.set(50); })) == 1);
   CHECK(add.state.get() == 50);
+}
+
+TEST_CASE_TEMPLATE("a body may set the State through its Scalar", Space, ALL_SPACES) {
+  const Space space = test::each_variant<Space>();
+  const EndLoop<typename Space::Memory> end{{space, "state"}};
+  const auto last_state = [&](const auto& step) {
+    end.state.set(0);
+    rf::run(space, end.state,
+            rf::repeat_while(test::Below{9}, rf::update_step("next", test::Increment{}), step));
+    return end.state.get();
+  };
+  const auto plain = rf::for_step("end", 5000, end);
+  CHECK(last_state(plain) == 50);
+  CHECK(last_state(rf::sequence(rf::record(space, "idle", [] {}), plain)) == 50);
+  CHECK(last_state(rf::reduce_step("end", 5000, rf::Sum<int>{}, end, end)) == 50);
 }
 
 TEST_CASE_TEMPLATE("an update that writes memory does so once, or is an error", Space, ALL_SPACES) {

@@ -46,21 +46,25 @@ TEST_CASE_TEMPLATE("threads that each make a default space get their own results
   for (std::future<int>& other : others) CHECK(other.get() == 0);
 }
 
-TEST_CASE_TEMPLATE("a slow recording does not take the work of a thread with its own space", Space,
-                   ALL_SPACES) {
-  const Pair<Space> mine{Space{}}, theirs{Space{}};
-  std::future<void> other;
+TEST_CASE_TEMPLATE("a slow recording does not take the work of another thread", Space, ALL_SPACES) {
+  const Pair<Space> mine{Space{}}, theirs{Space{}}, shared{Space{}};
+  const test::Axpy<Space> add{1, theirs.x, theirs.y};
+  const test::Axpy<Space> add_apart{1, shared.x, shared.y};
+  std::future<void> with_its_own, with_a_share;
   const rf::Recording step = rf::record(mine.space, "step", [&] {
-    other = std::async(std::launch::async, [&] {
-      rf::parallel_for(Space{}, "axpy", 3, test::Axpy<Space>{1, theirs.x, theirs.y});
-    });
+    with_its_own =
+        std::async(std::launch::async, [&] { rf::parallel_for(Space{}, "add", 3, add); });
+    with_a_share =
+        std::async(std::launch::async, [&] { rf::parallel_for(mine.space, "add", 3, add_apart); });
     std::this_thread::sleep_for(std::chrono::milliseconds(250));
     mine.add(1);
   });
-  other.get();
+  with_its_own.get();
+  with_a_share.get();
   for (int k = 0; k < 5; ++k) step.launch();
   CHECK(mine.value() == 5);
   CHECK(theirs.value() == 1);
+  CHECK(shared.value() == 1);
 }
 
 TEST_CASE_TEMPLATE("a thread that a body hands the space to is recorded, in order", Space,

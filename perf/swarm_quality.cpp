@@ -33,7 +33,7 @@ struct PagmoProblem {
   pagmo::vector_double lower, upper;
 
   pagmo::vector_double fitness(const pagmo::vector_double& x) const {
-    return {function(OpenMP::Team(0, {}), {x.data(), static_cast<int>(x.size())})};
+    return {function(detail::SoloTeam<OpenMP::Memory>(0), {x.data(), static_cast<int>(x.size())})};
   }
   std::pair<pagmo::vector_double, pagmo::vector_double> get_bounds() const {
     return {lower, upper};

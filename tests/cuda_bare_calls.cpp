@@ -217,7 +217,36 @@ TEST_CASE_TEMPLATE("native work on another stream is in order, or an error", Spa
   CHECK(p.value() == 62);
   rf::record(p.space, "idle", doubling_on(third, 0)).launch();
   CHECK(p.value() == 63);
+
+  rf::StaticGraph trusting(p.space);
+  trusting(doubling_on(p.space.stream()));
+  CHECK_ERROR(trusting(doubling_on(third)), complaint);
   CHECK(cudaStreamDestroy(third) == cudaSuccess);
+}
+
+TEST_CASE_TEMPLATE("one native function may fork a stream, and another join it", Space,
+                   CUDA_SPACES) {
+  const Pair<Space> p{Space{}};
+  cudaStream_t side = nullptr;
+  cudaEvent_t event = nullptr;
+  REQUIRE(cudaStreamCreateWithFlags(&side, cudaStreamNonBlocking) == cudaSuccess);
+  REQUIRE(cudaEventCreateWithFlags(&event, cudaEventDisableTiming) == cudaSuccess);
+  const auto follow = [event](cudaStream_t later, cudaStream_t earlier) {
+    cudaEventRecord(event, earlier);
+    cudaStreamWaitEvent(later, event);
+  };
+  const rf::Recording step = rf::record(p.space, "step", [&] {
+    p.add(1);
+    rf::native(p.space, "fork", [=](const Space& space) {
+      follow(side, space.stream());
+      double_three<<<1, 3, 0, side>>>(p.y.data());
+    });
+    rf::native(p.space, "join", [=](const Space& space) { follow(space.stream(), side); });
+  });
+  for (int k = 0; k < 5; ++k) step.launch();
+  CHECK(p.value() == 62);
+  CHECK(cudaEventDestroy(event) == cudaSuccess);
+  CHECK(cudaStreamDestroy(side) == cudaSuccess);
 }
 
 TEST_CASE_TEMPLATE("a spoilt capture loses none of the work before it", Space, rf::CudaGraph) {

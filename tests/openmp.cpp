@@ -128,6 +128,21 @@ TEST_CASE_TEMPLATE("an update and a condition are called once, whatever they cap
   CHECK(history == std::vector{1, 2, 3});
 }
 
+TEST_CASE_TEMPLATE("beside a recording, all of a program sees the State through its Scalar", Space,
+                   rf::OpenMP) {
+  const Space space;
+  const test::Scalar<Space, int> state(space, "state");
+  int by_update = 0, by_body = 0;
+  rf::run(space, state,
+          rf::repeat_while([&](int) { return state() < 3; }, rf::record(space, "idle", [] {}),
+                           rf::update_step("next", [](int& passes) { ++passes; }),
+                           rf::update_step("log", [&](int&) { by_update += state(); }),
+                           rf::for_step("log", rf::up_to(9, [&](int) { return Index{state()}; }),
+                                        [&](Index, int) { by_body += state(); })));
+  CHECK(by_update == 6);
+  CHECK(by_body == 14);
+}
+
 TEST_CASE_TEMPLATE("the child of a fork gets its parent's bits", Space, rf::OpenMP) {
   const Space space({.threads = 4});
   const double expected = rounding_witness(space);

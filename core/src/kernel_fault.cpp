@@ -19,11 +19,24 @@ void fail(const KernelFault& fault, std::string_view label) {
       fail("scratch", label,
            "it was asked for inside for_each, reduce or single, but the whole team must ask; move "
            "the call before the loop");
+    case KernelFault::Kind::narrow_end:
+      fail("for_each or reduce", label,
+           "the type of the loop's end cannot hold its beginning, " + got +
+               "; give the end as an rf::Index");
     default:
       fail("body", label,
            "its index is a " + std::to_string(8 * fault.limit) + "-bit integer that cannot hold " +
                got + "; take an rf::Index");
   }
+}
+
+std::exception_ptr error_of(const KernelFault& fault) {
+  try {
+    if (fault.kind != KernelFault::Kind::none) fail(fault);
+  } catch (const Error&) {
+    return std::current_exception();
+  }
+  return nullptr;
 }
 
 }  // namespace refrain::detail

@@ -3,7 +3,10 @@
 #include <atomic>
 #include <condition_variable>
 #include <cstdint>
+#include <exception>
+#include <map>
 #include <mutex>
+#include <vector>
 
 #include <refrain/core/per_process.hpp>
 #include <refrain/core/recorder.hpp>
@@ -16,6 +19,8 @@ struct QueueAccess {
 
   void lock();
   void unlock();
+  /// Adds this thread to `users`.
+  void note_user();
   void note_progress() { progress.store(progress + 1, std::memory_order_relaxed); }
   /// Adds to one of the counts. Where calls take turns, that needs no atomic operation.
   void add(std::atomic<int>& count, int change) const {
@@ -50,6 +55,9 @@ struct QueueAccess {
   /// Tells of a change to those two.
   std::condition_variable_any changed;
   int waiters = 0;
+  /// The threads that have queued work since the last wait, and what each has yet to be told.
+  std::vector<std::uint64_t> users;
+  std::map<std::uint64_t, std::exception_ptr> unseen_faults;
 };
 
 /// Waits, with the lock held once, until no other thread's recorder is in the way. Gives the

@@ -18,7 +18,7 @@ Recorder::Recorder(Queue& queue, std::string_view label, Mode mode)
       label_(label),
       mode_(mode),
       made_in_kernel_(running_kernel != Kernel::none),
-      thread_(&innermost_recorder),
+      thread_(pthread_self()),
       outer_(innermost_recorder) {
   QueueAccess& access = queue.access();
   if (mode == Mode::native) {
@@ -58,7 +58,13 @@ Recorder::~Recorder() {
 
 const Recorder* Recorder::current() { return innermost_recorder; }
 
-bool Recorder::on_this_thread() const { return thread_ == &innermost_recorder; }
+bool Recorder::on_this_thread() const { return pthread_equal(thread_, pthread_self()) != 0; }
+
+clockid_t Recorder::thread_clock() const {
+  clockid_t clock = CLOCK_MONOTONIC;
+  pthread_getcpuclockid(thread_, &clock);
+  return clock;
+}
 
 void Recorder::bypass(std::string_view operation) {
   interrupt(operation, {}, "lets work run at once and unrecorded; use it inside native");

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <chrono>
+#include <ctime>
 #include <map>
 #include <string>
 
@@ -15,19 +16,37 @@ struct DefaultQueues {
   std::map<std::string, std::shared_ptr<Queue>, std::less<>> by_name;
 };
 REFRAIN_DETAIL_PER_PROCESS thread_local bool made_own_space = false;
+REFRAIN_DETAIL_PER_PROCESS thread_local std::uint64_t thread_number = 0;
+REFRAIN_DETAIL_PER_PROCESS std::atomic<std::uint64_t> threads_numbered = 0;
 
 namespace {
 
 using namespace std::chrono_literals;
 
-/// For how long another thread must stand still: for this one to join its recording, for this one
-/// to give up on that recording, and to give up on a `native`, which may be loading a library.
-constexpr auto time_to_join = 100ms, time_to_give_up = 2000ms, time_for_native = 10'000ms;
+/// For how long another thread must stand still before it is taken to be waiting for this one:
+/// asleep, or else busy, as when it loads a library.
+constexpr auto patience = 2000ms, patience_if_busy = 10'000ms;
+/// The same before this one joins its recording. A stranger's work would go wrong there, so this is
+/// far longer than a crowded machine keeps a thread from its core.
+constexpr auto time_to_join = 1000ms;
+constexpr auto tick = 100ms;
+
+/// Unlike a `std::thread::id`, it is never used again.
+std::uint64_t this_thread() {
+  if (thread_number == 0) thread_number = ++threads_numbered;
+  return thread_number;
+}
+
+std::chrono::nanoseconds time_on(clockid_t clock) {
+  timespec time{};
+  clock_gettime(clock, &time);
+  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+}
 
 /// Takes the lock, unless a `native` function that holds it seems to be waiting for this thread.
 void lock_for(QueueAccess& access, std::string_view operation, std::string_view label) {
   if (!access.mutex.try_lock())
-    for (std::uint64_t seen = access.progress; !access.mutex.try_lock_for(time_for_native);
+    for (std::uint64_t seen = access.progress; !access.mutex.try_lock_for(patience_if_busy);
          seen = access.progress)
       if (access.natives > 0 && access.progress == seen)
         fail(operation, label,
@@ -44,32 +63,35 @@ Recorder* make_way(QueueAccess& access, std::string_view operation, std::string_
     return recorder != nullptr && !recorder->on_this_thread() ? recorder : nullptr;
   };
   may_join = may_join && !(access.is_default && made_own_space);
-  for (auto still = 0ms;;) {
+  for (auto still = 0ms, asleep = 0ms;;) {
     Recorder* const recording = foreign(access.recording);
     Recorder* const holder = foreign(access.holder);
     if (recording != nullptr) {
-      if (may_join && recording->admit_helper(still >= time_to_join)) return recording;
-      if (still >= time_to_give_up)
+      if (may_join && recording->admit_helper(asleep >= time_to_join)) return recording;
+      if (asleep >= patience || still >= patience_if_busy)
         fail(operation, label,
              "another thread is recording " + in_quotes(recording->label()) +
                  " on this queue, and seems to be waiting for this one; to be recorded, work must "
-                 "come from a thread that is handed the space and makes none itself, and to run "
-                 "apart, from a space made with options");
+                 "come while the body sleeps, from a thread that is handed the space and makes "
+                 "none itself, and to run apart, from a space made with options");
     } else if (holder == nullptr) {
       return nullptr;
     } else if (holder->flush_for_another_thread()) {
       return nullptr;
-    } else if (still >= time_for_native) {
+    } else if (still >= patience_if_busy) {
       fail(operation, label,
            "another thread's StaticGraph " + in_quotes(holder->label()) +
                " is capturing native work from this queue, and seems to be waiting for this "
                "thread; call fence before that wait");
     }
     const std::uint64_t seen = access.progress;
+    const clockid_t clock = (recording != nullptr ? recording : holder)->thread_clock();
+    const auto used = time_on(clock);
     ++access.waiters;
-    const bool woken = access.changed.wait_for(access, time_to_join) == std::cv_status::no_timeout;
+    const bool woken = access.changed.wait_for(access, tick) == std::cv_status::no_timeout;
     --access.waiters;
-    still = woken || access.progress != seen ? 0ms : still + time_to_join;
+    still = woken || access.progress != seen ? 0ms : still + tick;
+    asleep = still == 0ms || time_on(clock) - used > tick / 4 ? 0ms : asleep + tick;
   }
 }
 
@@ -83,10 +105,28 @@ void QueueAccess::unlock() {
   mutex.unlock();
 }
 
+void QueueAccess::note_user() {
+  if (std::ranges::count(users, this_thread()) == 0) users.push_back(this_thread());
+}
+
+void Queue::end_wait(const std::exception_ptr& fault) {
+  const std::lock_guard lock(*access_);
+  auto& unseen = access_->unseen_faults;
+  if (fault) {
+    unseen.try_emplace(this_thread(), fault);
+    for (const std::uint64_t user : access_->users) unseen.try_emplace(user, fault);
+  }
+  access_->users.clear();
+  if (const auto own = unseen.extract(this_thread())) std::rethrow_exception(own.mapped());
+}
+
 Queue::Queue(Sharing sharing) : access_(std::make_unique<QueueAccess>(sharing)) {}
 Queue::~Queue() = default;
 
-void Turn::Unlock::operator()(QueueAccess* access) const noexcept { access->unlock(); }
+void Turn::Unlock::operator()(QueueAccess* access) const noexcept {
+  if (queued) access->note_user();
+  access->unlock();
+}
 
 Recorder* Turn::take(Queue& queue, std::string_view operation, std::string_view label,
                      std::string_view why_not_another_queue) {
@@ -116,6 +156,7 @@ Recorder* Turn::take(Queue& queue, std::string_view operation, std::string_view 
 Turn::Turn(Queue& queue, std::string_view operation, std::string_view label) {
   Recorder* recorder = take(queue, operation, label, "uses another queue; give it the same space");
   if (recorder != nullptr && recorder->collects()) recorder_ = recorder;
+  lock_.get_deleter().queued = recorder_ == nullptr || recorder_->defers();
 }
 
 Turn::Turn(Queue& queue, std::string_view operation, std::string_view label, std::string_view why) {

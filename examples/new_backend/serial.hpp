@@ -34,7 +34,7 @@ class SerialQueue final : public rf::detail::Queue {
     for (rf::Index i = 0; i < count; ++i)
       copy(static_cast<std::byte*>(to) + i * bytes, value, bytes);
   }
-  void wait() override {}
+  void wait() override { end_wait(nullptr); }
   void* result_slot() override { return slot_.data(); }
 
  private:

@@ -84,9 +84,13 @@ void DeferringQueue::fill(void* to, const void* value, std::size_t value_bytes, 
 }
 
 void DeferringQueue::wait() {
-  const auto lock = lock_everything();
-  catch_up();
-  if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+  std::exception_ptr failure;
+  {
+    const auto lock = lock_everything();
+    catch_up();
+    failure = std::exchange(failure_, nullptr);
+  }
+  end_wait(failure);
 }
 
 void DeferringQueue::launch(std::unique_ptr<Job> job) {

@@ -246,10 +246,11 @@ void DeviceQueue::wait() {
   const DeviceScope scope(gpu_);
   check(cudaStreamSynchronize(stream_), "waiting for the GPU");
   dispose_of_retired(0);
-  if (fault()->kind != KernelFault::Kind::none) throw_fault();
+  end_wait(error_of(take_fault()));
 }
 
-void DeviceQueue::throw_fault() {
+KernelFault DeviceQueue::take_fault() {
+  if (fault()->kind == KernelFault::Kind::none) return {};
   const KernelFault found = std::exchange(*fault(), {});
   constexpr std::uint64_t zero = 0;
   for (const Scratch& scratch : tracks_) {
@@ -257,7 +258,7 @@ void DeviceQueue::throw_fault() {
     fill(scratch.finished, &zero, sizeof *scratch.finished, 1);
     fill(scratch.guard, &zero, sizeof *scratch.guard, 1);
   }
-  fail(found);
+  return found;
 }
 
 void DeviceQueue::refuse_while_capturing() const {

@@ -50,9 +50,8 @@ Capture::~Capture() {
 }
 
 std::optional<Capture::Result> Capture::of(DeviceQueue& queue, std::string_view label,
-                                           FunctionRef<void()> enqueue, bool trusted) {
+                                           FunctionRef<void()> enqueue) {
   Capture capture(queue, label, From::any_stream);
-  capture.trust_natives(trusted);
   try {
     enqueue();
     return capture.finish();
@@ -89,9 +88,13 @@ std::span<const cudaGraphNode_t> Capture::frontier() const {
   return {nodes, count};
 }
 
-Nodes Capture::pause() {
+Nodes Capture::last_nodes() const {
   const std::span<const cudaGraphNode_t> nodes = frontier();
-  Nodes last(nodes.begin(), nodes.end());
+  return {nodes.begin(), nodes.end()};
+}
+
+Nodes Capture::pause() {
+  Nodes last = last_nodes();
   check(end_capture(), "capturing the graph", label_);
   return last;
 }
@@ -221,8 +224,12 @@ void Capture::call_native(const NativeCall& call) {
 // A function that gives the graph nothing may have nothing to do. A second call tells.
 void Capture::call_and_vet(const NativeCall& call) {
   if (trusted_ || call.knows_stream) return call_native(call);
-  const std::size_t before = count_nodes(graph_);
-  const auto gave_nothing = [&] { return !spoilt() && count_nodes(graph_) == before; };
+  const std::size_t nodes = count_nodes(graph_);
+  const Nodes last = last_nodes();
+  // To wait for an event moves the frontier, though it adds no node.
+  const auto gave_nothing = [&] {
+    return !spoilt() && count_nodes(graph_) == nodes && last_nodes() == last;
+  };
   call_native(call);
   if (!gave_nothing()) return;
   const auto calls_cuda = [&] {

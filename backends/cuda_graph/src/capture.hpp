@@ -48,7 +48,7 @@ class Capture final : public Diversion {
   Capture(DeviceQueue& queue, std::string_view label, From from);
   /// Gives nothing if the capture was spoilt, and it is not known by whom.
   static std::optional<Result> of(DeviceQueue& queue, std::string_view label,
-                                  FunctionRef<void()> enqueue, bool trusted = false);
+                                  FunctionRef<void()> enqueue);
   /// The capture of a queue that is `capturing` a program.
   static Capture& current(const DeviceQueue& queue) {
     return static_cast<Capture&>(*queue.diversion());
@@ -89,6 +89,8 @@ class Capture final : public Diversion {
   void resume(const Nodes& after);
   /// The nodes that the next one will follow.
   std::span<const cudaGraphNode_t> frontier() const;
+  /// A copy of those.
+  Nodes last_nodes() const;
   /// Ends the capture for now, and gives its frontier.
   Nodes pause();
   cudaError_t end_capture() noexcept;

@@ -126,7 +126,12 @@ class Refresher final : public GraphCache {
   void feed(const Operation& operation, Native* known = nullptr) {
     if (!open_) open_.emplace(*queue_, label);
     if (known != nullptr) last_native_ = known;
-    if (open_->take(operation, known == nullptr || known->captured)) {
+    const bool trusted = known == nullptr || known->captured;
+    bool taken = open_->take(operation, trusted);
+    // One that has used the right stream before may have been given another.
+    if (taken && known != nullptr && trusted && !open_->grew())
+      taken = open_->take(operation, false);
+    if (taken) {
       if (known != nullptr) *known = {.captured = known->captured || open_->grew()};
       return;
     }
@@ -161,7 +166,7 @@ class Refresher final : public GraphCache {
   bool hold_as_child(Operations& held, Operation& call, Native& known) {
     std::optional<Capture::Result> captured;
     try {
-      captured = Capture::of(*queue_, label, call.enqueue, known.captured);
+      captured = Capture::of(*queue_, label, call.enqueue);
     } catch (const Refusal&) {
       return false;
     }

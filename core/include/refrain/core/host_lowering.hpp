@@ -1,54 +1,70 @@
 #pragma once
 
+#include <utility>
+
 #include <refrain/core/captures.hpp>
 #include <refrain/core/patterns.hpp>
 #include <refrain/core/step_types.hpp>
 
 namespace refrain::detail {
 
-/// Does each step with a plain pattern, keeping the State on the host. A step that may look at the
-/// State's Scalar finds it up to date.
+/// Does each step with a plain pattern, and the control flow on the host. It works on the State
+/// where that lives if the host can. Otherwise it has a copy, which it sends there and back around
+/// each step that may use the State's Scalar.
 template <class Space, class State>
 struct HostRunner {
+  static constexpr bool in_place = Space::Memory::host_accessible;
+
   const Space& space;
   /// Where the Scalar keeps it, or null without one.
   State* home;
-  State state = read_back(space.queue(), home);
+  State copy = read_back(space.queue(), home);
 
+  State& state() { return in_place && home != nullptr ? *home : copy; }
   void write_back() const {
-    if (home != nullptr) space.queue().fill(home, &state, sizeof(State), 1);
+    if (!in_place && home != nullptr) space.queue().fill(home, &copy, sizeof(State), 1);
   }
 
   template <class Condition>
-  bool holds(const Condition& condition) const {
-    return condition(state);
+  bool holds(const Condition& condition) {
+    return condition(std::as_const(state()));
   }
   template <class P, class Body>
-  void operator()(const ForStep<P, Body>& step) const {
-    if (may_hold(step.body, home)) write_back();
-    space.launch_for(step.label.text(), domain_for(step, state), step.body, state);
+  void operator()(const ForStep<P, Body>& step) {
+    const bool lent = lend_if(may_hold(step.body, home));
+    space.launch_for(step.label.text(), domain_for(step, state()), step.body, state());
+    if (lent) take_back();
   }
   template <class P, class R, class Body, class Update>
-  typename R::value_type total_of(const ReduceStep<P, R, Body, Update>& step) const {
-    if (may_hold(step.body, home)) write_back();
-    return reduce_to_host(space, step.label.text(), domain_for(step, state), step.reducer,
-                          step.body, state);
+  typename R::value_type total_of(const ReduceStep<P, R, Body, Update>& step) {
+    const bool lent = lend_if(may_hold(step.body, home));
+    const auto total = reduce_to_host(space, step.label.text(), domain_for(step, state()),
+                                      step.reducer, step.body, state());
+    if (lent) take_back();
+    return total;
   }
   template <class P, class R, class Body, class Update>
   void operator()(const ReduceStep<P, R, Body, Update>& step) {
     const auto total = total_of(step);
-    step.update(state, total);
+    step.update(state(), total);
   }
   template <class Update>
   void operator()(const UpdateStep<Update>& step) {
-    step.update(state);
+    step.update(state());
   }
   void operator()(const RecordingStep& step) {
     const Recorded& recorded = step.recording.detail_recorded();
-    if (recorded.may_know_state()) write_back();
+    const bool lent = lend_if(recorded.may_know_state());
     recorded.launch();
-    if (recorded.may_know_state()) state = read_back(space.queue(), home);
+    if (lent) take_back();
   }
+
+ private:
+  bool lend_if(bool wanted) const {
+    if (wanted) write_back();
+    return wanted && home != nullptr;
+  }
+  void take_back() { copy = read_back(space.queue(), home); }
 };
 
 /// The default lowering, which works on any space and defines what the others must compute.

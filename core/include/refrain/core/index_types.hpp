@@ -54,17 +54,19 @@ REFRAIN_FUNCTION constexpr bool is_negative([[maybe_unused]] T value) {
     return false;
 }
 
+template <class To, class From>
+REFRAIN_FUNCTION constexpr bool fits_in(From value) {
+  const auto passed = static_cast<To>(value);
+  return static_cast<From>(passed) == value && is_negative(passed) == is_negative(value);
+}
+
 /// What goes wrong if the indices [begin, end) are passed as a `Parameter`.
 template <class Parameter, class I>
 REFRAIN_FUNCTION KernelFault narrowing([[maybe_unused]] I begin, [[maybe_unused]] I end) {
   if constexpr (!std::is_same_v<Parameter, I>) {
-    const auto fits = [](I index) {
-      const auto passed = static_cast<Parameter>(index);
-      return static_cast<I>(passed) == index && is_negative(passed) == is_negative(index);
-    };
-    if (begin < end && !(fits(begin) && fits(static_cast<I>(end - 1))))
-      return {KernelFault::Kind::narrow_index, static_cast<Index>(fits(begin) ? end - 1 : begin),
-              sizeof(Parameter)};
+    if (begin < end && !(fits_in<Parameter>(begin) && fits_in<Parameter>(static_cast<I>(end - 1))))
+      return {KernelFault::Kind::narrow_index,
+              static_cast<Index>(fits_in<Parameter>(begin) ? end - 1 : begin), sizeof(Parameter)};
   }
   return {};
 }

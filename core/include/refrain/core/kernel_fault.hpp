@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <exception>
 #include <string_view>
 
 #include <refrain/core/portability.hpp>
@@ -21,6 +22,8 @@ struct KernelFault {
     nested_scratch,
     /// The index `got` does not fit a body's parameter of `limit` bytes.
     narrow_index,
+    /// A team's loop begins at `got`, which the type of its end cannot hold.
+    narrow_end,
   };
 
   Kind kind = Kind::none;
@@ -28,6 +31,8 @@ struct KernelFault {
 };
 
 [[noreturn]] void fail(const KernelFault& fault, std::string_view label = {});
+/// What `fail` would throw, or null if there is no fault.
+std::exception_ptr error_of(const KernelFault& fault);
 
 /// Where a device's kernel leaves a fault.
 struct Alarm {

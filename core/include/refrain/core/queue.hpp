@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <exception>
 #include <memory>
 #include <string_view>
 
@@ -98,6 +99,11 @@ class Queue : public std::enable_shared_from_this<Queue> {
   virtual void close_range() const noexcept {}
 
   QueueAccess& access() const { return *access_; }
+
+ protected:
+  /// Ends a `wait` that has found this fault, or null. A fault spoils all the work around it, so
+  /// each thread that had some in the queue gets it from its next wait.
+  void end_wait(const std::exception_ptr& fault);
 
  private:
   std::unique_ptr<QueueAccess> access_;

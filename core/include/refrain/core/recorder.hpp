@@ -1,7 +1,10 @@
 #pragma once
 
+#include <pthread.h>
+
 #include <cstddef>
 #include <cstdint>
+#include <ctime>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -49,6 +52,8 @@ class Recorder {
   bool defers() const { return mode_ == Mode::deferring || mode_ == Mode::bypassed; }
   bool collects() const { return mode_ != Mode::native && mode_ != Mode::bypassed; }
   bool on_this_thread() const;
+  /// It counts the time for which the thread that made it has run.
+  clockid_t thread_clock() const;
   bool made_in_kernel() const { return made_in_kernel_; }
 
   /// What was collected and not yet submitted.
@@ -102,8 +107,7 @@ class Recorder {
   std::string_view label_;
   Mode mode_;
   bool made_in_kernel_, has_helpers_ = false;
-  /// The address of a variable of the thread that made it.
-  const void* thread_;
+  pthread_t thread_;
   Recorder* outer_;
   Recorder* outer_recording_ = nullptr;
   Operations operations_;

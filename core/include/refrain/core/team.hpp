@@ -100,8 +100,8 @@ class BasicTeam {
   REFRAIN_FUNCTION int size() const { return lanes_.size(); }
 
   /// Shares out `body(k)` for k in [begin, end). No barrier follows.
-  template <std::integral I, class Body>
-  REFRAIN_FUNCTION void for_each(std::type_identity_t<I> begin, I end, const Body& body) const {
+  template <std::integral I, class Body, std::convertible_to<I> Begin>
+  REFRAIN_FUNCTION void for_each(Begin begin, I end, const Body& body) const {
     using Parameter = IndexParameter<Body, TypeList<>, I, TypeList<>>;
     const LaneIndices<I> own = indices<Parameter, I>(begin, end);
     const Nested nested(*this);
@@ -119,14 +119,14 @@ class BasicTeam {
   /// Shares out `body(k)` for k in [0, count).
   template <std::integral I, class Body>
   REFRAIN_FUNCTION void for_each(I count, const Body& body) const {
-    for_each<I>(0, count, body);
+    for_each<I>(I{0}, count, body);
   }
 
   /// Shares out `body(k, partial)` for k in [begin, end), and gives every lane the same total.
   REFRAIN_DETAIL_EITHER_SIDE
-  template <std::integral I, Reducer R, class Body>
-  REFRAIN_FUNCTION typename R::value_type reduce(std::type_identity_t<I> begin, I end,
-                                                 const R& reducer, const Body& body) const {
+  template <std::integral I, Reducer R, class Body, std::convertible_to<I> Begin>
+  REFRAIN_FUNCTION typename R::value_type reduce(Begin begin, I end, const R& reducer,
+                                                 const Body& body) const {
     static_assert(!TakesCopy<Body, 1>, "a team's reduce body takes its total by reference");
     using Parameter = IndexParameter<Body, TypeList<>, I, TypeList<typename R::value_type&>>;
     typename R::value_type partial = reducer.identity();
@@ -149,7 +149,7 @@ class BasicTeam {
   template <std::integral I, Reducer R, class Body>
   REFRAIN_FUNCTION typename R::value_type reduce(I count, const R& reducer,
                                                  const Body& body) const {
-    return reduce<I>(0, count, reducer, body);
+    return reduce<I>(I{0}, count, reducer, body);
   }
 
   /// Runs `body()` once, on lane 0 unless it is nested. No barrier follows.
@@ -237,9 +237,17 @@ class BasicTeam {
 
   REFRAIN_FUNCTION bool together() const { return context_->depth == 0; }
 
-  /// A loop whose body cannot hold its indices is left out.
-  template <class Parameter, class I>
-  REFRAIN_FUNCTION LaneIndices<I> indices(I begin, I end) const {
+  /// A loop whose body or end cannot hold its indices is left out.
+  template <class Parameter, class I, class Begin>
+  REFRAIN_FUNCTION LaneIndices<I> indices(Begin given, I end) const {
+    I begin = static_cast<I>(given);
+    if constexpr (std::integral<Begin> && !std::same_as<Begin, I>) {
+      if (!fits_in<I>(given)) {
+        if (is_negative(given))
+          context_->alarm.raise({KernelFault::Kind::narrow_end, static_cast<Index>(given)});
+        begin = end;
+      }
+    }
     LaneIndices<I> own(begin, end, detail_sharers(*this));
     if (const KernelFault fault = narrowing<Parameter>(begin, end);
         fault.kind != KernelFault::Kind::none) {

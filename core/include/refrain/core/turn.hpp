@@ -15,7 +15,7 @@ class Recorder;
 /// This thread's use of a queue for one call.
 ///
 /// Work that another thread's StaticGraph holds back is queued first, and another thread's
-/// recording is waited for. If that recording's body stands still, it may be waiting for this
+/// recording is waited for. If that recording's body goes to sleep, it may be waiting for this
 /// thread. A thread that was handed the space then joins the recording. One that made its own
 /// `Space{}` could be a helper or a stranger, and gets an error.
 class Turn {
@@ -36,6 +36,8 @@ class Turn {
 
  private:
   struct Unlock {
+    /// Whether the call may have left work in the queue.
+    bool queued;
     void operator()(QueueAccess* access) const noexcept;
   };
 

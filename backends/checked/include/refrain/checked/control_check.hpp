@@ -54,7 +54,7 @@ class TryingRunner {
     if constexpr (is_up_to<P>) try_out(step.label.text(), step.domain.length);
     const auto total = host_.total_of(step);
     try_out(step.label.text(), step.update, total);
-    step.update(host_.state, total);
+    step.update(host_.state(), total);
   }
   template <class Update>
   void operator()(const UpdateStep<Update>& step) {
@@ -69,8 +69,8 @@ class TryingRunner {
     if constexpr (!std::is_empty_v<Function>) {
       if (std::ranges::count(tried_, &function) > 0) return;
       tried_.push_back(&function);
-      host_.space.launch_for(label, Extent{1},
-                             TryOut<Function, State, Total...>{function, {host_.state, total...}});
+      host_.space.launch_for(
+          label, Extent{1}, TryOut<Function, State, Total...>{function, {host_.state(), total...}});
       host_.space.queue().wait();
     }
   }

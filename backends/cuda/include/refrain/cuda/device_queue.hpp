@@ -206,8 +206,8 @@ class DeviceQueue final : public Queue {
 
   bool is_reachable(const void* address) const;
   KernelFault* fault() const;
-  /// Throws what a kernel has left, after clearing what its threads may have left half done.
-  void throw_fault();
+  /// Gives what a kernel has left, after clearing what its threads may have left half done.
+  KernelFault take_fault();
   void dispose_of_retired(std::size_t most_kept) noexcept;
   void* allocate_for_queue(std::size_t bytes);
   void refuse_while_capturing() const;

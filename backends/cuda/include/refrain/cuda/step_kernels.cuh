@@ -11,6 +11,7 @@
 // step runs, and every test fails.
 
 #include <concepts>
+#include <utility>
 
 #include <refrain/core/step_types.hpp>
 #include <refrain/cuda/shares.cuh>
@@ -98,7 +99,7 @@ __global__ void for_step_kernel(Place<State> place, Next next,
     if (next.reads_memory || (next.depth == place.depth && !next.condition(state))) {
       __syncthreads();
       if (threadIdx.x == 0 && finishes_last(place.scratch))
-        next.publish(next.condition(state), place.scratch);
+        next.publish(next.condition(std::as_const(*place.state)), place.scratch);
     } else if (thread_in_grid() == 0) {
       next.publish(next.condition(state), place.scratch);
     }

@@ -4,6 +4,7 @@
 #include <concepts>
 #include <string_view>
 
+#include <refrain/core/captures.hpp>
 #include <refrain/core/step_types.hpp>
 #include <refrain/cuda/device_queue.hpp>
 #include <refrain/cuda/grids.hpp>
@@ -100,8 +101,10 @@ class Stepper {
   }
 
   template <class P, class Body, class Next>
-  void launch(const ForStep<P, Body>& step, int depth, const Next& next) {
+  void launch(const ForStep<P, Body>& step, int depth, Next next) {
     if (is_void(step)) return launch(Nothing{}, depth, next);
+    if constexpr (!std::same_as<Next, NoTest>)  // the body may set the State through its Scalar
+      next.reads_memory = next.reads_memory || may_hold(step.body, state_);
     const auto kernel = for_step_kernel<State, Next, P, Body>;
     launch(step.label.text(), kernel, wave(kernel, step), depth, next, step, measure(step, depth));
   }

@@ -138,8 +138,7 @@ class InstanceQueue final : public Queue {
 
   void wait() override {
     instance().fence();
-    if (alarm_.fault != nullptr && alarm_.fault->kind != KernelFault::Kind::none)
-      fail(std::exchange(*alarm_.fault, {}));
+    end_wait(alarm_.fault != nullptr ? error_of(std::exchange(*alarm_.fault, {})) : nullptr);
   }
 
   bool open_to_kernels() const override { return false; }

@@ -79,14 +79,14 @@ class Runner {
   template <class Pass>
   void operator()(const MessageStep<Pass>& step) {
     const ProfiledRange range(host_.space.queue(), step.label.text());
-    step.pass(host_.state);
+    step.pass(host_.state());
   }
 
  private:
   template <class Step, class Compute>
   void update(const Step& step, const Compute& own_total) {
     const auto total = ranks_.reduce(step.reducer, own_total, ranks_.size());
-    step.update(host_.state, total);
+    step.update(host_.state(), total);
   }
 
   template <class R, class Parts = std::array<typename R::value_type, 2>>
@@ -98,7 +98,7 @@ class Runner {
   template <class P, class R, class Body, class Update>
   void launch_part(const ReduceStep<P, R, Body, Update>& step, int part) const {
     host_.space.launch_reduce(step.label.text(), step.domain, step.reducer, step.body,
-                              parts<R>()->data() + part, host_.state);
+                              parts<R>()->data() + part, host_.state());
   }
 
   HostRunner<Local, State>& host_;
