@@ -74,9 +74,7 @@ Recorder* make_way(QueueAccess& access, std::string_view operation, std::string_
                  " on this queue, and seems to be waiting for this one; to be recorded, work must "
                  "come while the body sleeps, from a thread that is handed the space and makes "
                  "none itself, and to run apart, from a space made with options");
-    } else if (holder == nullptr) {
-      return nullptr;
-    } else if (holder->flush_for_another_thread()) {
+    } else if (holder == nullptr || holder->flush_for_another_thread()) {
       return nullptr;
     } else if (still >= patience_if_busy) {
       fail(operation, label,

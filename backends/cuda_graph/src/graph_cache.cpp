@@ -135,12 +135,12 @@ class Refresher final : public GraphCache {
       if (known != nullptr) *known = {.captured = known->captured || open_->grew()};
       return;
     }
-    launch_salvage();
+    launch_salvage(open_->salvage());
     operation.enqueue();
   }
 
-  void launch_salvage() {
-    const Graph saved = open_->salvage();
+  /// Ends the open piece, and launches what was saved of it.
+  void launch_salvage(const Graph& saved) {
     open_.reset();
     if (saved) Executable(*queue_, label, saved.get()).launch(label, queue_->stream());
     if (last_native_ != nullptr) ++std::exchange(last_native_, nullptr)->refusals;
@@ -155,7 +155,7 @@ class Refresher final : public GraphCache {
         open_.reset();
         note(launch_updated(*captured, next_turn()));
       } else {
-        launch_salvage();
+        launch_salvage(open_->salvage());
       }
     }
     last_native_ = nullptr;

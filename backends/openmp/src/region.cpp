@@ -44,8 +44,10 @@ class Signal {
     constexpr int spins_between_looks = 64;
     for (Clock::time_point deadline;;) {
       std::uint32_t seen = 0;
-      for (int spin = 0; spin < spins_between_looks; ++spin, relax())
-        if (wanted(seen = word_.load(std::memory_order_acquire))) return seen;
+      for (int spin = 0; spin < spins_between_looks; ++spin, relax()) {
+        seen = word_.load(std::memory_order_acquire);
+        if (wanted(seen)) return seen;
+      }
       if (deadline == Clock::time_point{}) deadline = Clock::now() + patience;
       if (Clock::now() >= deadline) word_.wait(seen);
     }
