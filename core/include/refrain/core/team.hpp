@@ -225,7 +225,7 @@ class BasicTeam {
 
   static constexpr bool alone = std::same_as<Lanes, OneLane<typename Lanes::Memory>>;
 
-  /// Steps of 1 cannot overflow, and g++ makes a CSR row 15% faster of the plain loop.
+  /// Steps of 1 cannot overflow, and g++ makes faster code of the plain loop.
   template <class Parameter, class Count, class Body, class... Total>
   REFRAIN_FUNCTION static void loop_alone(Count begin, std::type_identity_t<Count> end,
                                           const Body& body, Total&... total) {
