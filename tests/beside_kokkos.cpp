@@ -140,3 +140,21 @@ TEST_CASE_TEMPLATE("the backend takes an instance of the caller's" * unless_it_s
   p.add(4);
   CHECK(p.value() == 4);
 }
+
+#if !defined(KOKKOS_ENABLE_CUDA) && !defined(KOKKOS_ENABLE_HIP) && !defined(KOKKOS_ENABLE_SYCL)
+TEST_CASE_TEMPLATE("a kernel's exception reaches the caller, and leaves no total", Space,
+                   rf::KokkosSpace) {
+  const test::Pair<Space> p{Space{}};
+  const test::Scalar<Space, int> total(p.space, "total");
+  const auto body = [](Index i, auto&&...) {
+    if (i % 1000 == 999) throw std::domain_error("the user's own");
+  };
+  total.set(7);
+  CHECK_THROWS_AS(rf::parallel_for(p.space, "throws", 10'000, body), std::domain_error);
+  CHECK_THROWS_AS(rf::parallel_reduce(p.space, "throws", 10'000, body, total), std::domain_error);
+  CHECK_THROWS_AS(rf::parallel_scan(p.space, "throws", 10'000, body, total), std::domain_error);
+  CHECK(total.get() == 7);
+  p.add(4);
+  CHECK(p.value() == 4);
+}
+#endif

@@ -22,8 +22,9 @@ struct ForFunctor {
 
   REFRAIN_FUNCTION void operator()(Worker<D> worker) const {
     TeamContext context;
-    work_through(domain, workers, worker, context,
-                 [&, this](const auto&... member) { body.visit(member...); });
+    const auto visit = [&, this](const auto&... member) { body.visit(member...); };
+    in_kernel(workers.failure,
+              [&, this] { work_through(domain, workers, worker, context, visit); });
   }
 };
 
@@ -71,14 +72,17 @@ struct ReduceFunctor : Joining<R> {
     TeamContext context;
     LanePartial<Value> lane(this->reducer.identity());
     if constexpr (std::same_as<D, Teams>) lane.attach(context);
-    work_through(domain, workers, worker, context,
-                 [&, this](const auto&... member) { body.add(lane.partial, member...); });
+    const auto visit = [&, this](const auto&... member) { body.add(lane.partial, member...); };
+    in_kernel(workers.failure,
+              [&, this] { work_through(domain, workers, worker, context, visit); });
     if constexpr (std::same_as<D, Teams>)
       this->add(total, lane.of_lane(worker.team_rank()));
     else
       this->add(total, lane.partial);
   }
-  REFRAIN_FUNCTION void final(value_type& total) const { *result = total.get(); }
+  REFRAIN_FUNCTION void final(value_type& total) const {
+    in_kernel(workers.failure, [&, this] { *result = total.get(); });
+  }
 };
 
 /// Kokkos may swap the operands of a scan's join, so each value says which worker it reaches up to.
@@ -108,11 +112,12 @@ struct ScanFunctor : Joining<InOrder<R>> {
   Value* total;
 
   REFRAIN_FUNCTION void operator()(Index worker, value_type& words, bool last_pass) const {
-    [[maybe_unused]] const InKernel in_kernel;
     const Share run = workers.run(worker);
     Value partial = words.get().value;
-    for (Index i = first + run.begin; i < first + run.end; ++i)
-      call_user(body, i, partial, last_pass);
+    in_kernel(workers.failure, [&, this] {
+      for (Index i = first + run.begin; i < first + run.end; ++i)
+        call_user(body, i, partial, last_pass);
+    });
     words.set({partial, worker});
     if (last_pass && worker + 1 == workers.count) *total = partial;
   }

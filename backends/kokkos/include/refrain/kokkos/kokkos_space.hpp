@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <concepts>
+#include <exception>
 #include <memory>
 #include <optional>
 #include <string>
@@ -59,11 +60,11 @@ class KokkosSpace {
                   const Extra&... extra) const {
     using namespace detail::kokkos;
     if (domain.count == 0) return;
-    const ForFunctor<D, WithState<Body, Extra...>> functor{
-        domain, workers_for(domain), {body, extra...}};
-    const auto turn = take_turn();
-    ::Kokkos::parallel_for(std::string(label),
-                           policy_for(label, functor, ::Kokkos::ParallelForTag{}), functor);
+    with_workers(domain, [&, this](const Workers& workers) {
+      const ForFunctor<D, WithState<Body, Extra...>> functor{domain, workers, {body, extra...}};
+      ::Kokkos::parallel_for(std::string(label),
+                             policy_for(label, functor, ::Kokkos::ParallelForTag{}), functor);
+    });
   }
 
   template <class D, class R, class Body, class... Extra>
@@ -71,25 +72,27 @@ class KokkosSpace {
                      typename R::value_type* result, const Extra&... extra) const {
     using namespace detail::kokkos;
     using Total = Words<typename R::value_type>;
-    const ReduceFunctor<D, R, WithState<Body, Extra...>> functor{
-        {reducer}, domain, workers_for(domain), {body, extra...}, result};
-    const auto turn = take_turn();
-    ::Kokkos::parallel_reduce(
-        std::string(label), policy_for(label, functor, ::Kokkos::ParallelReduceTag{}), functor,
-        ::Kokkos::View<Total, DeviceMemory, ::Kokkos::MemoryTraits<::Kokkos::Unmanaged>>(
-            static_cast<Total*>(queue_->spare_slot())));
+    with_workers(domain, [&, this](const Workers& workers) {
+      const ReduceFunctor<D, R, WithState<Body, Extra...>> functor{
+          {reducer}, domain, workers, {body, extra...}, result};
+      ::Kokkos::parallel_reduce(
+          std::string(label), policy_for(label, functor, ::Kokkos::ParallelReduceTag{}), functor,
+          ::Kokkos::View<Total, DeviceMemory, ::Kokkos::MemoryTraits<::Kokkos::Unmanaged>>(
+              static_cast<Total*>(queue_->spare_slot())));
+    });
   }
 
   template <class D, class R, class Body>
   void launch_scan(std::string_view label, const D& domain, const R& reducer, const Body& body,
                    typename R::value_type* total) const {
     using namespace detail::kokkos;
-    const Workers workers = workers_for(domain);
     // The body may read the Scalar that gets the total, so that is changed afterwards.
     auto* kept = static_cast<typename R::value_type*>(queue_->spare_slot());
-    const auto turn = take_turn();
-    ::Kokkos::parallel_scan(std::string(label), RangePolicy<>(queue_->instance(), 0, workers.count),
-                            ScanFunctor<R, Body>{{{reducer}}, domain.first, workers, body, kept});
+    with_workers(domain, [&, this](const Workers& workers) {
+      ::Kokkos::parallel_scan(std::string(label),
+                              RangePolicy<>(queue_->instance(), 0, workers.count),
+                              ScanFunctor<R, Body>{{{reducer}}, domain.first, workers, body, kept});
+    });
     if (total != nullptr) queue_->copy(total, kept, sizeof *total);
   }
 
@@ -101,10 +104,19 @@ class KokkosSpace {
     return std::make_shared<detail::kokkos::InstanceQueue>(instance);
   }
 
-  template <class D>
-  detail::kokkos::Workers workers_for(const D& domain) const {
-    constexpr Index most = Index{1} << (std::same_as<D, Teams> ? 15 : 30);
-    return detail::kokkos::Workers::of(domain.count, queue_->instance(), most, queue_->alarm());
+  /// Calls `launch(workers)`. There is at least one, so that an empty reduction writes its total.
+  template <class D, class Launch>
+  void with_workers(const D& domain, const Launch& launch) const {
+    using namespace detail::kokkos;
+    constexpr Index most_on_device = Index{1} << (std::same_as<D, Teams> ? 15 : 30);
+    const Execution instance = queue_->instance();
+    const Index most = on_host ? instance.concurrency() : most_on_device;
+    HostFailure failure;
+    const auto turn = take_turn();
+    launch(
+        Workers{domain.count, std::clamp<Index>(domain.count, 1, most), queue_->alarm(), &failure});
+    if constexpr (on_host) instance.fence();
+    if (failure.thrown) std::rethrow_exception(failure.thrown);
   }
 
   template <class Functor, class Tag>

@@ -4,11 +4,10 @@
 // share of the domain. Extents past 2^31 so work on every version, and a host's loops stay plain
 // ones.
 
-#include <algorithm>
 #include <cstdint>
 
 #include <refrain/core/host_loops.hpp>
-#include <refrain/core/owner.hpp>
+#include <refrain/kokkos/host_failure.hpp>
 #include <refrain/kokkos/lanes.hpp>
 
 namespace refrain::detail::kokkos {
@@ -21,13 +20,7 @@ struct Share {
 struct Workers {
   Index members, count;
   Alarm alarm;
-
-  /// At least one, so that an empty reduction still writes its total.
-  static Workers of(Index members, const Execution& instance, Index most_on_device, Alarm alarm) {
-    return {members,
-            std::clamp<Index>(members, 1, on_host ? instance.concurrency() : most_on_device),
-            alarm};
-  }
+  HostFailure* failure;
 
   REFRAIN_FUNCTION Share run(Index worker) const {
     if (count == members) return {worker, worker + 1, 1};
@@ -39,13 +32,6 @@ struct Workers {
   REFRAIN_FUNCTION Share share(Index worker) const {
     return on_host ? run(worker) : Share{worker, members, count};
   }
-};
-
-/// On the host, stops a kernel's threads from counting their copies of Views.
-struct InKernel {
-#ifndef REFRAIN_DETAIL_ON_DEVICE
-  KernelScope scope{Kernel::parallel};
-#endif
 };
 
 /// A body with the State, if any, that it is given after the member.
@@ -82,7 +68,6 @@ template <class D, class Call>
 REFRAIN_FUNCTION void work_through(const D& domain, const Workers& workers, Index worker,
                                    TeamContext& context, const Call& call) {
   context.alarm = workers.alarm;
-  [[maybe_unused]] const InKernel in_kernel;
   const Share share = workers.share(worker);
 #ifndef REFRAIN_DETAIL_ON_DEVICE
   if constexpr (OfPoints<D>) {
@@ -115,7 +100,6 @@ constexpr Index team_bytes(const Teams& teams, int lanes) {
 template <class Call>
 REFRAIN_FUNCTION void work_through(const Teams& teams, const Workers& workers, const Member& member,
                                    TeamContext& context, const Call& call) {
-  [[maybe_unused]] const InKernel in_kernel;
   auto* memory = static_cast<std::byte*>(
       member.team_scratch(scratch_level).get_shmem(team_bytes(teams, member.team_size())));
   memory += -reinterpret_cast<std::uintptr_t>(memory) % scratch_alignment;
