@@ -7,6 +7,7 @@
 
 #include <atomic>
 #include <future>
+#include <thread>
 
 #include "graph_support.hpp"
 #include "usage.hpp"
@@ -135,7 +136,8 @@ TEST_CASE_TEMPLATE("another thread's use of the default stream works beside grap
   std::atomic<bool> done = false;
   auto copier = std::async(std::launch::async, [&] {
     int failures = 0, value = 0;
-    while (!done)
+    // Without a pause it keeps compute-sanitizer's lock from the other thread.
+    for (; !done; std::this_thread::sleep_for(std::chrono::microseconds(20)))
       failures +=
           cudaMemcpy(&value, other.x.data(), sizeof value, cudaMemcpyDefault) != cudaSuccess;
     return failures;

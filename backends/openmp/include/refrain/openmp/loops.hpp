@@ -29,11 +29,13 @@ void for_teams(const D& teams, Index begin, Index end, const Body& body, Rest&..
   }
 }
 
-// Each thread gives the body its own copy of `extra`, which the body's stores cannot alias.
+// Each thread gives the body its own copy of `extra`, which the body's stores cannot alias. `work`
+// starts a cache line, so that the caller's later use of its stack does not take it from the
+// others.
 
 template <class D, class Body, class... Extra>
 void for_each(Region& region, const D& domain, const Body& body, const Extra&... extra) {
-  region.share([&body, domain, extra...](Parts parts) {
+  alignas(line_bytes) const auto work = [&body, domain, extra...](Parts parts) {
     const Index begin = parts.start_of(parts.first, domain.count);
     const Index end = parts.start_of(parts.end, domain.count);
     [&](const Extra... own) {
@@ -42,7 +44,8 @@ void for_each(Region& region, const D& domain, const Body& body, const Extra&...
       else
         for_members<OpenMPMemory::Layout>(domain, begin, end, body, own...);
     }(extra...);
-  });
+  };
+  region.share(work);
 }
 
 template <class D, class R, class Body, class... Extra>
@@ -70,12 +73,13 @@ typename R::value_type join_parts(const Region& region, int parts, const R& redu
 template <class D, class R, class Body, class... Extra>
 typename R::value_type reduce(Region& region, const D& domain, const R& reducer, const Body& body,
                               const Extra&... extra) {
-  region.share([&region, &reducer, &body, domain, extra...](Parts parts) {
+  alignas(line_bytes) const auto work = [&region, &reducer, &body, domain, extra...](Parts parts) {
     for (int part = parts.first; part < parts.end; ++part)
       new (region.value(part)) typename R::value_type(
           reduce_part(domain, parts.start_of(part, domain.count),
                       parts.start_of(part + 1, domain.count), reducer, body, extra...));
-  });
+  };
+  region.share(work);
   return join_parts(region, region.parts(), reducer);
 }
 

@@ -31,7 +31,7 @@ struct Parts {
 ///
 /// Work is cut into a fixed number of parts, and a thread takes as many as the threads at hand make
 /// necessary. Results depend on the parts alone, so they repeat however the threads fall.
-class Region {
+class alignas(line_bytes) Region {
  public:
   /// `value_bytes` is the room that each part has for a result.
   Region(Split split, std::size_t value_bytes);
