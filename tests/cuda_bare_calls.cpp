@@ -66,55 +66,6 @@ TEST_CASE_TEMPLATE("a call on the default stream follows the space's work", Spac
   }
 }
 
-TEST_CASE_TEMPLATE("a bare call in a body is in order, or an error", Space, CUDA_SPACES) {
-  const Pair<Space> p{Space(typename Space::Options{})};
-  cudaStream_t stream = p.space.stream(), third = nullptr;
-  REQUIRE(cudaStreamCreateWithFlags(&third, cudaStreamNonBlocking) == cudaSuccess);
-  cublasHandle_t blas = nullptr;
-  REQUIRE(cublasCreate(&blas) == CUBLAS_STATUS_SUCCESS);
-  const test::Vector<Space, float> floats(p.space, "floats", 3);
-  const float two = 2;
-  void* temporary = nullptr;
-  REQUIRE(cudaMalloc(&temporary, 8) == cudaSuccess);
-  std::vector<std::function<void()>> calls{[&] { double_three<<<1, 3, 0, stream>>>(p.x.data()); },
-                                           [&] { double_three<<<1, 3, 0, third>>>(p.x.data()); },
-                                           [&] { cublasSscal(blas, 3, &two, floats.data(), 1); },
-                                           [&] { last_by_memcpy(p.y); },
-                                           [&] { cudaDeviceSynchronize(); },
-                                           [&] { cudaFree(std::exchange(temporary, nullptr)); }};
-  if (test::HasGraphs<Space>) calls.emplace_back([&] { zero_by_driver(p.x, stream); });
-
-  for (const std::function<void()>& call : calls) {
-    CAPTURE(&call - calls.data());
-    const auto body = [&] { p.add(1), call(); };
-    const auto after_native = [&] {
-      rf::native(p.space, "add", [&](const Space&) { p.add(1); });
-      body();
-    };
-    CHECK_ERROR(rf::record(p.space, "step", body), outside_native);
-    if (test::HasGraphs<Space>) {
-      CHECK_ERROR(rf::StaticGraph{p.space}(body), outside_native);
-      CHECK_ERROR(rf::StaticGraph{p.space}(after_native), outside_native);
-    }
-    cudaGetLastError();
-    CHECK(cudaDeviceSynchronize() == cudaSuccess);
-    CHECK(p.value() == 0);
-  }
-
-  // While nothing is held back, it is in order.
-  rf::deep_copy(p.space, p.x, 1);
-  rf::StaticGraph graph(p.space);
-  for (int k = 0; k < 5; ++k)
-    graph([&] {
-      double_three<<<1, 3>>>(p.y.data());
-      p.add(1);
-      p.space.fence();
-      CHECK(last_by_memcpy(p.y) == (2 << k) - 1);
-    });
-  CHECK(cublasDestroy(blas) == CUBLAS_STATUS_SUCCESS);
-  CHECK(cudaStreamDestroy(third) == cudaSuccess);
-}
-
 TEST_CASE_TEMPLATE("the library's own calls in a body are not taken for bare ones", Space,
                    CUDA_SPACES) {
   const Pair<Space> p{Space{}};
@@ -195,6 +146,55 @@ TEST_CASE_TEMPLATE("a read-only load sees what the kernel or step before it wrot
 }
 
 TEST_SUITE_BEGIN("fails on purpose");
+
+TEST_CASE_TEMPLATE("a bare call in a body is in order, or an error", Space, CUDA_SPACES) {
+  const Pair<Space> p{Space(typename Space::Options{})};
+  cudaStream_t stream = p.space.stream(), third = nullptr;
+  REQUIRE(cudaStreamCreateWithFlags(&third, cudaStreamNonBlocking) == cudaSuccess);
+  cublasHandle_t blas = nullptr;
+  REQUIRE(cublasCreate(&blas) == CUBLAS_STATUS_SUCCESS);
+  const test::Vector<Space, float> floats(p.space, "floats", 3);
+  const float two = 2;
+  void* temporary = nullptr;
+  REQUIRE(cudaMalloc(&temporary, 8) == cudaSuccess);
+  std::vector<std::function<void()>> calls{[&] { double_three<<<1, 3, 0, stream>>>(p.x.data()); },
+                                           [&] { double_three<<<1, 3, 0, third>>>(p.x.data()); },
+                                           [&] { cublasSscal(blas, 3, &two, floats.data(), 1); },
+                                           [&] { last_by_memcpy(p.y); },
+                                           [&] { cudaDeviceSynchronize(); },
+                                           [&] { cudaFree(std::exchange(temporary, nullptr)); }};
+  if (test::HasGraphs<Space>) calls.emplace_back([&] { zero_by_driver(p.x, stream); });
+
+  for (const std::function<void()>& call : calls) {
+    CAPTURE(&call - calls.data());
+    const auto body = [&] { p.add(1), call(); };
+    const auto after_native = [&] {
+      rf::native(p.space, "add", [&](const Space&) { p.add(1); });
+      body();
+    };
+    CHECK_ERROR(rf::record(p.space, "step", body), outside_native);
+    if (test::HasGraphs<Space>) {
+      CHECK_ERROR(rf::StaticGraph{p.space}(body), outside_native);
+      CHECK_ERROR(rf::StaticGraph{p.space}(after_native), outside_native);
+    }
+    cudaGetLastError();
+    CHECK(cudaDeviceSynchronize() == cudaSuccess);
+    CHECK(p.value() == 0);
+  }
+
+  // While nothing is held back, it is in order.
+  rf::deep_copy(p.space, p.x, 1);
+  rf::StaticGraph graph(p.space);
+  for (int k = 0; k < 5; ++k)
+    graph([&] {
+      double_three<<<1, 3>>>(p.y.data());
+      p.add(1);
+      p.space.fence();
+      CHECK(last_by_memcpy(p.y) == (2 << k) - 1);
+    });
+  CHECK(cublasDestroy(blas) == CUBLAS_STATUS_SUCCESS);
+  CHECK(cudaStreamDestroy(third) == cudaSuccess);
+}
 
 TEST_CASE_TEMPLATE("native work on another stream is in order, or an error", Space, rf::CudaGraph) {
   const Pair<Space> p{Space{}};
