@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <cmath>
+#include <future>
 #include <stdexcept>
 
 #include "files.hpp"
@@ -151,6 +152,43 @@ TEST_CASE_TEMPLATE("the child of a fork gets its parent's bits", Space, rf::Open
     alarm(20);
     _exit(rounding_witness(space) == expected ? 0 : 1);
   }
+  int status = -1;
+  waitpid(child, &status, 0);
+  CHECK(status == 0);
+}
+
+TEST_CASE_TEMPLATE("a helper that a busy recording polls for gets an error", Space, rf::OpenMP) {
+  const Space space(typename Space::Options{});
+  const auto work = [&] { rf::parallel_for(space, "idle", 1, [](Index) {}); };
+  const auto body = [&] {
+    auto helper = std::async(std::launch::async, work);
+    while (helper.wait_for(std::chrono::milliseconds(10)) != std::future_status::ready) work();
+    helper.get();
+  };
+  CHECK_ERROR(rf::record(space, "step", body), "seems to be waiting for this one");
+}
+
+TEST_CASE_TEMPLATE("the child of a fork gets an error from a queue that was in use", Space,
+                   rf::OpenMP) {
+  const rf::Checked space(rf::Checked::Options{});
+  std::promise<void> in_use, forked;
+  const auto user = std::async(std::launch::async, [&] {
+    const rf::detail::Turn turn(space.queue(), "use", {});
+    in_use.set_value();
+    forked.get_future().wait();
+  });
+  in_use.get_future().wait();
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(60);
+    try {
+      space.fence();
+    } catch (const rf::Error& error) {
+      _exit(std::string_view(error.what()).find("forked") == std::string_view::npos ? 2 : 0);
+    }
+    _exit(1);
+  }
+  forked.set_value();
   int status = -1;
   waitpid(child, &status, 0);
   CHECK(status == 0);

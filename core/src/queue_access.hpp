@@ -19,6 +19,7 @@ struct QueueAccess {
 
   void lock();
   void unlock();
+  void note_locked();
   /// Adds this thread to `users`.
   void note_user();
   void note_progress() { progress.store(progress + 1, std::memory_order_relaxed); }
@@ -38,6 +39,7 @@ struct QueueAccess {
   /// Whether any thread can reach it through `Space{}`.
   bool is_default = false;
 
+  std::atomic<unsigned> forks_when_locked = 0;
   /// How many recorders are open on it. It has no meaning where calls take turns.
   std::atomic<int> recorders = 0;
   /// Whether the lock is held across a user's `native` function.

@@ -1,3 +1,5 @@
+#include <pthread.h>
+
 #include <algorithm>
 #include <chrono>
 #include <ctime>
@@ -18,13 +20,15 @@ struct DefaultQueues {
 REFRAIN_DETAIL_PER_PROCESS thread_local bool made_own_space = false;
 REFRAIN_DETAIL_PER_PROCESS thread_local std::uint64_t thread_number = 0;
 REFRAIN_DETAIL_PER_PROCESS std::atomic<std::uint64_t> threads_numbered = 0;
+/// It changes in the child of each fork, before that has a second thread.
+REFRAIN_DETAIL_PER_PROCESS unsigned forks = 0;
 
 namespace {
 
 using namespace std::chrono_literals;
 
-/// For how long another thread must stand still before it is taken to be waiting for this one:
-/// asleep, or else busy, as when it loads a library.
+/// For how long another thread must be in the way before it is taken to be waiting for this one:
+/// asleep, or else busy, as when it polls or loads a library.
 constexpr auto patience = 2000ms, patience_if_busy = 10'000ms;
 /// The same before this one joins its recording. A stranger's work would go wrong there, so this is
 /// far longer than a crowded machine keeps a thread from its core.
@@ -43,16 +47,24 @@ std::chrono::nanoseconds time_on(clockid_t clock) {
   return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
 }
 
-/// Takes the lock, unless a `native` function that holds it seems to be waiting for this thread.
+[[maybe_unused]] const int fork_handler = pthread_atfork(nullptr, nullptr, [] { ++forks; });
+
+/// Takes the lock, unless its holder was lost in a fork, or is a `native` function that seems to be
+/// waiting for this thread.
 void lock_for(QueueAccess& access, std::string_view operation, std::string_view label) {
   if (!access.mutex.try_lock())
     for (std::uint64_t seen = access.progress; !access.mutex.try_lock_for(patience_if_busy);
-         seen = access.progress)
+         seen = access.progress) {
+      if (access.forks_when_locked != forks)
+        fail(operation, label,
+             "another thread was using this queue when the process forked; in the child, use a "
+             "space made with options");
       if (access.natives > 0 && access.progress == seen)
         fail(operation, label,
              "another thread is inside native on this queue, and seems to be waiting for this one; "
              "a native function must queue its work itself");
-  ++access.depth;
+    }
+  access.note_locked();
 }
 
 }  // namespace
@@ -63,12 +75,12 @@ Recorder* make_way(QueueAccess& access, std::string_view operation, std::string_
     return recorder != nullptr && !recorder->on_this_thread() ? recorder : nullptr;
   };
   may_join = may_join && !(access.is_default && made_own_space);
-  for (auto still = 0ms, asleep = 0ms;;) {
+  for (auto waited = 0ms, asleep = 0ms;;) {
     Recorder* const recording = foreign(access.recording);
     Recorder* const holder = foreign(access.holder);
     if (recording != nullptr) {
       if (may_join && recording->admit_helper(asleep >= time_to_join)) return recording;
-      if (asleep >= patience || still >= patience_if_busy)
+      if (asleep >= patience || waited >= patience_if_busy)
         fail(operation, label,
              "another thread is recording " + in_quotes(recording->label()) +
                  " on this queue, and seems to be waiting for this one; to be recorded, work must "
@@ -76,7 +88,7 @@ Recorder* make_way(QueueAccess& access, std::string_view operation, std::string_
                  "none itself, and to run apart, from a space made with options");
     } else if (holder == nullptr || holder->flush_for_another_thread()) {
       return nullptr;
-    } else if (still >= patience_if_busy) {
+    } else if (waited >= patience_if_busy) {
       fail(operation, label,
            "another thread's StaticGraph " + in_quotes(holder->label()) +
                " is capturing native work from this queue, and seems to be waiting for this "
@@ -88,14 +100,20 @@ Recorder* make_way(QueueAccess& access, std::string_view operation, std::string_
     ++access.waiters;
     const bool woken = access.changed.wait_for(access, tick) == std::cv_status::no_timeout;
     --access.waiters;
-    still = woken || access.progress != seen ? 0ms : still + tick;
-    asleep = still == 0ms || time_on(clock) - used > tick / 4 ? 0ms : asleep + tick;
+    waited = woken ? 0ms : waited + tick;
+    const bool busy = woken || access.progress != seen || time_on(clock) - used > tick / 4;
+    asleep = busy ? 0ms : asleep + tick;
   }
 }
 
 void QueueAccess::lock() {
   mutex.lock();
+  note_locked();
+}
+
+void QueueAccess::note_locked() {
   ++depth;
+  forks_when_locked.store(forks, std::memory_order_relaxed);
 }
 
 void QueueAccess::unlock() {
