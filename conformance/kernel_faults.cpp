@@ -49,6 +49,29 @@ struct Mistaken {
   }
 };
 
+enum class Adding : std::uint8_t { in_strides, in_strides_before_a_loop, after_joining, in_single };
+
+/// Adds 32 for each team.
+template <class Team>
+struct ByHand {
+  Adding adding;
+
+  REFRAIN_FUNCTION void operator()(const Team& team, double& sum) const {
+    const bool in_strides = adding <= Adding::in_strides_before_a_loop;
+    for (int k = team.lane(); k < 32; k += team.size())
+      if (in_strides) sum += 1;
+    if (adding == Adding::in_strides_before_a_loop) team.for_each(5, [](int) {});
+    if (adding == Adding::after_joining)
+      sum += team.reduce(32, rf::Sum<double>{}, [](int, double& part) { part += 1; });
+    if (adding == Adding::in_single) team.single([&] { sum += 32; });
+  }
+};
+
+template <class Team>
+struct TellSize {
+  REFRAIN_FUNCTION void operator()(const Team& team, int& size) const { size = team.size(); }
+};
+
 struct CountPass {
   REFRAIN_FUNCTION void operator()(int& passes, int) const { ++passes; }
 };
@@ -132,4 +155,24 @@ TEST_CASE_TEMPLATE("a thread's mistake reaches it, and any whose work it spoils"
   std::async(std::launch::async, other).get();
   CHECK(fails([&] { space.fence(); }) != at_once);
   CHECK(!fails([&] { space.fence(); }));
+}
+
+TEST_CASE_TEMPLATE("a sum that lanes share out by hand is right, or an error", Space, ALL_SPACES) {
+  const Space space = test::each_variant<Space>();
+  const rf::Teams teams(20, 32);
+  const auto total_by = [&](Adding adding) {
+    double total = 0;
+    rf::parallel_reduce(space, "by hand", teams, ByHand<typename Space::Team>{adding}, total);
+    return total;
+  };
+  int lanes = 0;
+  rf::parallel_reduce(space, "lanes", teams, rf::Max<int>{}, TellSize<typename Space::Team>{},
+                      lanes);
+  for (const Adding wrong : {Adding::in_strides, Adding::in_strides_before_a_loop})
+    if (lanes == 1)
+      CHECK(total_by(wrong) == 640);
+    else
+      CHECK_ERROR(total_by(wrong), "add each lane's share in for_each");
+  CHECK(total_by(Adding::after_joining) == 640);
+  CHECK(total_by(Adding::in_single) == 640);
 }

@@ -23,6 +23,10 @@ void fail(const KernelFault& fault, std::string_view label) {
       fail("for_each or reduce", label,
            "the type of the loop's end cannot hold its beginning, " + got +
                "; give the end as an rf::Index");
+    case KernelFault::Kind::own_share:
+      fail("reduction", label,
+           "the body uses lane() and size(), and adds to the total outside the team's loops, where "
+           "only lane 0 counts; add each lane's share in for_each, and the whole team's in single");
     default:
       fail("body", label,
            "its index is a " + std::to_string(8 * fault.limit) + "-bit integer that cannot hold " +

@@ -24,6 +24,8 @@ struct KernelFault {
     narrow_index,
     /// A team's loop begins at `got`, which the type of its end cannot hold.
     narrow_end,
+    /// A lane added to a reduction's total in what may be a loop that was shared out by hand.
+    own_share,
   };
 
   Kind kind = Kind::none;

@@ -32,6 +32,29 @@ struct TeamContext {
   /// the team's loops. See LanePartial.
   void *partial = nullptr, *own = nullptr;
   std::size_t partial_bytes = 0;
+  /// Whether those have no padding, so that their bytes can be compared.
+  bool comparable = false;
+  /// Whether the body has asked for these outside the team's loops, since the lanes last joined.
+  bool knows_lane = false, knows_size = false;
+
+  /// What the lane has added before now cannot depend on its number.
+  REFRAIN_FUNCTION void tell_lane(int lane) {
+    if (comparable && !knows_lane && lane != 0) __builtin_memcpy(partial, own, partial_bytes);
+    knows_lane = true;
+  }
+  /// A body that knows both may have shared out a loop by hand, and lost all shares but lane 0's.
+  REFRAIN_FUNCTION void check_additions(int lane) const {
+    if (!(comparable && knows_lane && knows_size) || lane == 0) return;
+    bool added = false;
+    for (std::size_t k = 0; k < partial_bytes; ++k)
+      added |= static_cast<const std::byte*>(partial)[k] != static_cast<const std::byte*>(own)[k];
+    if (added) alarm.raise({KernelFault::Kind::own_share});
+  }
+  /// For the end of the body, and where the lanes join a value that all may then add.
+  REFRAIN_FUNCTION void settle(int lane) {
+    check_additions(lane);
+    knows_lane = knows_size = false;
+  }
 };
 
 /// One lane's part of a reduction over teams. Outside the team's loops every lane adds the same, so
@@ -47,6 +70,8 @@ struct LanePartial {
     context.partial = &partial;
     context.own = &own;
     context.partial_bytes = sizeof(T);
+    context.comparable =
+        std::is_arithmetic_v<T> ? sizeof(T) <= 8 : std::has_unique_object_representations_v<T>;
   }
   REFRAIN_FUNCTION T of_lane(int lane) const {
     if (lane == 0) return partial;
@@ -95,9 +120,15 @@ class BasicTeam {
   /// The index that the lanes share.
   REFRAIN_FUNCTION Index index() const { return index_; }
   /// This lane's number, from 0.
-  REFRAIN_FUNCTION int lane() const { return lanes_.lane(); }
+  REFRAIN_FUNCTION int lane() const {
+    if (together()) context_->tell_lane(lanes_.lane());
+    return lanes_.lane();
+  }
   /// How many lanes were granted.
-  REFRAIN_FUNCTION int size() const { return lanes_.size(); }
+  REFRAIN_FUNCTION int size() const {
+    context_->knows_size |= together();
+    return lanes_.size();
+  }
 
   /// Shares out `body(k)` for k in [begin, end). No barrier follows.
   template <std::integral I, class Body, std::convertible_to<I> Begin>
@@ -183,7 +214,7 @@ class BasicTeam {
 
   /// The lanes that would share a loop here.
   REFRAIN_FUNCTION friend Sharers detail_sharers(const BasicTeam& team) {
-    return team.together() ? Sharers{team.lane(), team.size()} : Sharers{0, 1};
+    return team.together() ? Sharers{team.lanes_.lane(), team.lanes_.size()} : Sharers{0, 1};
   }
 
   /// Joins those lanes' values, and gives each the same total.
@@ -191,7 +222,9 @@ class BasicTeam {
   template <Reducer R>
   REFRAIN_FUNCTION friend typename R::value_type detail_joined(
       const BasicTeam& team, const R& reducer, const typename R::value_type& value) {
-    return team.together() ? team.lanes_.join(reducer, value) : value;
+    if (!team.together()) return value;
+    team.context_->settle(team.lanes_.lane());
+    return team.lanes_.join(reducer, value);
   }
 
   /// The same lanes at another index.
@@ -206,7 +239,8 @@ class BasicTeam {
     REFRAIN_FUNCTION explicit Nested(const BasicTeam& team)
         : context_(*team.context_),
           depth_(context_.depth),
-          keeps_own_(context_.partial_bytes > 0 && depth_ == 0 && team.lane() != 0) {
+          keeps_own_(context_.partial_bytes > 0 && depth_ == 0 && team.lanes_.lane() != 0) {
+      if (depth_ == 0) context_.check_additions(team.lanes_.lane());
       context_.depth = depth_ + 1;
       if (keeps_own_) __builtin_memcpy(context_.partial, context_.own, context_.partial_bytes);
     }

@@ -109,6 +109,7 @@ class ReduceJob final : public JobWith<std::tuple<R, Body, Extra...>> {
               TeamContext context{.scratch = crew.scratch()};
               if constexpr (std::same_as<D, Teams>) lanes[lane].attach(context);
               body(Team(k, Lanes(crew, lane), context), extra..., lanes[lane].partial);
+              context.settle(lane);
             });
           partial = lanes[0].partial;
           for (int lane = 1; lane < crew.size(); ++lane)

@@ -102,6 +102,7 @@ __device__ void for_share(const Teams& teams, TeamContext context, const Body& b
 #pragma unroll 1
   for (Index i = seat.first; i < teams.count; i += seat.stride) {
     body(Team(i, lanes, context), rest...);
+    context.settle(seat.lane);
     if (teams.scratch_bytes > 0) lanes.barrier();  // the next team takes over the scratch
   }
 }

@@ -109,6 +109,7 @@ REFRAIN_FUNCTION void work_through(const Teams& teams, const Workers& workers, c
   context.alarm = workers.alarm;
   for (Index k = share.begin; k < share.end; k += share.step) {
     call(Team(k, lanes, context));
+    context.settle(lanes.lane());
     if (teams.scratch_bytes > 0) lanes.barrier();  // the next team takes over the scratch
   }
 }
