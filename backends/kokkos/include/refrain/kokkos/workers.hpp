@@ -101,7 +101,7 @@ template <class Call>
 REFRAIN_FUNCTION void work_through(const Teams& teams, const Workers& workers, const Member& member,
                                    TeamContext& context, const Call& call) {
   auto* memory = static_cast<std::byte*>(
-      member.team_scratch(scratch_level).get_shmem(team_bytes(teams, member.team_size())));
+      member.team_scratch(int{scratch_level}).get_shmem(team_bytes(teams, member.team_size())));
   memory += -reinterpret_cast<std::uintptr_t>(memory) % scratch_alignment;
   const Lanes lanes(member, memory + teams.scratch_bytes);
   const Share share = workers.share(member.league_rank());
