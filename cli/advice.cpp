@@ -1,7 +1,9 @@
 #include "advice.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <optional>
+#include <sstream>
 
 #include "matrix_facts.hpp"
 
@@ -34,6 +36,56 @@ bool has_negative_diagonal(const HostMatrix& a) {
   return true;
 }
 
+/// Whether it has entries on just one side of its diagonal.
+bool is_triangular(const HostMatrix& a) {
+  bool below = false, above = false;
+  for (Index i = 0; i < a.rows && !(below && above); ++i)
+    for (int k = a.offsets[i]; k < a.offsets[i + 1]; ++k) {
+      below = below || (a.values[k] != 0 && a.column_indices[k] < i);
+      above = above || (a.values[k] != 0 && a.column_indices[k] > i);
+    }
+  return below != above;
+}
+
+constexpr const char* triangle =
+    "the matrix is triangular: if the file holds half of a symmetric matrix, change \"general\" to "
+    "\"symmetric\" in its first line";
+
+/// Whether the method needs a symmetry that the matrix lacks, beyond rounding.
+bool lacks_symmetry(const Method& method, const HostMatrix& a) {
+  return method.solver == "cg" && !is_symmetric(a, 1e-10);
+}
+
+/// The largest magnitude on the diagonal over the least that is not 0.
+double diagonal_spread(const HostMatrix& a) {
+  double least = INFINITY, most = 0;
+  for (Index i = 0; i < a.rows; ++i)
+    if (const double size = std::fabs(entry(a, i, i)); size > 0)
+      least = std::min(least, size), most = std::max(most, size);
+  return most / least;
+}
+
+/// Why the scale of the rows has kept the solve from converging, if it has.
+std::optional<std::string> bad_scaling(const SolveResult& result, const Method& method,
+                                       const HostMatrix& a) {
+  const bool hidden = result.status == SolveStatus::badly_scaled ||
+                      result.weighted_residual > 2 * result.relative_residual;
+  if (!hidden && (method.preconditioner != "none" || diagonal_spread(a) < 1e8)) return {};
+  std::ostringstream text;
+  text.precision(2);
+  text << "the rows differ in scale, and the small ones are not solved: weighted by scale, the "
+          "residual is "
+       << result.weighted_residual << "; ";
+  if (zero_diagonals(a) > 0)
+    text << "divide each row by its largest entry";
+  else if (method.preconditioner == "none")
+    text << "use --precond jacobi";
+  else
+    text << (result.status == SolveStatus::iteration_limit ? "raise --max-iterations"
+                                                           : "raise --rtol");
+  return text.str();
+}
+
 std::string other_preconditioners(const Method& method) {
   if (method.preconditioner == "none") return "jacobi or block-jacobi";
   if (method.preconditioner == "jacobi") return "block-jacobi or chebyshev";
@@ -42,16 +94,25 @@ std::string other_preconditioners(const Method& method) {
 
 }  // namespace
 
-bool lacks_symmetry(const Method& method, const HostMatrix& a) {
-  return method.solver == "cg" && !is_symmetric(a, 1e-10);
+std::optional<std::string> warning(const Method& method, const HostMatrix& a) {
+  if (is_triangular(a)) return triangle;
+  if (lacks_symmetry(method, a))
+    return "cg needs a symmetric matrix, and --solver bicgstab does not";
+  return {};
 }
 
 std::string advice(const Outcome& outcome, const Method& method, const System& system) {
   const HostMatrix& a = system.a;
-  if (outcome.result.status == SolveStatus::cancelled) return "it was interrupted";
-  const SolveStatus status = outcome.diverged ? SolveStatus::breakdown : outcome.result.status;
+  const SolveStatus status = outcome.result.status;
+  if (status == SolveStatus::cancelled) return "it was interrupted";
   if (const auto singularity = plain_singularity(system)) return *singularity;
-  if (lacks_symmetry(method, a)) return "the matrix is not symmetric: use --solver bicgstab";
+  if (lacks_symmetry(method, a))
+    return is_triangular(a) ? triangle : "the matrix is not symmetric: use --solver bicgstab";
+  const bool ran_its_course = status != SolveStatus::non_finite &&
+                              status != SolveStatus::matrix_not_positive_definite &&
+                              status != SolveStatus::preconditioner_not_positive_definite;
+  if (const auto scaling = bad_scaling(outcome.result, method, a); scaling && ran_its_course)
+    return *scaling;
 
   const Index zeros = zero_diagonals(a);
   const std::string remedy =
@@ -66,9 +127,9 @@ std::string advice(const Outcome& outcome, const Method& method, const System& s
       return "rounding keeps the true residual above the tolerance, or the matrix is singular: "
              "raise --rtol";
     case SolveStatus::breakdown:
-      return std::string(outcome.diverged || method.solver == "cg"
+      return std::string(method.solver == "cg"
                              ? "it diverged: "
-                             : "it broke down, and restarts did not help: ") +
+                             : "it diverged, or broke down and restarts did not help: ") +
              (method.preconditioner == "chebyshev"
                   ? "chebyshev needs eigenvalues near the positive real axis; "
                   : "the matrix may be singular, or too hard for this method; ") +

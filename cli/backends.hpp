@@ -47,8 +47,6 @@ struct Outcome {
   Plan plan;
   double setup_seconds;
   double solve_seconds;
-  /// Whether x is an earlier iterate than the last, and whether the last was far worse.
-  bool went_back, diverged;
 };
 
 /// A function to minimise, and the swarm to do it.

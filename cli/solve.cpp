@@ -54,6 +54,7 @@ void print_json(const System& system, const Backend& backend, const Outcome& out
   const nlohmann::ordered_json report{{"status", to_string(outcome.result.status)},
                                       {"iterations", outcome.result.iterations},
                                       {"relative_residual", outcome.result.relative_residual},
+                                      {"weighted_residual", outcome.result.weighted_residual},
                                       {"rows", system.rows},
                                       {"nonzeros", system.nonzeros},
                                       {"backend", backend.name},
@@ -82,9 +83,9 @@ Exit solve(const SolveArguments& arguments) {
   const Backend& backend = backend_for(arguments);
   if (job::leads()) check_outputs(arguments);
   System system = job::load_system(arguments, backend);
-  // It may still converge, and it may take very long not to.
-  if (!generator_for(arguments.matrix) && lacks_symmetry(arguments.method, system.a))
-    std::cerr << "refrain: warning: cg needs a symmetric matrix, and --solver bicgstab does not\n";
+  if (const auto doubt =
+          generator_for(arguments.matrix) ? std::nullopt : warning(arguments.method, system.a))
+    std::cerr << "refrain: warning: " << *doubt << '\n';
 
   Watcher watcher("residual", static_cast<double>(system.nonzeros + 10 * system.rows),
                   arguments.history.has_value());
@@ -107,9 +108,7 @@ Exit solve(const SolveArguments& arguments) {
   std::cerr << "refrain: did not converge: " << advice(outcome, arguments.method, system) << '\n';
   if (arguments.out)
     std::cerr << "refrain: " << *arguments.out
-              << (!finite             ? " was not written\n"
-                  : outcome.went_back ? " holds the best x seen\n"
-                                      : " holds the last x\n");
+              << (finite ? " holds the best x seen\n" : " was not written\n");
   if (status == SolveStatus::cancelled)
     std::cerr << (arguments.out ? "refrain: --x0 goes on from it\n"
                                 : "refrain: --out would have kept x\n");

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <algorithm>
-#include <cmath>
 #include <functional>
 
 #include <refrain/refrain.hpp>
@@ -81,46 +79,17 @@ class SolveOn {
   using Solve = std::function<SolveResult(const Vector&, const Vector&, const SolveOptions&,
                                           const Monitor<SolveProgress>&)>;
 
-  /// CG's last x is its best, in the matrix's own norm. BiCGStab's may be far from it, so a solve
-  /// that is cut short or goes astray returns to the best that the watcher saw.
   Outcome watch(const Plan& plan, const Solve& solve) const {
     std::vector<double>& answer = Setup<Space>::x(system_);
     const Vector b = placed("b", Setup<Space>::b(system_)), x = placed("x", answer);
-    const bool erratic = method_.solver == "bicgstab";
-    const Vector best(space_, "best x", erratic ? x.size() : 0);
-    double least = INFINITY;
     Monitor<SolveProgress> monitor;
-    watcher_.attach(monitor, [&](const SolveProgress& progress) {
-      if (erratic && progress.relative_residual < least) {
-        least = progress.relative_residual;
-        deep_copy(space_, best, x);
-      }
-      return progress.relative_residual;
-    });
+    watcher_.attach(monitor, [](const SolveProgress& now) { return now.relative_residual; });
 
     const Clock::time_point ready = Clock::now();
-    SolveResult result = solve(b, x, method_.options, monitor);
-    const bool failed =
-        result.status != SolveStatus::converged && result.status != SolveStatus::non_finite;
-    const bool astray = failed && result.relative_residual > 100 * least;
-    bool went_back = false;
-    if (astray || (failed && result.status != SolveStatus::iteration_limit &&
-                   result.relative_residual > least)) {
-      const double other = solve(b, best, {.max_iterations = 0}, {}).relative_residual;
-      went_back = other < result.relative_residual;
-      if (went_back) {
-        deep_copy(space_, x, best);
-        result.relative_residual = other;
-      }
-    }
+    const SolveResult result = solve(b, x, method_.options, monitor);
     const Clock::time_point solved = Clock::now();
     deep_copy(space_, View<double*, Host>(answer.data(), answer.size()), x);
-    return {result,
-            plan,
-            seconds(ready - start_),
-            seconds(solved - ready),
-            went_back,
-            astray && went_back};
+    return {result, plan, seconds(ready - start_), seconds(solved - ready)};
   }
 
   Space space_;

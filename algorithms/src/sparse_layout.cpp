@@ -94,6 +94,7 @@ void cut_long_rows(const Lengths& lengths, Layout& layout) {
         32 * static_cast<Index>(std::ceil(std::sqrt(static_cast<double>(length) / 512)));
     for (Index done = 0; done < length; done += piece) {
       layout.piece_sources.push_back(lengths.offsets[i] + done);
+      layout.piece_rows.push_back(static_cast<int>(i));
       layout.piece_starts.push_back(layout.piece_starts.back() + std::min(piece, length - done));
     }
   }

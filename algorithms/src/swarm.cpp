@@ -36,8 +36,18 @@ void State::follow(const SwarmStop& stop) {
 void State::begin_slice(Index most) {
   slice_start_ = moves();
   slice_end_ = slice_start_ + std::min(most, iterations_left());
-  cancelled_ = false;
+  cancelled_ = enqueued_ = false;
   round_due_ = goes_on();
+}
+
+void State::doubt() {
+  round_due_ = leader_.value != no_value;
+  review_ = round_due_ ? Review::leader : Review::none;
+}
+
+void State::enqueue() {
+  begin_slice(iterations_left());
+  enqueued_ = true;
 }
 
 void State::ask() {

@@ -122,4 +122,10 @@ void check_undisturbed(const State& before, const State& after) {
   if (before != after) refuse("a monitor may read its swarm's result, but may not run the swarm");
 }
 
+std::string describe_unread(const SwarmProgress& progress) {
+  return "an enqueued run ended as no_finite_value after " + std::to_string(progress.evaluations) +
+         " evaluations; to handle a failure yourself, call result before other waits and before "
+         "the next run, or take the report";
+}
+
 }  // namespace refrain::detail::swarm

@@ -3,6 +3,7 @@
 
 #include <refrain/core/copy.hpp>
 #include <refrain/core/error.hpp>
+#include <refrain/core/wait_check.hpp>
 
 namespace refrain::detail {
 namespace {
@@ -80,6 +81,7 @@ void copy_with_host(Queue& queue, bool queue_reaches_host, const Footprint& to,
   const Turn turn(
       queue, "deep_copy", to.label,
       "waits, as Host memory is involved; copy beforehand, afterwards or in a host_task");
+  if (to.on_host) run_wait_checks(queue);
   if (copy.contiguous()) return queue.copy_and_wait(copy.to, copy.from, bytes_of(copy));
   if (queue_reaches_host) queue.copy_strided(copy);
   queue.wait();

@@ -4,7 +4,9 @@
 #include <condition_variable>
 #include <cstdint>
 #include <exception>
+#include <functional>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <vector>
 
@@ -46,6 +48,12 @@ struct QueueAccess {
   std::atomic<int> natives = 0;
   /// It changes with each call that is collected, and each native function.
   std::atomic<std::uint64_t> progress = 0;
+
+  /// What `run_wait_checks` has to do, if anything, under a lock that is held across no other.
+  std::atomic<bool> has_checks = false;
+  std::mutex checks_mutex;
+  std::vector<std::weak_ptr<const std::function<void()>>> checks;
+  std::exception_ptr failed_check;
 
   /// It guards all below, and what the recorders have collected.
   std::recursive_timed_mutex mutex;

@@ -8,6 +8,7 @@
 
 #include <refrain/core/error.hpp>
 #include <refrain/core/turn.hpp>
+#include <refrain/core/wait_check.hpp>
 
 #include "queue_access.hpp"
 
@@ -215,6 +216,7 @@ std::shared_ptr<Queue> default_queue(std::string_view name, std::shared_ptr<Queu
 
 void fence(Queue& queue) {
   const Turn turn(queue, "fence", {}, "waits; leave it out, as the work already runs in order");
+  run_wait_checks(queue);
   queue.wait();
 }
 

@@ -58,7 +58,8 @@ template <class Data, MemoryKind Memory = DefaultSpace::Memory, class Layout>
 class View;
 template <class T, MemoryKind Memory = DefaultSpace::Memory>
 class Scalar;
-template <std::floating_point T, MemoryKind Memory = DefaultSpace::Memory>
+template <std::floating_point T, MemoryKind Memory = DefaultSpace::Memory, std::integral Offset,
+          std::integral Column>
 class CsrView;
 template <std::floating_point T, MemoryKind Memory = DefaultSpace::Memory>
 class Jacobi;

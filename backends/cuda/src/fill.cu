@@ -12,17 +12,17 @@ namespace refrain::detail::cuda {
 namespace {
 
 /// A value, or a piece of a long one.
-template <class Word>
+template <class Word, std::size_t bytes>
 struct Piece {
-  static constexpr std::size_t capacity = 256 / sizeof(Word);
+  static constexpr std::size_t capacity = bytes / sizeof(Word);
   Word words[capacity];
   Index length;
 };
 
 /// Writes `piece` at the start of each of `count` values that lie `stride` words apart.
-template <class Word>
-__global__ void fill_kernel(Word* to, REFRAIN_DETAIL_IN_PLACE Piece<Word> piece, Index stride,
-                            Index count) {
+template <class Word, std::size_t bytes>
+__global__ void fill_kernel(Word* to, REFRAIN_DETAIL_IN_PLACE Piece<Word, bytes> piece,
+                            Index stride, Index count) {
   await_previous_kernel();
   for (Index k = thread_in_grid(); k < count * piece.length; k += threads_in_grid()) {
     const Index value = piece.length == 1 ? k : k / piece.length;
@@ -31,15 +31,16 @@ __global__ void fill_kernel(Word* to, REFRAIN_DETAIL_IN_PLACE Piece<Word> piece,
   }
 }
 
-template <class Word>
+template <class Word, std::size_t piece_bytes = 256>
 void fill_words(DeviceQueue& queue, void* to, const void* value, std::size_t bytes, Index count) {
+  using Part = Piece<Word, piece_bytes>;
   const std::size_t stride = bytes / sizeof(Word);
-  for (std::size_t done = 0; done < stride; done += Piece<Word>::capacity) {
-    const std::size_t length = std::min(stride - done, Piece<Word>::capacity);
-    Piece<Word> piece{.words = {}, .length = static_cast<Index>(length)};
+  for (std::size_t done = 0; done < stride; done += Part::capacity) {
+    const std::size_t length = std::min(stride - done, Part::capacity);
+    Part piece{.words = {}, .length = static_cast<Index>(length)};
     std::memcpy(piece.words, static_cast<const std::byte*>(value) + done * sizeof(Word),
                 length * sizeof(Word));
-    const auto kernel = fill_kernel<Word>;
+    const auto kernel = fill_kernel<Word, piece_bytes>;
     queue.launch("fill", kernel,
                  grid_of_threads({queue, "fill", DeviceQueue::address_of(kernel), Waves::one},
                                  count * piece.length),
@@ -52,7 +53,9 @@ void fill_words(DeviceQueue& queue, void* to, const void* value, std::size_t byt
 void DeviceQueue::fill(void* to, const void* value, std::size_t value_bytes, Index count) {
   if (count == 0) return;
   const std::uintptr_t alignment = reinterpret_cast<std::uintptr_t>(to) | value_bytes;
-  if (alignment % 8 == 0)
+  if (alignment % 8 == 0 && value_bytes > 256)  // such as a solver's State, in one launch
+    fill_words<std::uint64_t, 1024>(*this, to, value, value_bytes, count);
+  else if (alignment % 8 == 0)
     fill_words<std::uint64_t>(*this, to, value, value_bytes, count);
   else if (alignment % 4 == 0)
     fill_words<std::uint32_t>(*this, to, value, value_bytes, count);

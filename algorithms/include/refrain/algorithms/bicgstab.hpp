@@ -6,7 +6,7 @@
 namespace refrain {
 
 /// Solves A x = b for an operator that need not be symmetric, with the stopping test in the space's
-/// memory. It owns a workspace of five vectors, or seven with a preconditioner, and shares the
+/// memory. It owns a workspace of six vectors, or eight with a preconditioner, and shares the
 /// operators' Views. Its members are described in <refrain/algorithms/solver.hpp>.
 template <ExecutionSpace Space, Operator<Space> A,
           detail::PreconditionerFor<A, Space> M = NoPreconditioner>

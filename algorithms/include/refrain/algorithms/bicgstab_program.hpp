@@ -17,13 +17,15 @@
 // run then ends, as it does if it diverges, and the next starts from the true residual with a
 // pseudo-random shadow.
 //
+// Where the rows differ vastly in scale, those dot products see only the largest. With a diagonal
+// preconditioner, which evens them out, the products are then taken of M r and its like instead.
+//
 // An iteration reads the matrix twice and moves 20 vectors, or 26 with Jacobi.
 
 #include <cmath>
 #include <concepts>
 #include <cstdint>
 #include <string_view>
-#include <utility>
 
 #include <refrain/algorithms/convergence_steps.hpp>
 #include <refrain/algorithms/norm.hpp>
@@ -38,6 +40,28 @@ struct State {
   Convergence stop;
   double rho = 0, alpha = 0, omega = 0, beta = 0;
   double shadow_norm = 0, h_squared = 0;
+  /// What M is multiplied by in the dot products, or 0 if they are plain.
+  double weight = 0;
+};
+
+/// The weight of each row in the dot products.
+template <class M, bool diagonal>
+struct DotWeights {
+  M m;
+
+  /// On systems with random scales, plain products did as well up to a weight of 1e12 in double.
+  REFRAIN_FUNCTION static bool needed(const State& s) {
+    return s.stop.norms().heaviest() * s.stop.epsilon() > 1e-4;
+  }
+  REFRAIN_FUNCTION double operator()(Index i, double weight) const {
+    return weight == 0 ? 1 : weight * row_of(m, i, UnitVector<typename M::value_type>{i});
+  }
+};
+template <class M>
+struct DotWeights<M, false> {
+  explicit DotWeights(const M&) {}
+  REFRAIN_FUNCTION static bool needed(const State&) { return false; }
+  REFRAIN_FUNCTION double operator()(Index, double) const { return 1; }
 };
 
 /// u . w, and the norm of w.
@@ -49,37 +73,58 @@ struct Projection {
     dot += u * w;
     norm.add(w);
   }
-  REFRAIN_FUNCTION bool finite() const { return std::isfinite(dot) && std::isfinite(norm.value()); }
+  REFRAIN_FUNCTION bool finite() const { return is_finite(dot) && norm.finite(); }
   REFRAIN_FUNCTION friend Projection operator+(const Projection& a, const Projection& b) {
     return {a.dot + b.dot, a.norm + b.norm};
   }
 };
 
-/// r = scale r, p = v = 0, and shadow = r or, after a breakdown, random.
-template <class Vector, class T = typename Vector::value_type>
-struct Start {
-  Vector r, shadow, p, v;
-  Index first_row;
-  REFRAIN_FUNCTION void operator()(Index i, const State& s, Projection& sums) const {
-    const auto seed = static_cast<std::uint64_t>(s.stop.breakdowns());
-    const T ri = T(s.stop.scale()) * r(i);
-    const T wi =
-        seed == 0 ? ri : T(Philox(seed)(static_cast<std::uint64_t>(first_row + i)).uniform() - 0.5);
-    r(i) = ri;
-    shadow(i) = wi;
-    p(i) = v(i) = 0;
-    sums.add(ri, wi);
+/// shadow . r, and the norms of both, where r has its weights.
+struct StartSums {
+  double dot = 0;
+  Norm shadow, r;
+
+  REFRAIN_FUNCTION friend StartSums operator+(const StartSums& a, const StartSums& b) {
+    return {a.dot + b.dot, a.shadow + b.shadow, a.r + b.r};
   }
 };
 
-/// rho = shadow . r
+/// r = scale (b - A x), p = v = 0, and shadow = r or, after a breakdown, random.
+template <class Vector, class Weights, class T = typename Vector::value_type>
+struct Start {
+  Vector true_r, r, shadow, p, v;
+  Weights weights;
+  Index first_row;
+  REFRAIN_FUNCTION void operator()(Index i, const State& s, StartSums& sums) const {
+    const auto seed = static_cast<std::uint64_t>(s.stop.breakdowns());
+    const T ri = T(s.stop.scale()) * true_r(i);
+    const double seen = ri * weights(i, Weights::needed(s) ? s.stop.norms().usual_scale() : 0);
+    const T wi = T(
+        seed == 0 ? seen : Philox(seed)(static_cast<std::uint64_t>(first_row + i)).uniform() - 0.5);
+    r(i) = ri;
+    shadow(i) = wi;
+    p(i) = v(i) = 0;
+    sums.dot += seen * wi;
+    sums.shadow.add(wi);
+    sums.r.add(seen);
+  }
+};
+
+/// rho = shadow . r. Weights are scaled so that they leave the norm of this r as it is.
+template <class Weights>
 struct FirstRho {
-  REFRAIN_FUNCTION void operator()(State& s, const Projection& sums) const {
-    s.rho = sums.dot;
-    s.shadow_norm = sums.norm.value();
+  REFRAIN_FUNCTION void operator()(State& s, const StartSums& sums) const {
+    const double factor = Weights::needed(s) ? s.stop.run_residual() / sums.r.value() : 1;
+    s.weight = Weights::needed(s) ? factor * s.stop.norms().usual_scale() : 0;
+    s.rho = factor * sums.dot;
+    s.shadow_norm = sums.shadow.value();
     s.beta = s.omega = 0;
     if (s.rho == 0) s.stop.break_down();
   }
+};
+
+struct Restarting {
+  REFRAIN_FUNCTION bool operator()(const State& s) const { return !s.stop.resumed(); }
 };
 
 /// p = r + beta (p - omega v)
@@ -95,15 +140,16 @@ struct NothingToKeep {
   REFRAIN_FUNCTION void operator()(State&, const ResidualDots&) const {}
 };
 
-/// The product, and its Projection on u.
-template <class Vector>
+/// The product, and its Projection on u, which has its weights already if it is the shadow.
+template <class Vector, class Weights, bool is_shadow>
 struct Project {
   using Total = Projection;
   Vector u;
+  Weights weights;
   template <class Row>
-  REFRAIN_FUNCTION void operator()(const Row& row, const State&, Projection& sums) const {
-    const double ui = u(row.index());
-    sums.add(ui, row.product());
+  REFRAIN_FUNCTION void operator()(const Row& row, const State& s, Projection& sums) const {
+    const double ui = u(row.index()), weight = weights(row.index(), s.weight);
+    sums.add(is_shadow ? ui : weight * ui, weight * row.product());
   }
 };
 
@@ -113,7 +159,8 @@ struct StepLength {
     s.alpha = s.rho / v.dot;
     if (!v.finite())
       s.stop.fail(SolveStatus::non_finite);
-    else if (!(std::fabs(s.alpha) * v.norm.value() * s.stop.epsilon() < s.stop.run_residual()))
+    else if (!is_finite(s.alpha) ||
+             std::fabs(s.alpha) * v.norm.value() * s.stop.epsilon() >= s.stop.run_residual())
       s.stop.break_down();
   }
 };
@@ -127,11 +174,11 @@ struct HalfResidual {
 
 struct KeepHalfNorm {
   REFRAIN_FUNCTION void operator()(State& s, const ResidualDots& dots) const {
-    s.h_squared = dots.rr;
+    s.h_squared = s.weight == 0 || !is_finite(dots.rr) ? dots.rr : 0;  // or it is not known
   }
 };
 
-/// omega = (t . h) / (t . t), or 0 if the half step is enough.
+/// omega = (t . h) / (t . t), or 0 if the half step is all that can be taken.
 struct Relaxation {
   /// Where t is nearly orthogonal to h, so small an omega would take the next rho down with it, so
   /// it is lengthened as if the cosine were this. At 0.7, add20 took twice the iterations.
@@ -139,11 +186,16 @@ struct Relaxation {
 
   REFRAIN_FUNCTION void operator()(State& s, const Projection& t) const {
     s.omega = 0;
-    if (!s.stop.running() || s.stop.is_enough(s.h_squared)) return;
-    if (!t.finite() || !std::isfinite(s.h_squared)) return s.stop.fail(SolveStatus::non_finite);
+    if (!s.stop.running()) return;
+    if (!t.finite() || !is_finite(s.h_squared)) {
+      if (!is_finite(s.h_squared) || !s.stop.is_enough(s.h_squared))
+        s.stop.fail(SolveStatus::non_finite);
+      return;
+    }
     const double t_norm = t.norm.value();
-    if (t_norm == 0) return;
+    if (t_norm == 0) return s.stop.foresee(s.h_squared);
     const double along = t.dot / t_norm;
+    s.stop.foresee(s.h_squared - along * along);
     s.omega =
         std::copysign(std::fmax(std::fabs(along), least_cosine * std::sqrt(s.h_squared)), along) /
         t_norm;
@@ -151,16 +203,19 @@ struct Relaxation {
 };
 
 /// x = x + alpha y + omega z, r = h - omega t. A run that has just ended leaves x alone.
-template <class Vector, class T = typename Vector::value_type>
+template <class Vector, class Kept, class Weights, class T = typename Vector::value_type>
 struct Advance {
   Vector x, y, z, r, t, shadow;
+  Kept kept;
+  Weights weights;
   REFRAIN_FUNCTION void operator()(Index i, const State& s, ResidualDots& dots) const {
     if (!s.stop.running()) return;
     const bool half = s.omega == 0;  // z and t may then be anything
     const T step = T(s.alpha) * y(i) + (half ? 0 : T(s.omega) * z(i));
-    const T xi = x(i) + step * T(s.stop.unscale()), ri = r(i) - (half ? 0 : T(s.omega) * t(i));
-    dots.add(ri, shadow(i));
-    x(i) = xi;
+    const T xi = x(i), ri = r(i) - (half ? 0 : T(s.omega) * t(i));
+    dots.add(weights(i, s.weight) * ri, shadow(i));
+    if (s.stop.copy_due()) kept(i) = xi;
+    x(i) = xi + step * T(s.stop.unscale());
     r(i) = ri;
   }
 };
@@ -173,13 +228,14 @@ struct DirectionWeight {
 
   REFRAIN_FUNCTION void operator()(State& s, const ResidualDots& dots) const {
     if (!s.stop.running()) return;
+    s.stop.moved();
+    s.stop.count(dots.rr);
     s.beta = dots.rz / s.rho * (s.alpha / s.omega);
     s.rho = dots.rz;
-    s.stop.count(dots.rr);
     const double noise = s.stop.epsilon() * s.stop.run_residual();  // a run starts near 1
-    const bool sound =
-        std::isfinite(s.beta) && noise < 1 && std::fabs(s.rho) > lost * noise * s.shadow_norm;
-    if (s.stop.running() && !sound) s.stop.break_down();
+    const bool sound = is_finite(s.beta) && is_finite(noise) && noise < 1 &&
+                       std::fabs(s.rho) > lost * noise * s.shadow_norm;
+    if (!sound) s.stop.break_down();
   }
 };
 
@@ -189,6 +245,7 @@ class Method {
   using State = bicgstab::State;
   using V = VectorFor<A, Space>;
   static constexpr std::string_view name = "BiCGStab", label = "bicgstab";
+  static constexpr Matrices matrices = Matrices::any;
 
   Method(const Space& space, const A& a)
       : space_(space),
@@ -202,24 +259,26 @@ class Method {
         z_(std::same_as<M, NoPreconditioner> ? r_ : V(space, "bicgstab z", a.rows())) {}
 
   /// The whole solve of A x = b with the preconditioner M.
-  template <class In>
-  auto program(const A& a, const M& m, const In& b, const V& x) const {
+  template <class In, class Kept>
+  auto program(const A& a, const M& m, const In& b, const V& x, const Kept& kept) const {
+    using W = DotWeights<M, DiagonalOperator<M, Space>>;
+    const W w{m};
+    const SolveVectors<typename A::value_type, typename Space::Memory> vectors{b, x, kept, r_, t_};
     const Index n = x.size();
     // clang-format off
-    return until_converged(space_, a, b, x, r_,
-        reduce_step("start", n, Sum<Projection>{}, Start<V>{r_, shadow_, p_, v_, first_row_}, FirstRho{}),
+    return until_converged(space_, a, m, vectors,
+        run_if(Restarting{},
+            reduce_step("start", n, Sum<StartSums>{},
+                        Start<V, W>{t_, r_, shadow_, p_, v_, w, first_row_}, FirstRho<W>{})),
         repeat_while(Iterating{},
             precondition(space_, "direction", m, NextDirection<V>{r_, p_, v_}, p_, y_, NothingToKeep{}),
-            multiply(space_, "product", a, y_, v_, Project<V>{shadow_}, StepLength{}),
+            multiply(space_, "product", a, y_, v_, Project<V, W, true>{shadow_, w}, StepLength{}),
             precondition(space_, "half step", m, HalfResidual<V>{r_, v_}, r_, z_, KeepHalfNorm{}),
-            multiply(space_, "second product", a, z_, t_, Project<V>{r_}, Relaxation{}),
-            reduce_step("advance", n, Sum<ResidualDots>{}, Advance<V>{x, y_, z_, r_, t_, shadow_},
-                        DirectionWeight{})));
+            multiply(space_, "second product", a, z_, t_, Project<V, W, false>{r_, w}, Relaxation{}),
+            reduce_step("advance", n, Sum<ResidualDots>{},
+                        Advance<V, Kept, W>{x, y_, z_, r_, t_, shadow_, kept, w}, DirectionWeight{})));
     // clang-format on
   }
-
-  /// Two vectors of the workspace, to stand for b and x in a plan.
-  std::pair<V, V> stand_ins() const { return {r_, v_}; }
 
  private:
   Space space_;

@@ -61,11 +61,12 @@ struct NextDirection {
 };
 
 /// Advance and Curvature at once. Other rows still read the old p, so the new goes beside it.
-template <class Vector, bool may_be_formed>
+template <class Vector, class Kept, bool may_be_formed>
 struct AdvanceAndCurvature {
   using Total = double;
   NextDirection<Vector> next;
   Vector x, q;
+  Kept kept;
 
   template <class Row, class State>
   REFRAIN_FUNCTION void operator()(const Row& row, const State& s, double& pq) const {
@@ -80,6 +81,7 @@ struct AdvanceAndCurvature {
     const auto old_pi = next.p.current(s)(i), pi = next.formula(s)(i);
     pq += double{pi} * qi;
     row.store(q, qi);
+    if (s.stop.copy_due()) row.store(kept, xi);
     row.store(x, s.next_iterate(xi, old_pi));
     row.store(next.p.next(s), pi);
   }

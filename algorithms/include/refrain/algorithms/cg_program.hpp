@@ -13,10 +13,8 @@
 // An iteration reads the matrix once and moves 10 vectors, and 2 more with Jacobi. A device may
 // merge the first two steps, which makes it 9; see <cg_merged_step.hpp>.
 
-#include <cmath>
 #include <concepts>
 #include <string_view>
-#include <utility>
 
 #include <refrain/algorithms/cg_merged_step.hpp>
 #include <refrain/algorithms/convergence_steps.hpp>
@@ -46,13 +44,14 @@ struct State {
   }
 };
 
-/// r = scale r, p = 0
+/// r = scale (b - A x), p = 0. A run that resumes keeps both, and needs only its z again.
 template <class Vector, class T = typename Vector::value_type>
 struct FirstResidual {
-  Vector r, p;
+  Vector true_r, r, p;
   REFRAIN_FUNCTION T operator()(Index i, const State& s) const {
+    if (s.stop.resumed()) return r(i);
     p(i) = 0;
-    return T(s.stop.scale()) * r(i);
+    return T(s.stop.scale()) * true_r(i);
   }
 };
 
@@ -60,6 +59,7 @@ struct FirstResidual {
 struct FirstRho {
   REFRAIN_FUNCTION void operator()(State& s, const ResidualDots& dots) const {
     s.stop.require_positive(dots.rz, SolveStatus::preconditioner_not_positive_definite);
+    if (s.stop.resumed()) return;
     s.rho = dots.rz;
     s.beta = 0;
     s.swapped = false;
@@ -67,11 +67,13 @@ struct FirstRho {
 };
 
 /// x = x + alpha p, p = z + beta p
-template <class Vector>
+template <class Vector, class Kept>
 struct Advance {
   Vector x, p, z;
+  Kept kept;
   REFRAIN_FUNCTION void operator()(Index i, const State& s) const {
     const auto xi = x(i), pi = p(i), zi = z(i);
+    if (s.stop.copy_due()) kept(i) = xi;
     x(i) = s.next_iterate(xi, pi);
     p(i) = s.next_direction(zi, pi);
   }
@@ -109,25 +111,28 @@ struct NextResidual {
 struct DirectionWeight {
   REFRAIN_FUNCTION void operator()(State& s, const ResidualDots& dots) const {
     if (!s.stop.running()) return;
-    if (!std::isfinite(dots.rr)) {
+    if (!is_finite(dots.rr)) {
       s.stop.fail(SolveStatus::non_finite);
       s.alpha = 0;
       return;
     }
+    s.stop.foresee(dots.rr);
+    s.stop.count(dots.rr);
     s.beta = dots.rz / s.rho;
     s.rho = dots.rz;
-    s.stop.count(dots.rr);
     if (s.stop.running())
       s.stop.require_positive(dots.rz, SolveStatus::preconditioner_not_positive_definite);
   }
 };
 
 /// x = x + alpha p, alpha = 0, when the iterations stop or pause.
-template <class Vector>
+template <class Vector, class Kept>
 struct LastStep {
   Vector x;
   Directions<Vector> p;
+  Kept kept;
   REFRAIN_FUNCTION void operator()(Index i, const State& s) const {
+    if (s.stop.copy_due()) kept(i) = x(i);
     x(i) = s.next_iterate(x(i), p.current(s)(i));
   }
 };
@@ -135,7 +140,10 @@ struct StepOwed {
   REFRAIN_FUNCTION bool operator()(const State& s) const { return s.alpha != 0; }
 };
 struct StepTaken {
-  REFRAIN_FUNCTION void operator()(State& s) const { s.alpha = 0; }
+  REFRAIN_FUNCTION void operator()(State& s) const {
+    s.alpha = 0;
+    s.stop.moved();
+  }
 };
 
 template <class Space, class A, class M>
@@ -144,6 +152,7 @@ class Method {
   using State = cg::State;
   using V = VectorFor<A, Space>;
   static constexpr std::string_view name = "ConjugateGradient", label = "cg";
+  static constexpr Matrices matrices = Matrices::positive_definite;
 
   Method(const Space& space, const A& a)
       : space_(space),
@@ -157,31 +166,32 @@ class Method {
                                              : q_) {}  // which is spent by the time z is formed
 
   /// The whole solve of A x = b with the preconditioner M.
-  template <class In>
-  auto program(const A& a, const M& m, const In& b, const V& x) const {
+  template <class In, class Kept>
+  auto program(const A& a, const M& m, const In& b, const V& x, const Kept& kept) const {
+    const SolveVectors<typename A::value_type, typename Space::Memory> vectors{b, x, kept, r_, q_};
     // clang-format off
-    return until_converged(space_, a, b, x, r_,
-        precondition(space_, "first residual", m, FirstResidual<V>{r_, p_}, r_, z_, FirstRho{}),
+    return until_converged(space_, a, m, vectors,
+        precondition(space_, "first residual", m, FirstResidual<V>{q_, r_, p_}, r_, z_, FirstRho{}),
         repeat_while(Iterating{},
-            advance_and_multiply(a, x),
+            advance_and_multiply(a, x, kept),
             precondition(space_, "residual", m, NextResidual<V>{r_, q_}, r_, z_, DirectionWeight{})),
         run_if(StepOwed{},
-            for_step("last step", x.size(), LastStep<V>{x, {p_, next_p_}}),
+            for_step("last step", x.size(), LastStep<V, Kept>{x, {p_, next_p_}, kept}),
             update_step("last step", StepTaken{})));
     // clang-format on
   }
 
-  /// Two vectors of the workspace, to stand for b and x in a plan.
-  std::pair<V, V> stand_ins() const { return {r_, q_}; }
-
  private:
-  auto advance_and_multiply(const A& a, const V& x) const {
-    const auto advance = for_step("advance", merged_ ? 0 : x.size(), Advance<V>{x, p_, z_});
+  template <class Kept>
+  auto advance_and_multiply(const A& a, const V& x, const Kept& kept) const {
+    const auto advance =
+        for_step("advance", merged_ ? 0 : x.size(), Advance<V, Kept>{x, p_, z_, kept});
     if constexpr (may_merge<A, Space>) {
       const NextDirection<V> next{{p_, next_p_}, z_, !merged_};
-      return sequence(advance,
-                      multiply(space_, "product", a, next, q_,
-                               AdvanceAndCurvature<V, MayScatter<A>>{next, x, q_}, StepLength{}));
+      return sequence(
+          advance,
+          multiply(space_, "product", a, next, q_,
+                   AdvanceAndCurvature<V, Kept, MayScatter<A>>{next, x, q_, kept}, StepLength{}));
     } else {
       return sequence(advance,
                       multiply(space_, "product", a, p_, q_, Curvature<V>{p_}, StepLength{}));

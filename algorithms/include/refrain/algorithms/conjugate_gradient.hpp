@@ -6,7 +6,7 @@
 namespace refrain {
 
 /// Solves A x = b for a symmetric positive definite operator, with the stopping test in the
-/// space's memory. It owns a workspace of three to five vectors, and shares the operators' Views.
+/// space's memory. It owns a workspace of four to six vectors, and shares the operators' Views.
 /// Its members are described in <refrain/algorithms/solver.hpp>.
 template <ExecutionSpace Space, Operator<Space> A,
           detail::PreconditionerFor<A, Space> M = NoPreconditioner>

@@ -5,36 +5,50 @@
 #include <limits>
 #include <string_view>
 
+#include <refrain/algorithms/best_iterate.hpp>
+#include <refrain/algorithms/scaled_norms.hpp>
 #include <refrain/algorithms/solve.hpp>
 #include <refrain/core/reducers.hpp>
 
 namespace refrain::detail {
 
-enum class Phase : std::uint8_t { fresh, checking, running, finished };
+enum class Phase : std::uint8_t { checking, running, finished };
+
+/// What a method asks of its matrix.
+enum class Matrices : bool { any, positive_definite };
 
 /// The stopping rule of a Krylov solver, as part of its State.
 ///
-/// A solve alternates between checks of the true residual and runs of the recurrence. A run starts
-/// from the true residual, scaled to a norm near 1 so that its squares cannot underflow, and ends
-/// when its own residual says that a check is due. Only a check can declare convergence.
+/// A solve alternates between checks of the true residual and stretches of iterations, which end
+/// when the recurrence's own residual says that a check is due. Only a check can declare
+/// convergence, and only a check sees the ScaledNorms. If the recurrence is still true, it then
+/// resumes with a lower aim. Otherwise a new run starts from the true residual, scaled to a norm
+/// near 1 so that its squares cannot underflow.
 class Convergence {
  public:
   Convergence() = default;
 
   /// For vectors of `T`. Throws, in the name of `solver`, if an option is out of range.
   template <class T>
-  static Convergence start(std::string_view solver, const SolveOptions& options, Index rows) {
-    return {solver, options, rows, std::numeric_limits<T>::epsilon(),
+  static Convergence start(std::string_view solver, Matrices matrices, const SolveOptions& options,
+                           Index rows) {
+    return {solver,
+            matrices,
+            options,
+            rows,
+            std::numeric_limits<T>::epsilon(),
             std::numeric_limits<T>::max_exponent - 2};
   }
 
   REFRAIN_FUNCTION Phase phase() const { return phase_; }
   /// Whether a run is under way, even if paused.
   REFRAIN_FUNCTION bool running() const { return phase_ == Phase::running; }
+  /// Whether the last check let the run go on, instead of starting one.
+  REFRAIN_FUNCTION bool resumed() const { return resumed_; }
   /// Whether the next thing to do is an iteration.
   REFRAIN_FUNCTION bool iterating() const { return running() && iterations_ < pause_at_; }
   REFRAIN_FUNCTION bool finished() const { return phase_ == Phase::finished; }
-  REFRAIN_FUNCTION bool rhs_is_zero() const { return rhs_norm_ == 0; }
+  REFRAIN_FUNCTION Exchange exchange() const { return exchange_; }
   /// What this run multiplies the true residual by, a power of two, and its inverse.
   REFRAIN_FUNCTION double scale() const { return scale_; }
   REFRAIN_FUNCTION double unscale() const { return unscale_; }
@@ -42,56 +56,89 @@ class Convergence {
   REFRAIN_FUNCTION int breakdowns() const { return breakdowns_; }
   /// The norm of the recurrence's scaled residual.
   REFRAIN_FUNCTION double run_residual() const { return std::sqrt(run_squared_); }
-
-  REFRAIN_FUNCTION void set_rhs_norm(double norm) {
-    rhs_norm_ = norm;
-    phase_ = Phase::checking;
-  }
+  REFRAIN_FUNCTION const ScaledNorms& norms() const { return norms_; }
+  /// A diagonal entry this far under its row's largest counts as 0. In a positive definite matrix
+  /// it cannot be mere rounding or regularisation, and is the row's scale however small.
+  REFRAIN_FUNCTION double negligible() const { return definite_ ? 0 : root_epsilon_; }
 
   /// Makes the program return after this many more iterations. Run again, it goes on from there.
   void pause_after(Index count) {
     pause_at_ = count < limit_ - iterations_ ? iterations_ + count : highest<Index>;
   }
 
-  /// Finishes the solve or starts a run, given the norm of the true residual.
-  REFRAIN_FUNCTION void check(double norm) {
-    const double goal = std::fmax(rtol_ * rhs_norm_, atol_);
-    idle_runs_ = norm >= least_progress * best_ ? idle_runs_ + 1 : 0;
-    if (started_) best_ = std::fmin(best_, norm);
-    least_ = std::fmin(least_, norm);
-    residual_ = norm;
-    phase_ = Phase::finished;
-    if (!std::isfinite(norm) || !std::isfinite(rhs_norm_))
-      status_ = SolveStatus::non_finite;
-    else if (norm <= goal)
-      status_ = SolveStatus::converged;
-    else if (status_ != SolveStatus::iteration_limit)
-      return;  // the run failed
-    else if (norm * epsilon_ > least_)
-      status_ = SolveStatus::breakdown;  // x has diverged, and has no digit left of what it was
-    else if (iterations_ >= limit_)
-      status_ = SolveStatus::iteration_limit;
-    else if (idle_runs_ >= (broke_down_ ? patience + 2 : patience))
-      status_ = broke_down_ || norm > lost_ground * least_ ? SolveStatus::breakdown
-                                                           : SolveStatus::stagnated;
-    else
-      start_run(norm, goal);
+  /// Whether the host goes on without waiting for the result.
+  void mark_enqueued() { enqueued_ = true; }
+  REFRAIN_FUNCTION bool enqueued() const { return enqueued_; }
+
+  /// Whether this check is the first, which surveys the system and keeps the guess.
+  REFRAIN_FUNCTION bool surveying() const { return !surveyed_; }
+  REFRAIN_FUNCTION bool needs_scales() const { return !surveyed_ || !norms_.even(); }
+
+  /// Adds a row to a check, given its true residual and the recurrence's.
+  REFRAIN_FUNCTION void examine(Findings& found, double b, double x, double r, double carried,
+                                const InverseScale& per_d) const {
+    norms_.add(found, surveyed_ ? r : b, per_d);
+    found.energy -= x * (b + r);
+    if (surveyed_) {
+      found.gap += norms_.weighted_square(r * scale_ - carried, per_d);
+    } else {
+      found.gap += guess_gain_.squared(r);
+      found.inverse.add(per_d.both_ways);
+      if (x != 0) found.term.add(per_d.by_rows > 0 ? x / per_d.by_rows : x);
+    }
+  }
+
+  /// Finishes the solve, resumes the run or starts one, or leaves another check due.
+  REFRAIN_FUNCTION void check(const Findings& found) {
+    exchange_ = Exchange::none;
+    if (!measure(found)) return;
+    const bool first = !checked_;
+    checked_ = true;
+    if (first) {
+      best_.set_guess(residual_);
+      guess_energy_ = found.energy;
+    }
+    best_.stop_watching(unscale_);
+
+    if (!is_finite(rhs_norm_)) return finish(SolveStatus::non_finite);
+    if (first && rhs_norm_ == 0) return ask_for(Exchange::clear);  // if b is 0 then so is x
+    if (is_finite(residual_.plain) && residual_.weighted <= goal_)
+      return finish(SolveStatus::converged);
+    if (!failed_) {
+      const bool resumes = can_resume(found.gap);
+      failed_ = fails(resumes);
+      if (!failed_) return go_on(resumes, first);
+      if (first || last_is_best(found.energy)) return finish(status_);
+    }
+    ask_for(best_.choose(residual_));
+    if (exchange_ == Exchange::none) finish(verdict());
   }
 
   /// Whether a scaled residual with this square is small enough for a check.
   REFRAIN_FUNCTION bool is_enough(double squared) const { return squared <= aim_squared_; }
 
-  /// Counts an iteration whose scaled residual has this square, and ends the run if a check is due.
+  /// Hears the square of the next scaled residual, while x is yet to move.
+  REFRAIN_FUNCTION void foresee(double squared) { best_.foresee(run_squared_, squared); }
+  /// Whether the step that moves x must first copy it to the kept vector, and the end of that.
+  REFRAIN_FUNCTION bool copy_due() const { return best_.copy_due(); }
+  REFRAIN_FUNCTION void moved() { best_.copied(); }
+
+  /// Counts an iteration whose scaled residual has this square, and stops if a check is due.
   REFRAIN_FUNCTION void count(double residual_squared) {
     ++iterations_;
     run_squared_ = residual_squared;
-    if (is_enough(residual_squared) || iterations_ >= limit_) phase_ = Phase::checking;
+    const bool overdue = iterations_ >= check_at_;
+    if (is_enough(residual_squared) || overdue) phase_ = Phase::checking;
   }
 
-  /// Ends a run whose recurrence cannot go on, so that another starts.
+  /// Ends a run whose recurrence cannot go on, so that another starts. If a check was due anyway,
+  /// it does not count as a breakdown.
   REFRAIN_FUNCTION void break_down() {
-    ++breakdowns_;
-    broke_down_ = true;
+    if (running()) {
+      ++breakdowns_;
+      broke_down_ = true;
+    }
+    resumable_ = false;
     phase_ = Phase::checking;
   }
 
@@ -103,17 +150,26 @@ class Convergence {
 
   /// Whether `value` is positive and finite. If not, the run fails with `reason` or as non-finite.
   REFRAIN_FUNCTION bool require_positive(double value, SolveStatus reason) {
-    if (value > 0 && std::isfinite(value)) return true;
-    fail(std::isfinite(value) ? reason : SolveStatus::non_finite);
+    if (value > 0 && is_finite(value)) return true;
+    fail(is_finite(value) ? reason : SolveStatus::non_finite);
     return false;
   }
 
   REFRAIN_FUNCTION SolveResult result() const {
-    return {status_, iterations_, rhs_norm_ == 0 ? residual_ : residual_ / rhs_norm_};
+    const double unit = rhs_norm_ == 0 ? 1 : rhs_norm_;
+    return {status_, iterations_, residual_.plain / unit, residual_.weighted / unit};
+  }
+
+  /// Whether a solve that did not converge ended as its options asked: at a limit that they set.
+  REFRAIN_FUNCTION bool ended_as_asked() const {
+    return limit_given_ && (status_ == SolveStatus::iteration_limit ||
+                            (status_ == SolveStatus::stagnated && goal_ == 0));
   }
 
   /// For a run that is under way.
-  SolveProgress progress() const { return {iterations_, run_residual() * (unscale_ / rhs_norm_)}; }
+  SolveProgress progress() const {
+    return {iterations_, as_computed(run_residual() * unscale_) / rhs_norm_};
+  }
 
  private:
   /// A run is idle unless it brings the true residual below this share of the best that runs have.
@@ -126,44 +182,167 @@ class Convergence {
   /// What a restart aims at as a share of the goal, and after a drift as a share of the residual.
   static constexpr double widest_margin = 0.25, narrowest_margin = 0.8, short_run = 1.0 / 64;
 
-  Convergence(std::string_view solver, const SolveOptions& options, Index rows, double epsilon,
-              int largest_exponent);
+  Convergence(std::string_view solver, Matrices matrices, const SolveOptions& options, Index rows,
+              double epsilon, int largest_exponent);
 
-  REFRAIN_FUNCTION void start_run(double norm, double goal) {
+  /// The relative error of a residual that many iterations have carried.
+  REFRAIN_FUNCTION double precision() const { return 256 * epsilon_; }
+
+  REFRAIN_FUNCTION void finish(SolveStatus status) {
+    status_ = status;
+    phase_ = Phase::finished;
+  }
+  REFRAIN_FUNCTION void ask_for(Exchange exchange) { exchange_ = exchange; }
+
+  /// Takes the residual from a check, unless that has to be repeated.
+  REFRAIN_FUNCTION bool measure(const Findings& found) {
+    if (!surveyed_) return survey(found);
+    if (norms_.adjusts_to(found, !norms_.even())) return false;
+    residual_ = norms_.residual(found);
+    return true;
+  }
+
+  /// The first pass has only the plain residual. Where the weighted one may differ, another
+  /// follows.
+  REFRAIN_FUNCTION bool survey(const Findings& found) {
+    const bool known = found.inverse.value() > 0, guess_is_zero = found.term.value() == 0;
+    const bool again = guess_gain_.adjusts_to(found.gap);
+    if (norms_.adjusts_to(found, known) || again) return false;
+    surveyed_ = true;
+    rhs_norm_ = norms_.plain(found);
+    const bool relative = goal_ <= rtol_ * rhs_norm_;
+    norms_.set_weights(found, rhs_norm_, relative ? rtol_ : goal_ / rhs_norm_);
+    if (relative) goal_ = rtol_ * rhs_norm_;
+    const double terms = std::fmax(rhs_norm_, found.term.value() * root_rows_);
+    best_.set_up(guess_is_zero, known ? precision() * terms : root_epsilon_ * rhs_norm_,
+                 norms_.heaviest());
+    residual_.plain = residual_.weighted = guess_gain_.norm(found.gap);
+    return norms_.even() || guess_is_zero;
+  }
+
+  /// Whether the recurrence is near the true residual, and far from underflow.
+  REFRAIN_FUNCTION bool can_resume(double drift_squared) const {
+    if (!resumable_ || !is_finite(drift_squared)) return false;
+    const double scaled = as_computed(residual_.weighted * scale_);
+    return run_squared_ > least_squared_ && 16 * drift_squared < scaled * scaled;
+  }
+
+  /// Whether a solve that has not converged is at its end. `status_` then says why.
+  REFRAIN_FUNCTION bool fails(bool resumes) {
+    const double norm = residual_.weighted;
+    if (!resumes) idle_runs_ = norm >= least_progress * reached_ ? idle_runs_ + 1 : 0;
+    if (started_) reached_ = std::fmin(reached_, norm);
+    const double least = std::fmin(reached_, best_.guess().weighted);
+    if (!is_finite(residual_.plain))
+      status_ = SolveStatus::non_finite;
+    else if (status_ != SolveStatus::iteration_limit)
+      return true;  // the run failed
+    else if (residual_.plain * epsilon_ > least)
+      status_ = SolveStatus::breakdown;  // x has diverged, and has no digit left of what it was
+    else if (iterations_ >= limit_)
+      status_ = SolveStatus::iteration_limit;
+    else if (idle_runs_ >= (broke_down_ ? patience + 2 : patience))
+      status_ = broke_down_ || norm > lost_ground * least ? SolveStatus::breakdown
+                                                          : SolveStatus::stagnated;
+    else
+      return false;
+    return true;
+  }
+
+  /// CG's last x is its best in the matrix's own norm, though its residual may have risen. That
+  /// holds unless it has failed, or has gone astray on a matrix that is singular or not symmetric.
+  REFRAIN_FUNCTION bool last_is_best(double energy) const {
+    const bool cut_short =
+        status_ == SolveStatus::iteration_limit || status_ == SolveStatus::cancelled;
+    const double guess = best_.guess().plain;
+    const bool astray = energy > guess_energy_ || best_.kept().plain * lost_ground < guess ||
+                        residual_.plain * root_epsilon_ > guess;
+    return definite_ && cut_short && (residual_.plain <= guess || !astray);
+  }
+
+  /// The status of a failed solve, once x has been chosen.
+  REFRAIN_FUNCTION SolveStatus verdict() const {
+    if (status_ == SolveStatus::stagnated && residual_.weighted <= second_rtol_ * rhs_norm_)
+      return SolveStatus::converged;
+    return hides_rows_ && (status_ == SolveStatus::stagnated || status_ == SolveStatus::breakdown)
+               ? SolveStatus::badly_scaled
+               : status_;
+  }
+
+  REFRAIN_FUNCTION void go_on(bool resumes, bool first) {
+    hides_rows_ = hides_rows_ || residual_.plain <= goal_;
+    if (!first) ask_for(best_.offer(residual_));
+    resumed_ = resumes;
+    if (resumes)
+      resume_run();
+    else
+      start_run();
+    best_.watch(scale_, precision());
+    phase_ = Phase::running;
+  }
+
+  /// The recurrence's residual must fall by as much as the weighted one has to. As it may lag, the
+  /// next check also comes after an iteration for each halving, and after more as checks add up.
+  REFRAIN_FUNCTION void resume_run() {
+    const double share = std::fmax(least_progress * (goal_ / residual_.weighted), epsilon_);
+    aim_at(share);
+    const Index more = -std::ilogb(share) * Index{1 + resumptions_++ / 4};
+    check_at_ = more < limit_ - iterations_ ? iterations_ + more : limit_;
+  }
+
+  /// A restart aims under the goal, since the last run missed it. No run goes further than the
+  /// recurrence can follow the true residual; and after one that drifted, the next goes only a
+  /// short way, to learn cheaply whether rounding allows any more.
+  REFRAIN_FUNCTION void start_run() {
     const bool missed = started_ && !broke_down_;
-    const bool drifted = missed && norm * scale_ > 2 * std::sqrt(aim_squared_);
-    const int exponent = std::ilogb(norm);
+    const bool drifted = missed && residual_.weighted > 2 * expected_;
+    const int exponent = std::ilogb(residual_.plain);
     const int bounded = exponent > largest_exponent_    ? largest_exponent_
                         : exponent < -largest_exponent_ ? -largest_exponent_
                                                         : exponent;
     scale_ = std::ldexp(1.0, -bounded);
     unscale_ = std::ldexp(1.0, bounded);
-    // A restart aims under the goal, since the last run missed it. No run goes further than the
-    // recurrence can follow the true residual; and after one that drifted, the next goes only a
-    // short way, to learn cheaply whether rounding allows any more.
-    const double margin =
-        missed ? std::fmin(std::fmax(goal / norm, widest_margin), narrowest_margin) : 1;
-    const double deepest = drifted ? short_run : epsilon_;
-    const double aim = std::fmax(margin * goal * scale_, deepest * (norm * scale_));
-    aim_squared_ = aim * aim;
-    run_squared_ = (norm * scale_) * (norm * scale_);
-    started_ = true;
+    const double scaled = as_computed(residual_.plain * scale_), share = goal_ / residual_.weighted;
+    run_squared_ = scaled * scaled;
+    const double margin = missed ? std::fmin(std::fmax(share, widest_margin), narrowest_margin) : 1;
+    aim_at(std::fmax(margin * share, drifted ? short_run : epsilon_));
+    check_at_ = limit_;
+    started_ = resumable_ = true;
     broke_down_ = false;
-    phase_ = Phase::running;
   }
 
-  double rtol_ = 0, atol_ = 0, epsilon_ = 0;
-  double rhs_norm_ = 0, residual_ = 0;
-  /// The least true residual that a run has reached, and the same counting the guess's.
-  double best_ = highest<double>, least_ = highest<double>;
-  double scale_ = 1, unscale_ = 1, aim_squared_ = 0, run_squared_ = 0;
-  Index iterations_ = 0, limit_ = 0, pause_at_ = highest<Index>;
-  int largest_exponent_ = 0;
-  int idle_runs_ = 0, breakdowns_ = 0;
-  bool started_ = false, broke_down_ = false;
+  /// Sets the next check for when the recurrence's residual is this share of what it is.
+  REFRAIN_FUNCTION void aim_at(double share) {
+    aim_squared_ = share * share * run_squared_;
+    expected_ = share * residual_.weighted;
+  }
+
+  // What an iteration uses.
+  double unscale_ = 1, aim_squared_ = 0, run_squared_ = 0, epsilon_ = 0;
+  Index iterations_ = 0, check_at_ = 0, pause_at_ = highest<Index>;
+  Phase phase_ = Phase::checking;
   /// What is reported unless something else happens first.
   SolveStatus status_ = SolveStatus::iteration_limit;
-  Phase phase_ = Phase::fresh;
+  bool surveyed_ = false, checked_ = false, started_ = false, resumable_ = false, resumed_ = false;
+  bool broke_down_ = false, failed_ = false;
+  BestIterate best_;
+
+  /// `goal_` is the absolute tolerance until |b| is known. `second_rtol_` is enough for a solve
+  /// that has stagnated. A run that is under `least_squared_` is near underflow.
+  double rtol_ = 0, goal_ = 0, second_rtol_ = 0;
+  double rhs_norm_ = 0, least_squared_ = 0, root_rows_ = 0, root_epsilon_ = 0, scale_ = 1;
+  Gain guess_gain_;
+  ScaledNorms norms_;
+  Residual residual_;
+  /// The least weighted residual that a run has reached, and the one that this stretch aims at.
+  double reached_ = std::numeric_limits<double>::max(), expected_ = 0;
+  double guess_energy_ = 0;
+  Index limit_ = 0;
+  int largest_exponent_ = 0, idle_runs_ = 0, breakdowns_ = 0, resumptions_ = 0;
+  Exchange exchange_ = Exchange::none;
+  bool definite_ = false, limit_given_ = false, enqueued_ = false;
+  /// Whether the plain residual has met the goal while the weighted one had not.
+  bool hides_rows_ = false;
 };
 
 }  // namespace refrain::detail

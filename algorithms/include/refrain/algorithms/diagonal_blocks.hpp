@@ -45,12 +45,6 @@ struct DiagonalBlocks {
   REFRAIN_FUNCTION T& operator()(Index i, int k) const { return entries(i, k); }
 };
 
-template <class T>
-struct UnitVector {
-  Index one;
-  REFRAIN_FUNCTION T operator()(Index j) const { return j == one ? 1 : 0; }
-};
-
 /// Reads each entry of a row's block as its product with a unit vector.
 template <class A, class Blocks>
 struct GatherBlocks {
@@ -90,7 +84,7 @@ struct InvertBlocks {
   }
 
   REFRAIN_FUNCTION static bool is_lost(T growth, int size) {
-    return std::isfinite(growth) && std::fabs(growth) * T(2 * size) * epsilon >= 1;
+    return is_finite(growth) && std::fabs(growth) * T(2 * size) * epsilon >= 1;
   }
 
   REFRAIN_FUNCTION bool invert(const Block& block) const {

@@ -12,16 +12,15 @@
 // in the other, and if it is better the two change roles. So moving and evaluating are one step
 // without a race, nothing is copied, and an iteration moves at most five values a coordinate.
 
-#include <bit>
 #include <cmath>
 #include <cstdint>
-#include <cstring>
 #include <type_traits>
 #include <vector>
 
 #include <refrain/algorithms/objective.hpp>
 #include <refrain/algorithms/swarm_state.hpp>
 #include <refrain/core/collective.hpp>
+#include <refrain/core/floating_point.hpp>
 #include <refrain/core/philox.hpp>
 #include <refrain/core/upload.hpp>
 #include <refrain/core/view.hpp>
@@ -47,16 +46,6 @@ struct alignas(2 * sizeof(T)) Particle {
 
   REFRAIN_FUNCTION Slot idle_slot() const { return static_cast<Slot>(1 - p_slot); }
 };
-
-/// Reads the exponent, as -ffast-math turns `std::isfinite` into `true`.
-template <class T>
-REFRAIN_FUNCTION bool is_finite(T value) {
-  using Bits = std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t>;
-  constexpr Bits exponent = std::bit_cast<Bits>(highest<T>);
-  Bits bits = 0;
-  std::memcpy(&bits, &value, sizeof bits);
-  return (bits & exponent) != exponent;
-}
 
 /// `value` brought into [lower, upper]. A NaN, which only an overflow makes here, becomes `lower`.
 template <class T>
@@ -121,6 +110,14 @@ struct Flock {
     particles(particle_index(i, s.round() + 1)) = next;
     if (i == 0) note_best(s);
     const Best best = best_of(i, next);
+    outcome = FindLeader::join(outcome, {best.value, best.place, failed ? 1U : 0U});
+  }
+
+  /// Replaces the value at particle i's p.
+  REFRAIN_FUNCTION void revalue(int i, const State& s, T value, RoundResult& outcome) const {
+    const bool failed = !is_finite(value);
+    particles(particle_index(i, s.round())).value = failed ? highest<T> : value;
+    const Best best = own_best(i, s);
     outcome = FindLeader::join(outcome, {best.value, best.place, failed ? 1U : 0U});
   }
 

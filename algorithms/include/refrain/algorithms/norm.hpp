@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include <refrain/core/portability.hpp>
+#include <refrain/core/floating_point.hpp>
 
 namespace refrain::detail {
 
@@ -13,11 +13,11 @@ class Norm {
   REFRAIN_FUNCTION void add(double value) {
     const double size = std::fabs(value);
     if (size > 0x1p480)
-      large_ += (value * down) * (value * down);
+      large_ += square(value * down);
     else if (size < 0x1p-480)
-      small_ += (value * up) * (value * up);
+      small_ += square(value * up);
     else
-      medium_ += value * value;  // a NaN too
+      medium_ += value * value;
   }
 
   REFRAIN_FUNCTION friend Norm operator+(Norm a, const Norm& b) {
@@ -27,15 +27,23 @@ class Norm {
     return a;
   }
 
+  /// Whether every entry was. Under -ffast-math, `value` may not show it.
+  REFRAIN_FUNCTION bool finite() const { return is_finite(small_ + medium_ + large_); }
+
   REFRAIN_FUNCTION double value() const {
-    if (large_ != 0) return std::sqrt(large_ + medium_ * down * down) * up;
-    if (medium_ != 0) return std::sqrt(medium_ + small_ * down * down);
+    if (large_ != 0) return std::sqrt(large_ + as_computed(medium_ * down) * down) * up;
+    if (medium_ != 0) return std::sqrt(medium_ + as_computed(small_ * down) * down);
     return std::sqrt(small_) * down;
   }
 
  private:
   static constexpr double up = 0x1p600;
   static constexpr double down = 0x1p-600;
+
+  REFRAIN_FUNCTION static double square(double scaled) {
+    scaled = as_computed(scaled);
+    return scaled * scaled;
+  }
 
   double small_ = 0;
   double medium_ = 0;

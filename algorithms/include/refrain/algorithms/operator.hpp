@@ -24,6 +24,12 @@ struct AnyVector {
   REFRAIN_FUNCTION T operator()(Index) const { return 0; }
 };
 
+template <class T>
+struct UnitVector {
+  Index one;
+  REFRAIN_FUNCTION T operator()(Index j) const { return j == one ? 1 : 0; }
+};
+
 /// An operator with `times(i, v)`: row i times the vector whose entry j is `v(j)`. Kernels copy it.
 template <class A, class Space>
 concept RowOperator =

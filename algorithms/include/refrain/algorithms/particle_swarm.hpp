@@ -19,6 +19,11 @@
 
 namespace refrain {
 
+template <>
+inline constexpr bool detail::is_report<SwarmReport> = true;
+template <>
+inline constexpr bool detail::is_report<detail::swarm::State> = true;
+
 /// Minimises a function over a box, with the whole run in the space's memory. It holds three values
 /// for each particle and dimension, and `ask` adds a fourth.
 ///
@@ -57,7 +62,8 @@ class ParticleSwarm {
     return together([&, this] { return run_from(first_, record_rounds(objective), monitor); });
   }
 
-  /// Continues the last run, with the same objective, as if it had never stopped. The new rules'
+  /// Continues the last run as if it had never stopped, unless the objective now gives the best
+  /// position another value: then each particle's best is evaluated again first. The new rules'
   /// iterations count from here; so does a stall window that is already full or has a new
   /// tolerance. Throws if there is no run to continue.
   template <Objective<T, Space> F>
@@ -68,17 +74,26 @@ class ParticleSwarm {
       State s = state_.get();
       detail::swarm::check_resumable(s);
       s.follow(agreed(space_, stop));
-      return run_from(s, record_rounds(objective), monitor);
+      s.doubt();
+      state_.set(s);
+      using Callee = std::decay_t<F>;
+      run(space_, state_,
+          detail::swarm::review<by_team<Callee>>(flock_, formation(by_team<Callee>),
+                                                 Callable<Callee>{objective}));
+      return run_from(state_.get(), record_rounds(objective), monitor);
     });
   }
 
   /// Queues a run from the start. It can be recorded, and the recording may outlive the swarm.
+  /// If it finds no finite value, and neither `result` nor `report` is called first, the next wait
+  /// for results throws.
   template <Objective<T, Space> F>
   void enqueue(const F& objective) {
     detail::swarm::check_history_fits(first_.iterations_left(), history_.longest_slice());
+    unread_.watch(detail::swarm::describe_unread);
     const Recording rounds = together([&, this] { return record_rounds(objective); });
     State s = first_;
-    s.begin_slice(s.iterations_left());
+    s.enqueue();
     state_.set(s);
     rounds.launch();
   }
@@ -86,7 +101,9 @@ class ParticleSwarm {
   /// Waits, and gives the best so far. Throws if nothing has been evaluated.
   SwarmResult<T> result() const {
     will_wait("waits in result; call it afterwards or in a host_task");
-    return result_at(state_.get());
+    const State s = state_.get();
+    if (s.enqueued() && s.status() == SwarmStatus::no_finite_value) unread_.take();
+    return result_at(s);
   }
 
   /// Waits, and gives the positions to evaluate next, a row for each of this rank's particles. It
@@ -125,8 +142,11 @@ class ParticleSwarm {
   }
 
   /// The last progress and the running totals, for kernels or the host to read. `set({})` clears
-  /// it.
-  Scalar<SwarmReport, Memory> report() const { return report_; }
+  /// it. From the first call on, failures are left to it.
+  Scalar<SwarmReport, Memory> report() const {
+    unread_.waive();
+    return report_;
+  }
   /// The best position as of that report, for kernels to read.
   View<const T*, Memory> best_position() const { return position_; }
 
@@ -140,6 +160,10 @@ class ParticleSwarm {
   using State = detail::swarm::State;
   using Post = detail::swarm::Post<Space, T>;
   using Flock = typename Post::Flock;
+  template <class F>
+  using Callable = std::conditional_t<Memory::host_accessible, detail::OnHost<F>, F>;
+  template <class F>
+  static constexpr bool by_team = detail::TeamObjective<F, T, Space>;
 
   /// This rank's part of construction.
   ParticleSwarm(const Space& space, const SwarmOptions<T>& options, const State& first)
@@ -152,6 +176,7 @@ class ParticleSwarm {
         flock_(detail::swarm::make_flock(space, options, history_.buffer(), post_.others())),
         state_(space, "swarm", first_),
         report_(space, "swarm report"),
+        unread_(space, detail::swarm::name),
         position_(space, "swarm best position", flock_.dimensions) {
     detail::require_same(space, detail::swarm::name, "options", options.lower, options.upper,
                          options.guess, options.particles, options.seed, options.topology,
@@ -185,10 +210,10 @@ class ParticleSwarm {
   }
 
   auto publish() const {
-    return sequence(
-        post_.hear_leader(flock_),
-        for_step("publish", flock_.dimensions,
-                 detail::swarm::Publish<Flock, Memory>{flock_, position_, report_, particles_}));
+    return sequence(post_.hear_leader(flock_),
+                    for_step("publish", flock_.dimensions,
+                             detail::swarm::Publish<Flock, Memory>{flock_, position_, report_,
+                                                                   unread_.cell(), particles_}));
   }
 
   template <class F>
@@ -196,11 +221,10 @@ class ParticleSwarm {
     static_assert(Memory::host_accessible || !std::is_pointer_v<F>,
                   "a device cannot call a function through the host's pointer to it; wrap the call "
                   "in a REFRAIN_LAMBDA, or use ask and tell");
-    constexpr bool by_team = detail::TeamObjective<F, T, Space>;
-    using Callable = std::conditional_t<Memory::host_accessible, detail::OnHost<F>, F>;
-    return sequence(detail::swarm::rounds<by_team>(flock_, post_.hear_guides(flock_),
-                                                   formation(by_team), Callable{objective}),
-                    publish());
+    return sequence(
+        detail::swarm::rounds<by_team<F>>(flock_, post_.hear_guides(flock_), formation(by_team<F>),
+                                          Callable<F>{objective}),
+        publish());
   }
 
   template <class F>
@@ -264,6 +288,7 @@ class ParticleSwarm {
   Flock flock_;
   Scalar<State, Memory> state_;
   Scalar<SwarmReport, Memory> report_;
+  detail::UnreadFailure<SwarmProgress, Memory> unread_;
   View<T*, Memory> position_;
   View<T**, Memory, LayoutRight> asked_;
   View<T**, Host> asked_on_host_;

@@ -8,10 +8,15 @@
 
 namespace refrain {
 
-/// When a solve stops: at `|b - A x| <= max(rtol |b|, atol)` in the 2-norm, or at the limit.
+/// The default `rtol`, which suits the solver's type: 1e-8 in double, and in float 1e-5, or 3.5e-4
+/// if rounding allows no better. It is the double next to 1e-8, so that 1e-8 still means itself.
+inline constexpr double default_rtol = 0x1.5798ee2308c39p-27;
+
+/// When a solve stops: at the limit, or at `|b - A x| <= max(rtol |b|, atol)` in the 2-norm, once
+/// no row is hidden by the scale of the others; see <scaled_norms.hpp>.
 struct SolveOptions {
   /// The tolerances, relative and absolute, which are finite and at least 0.
-  double rtol = 1e-8;
+  double rtol = default_rtol;
   double atol = 0;
   /// Ten times the rows, unless set.
   std::optional<Index> max_iterations = std::nullopt;
@@ -37,18 +42,24 @@ enum class SolveStatus : std::uint8_t {
   breakdown,
   /// A monitor ended the solve.
   cancelled,
+  /// The rows of large scale were solved, but those of small scale could not be.
+  badly_scaled,
 };
 
 /// The enumerator's name.
 std::string_view to_string(SolveStatus status);
 
-/// How a solve ended. Failing to converge is a result, not an exception.
+/// How a solve ended. Failing to converge is a result, not an exception, and leaves the best x
+/// seen.
 struct SolveResult {
   /// Why it stopped, and after how many iterations.
   SolveStatus status;
   Index iterations;
   /// `|b - A x| / |b|` for the x returned, and 0 if b is 0.
   double relative_residual;
+  /// The same with the rows weighted by their scale. It is no less, and is what must meet the
+  /// tolerance.
+  double weighted_residual = 0;
 };
 
 /// What a monitor sees of a solve.

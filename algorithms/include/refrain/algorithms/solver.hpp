@@ -9,17 +9,50 @@
 #include <refrain/algorithms/monitor.hpp>
 #include <refrain/algorithms/operator.hpp>
 #include <refrain/algorithms/solve.hpp>
+#include <refrain/algorithms/unread_failure.hpp>
 #include <refrain/algorithms/watch.hpp>
+#include <refrain/core/patterns.hpp>
 #include <refrain/core/program.hpp>
 
 namespace refrain::detail {
 
 void check_preconditioner_rows(std::string_view solver, Index rows, Index preconditioner_rows);
+/// Throws if the elements of x coincide.
+void check_spacing(std::string_view solver, const Footprint& x);
 /// Throws if there is none.
 SolveResult last_result(std::string_view solver, const SolveReport& report);
+std::string describe_unread(const SolveResult& result);
 
-/// The members of ConjugateGradient and BiCGStab. A `Method` has a `name`, a `State` with a
-/// Convergence named `stop`, a constructor that allocates its vectors, and `program(a, m, b, x)`.
+template <>
+inline constexpr bool is_report<SolveReport> = true;
+
+/// Adds a finished solve to the report, and if it was enqueued and has failed, posts it as unread.
+template <class Memory>
+struct AddToReport {
+  Scalar<SolveReport, Memory> report;
+  UnreadCell<SolveResult, Memory> unread;
+
+  template <class State>
+  REFRAIN_FUNCTION void operator()(Index, const State& state) const {
+    if (!state.stop.finished()) return;
+    SolveReport totals = report();
+    totals.last = state.stop.result();
+    if (totals.last.status != SolveStatus::converged) {
+      if (state.stop.enqueued()) unread.post(totals.last, !state.stop.ended_as_asked());
+      if (totals.failures++ == 0) {
+        totals.first_failure = totals.last;
+        totals.first_failure_index = totals.solves;
+      }
+    }
+    totals.iterations += totals.last.iterations;
+    ++totals.solves;
+    report() = totals;
+  }
+};
+
+/// The members of ConjugateGradient and BiCGStab. A `Method` has a `name`, the `matrices` that it
+/// is for, a `State` with a Convergence named `stop`, a constructor that allocates its vectors, and
+/// `program(a, m, b, x, kept)`.
 template <template <class, class, class> class Method, class Space, class A, class M>
 class Solver {
  public:
@@ -27,6 +60,9 @@ class Solver {
   using value_type = typename A::value_type;
   using Vector = View<value_type*, typename Space::Memory>;
   using ConstVector = View<const value_type*, typename Space::Memory>;
+  /// Either may also have gaps, as a column of a matrix may.
+  using StridedVector = View<value_type*, typename Space::Memory, LayoutStride>;
+  using ConstStridedVector = View<const value_type*, typename Space::Memory, LayoutStride>;
 
   /// Allocates the workspace. Throws if the operators or the options are malformed.
   Solver(const Space& space, const A& a, const M& preconditioner, const SolveOptions& options = {})
@@ -45,54 +81,75 @@ class Solver {
   Solver& operator=(Solver&&) noexcept = default;
   ~Solver() = default;
 
-  /// Improves the guess in x, and waits: `enqueue`, then `result`. It allocates no Views.
-  SolveResult solve(const ConstVector& b, const Vector& x) { return solve(b, x, options_); }
+  /// Improves the guess in x, and waits. It allocates no Views.
+  template <std::convertible_to<ConstStridedVector> B = ConstVector,
+            std::convertible_to<StridedVector> X = Vector>
+  SolveResult solve(const B& b, const X& x) {
+    return solve(b, x, options_);
+  }
   /// The same, with `options` in place of the constructor's for this solve. A monitor is first
   /// called before any iteration. It may read x, which is then the current iterate.
-  SolveResult solve(const ConstVector& b, const Vector& x, const SolveOptions& options,
+  template <std::convertible_to<ConstStridedVector> B = ConstVector,
+            std::convertible_to<StridedVector> X = Vector>
+  SolveResult solve(const B& b, const X& x, const SolveOptions& options,
                     const Monitor<SolveProgress>& monitor = {}) {
     will_wait(space_.queue(), name, "waits in solve; call enqueue, and result afterwards");
     return collectively(space_,
                         [&, this] { return solve_from(first_state(options), b, x, monitor); });
   }
 
-  /// Queues a solve. It can be recorded, and the recording may outlive the solver.
-  void enqueue(const ConstVector& b, const Vector& x) { enqueue(b, x, options_); }
+  /// Queues a solve. It can be recorded, and the recording may outlive the solver. If it fails, and
+  /// neither `result` nor `report` is called first, the next wait for results throws.
+  template <std::convertible_to<ConstStridedVector> B = ConstVector,
+            std::convertible_to<StridedVector> X = Vector>
+  void enqueue(const B& b, const X& x) {
+    enqueue(b, x, options_);
+  }
   /// The same, with `options` in place of the constructor's for this solve.
-  void enqueue(const ConstVector& b, const Vector& x, const SolveOptions& options) {
+  template <std::convertible_to<ConstStridedVector> B = ConstVector,
+            std::convertible_to<StridedVector> X = Vector>
+  void enqueue(const B& b, const X& x, const SolveOptions& options) {
     collectively(space_, [&, this] {
-      const State first = first_state(options);
+      State first = first_state(options);
+      first.stop.mark_enqueued();
+      unread_.watch(describe_unread);
       launch(recording_for(b, x), first);
     });
   }
 
-  /// Waits, and says how the last solve ended. Throws if none has run.
-  SolveResult result() const { return last_result(name, report_.get()); }
+  /// Waits, and says how the last solve ended, or an earlier one that failed and has not been heard
+  /// of. Throws if none has run.
+  SolveResult result() const {
+    const std::optional<SolveResult> failure = unread_.take();
+    return failure ? *failure : last_result(name, report_.get());
+  }
 
   /// The last result and the running totals, for kernels or the host to read. `set({})` clears it.
-  Scalar<SolveReport, typename Space::Memory> report() const { return report_; }
+  /// From the first call on, failures are left to it.
+  Scalar<SolveReport, typename Space::Memory> report() const {
+    unread_.waive();
+    return report_;
+  }
 
   /// The constructor's, to pass on beside a monitor.
   const SolveOptions& options() const { return options_; }
 
   /// How a solve is run on this space, and why.
-  Plan plan() const {
-    const auto [b, x] = method_.stand_ins();
-    return refrain::plan(space_, state_, program(b, x));
-  }
+  Plan plan() const { return refrain::plan(space_, state_, program(spare_, spare_, spare_)); }
 
  private:
   using Product = WorkingCopy<Space, A>;
   using Preconditioner = WorkingCopy<Space, M>;
   using Steps = Method<Space, Product, Preconditioner>;
   using State = typename Steps::State;
+  using Memory = typename Space::Memory;
   static constexpr std::string_view name = Steps::name;
 
   /// The program as recorded for one pair of vectors. It borrows them, so it keeps no memory from
   /// being freed, and is launched only for Views at the same addresses.
   struct Prepared {
-    const value_type* b;
-    const value_type* x;
+    ConstStridedVector b;
+    StridedVector x;
     Recording solve;
   };
 
@@ -106,8 +163,10 @@ class Solver {
         a_(working_copy(space, a)),
         m_(working_copy(space, preconditioner)),
         method_(space, a_),
+        spare_(space, "best x", a.rows()),
         state_(space, Steps::label),
-        report_(space, "solve report") {
+        report_(space, "solve report"),
+        unread_(space, name) {
     first_state(options);
     if constexpr (!std::same_as<M, NoPreconditioner>)
       check_preconditioner_rows(name, a.rows(), preconditioner.rows());
@@ -117,31 +176,51 @@ class Solver {
 
   /// Throws if an option is out of range.
   State first_state(const SolveOptions& options) const {
-    const State first{Convergence::start<value_type>(name, options, all_rows_)};
+    const State first{Convergence::start<value_type>(name, Steps::matrices, options, all_rows_)};
     require_same(space_, name, "options", options.rtol, options.atol, options.max_iterations);
     return first;
   }
 
-  auto program(const ConstVector& b, const Vector& x) const {
-    return sequence(method_.program(a_, m_, b, x),
-                    for_step("report", 1, AddToReport<decltype(report_)>{report_}));
+  auto program(const ConstStridedVector& b, const Vector& x, const StridedVector& kept) const {
+    return sequence(method_.program(a_, m_, b, x, kept),
+                    for_step("report", 1, AddToReport<Memory>{report_, unread_.cell()}));
   }
 
-  Recording recording_for(const ConstVector& b, const Vector& x) {
+  /// The iterations need an x without gaps. If it has them, it and the spare vector change places
+  /// for the length of the program.
+  Recording record_solve(const ConstStridedVector& b, const StridedVector& x) const {
+    return record_part(space_, Steps::label, [&, this] {
+      if (x.stride(0) == 1)
+        return run(space_, state_,
+                   program(b, ViewAccess::make<Vector>(x.data(), shape_of(x), ViewAccess::owner(x)),
+                           spare_));
+      const ExchangeRow<Vector, StridedVector> swap{spare_, x};
+      parallel_for(local_of(space_), "gather x", x.size(), swap);
+      run(space_, state_, program(b, spare_, x));
+      parallel_for(local_of(space_), "scatter x", x.size(), swap);
+    });
+  }
+
+  Recording recording_for(const ConstStridedVector& b, const StridedVector& x) {
     if (monitored_) fail(name, {}, "a monitor cannot solve with the solver that it watches");
-    const Index rows = a_.rows();
-    check_vectors(name, rows, footprint_of(b), footprint_of(x));
-    const auto record_solve = [&, this](const ConstVector& rhs, const Vector& guess) {
-      return record_part(space_, Steps::label,
-                         [&, this] { run(space_, state_, program(rhs, guess)); });
-    };
+    check_vectors(name, a_.rows(), footprint_of(b), footprint_of(x));
+    check_spacing(name, footprint_of(x));
     constexpr bool reusable = Steady<Product, Space> && Steady<Preconditioner, Space>;
     if (!reusable || Turn(space_.queue(), name, {}).recorder() != nullptr)
       return record_solve(b, x);
-    const bool stale = !prepared_ || prepared_->b != b.data() || prepared_->x != x.data();
+    const bool stale = !prepared_ || !same_place(prepared_->b, b) || !same_place(prepared_->x, x);
     if (over_ranks(space_, Max<int>{}, stale) != 0 || !prepared_)  // recording may be collective
-      prepared_ = {b.data(), x.data(), record_solve({b.data(), rows}, {x.data(), rows})};
+      prepared_ = {borrowed(b), borrowed(x), record_solve(borrowed(b), borrowed(x))};
     return prepared_->solve;
+  }
+
+  template <class V>
+  static V borrowed(const V& view) {
+    return ViewAccess::make<V>(view.data(), shape_of(view), {});
+  }
+  template <class V>
+  static bool same_place(const V& a, const V& b) {
+    return a.data() == b.data() && a.stride(0) == b.stride(0);
   }
 
   void launch(const Recording& solve, const State& from) const {
@@ -149,13 +228,13 @@ class Solver {
     solve.launch();
   }
 
-  SolveResult solve_from(State s, const ConstVector& b, const Vector& x,
+  SolveResult solve_from(State s, const ConstStridedVector& b, const StridedVector& x,
                          const Monitor<SolveProgress>& monitor) {
     const Recording solve = recording_for(b, x);
     Watch watch(space_, name, monitor);
     if (!watch.active()) {
       launch(solve, s);
-      return result();
+      return report_.get().last;
     }
     s.stop.pause_after(0);
     while (true) {
@@ -181,8 +260,10 @@ class Solver {
   Product a_;
   Preconditioner m_;
   Steps method_;
-  Scalar<State, typename Space::Memory> state_;
-  Scalar<SolveReport, typename Space::Memory> report_;
+  Vector spare_;
+  Scalar<State, Memory> state_;
+  Scalar<SolveReport, Memory> report_;
+  UnreadFailure<SolveResult, Memory> unread_;
   std::optional<Prepared> prepared_;
   bool monitored_ = false;
 };

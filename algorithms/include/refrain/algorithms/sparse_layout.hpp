@@ -32,8 +32,9 @@ struct Layout {
   std::vector<int> first_pieces;
   /// Where each piece starts, and the last ends, among the long rows' entries.
   std::vector<Index> piece_starts = {0};
-  /// Where each piece starts among the compressed rows.
+  /// Where each piece starts among the compressed rows, and whose it is.
   std::vector<Index> piece_sources;
+  std::vector<int> piece_rows;
 };
 
 /// Compressed rows in host memory, whose columns may be negative or beyond the rows.

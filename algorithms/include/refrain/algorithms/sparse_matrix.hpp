@@ -28,18 +28,18 @@ class SparseMatrix {
   /// The type of an entry.
   using value_type = T;
 
-  /// From compressed rows in the space's memory, as in CsrView, with `int` or `Index` offsets.
-  template <detail::SpaceWith<Memory> Space, class Offset>
-    requires std::same_as<const Offset, const int> || std::same_as<const Offset, const Index>
+  /// From compressed rows in the space's memory, as in CsrView, with indices of any integer type.
+  template <detail::SpaceWith<Memory> Space, std::integral Offset, std::integral Column>
   SparseMatrix(const Space& space, const View<Offset*, Memory>& offsets,
-               const View<const int*, Memory>& columns, const View<const T*, Memory>& values) {
+               const View<Column*, Memory>& columns, const View<const T*, Memory>& values) {
     const auto starts = detail::download(space, offsets);
-    build(detail::local_of(space), {starts.begin(), starts.end()}, columns, values);
+    build(detail::local_of(space), {starts.begin(), starts.end()},
+          View<const Column*, Memory>(columns), values);
   }
 
   /// From a copy of the entries of a CsrView.
-  template <detail::SpaceWith<Memory> Space>
-  SparseMatrix(const Space& space, const CsrView<T, Memory>& a)
+  template <detail::SpaceWith<Memory> Space, class Offset, class Column>
+  SparseMatrix(const Space& space, const CsrView<T, Memory, Offset, Column>& a)
       : SparseMatrix(space, a.offsets(), a.column_indices(), a.values()) {}
 
   /// From a HostMatrix. Throws unless it is square.
@@ -74,6 +74,9 @@ class SparseMatrix {
   void update(const Space& space, const View<const T*, Memory>& values) const {
     detail::sparse::check_update_size(given_, values.size());
     pack(space, "pack values", detail::sparse::PutValue<T, Memory>{values, assembly_});
+    if (pieces_.any())
+      parallel_for(space, "measure long rows", detail::SmallTeams{pieces_.count(), pieces_.lanes},
+                   detail::sparse::MeasurePiece<T, Memory>{pieces_});
   }
 
   /// The number of rows, and of columns.
@@ -85,8 +88,7 @@ class SparseMatrix {
 
   /// The entry in row i and column i, or 0 if none is stored.
   REFRAIN_FUNCTION T diagonal(Index i) const {
-    const auto if_diagonal = [i](T value, Index column) { return column == i ? value : 0; };
-    return slices_.template sum<T>(Lane(i), i, if_diagonal) + long_row(Lane(i), i, if_diagonal);
+    return static_cast<T>(detail::sparse::row_size(slices_, pieces_, Lane(i), i).diagonal);
   }
 
   /// Row i times the vector whose entry j is `v(j)`, shared among a team's lanes.
@@ -125,23 +127,23 @@ class SparseMatrix {
       return detail::upload<To>(space, "matrix entries", values);
   }
 
-  template <class Space>
-  void build(const Space& space, const std::vector<Index>& offsets,
-             const View<const int*, Memory>& columns, const View<const T*, Memory>& values) {
+  template <class Space, class Columns>
+  void build(const Space& space, const std::vector<Index>& offsets, const Columns& columns,
+             const View<const T*, Memory>& values) {
     namespace sparse = detail::sparse;
     const Index entries = columns.size();
     sparse::check_offsets("SparseMatrix", offsets, entries,
                           assembly_.groups.size() > 0 ? entries : values.size());
     Index bad = 0;
     parallel_reduce(space, "check columns", entries, Min<Index>{},
-                    sparse::FirstBadColumn<Memory>{columns, std::ssize(offsets) - 1}, bad);
+                    sparse::FirstBadColumn<Columns>{columns, std::ssize(offsets) - 1}, bad);
     if (bad < entries) sparse::fail_column(offsets, bad);
     store(space, offsets, columns, values);
   }
 
-  template <class Space>
-  void store(const Space& space, std::span<const Index> offsets,
-             const View<const int*, Memory>& columns, const View<const T*, Memory>& values) {
+  template <class Space, class Columns>
+  void store(const Space& space, std::span<const Index> offsets, const Columns& columns,
+             const View<const T*, Memory>& values) {
     namespace sparse = detail::sparse;
     rows_ = std::ssize(offsets) - 1;
     nonzeros_ = columns.size();
@@ -153,11 +155,11 @@ class SparseMatrix {
                 layout.longest};
     sparse::Spread spread;
     parallel_reduce(space, "measure spread", detail::SmallTeams{rows_, lanes_},
-                    sparse::MeasureSpread<Memory>{sources_, columns}, spread);
+                    sparse::MeasureSpread<Memory, Columns>{sources_, columns}, spread);
     scattered_ = spread.scattered;
     slices_ = {space, layout, spread.reach};
     pieces_ = {space, layout};
-    pack(space, "pack columns", sparse::PutColumn<Memory>{columns});
+    pack(space, "pack columns", sparse::PutColumn<Columns>{columns});
     update(space, values);
     space.fence();
   }
@@ -185,6 +187,8 @@ class SparseMatrix {
 template <ExecutionSpace Space, class Offsets, class Columns, class T, class Memory>
 SparseMatrix(Space, Offsets, Columns, View<T*, Memory>)
     -> SparseMatrix<std::remove_const_t<T>, Memory>;
+template <ExecutionSpace Space, class T, class Memory, class Offset, class Column>
+SparseMatrix(Space, CsrView<T, Memory, Offset, Column>) -> SparseMatrix<T, Memory>;
 template <ExecutionSpace Space>
 SparseMatrix(Space, HostMatrix) -> SparseMatrix<double, typename Space::Memory>;
 template <ExecutionSpace Space, class T>

@@ -3,6 +3,7 @@
 // The kernels that move compressed rows into a SparseMatrix's storage.
 
 #include <refrain/algorithms/sparse_storage.hpp>
+#include <refrain/core/csr_view.hpp>
 #include <refrain/core/patterns.hpp>
 
 namespace refrain::detail::sparse {
@@ -21,13 +22,13 @@ struct Sources {
 };
 
 /// The first entry whose column is out of range.
-template <class Memory>
+template <class Columns>
 struct FirstBadColumn {
-  View<const int*, Memory> columns;
+  Columns columns;
   Index rows;
 
   REFRAIN_FUNCTION void operator()(Index k, Index& first) const {
-    if ((columns(k) < 0 || columns(k) >= rows) && k < first) first = k;
+    if (!is_index_up_to(columns(k), rows - 1) && k < first) first = k;
   }
 };
 
@@ -44,10 +45,10 @@ struct Spread {
   }
 };
 
-template <class Memory>
+template <class Memory, class Columns>
 struct MeasureSpread {
   Sources<Memory> sources;
-  View<const int*, Memory> columns;
+  Columns columns;
 
   template <class Team>
   REFRAIN_FUNCTION void operator()(const Team& team, Spread& spread) const {
@@ -66,22 +67,22 @@ struct MeasureSpread {
 };
 
 /// Packs the columns.
-template <class Memory>
+template <class Columns>
 struct PutColumn {
-  View<const int*, Memory> columns;
+  Columns columns;
 
-  template <class T>
+  template <class T, class Memory>
   REFRAIN_FUNCTION void operator()(const Slices<T, Memory>& to, Index slot, Index row,
                                    Index entry) const {
-    const Index column = entry < 0 ? row : columns(entry);
+    const Index column = entry < 0 ? row : static_cast<Index>(columns(entry));
     if (to.narrow)
       to.hops(slot) = static_cast<Hop>(column - row);
     else
       to.columns(slot) = static_cast<int>(column);
   }
-  template <class T>
+  template <class T, class Memory>
   REFRAIN_FUNCTION void operator()(const Pieces<T, Memory>& to, Index slot, Index entry) const {
-    to.columns(slot) = columns(entry);
+    to.columns(slot) = static_cast<int>(columns(entry));
   }
 };
 
@@ -144,6 +145,20 @@ struct PackPiece {
     const Index piece = team.index(), start = pieces.starts(piece), first = sources.of_piece(piece);
     team.for_each(pieces.starts(piece + 1) - start,
                   [&, this](Index k) { put(pieces, start + k, first + k); });
+  }
+};
+
+/// Notes the size of each piece's values.
+template <class T, class Memory>
+struct MeasurePiece {
+  Pieces<T, Memory> pieces;
+
+  template <class Team>
+  REFRAIN_FUNCTION void operator()(const Team& team) const {
+    const Index piece = team.index();
+    const auto size =
+        pieces.template sum<RowSize>(team, piece, piece + 1, SizeIn{pieces.rows(piece)});
+    if (team.lane() == 0) pieces.sizes(piece) = size;
   }
 };
 

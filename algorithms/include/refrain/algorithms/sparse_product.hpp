@@ -74,6 +74,10 @@ class Product {
     const Rounded plain = excess(Rounded{-b});
     return -(plain.trustworthy() ? plain.value : excess(Compensated{-b}).value());
   }
+  template <class Team>
+  REFRAIN_FUNCTION RowSize detail_row_size(const Team& team, Index i) const {
+    return row_size(slices_, pieces_, team, i);
+  }
 
  private:
   struct Own {

@@ -8,7 +8,8 @@
 
 #include <refrain/algorithms/sparse_layout.hpp>
 #include <refrain/core/reducers.hpp>
-#include <refrain/core/team.hpp>
+#include <refrain/core/row_size.hpp>
+#include <refrain/core/team_sum.hpp>
 #include <refrain/core/upload.hpp>
 #include <refrain/core/view.hpp>
 
@@ -41,16 +42,13 @@ struct Times {
   }
 };
 
-/// The sum of `term(k)` for k in [begin, end), shared among a team. It is not unrolled, as the
-/// copies would crowd a fused kernel's registers.
-template <class Total, class Team, class I, class Term>
-REFRAIN_FUNCTION Total team_sum(const Team& team, I begin, I end, const Term& term) {
-  const Sharers lanes = detail_sharers(team);
-  Total total{};
-  REFRAIN_DETAIL_NO_UNROLL
-  for (I k = begin + lanes.rank; k < end; k += lanes.count) total = total + term(k);
-  return detail_joined(team, Sum<Total>{}, total);
-}
+/// The size of an entry of a row, as a term.
+struct SizeIn {
+  Index row;
+  REFRAIN_FUNCTION RowSize operator()(double value, Index column) const {
+    return RowSize::of_entry(value, column == row);
+  }
+};
 
 /// Asks a host's cache for what a later row will read. The processor's own prefetcher stops at the
 /// end of each page.
@@ -184,6 +182,9 @@ struct Pieces {
   View<const Index*, Memory> starts;
   View<int*, Memory> columns;
   View<T*, Memory> values;
+  /// Of each piece, its row and the size of its values.
+  View<const int*, Memory> rows;
+  View<RowSize*, Memory> sizes;
 
   Pieces() = default;
   template <class Space>
@@ -191,7 +192,9 @@ struct Pieces {
       : of_row(upload<int>(space, "first pieces", layout.first_pieces)),
         starts(upload<Index>(space, "piece starts", layout.piece_starts)),
         columns(space, "long rows' columns", layout.piece_starts.back()),
-        values(space, "long rows' values", layout.piece_starts.back()) {}
+        values(space, "long rows' values", layout.piece_starts.back()),
+        rows(upload<int>(space, "piece rows", layout.piece_rows)),
+        sizes(space, "piece sizes", layout.piece_rows.size()) {}
 
   REFRAIN_FUNCTION bool any() const { return of_row.size() > 0; }
   Index count() const { return starts.size() - 1; }
@@ -203,5 +206,13 @@ struct Pieces {
                            [&, this](Index k) { return term(values(k), columns(k)); });
   }
 };
+
+template <class T, class Memory, class Team>
+REFRAIN_FUNCTION RowSize row_size(const Slices<T, Memory>& slices, const Pieces<T, Memory>& pieces,
+                                  const Team& team, Index i) {
+  if (pieces.any() && pieces.of_row(i) < pieces.of_row(i + 1))
+    return team_sum<RowSize>(team, pieces.of_row(i), pieces.of_row(i + 1), pieces.sizes);
+  return slices.template sum<RowSize>(team, i, SizeIn{i});
+}
 
 }  // namespace refrain::detail::sparse

@@ -2,6 +2,7 @@
 
 // What a ParticleSwarm refuses. Each of these throws, or does nothing.
 
+#include <string>
 #include <string_view>
 
 #include <refrain/algorithms/swarm_options.hpp>
@@ -25,5 +26,8 @@ void check_resumable(const State& s);
 void check_told(const State& s, Index particles, Index values);
 /// The monitor must have left the swarm alone.
 void check_undisturbed(const State& before, const State& after);
+
+/// The error for an enqueued run that found no finite value, when nobody has asked.
+std::string describe_unread(const SwarmProgress& progress);
 
 }  // namespace refrain::detail::swarm

@@ -3,6 +3,8 @@
 // The steps of a particle swarm: a whole run, and the two halves of a round for `ask` and `tell`.
 
 #include <refrain/algorithms/flock.hpp>
+#include <refrain/algorithms/product_steps.hpp>
+#include <refrain/algorithms/unread_failure.hpp>
 #include <refrain/core/capacity.hpp>
 #include <refrain/core/scalar.hpp>
 #include <refrain/core/steps.hpp>
@@ -79,6 +81,7 @@ struct Publish {
   F flock;
   View<T*, Memory> position;
   Scalar<SwarmReport, Memory> report;
+  UnreadCell<SwarmProgress, Memory> unread;
   Index particles;
 
   REFRAIN_FUNCTION void operator()(Index d, const State& s) const {
@@ -88,7 +91,9 @@ struct Publish {
     SwarmReport& totals = report();
     totals.last = s.progress(particles);
     totals.runs += totals.last.status != SwarmStatus::running ? 1 : 0;
-    totals.failures += totals.last.status == SwarmStatus::no_finite_value ? 1 : 0;
+    if (totals.last.status != SwarmStatus::no_finite_value) return;
+    ++totals.failures;
+    if (s.enqueued()) unread.post(totals.last, true);
   }
 };
 
@@ -105,6 +110,55 @@ auto rounds(const F& flock, const Hear& hear, Formation formation, const Objecti
     return repeat(MoveAndEvaluateByTeam<F, Objective>{flock, objective});
   else
     return repeat(MoveAndEvaluateByLane<F, Objective>{flock, objective, formation.group});
+}
+
+/// Evaluates a particle's best position again, if the review is of it.
+template <class F, class Objective, class T = typename F::value_type>
+struct Reevaluate {
+  using Weight = Costly;
+  F flock;
+  Objective objective;
+
+  template <class Member>
+  REFRAIN_FUNCTION void operator()(const Member& member, const State& s,
+                                   RoundResult& outcome) const {
+    const RowPlace place(member);
+    const int i = static_cast<int>(place.index());
+    if (!s.reviews(flock.first + i)) return;
+    const Position<T> p(flock.own_position(flock.own_best(i, s)), flock.dimensions);
+    T value = 0;
+    if constexpr (std::integral<Member>) {
+      value = static_cast<T>(call_user(objective, p));
+    } else {
+      value = static_cast<T>(call_user(objective, member, p));
+      member.barrier();
+    }
+    if (place.leads()) flock.revalue(i, s, value, outcome);
+  }
+};
+
+struct Reviewing {
+  REFRAIN_FUNCTION bool operator()(const State& s) const { return s.reviewing(); }
+};
+
+struct EndReview {
+  REFRAIN_FUNCTION void operator()(State& s, const RoundResult& outcome) const {
+    s.end_review(outcome);
+  }
+};
+
+/// Brings the bests' values up to date with an objective that may have changed.
+template <bool together, class F, class Objective>
+auto review(const F& flock, Formation formation, const Objective& objective) {
+  const auto over = [&](const auto& particles) {
+    return repeat_while(Reviewing{},
+                        reduce_step("review", particles, FindLeader{},
+                                    Reevaluate<F, Objective>{flock, objective}, EndReview{}));
+  };
+  if constexpr (together)
+    return over(formation.teams(flock.count));
+  else
+    return over(flock.count);
 }
 
 /// Moves a particle, and copies its position to a row of `asked`.

@@ -45,6 +45,9 @@ struct FindLeader {
   }
 };
 
+/// Whose best positions are being evaluated again.
+enum class Review : std::uint8_t { none, leader, all };
+
 /// The leader and the stopping rules. Round 0 evaluates the scattered swarm, and round k follows
 /// its k-th move. A run is one or more slices of rounds, between which the host may look at it.
 class State {
@@ -56,8 +59,12 @@ class State {
   /// Takes new rules, whose iterations count from here. So does a stall window that is already
   /// full, or has a new tolerance. Throws if a rule is out of range.
   void follow(const SwarmStop& stop);
+  /// Readies a review, which asks whether the objective still gives the leader its value.
+  void doubt();
   /// Readies a slice of at most this many iterations.
   void begin_slice(Index most);
+  /// Readies the whole run as one slice, for whose end the host does not wait.
+  void enqueue();
   /// Readies a slice of one round, whose values the host will tell.
   void ask();
   /// Readies a slice of no rounds, which reports the run as cancelled.
@@ -75,6 +82,12 @@ class State {
   /// The iterations that came before this slice.
   REFRAIN_FUNCTION Index slice_start() const { return slice_start_; }
   REFRAIN_FUNCTION const Best& leader() const { return leader_; }
+  REFRAIN_FUNCTION bool enqueued() const { return enqueued_; }
+  REFRAIN_FUNCTION bool reviewing() const { return review_ != Review::none; }
+  /// Whether the review is of this particle.
+  REFRAIN_FUNCTION bool reviews(int particle) const {
+    return review_ != Review::leader || particle == leader_.particle();
+  }
 
   /// Ends a round.
   REFRAIN_FUNCTION void count(const RoundResult& outcome) {
@@ -89,6 +102,20 @@ class State {
     round_due_ = goes_on();
   }
 
+  /// Ends a review, and if the leader's value has changed, asks for one of all.
+  REFRAIN_FUNCTION void end_review(const RoundResult& outcome) {
+    if (review_ == Review::all) {
+      leader_ = {outcome.value, outcome.place};
+      failures_ += outcome.failures;
+      ++reviews_;
+      mark_ = outcome.value;
+      marked_at_ = iterations();
+    }
+    const bool changed = review_ == Review::leader && outcome.value != leader_.value;
+    review_ = changed ? Review::all : Review::none;
+    round_due_ = changed;
+  }
+
   REFRAIN_FUNCTION SwarmStatus status() const {
     if (cancelled_) return SwarmStatus::cancelled;
     if (on_target()) return SwarmStatus::target_reached;
@@ -98,7 +125,7 @@ class State {
   }
 
   REFRAIN_FUNCTION SwarmProgress progress(Index particles) const {
-    return {status(), leader_.value, iterations(), rounds_ * particles, failures_};
+    return {status(), leader_.value, iterations(), (rounds_ + reviews_) * particles, failures_};
   }
 
  private:
@@ -117,7 +144,10 @@ class State {
   double target_ = lowest<double>, stall_tolerance_ = 0;
   Index stall_window_ = highest<Index>, limit_ = 0;
   Index slice_start_ = 0, slice_end_ = 0;
-  bool round_due_ = false, asked_ = false, cancelled_ = false;
+  /// How often all bests were evaluated again.
+  int reviews_ = 0;
+  Review review_ = Review::none;
+  bool round_due_ = false, asked_ = false, cancelled_ = false, enqueued_ = false;
 };
 
 }  // namespace refrain::detail::swarm

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include <refrain/core/portability.hpp>
+#include <refrain/core/floating_point.hpp>
 
 namespace refrain::detail {
 
@@ -22,7 +22,7 @@ struct Rounded {
 };
 
 /// A sum of products that carries its own rounding error, and so comes out as if computed in twice
-/// the precision of a double. Flags like -ffast-math defeat it.
+/// the precision of a double.
 struct Compensated {
   double rounded = 0;
   double error = 0;
@@ -30,17 +30,22 @@ struct Compensated {
   REFRAIN_FUNCTION static Compensated product(double a, double b) {
 #ifdef __CUDA_ARCH__
     const double p = __dmul_rn(a, b);  // nvcc would contract a * b into the addition that follows
-#else
-    const double p = a * b;
-#endif
     return {p, std::fma(a, b, -p)};
+#else
+#ifdef __clang__
+#pragma clang fp reassociate(off)  // or -ffast-math splits the fma, and the error is 0
+#endif
+    const double p = as_computed(a * b);
+    return {p, __builtin_fma(a, b, -p)};
+#endif
   }
 
   REFRAIN_FUNCTION friend Compensated operator+(const Compensated& a, const Compensated& b) {
-    const double sum = a.rounded + b.rounded;
-    const double share_of_b = sum - a.rounded;
-    const double lost = (a.rounded - (sum - share_of_b)) + (b.rounded - share_of_b);
-    return {sum, a.error + (b.error + lost)};
+    const double sum = as_computed(a.rounded + b.rounded);
+    const double share_of_b = as_computed(sum - a.rounded);
+    const double share_of_a = as_computed(sum - share_of_b);
+    const double lost = as_computed(a.rounded - share_of_a) + as_computed(b.rounded - share_of_b);
+    return {sum, as_computed(a.error + (b.error + lost))};
   }
 
   REFRAIN_FUNCTION double value() const { return rounded + error; }

@@ -97,6 +97,7 @@ void parallel_reduce(const Space& space, std::string_view label, P policy, const
                           "waits for a host result; reduce into a Scalar");
   result = detail::reduce_to_host(
       space, label, detail::reduction_domain<R, Body>(space, label, policy), reducer, body);
+  detail::run_wait_checks(space.queue());
 }
 
 /// Without a reducer, sums into a Scalar.

@@ -4,6 +4,7 @@
 #include <limits>
 #include <type_traits>
 
+#include <refrain/core/floating_point.hpp>
 #include <refrain/core/portability.hpp>
 
 namespace refrain {
@@ -30,14 +31,6 @@ inline constexpr T lowest =
 
 template <class T>
 concept Arithmetic = std::is_arithmetic_v<T>;
-
-template <Arithmetic T>
-REFRAIN_FUNCTION bool is_nan(T value) {
-  if constexpr (std::is_floating_point_v<T>)
-    return value != value;  // NOLINT(misc-redundant-expression)
-  else
-    return false;
-}
 
 template <class T>
 REFRAIN_DETAIL_CALLS_USER T zero() {

@@ -9,6 +9,7 @@
 #include <refrain/core/error.hpp>
 #include <refrain/core/recorder.hpp>
 #include <refrain/core/view.hpp>
+#include <refrain/core/wait_check.hpp>
 
 namespace refrain {
 namespace detail {
@@ -50,6 +51,7 @@ class Scalar {
   T get() const {
     const detail::Turn turn(detail_queue(), "Scalar::get", label(),
                             "waits; read it afterwards or in a host_task");
+    if constexpr (!detail::is_report<T>) detail::run_wait_checks(detail_queue());
     return detail::read_back<T>(detail_queue(), data());
   }
 

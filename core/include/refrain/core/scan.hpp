@@ -93,6 +93,7 @@ void parallel_scan(const Space& space, std::string_view label, P policy, const R
   auto* slot = static_cast<typename R::value_type*>(space.queue().result_slot());
   space.launch_scan(label, detail::scan_domain<R, Body>(space, label, policy), reducer, body, slot);
   total = detail::read_back(space.queue(), slot);
+  detail::run_wait_checks(space.queue());
 }
 
 /// Without a reducer, sums in the type of a Scalar.

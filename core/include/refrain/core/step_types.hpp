@@ -18,6 +18,20 @@ struct Costly {};
 template <class Body>
 concept CostlyBody = std::same_as<typename Body::Weight, Costly>;
 
+/// An update with `using Frequency = Seldom` ends a step that is large and runs outside the hot
+/// loop, so backends keep it from taking the registers of the others.
+struct Seldom {};
+template <class Update>
+concept SeldomUpdate = std::same_as<typename Update::Frequency, Seldom>;
+
+/// In such a step's body, keeps a GPU from loading earlier what is read after this call, and so
+/// from holding it in registers through a row's product.
+REFRAIN_FUNCTION inline void load_late() {
+#ifdef __CUDA_ARCH__
+  asm volatile("" ::: "memory");
+#endif
+}
+
 /// What a step holds, at any depth. A backend chooses its lowering from this at compile time.
 struct Outline {
   bool has_loop = false;

@@ -76,11 +76,14 @@ __device__ inline bool finishes_last(const Scratch& scratch) {
 
 /// Joins the values of a grid's warps in an order that does not depend on timing. It returns true
 /// on one thread, after all others have given their values, and leaves the total in that thread's
-/// `value`.
-template <class R, class T>
-__device__ bool join_grid(const R& reducer, T& value, const Scratch& scratch) {
+/// `value`. That thread's block calls `meanwhile()`, if given, when the grid's work is done and a
+/// barrier is yet to come.
+template <class R, class T, class... Meanwhile>
+__device__ bool join_grid(const R& reducer, T& value, const Scratch& scratch,
+                          const Meanwhile&... meanwhile) {
   __shared__ Uninitialised<T, reducing_threads(sizeof(T)) / warp_size> per_warp;
   __shared__ bool last;
+  if (gridDim.x == 1) ((__syncthreads(), meanwhile()), ...);
   value = join_block(reducer, value, per_warp.data());
   if (gridDim.x == 1) return threadIdx.x == 0;
 
@@ -91,6 +94,7 @@ __device__ bool join_grid(const R& reducer, T& value, const Scratch& scratch) {
   }
   __syncthreads();
   if (!last) return false;
+  (meanwhile(), ...);
   value = reducer.identity();
   for (unsigned block = threadIdx.x; block < gridDim.x; block += blockDim.x)
     value = reducer.join(value, partials[block]);

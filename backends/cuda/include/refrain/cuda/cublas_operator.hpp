@@ -3,6 +3,7 @@
 #include <concepts>
 #include <type_traits>
 
+#include <refrain/core/row_size.hpp>
 #include <refrain/core/view.hpp>
 #include <refrain/cuda/vendor_product.hpp>
 
@@ -34,8 +35,9 @@ class CublasOperator {
       : elements_(detail::ViewAccess::make<View<const T*, CudaMemory>>(
             a.data(), {.extents = {{a.size()}}}, detail::ViewAccess::owner(a))),
         rows_(a.extent(0)),
-        product_(detail::cuda::cublas_product(space, detail::footprint_of(a), elements_,
-                                              std::same_as<Layout, LayoutRight>)) {}
+        by_rows_(std::same_as<Layout, LayoutRight>),
+        product_(
+            detail::cuda::cublas_product(space, detail::footprint_of(a), elements_, by_rows_)) {}
 
   /// Queues `out = A in`. It can be recorded.
   template <detail::SpaceWith<CudaMemory> Space>
@@ -49,9 +51,19 @@ class CublasOperator {
   /// The entry in row i and column i.
   REFRAIN_FUNCTION T diagonal(Index i) const { return elements_(i * (rows_ + 1)); }
 
+  /// Only a row whose diagonal entry is 0 is read whole.
+  REFRAIN_FUNCTION detail::RowSize detail_row_size(Index i) const {
+    detail::RowSize size{diagonal(i)};
+    for (Index j = 0; size.diagonal == 0 && j < rows_; ++j)
+      size = size +
+             detail::RowSize::of_entry(elements_(by_rows_ ? i * rows_ + j : j * rows_ + i), false);
+    return size;
+  }
+
  private:
   View<const T*, CudaMemory> elements_;
   Index rows_;
+  bool by_rows_;
   detail::Owner product_;
 };
 

@@ -47,6 +47,10 @@ class CusparseOperator {
   REFRAIN_FUNCTION double detail_residual(const Team& team, Index i, T b, const Vector& v) const {
     return a_.detail_residual(team, i, b, v);
   }
+  template <class Team>
+  REFRAIN_FUNCTION detail::RowSize detail_row_size(const Team& team, Index i) const {
+    return a_.detail_row_size(team, i);
+  }
 
  private:
   CsrView<T, CudaMemory> a_;

@@ -11,6 +11,8 @@
 // step runs, and every test fails.
 
 #include <concepts>
+#include <cstdint>
+#include <type_traits>
 #include <utility>
 
 #include <refrain/core/step_types.hpp>
@@ -75,14 +77,60 @@ struct Place {
   }
 };
 
+template <class State, class Next>
+__device__ void test(const Place<State>& place, [[maybe_unused]] const Next& next,
+                     [[maybe_unused]] const State& state) {
+  if constexpr (!std::same_as<Next, NoTest>) next.publish(next.condition(state), place.scratch);
+}
+
+/// A State such as a solver's, which would take half of a thread's registers.
+template <class State>
+concept LargeState = sizeof(State) > 256 && sizeof(State) <= 1024 && alignof(State) % 8 == 0;
+
 /// Changes the State and tests it. One thread calls this, when no other needs the State or guard.
 template <class State, class Next, class Update, class... Total>
 __device__ void conclude(const Place<State>& place, const Next& next, const Update& update,
                          const Total&... total) {
-  State state = *place.state;
+  std::conditional_t<LargeState<State>, State&, State> state = *place.state;
   update(state, total...);
-  *place.state = state;
-  if constexpr (!std::same_as<Next, NoTest>) next.publish(next.condition(state), place.scratch);
+  if constexpr (!LargeState<State>) *place.state = state;
+  test(place, next, state);
+}
+
+/// Has a warp copy a large State.
+template <LargeState State>
+__device__ void copy_by_warp(State* to, const State* from) {
+  constexpr int words = sizeof(State) / 8, rounds = (words + warp_size - 1) / warp_size;
+  std::uint64_t own[rounds] = {};
+  for (int k = 0; k < rounds; ++k)
+    if (const int word = k * warp_size + lane_in_warp(); word < words)
+      own[k] = reinterpret_cast<const std::uint64_t*>(from)[word];
+  for (int k = 0; k < rounds; ++k)
+    if (const int word = k * warp_size + lane_in_warp(); word < words)
+      reinterpret_cast<std::uint64_t*>(to)[word] = own[k];
+}
+
+/// Joins the grid's values and concludes. A large State is updated in shared memory, where the last
+/// warp brings it while the first fetches the blocks' values.
+template <class State, class Next, class Step, class T>
+__device__ void join_and_conclude(const Place<State>& place, const Next& next, const Step& step,
+                                  T& value) {
+  if constexpr (LargeState<State>) {
+    __shared__ Uninitialised<State> copy;
+    const bool concludes = join_grid(step.reducer, value, place.scratch, [&] {
+      if (thread_in_block() >= threads_in_block() - warp_size)
+        copy_by_warp(copy.data(), place.state);
+    });
+    if (warp_in_block() != 0 || !__any_sync(whole_warp, concludes)) return;
+    if (concludes) {
+      step.update(*copy.data(), value);
+      test(place, next, *copy.data());
+    }
+    __syncwarp();
+    copy_by_warp(place.state, copy.data());
+  } else if (join_grid(step.reducer, value, place.scratch)) {
+    conclude(place, next, step.update, value);
+  }
 }
 
 template <class State, class Next, class P, class Body>
@@ -118,7 +166,7 @@ __global__ void __launch_bounds__(largest_step_block, 1)
       reduce_share<Blocks::fitted>(place.domain_of(step.domain, state),
                                    {.alarm = place.scratch.alarm}, step.reducer, step.body, state);
   admit_next_kernel();
-  if (join_grid(step.reducer, value, place.scratch)) conclude(place, next, step.update, value);
+  join_and_conclude(place, next, step, value);
 }
 
 template <class State, class Next, class Update>

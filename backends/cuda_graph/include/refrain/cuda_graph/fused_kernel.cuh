@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <string_view>
+#include <type_traits>
 
 #include <refrain/core/step_types.hpp>
 #include <refrain/cuda/shares.cuh>
@@ -40,7 +41,7 @@ struct FusedRunner {
   }
   template <class P, class R, class Body, class Update>
   __device__ void operator()(const ReduceStep<P, R, Body, Update>& step) const {
-    const State seen = state;
+    const std::conditional_t<SeldomUpdate<Update>, const State&, State> seen = state;
     const bool once = careful_with(step.update);
     scope.reduce(
         step.reducer,

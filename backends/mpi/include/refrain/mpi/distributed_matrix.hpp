@@ -6,12 +6,20 @@
 #include <ranges>
 #include <span>
 #include <utility>
+#include <vector>
 
 #include <refrain/algorithms/sparse_matrix.hpp>
 #include <refrain/mpi/halo_product.hpp>
 #include <refrain/mpi/mpi_space.hpp>
 
 namespace refrain {
+namespace detail::mpi {
+
+template <class Range>
+concept Integers =
+    std::ranges::input_range<Range> && std::integral<std::ranges::range_value_t<Range>>;
+
+}  // namespace detail::mpi
 
 /// A square sparse matrix whose rows are spread over the ranks of an Mpi space, as an operator.
 /// Each rank has a run of rows of any length, in rank order, and the same part of each vector. A
@@ -33,6 +41,16 @@ class DistributedMatrix {
               space, offsets, values,
               detail::mpi::plan_halo(space.detail_ranks(), offsets, columns, std::ssize(values)));
         })) {}
+
+  /// The same with indices of other integer types.
+  template <detail::SpaceWith<Memory> Space, detail::mpi::Integers Offsets,
+            detail::mpi::Integers Columns>
+    requires(!std::convertible_to<const Offsets&, std::span<const Index>> ||
+             !std::convertible_to<const Columns&, std::span<const Index>>)
+  DistributedMatrix(const Mpi<Space>& space, const Offsets& offsets, const Columns& columns,
+                    std::span<const T> values)
+      : DistributedMatrix(space, std::vector<Index>(std::begin(offsets), std::end(offsets)),
+                          std::vector<Index>(std::begin(columns), std::end(columns)), values) {}
 
   /// Queues new values for this rank's entries, in the order that they were given in. Solvers and
   /// recordings that hold the matrix see them. It is collective, and can be recorded.

@@ -122,6 +122,10 @@ class HaloProduct {
   REFRAIN_FUNCTION double detail_residual(const Team& team, Index i, T b, const Vector& v) const {
     return own_.detail_residual(team, i, b, ghosts_.around(by_reference(v)));
   }
+  template <class Team>
+  REFRAIN_FUNCTION RowSize detail_row_size(const Team& team, Index i) const {
+    return own_.detail_row_size(team, i);
+  }
 
  private:
   template <class Vector>

@@ -1,0 +1,97 @@
+#pragma once
+
+// A small |b - A x| says nothing of rows whose entries are tiny beside the others', as when
+// boundary values are held by a diagonal of 1e30. So with d the rows' scales, t the relative
+// tolerance and a slack of up to 100, a solve must also reach
+//
+//   |r / d| <= slack t |b / d|                which scaling the rows does not change, and
+//   |r / sqrt d| <= slack t |b / sqrt d|      which scaling rows and columns alike does not.
+//
+// Each is weighted so that it reads `norm <= t |b|`, and the weighted residual is the largest norm.
+
+#include <cmath>
+#include <limits>
+
+#include <refrain/algorithms/findings.hpp>
+
+namespace refrain::detail {
+
+/// 1 / d for a row, in the first of those tests and in the second. Both are 0 if d is unknown, and
+/// the row then counts in the plain test alone.
+struct InverseScale {
+  double by_rows = 0, both_ways = 0;
+};
+
+/// The residual of an iterate: its 2-norm, and the weighted one.
+struct Residual {
+  double plain = 0, weighted = 0;
+};
+
+class ScaledNorms {
+ public:
+  /// Adds an entry of b or of r.
+  REFRAIN_FUNCTION void add(Findings& found, double entry, const InverseScale& per_d) const {
+    const double scaled = both_ways_gain_(entry);
+    found.plain += plain_gain_.squared(entry);
+    found.both_ways += scaled * as_computed(scaled * per_d.both_ways);
+    found.by_rows += by_rows_gain_.squared(as_computed(entry * per_d.by_rows));
+  }
+
+  /// Whether the sums must be taken again. `scaled` says that rows were added with their scales.
+  REFRAIN_FUNCTION bool adjusts_to(const Findings& found, bool scaled) {
+    const bool first = plain_gain_.adjusts_to(found.plain);
+    const bool second = scaled && both_ways_gain_.adjusts_to(found.both_ways);
+    return (scaled && by_rows_gain_.adjusts_to(found.by_rows)) || first || second;
+  }
+
+  REFRAIN_FUNCTION double plain(const Findings& found) const {
+    return plain_gain_.norm(found.plain);
+  }
+
+  /// Takes the weights from the sums for b.
+  REFRAIN_FUNCTION void set_weights(const Findings& rhs, double rhs_norm, double tolerance) {
+    // A loose tolerance leaves less slack, or the two tests would pass any x.
+    const double per_slack = tolerance <= 1e-4 ? 0.01 : std::fmin(std::sqrt(tolerance), 1.0);
+    const auto weight_for = [&](double norm) {
+      const double weight = as_computed(per_slack * rhs_norm) / norm;
+      return is_finite(weight) ? weight : 0;
+    };
+    both_ways_ = weight_for(both_ways_gain_.norm(rhs.both_ways));
+    by_rows_ = weight_for(by_rows_gain_.norm(rhs.by_rows));
+    const double inverse = rhs.inverse.value();
+    heaviest_ = largest(1, both_ways_ * std::sqrt(inverse), by_rows_ * inverse);
+  }
+
+  /// The most that the weighted residual can be, over the plain one.
+  REFRAIN_FUNCTION double heaviest() const { return heaviest_; }
+  /// Whether the plain test is enough, as it is unless a scale is 100 times under the others.
+  REFRAIN_FUNCTION bool even() const { return heaviest_ == 1; }
+  /// A scale of the order of those that b's largest entries have.
+  REFRAIN_FUNCTION double usual_scale() const { return by_rows_; }
+
+  REFRAIN_FUNCTION Residual residual(const Findings& found) const {
+    const double norm = plain(found);
+    if (even()) return {norm, norm};
+    return {norm, largest(norm, both_ways_ * both_ways_gain_.norm(found.both_ways),
+                          by_rows_ * by_rows_gain_.norm(found.by_rows))};
+  }
+
+  /// The most that an entry adds to the square of any of the weighted norms.
+  REFRAIN_FUNCTION double weighted_square(double entry, const InverseScale& per_d) const {
+    const double first = entry * both_ways_, second = entry * by_rows_ * per_d.by_rows;
+    return largest(entry * entry, first * first * per_d.both_ways, second * second);
+  }
+
+ private:
+  /// It is finite, and an overflow counts as the most.
+  REFRAIN_FUNCTION static double largest(double a, double b, double c) {
+    if (!is_finite(a + b + c)) return std::numeric_limits<double>::max();
+    const double most = a < b ? b : a;
+    return most < c ? c : most;
+  }
+
+  double both_ways_ = 0, by_rows_ = 0, heaviest_ = 1;
+  Gain plain_gain_, both_ways_gain_, by_rows_gain_;
+};
+
+}  // namespace refrain::detail
