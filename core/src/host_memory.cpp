@@ -1,3 +1,5 @@
+#include <sys/resource.h>
+
 #include <algorithm>
 #include <cmath>
 #include <fstream>
@@ -30,6 +32,17 @@ double left_in_group(const std::string& mount, std::string group, const std::str
   }
 }
 
+/// What this process has left under a limit of its own, whose use /proc gives after `used_key`.
+double left_under_limit(int resource, const std::string& used_key) {
+  rlimit limit{};
+  if (getrlimit(resource, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) return INFINITY;
+  const double used = 1024 * number_in("/proc/self/status", used_key).value_or(0);
+  return std::max(static_cast<double>(limit.rlim_cur) - used, 0.0);
+}
+
+/// So few bytes are not worth a look.
+constexpr double few_bytes = 0x1p25;
+
 std::string in_gigabytes(double bytes) { return to_text(std::round(bytes / 1e7) / 100) + " GB"; }
 
 }  // namespace
@@ -50,12 +63,18 @@ double available_host_bytes(const std::string& root) {
   return std::max(least, 0.0);
 }
 
-bool fits_on_host(double bytes) { return bytes < 0x1p25 || bytes <= available_host_bytes(); }
+bool fits_on_host(double bytes) { return bytes < few_bytes || bytes <= available_host_bytes(); }
 
-void require_host_bytes(const std::string& what, double bytes) {
-  if (!fits_on_host(bytes))
-    throw Error(what + " does not fit in memory: it needs " + in_gigabytes(bytes) + ", and " +
-                in_gigabytes(available_host_bytes()) + " are available");
+void require_host_bytes(const std::string& what, double bytes, int processes) {
+  if (bytes * processes < few_bytes) return;
+  const auto require = [&](double needed, double left, const char* where) {
+    if (needed > left)
+      throw Error(what + " does not fit in memory: it needs " + in_gigabytes(needed) + ", and " +
+                  in_gigabytes(left) + " are available" + where);
+  };
+  require(bytes * processes, available_host_bytes(), "");
+  require(bytes, left_under_limit(RLIMIT_AS, "VmSize:"), " under ulimit -v");
+  require(bytes, left_under_limit(RLIMIT_DATA, "VmData:"), " under ulimit -d");
 }
 
 }  // namespace refrain::detail

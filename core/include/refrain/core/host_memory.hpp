@@ -15,7 +15,8 @@ double available_host_bytes(const std::string& root = "");
 /// Whether so many more bytes fit. A small amount is taken to, without a look.
 bool fits_on_host(double bytes);
 
-/// Throws, in the name of `what`, unless they fit.
-void require_host_bytes(const std::string& what, double bytes);
+/// Throws, in the name of `what`, unless they fit, also under `ulimit -v` and `-d`, and as many
+/// again for each of the other `processes` on this machine.
+void require_host_bytes(const std::string& what, double bytes, int processes = 1);
 
 }  // namespace refrain::detail
