@@ -76,7 +76,7 @@ endif()
 add_suite(checked_tests checked SPACES refrain::Checked)
 _refrain_test_group(checked_tests own "${CMAKE_CURRENT_SOURCE_DIR}" checked planted_bugs)
 # The reader's tests are in this program because it is the one that runs under the sanitizers.
-set(reader_tests matrix_market mutated_files)
+set(reader_tests matrix_market mutated_files vector_files)
 if(ZLIB_FOUND)
   list(APPEND reader_tests gzip)
   target_link_libraries(checked_tests PRIVATE ZLIB::ZLIB)

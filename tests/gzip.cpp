@@ -26,6 +26,14 @@ TEST_CASE("gzip is unpacked whatever the name, in one member or several") {
   CHECK(test::read_text(members + std::string(512, '\0')).values == a.values);
 }
 
+TEST_CASE("other bytes after a gzip member are ignored") {
+  const std::string text = test::valid_files().front();
+  for (const char* after : {"\n", "more", "\x1F", "\x1F more"})
+    CHECK(test::read_text(gzipped(text) + after).values == test::read_text(text).values);
+  std::istringstream vector(gzipped("1.5\n2\n") + "3\n");
+  CHECK(rf::read_vector(vector, "b", 2) == std::vector{1.5, 2.0});
+}
+
 TEST_CASE("gzip that is cut short, damaged or holds an archive is refused") {
   const std::string text = test::valid_files().front(), packed = gzipped(text);
   for (std::size_t kept = 2; kept < packed.size(); ++kept)
@@ -33,11 +41,11 @@ TEST_CASE("gzip that is cut short, damaged or holds an archive is refused") {
   std::string spoilt = packed;
   spoilt[spoilt.size() - 6] ^= 1;  // in the checksum
   CHECK_ERROR(test::read_text(spoilt), "the gzip data is damaged");
-  CHECK_ERROR(test::read_text(packed + "more"), "the gzip data is damaged");
-  CHECK_ERROR(test::read_text(gzipped(packed)), "with gzip twice");
+  CHECK_ERROR(test::read_text(packed + spoilt), "the gzip data is damaged");
+  CHECK_ERROR(test::read_text(packed + packed.substr(0, 2)), "the gzip data ends early");
+  CHECK_ERROR(test::read_text(gzipped(packed)), "unpack an archive");
   CHECK_ERROR(test::read_text(gzipped("")), "the file is empty");
   CHECK_ERROR(test::read_text(gzipped("a/a.mtx" + std::string(250, '\0') + "ustar  " + text)),
-              "this is a tar archive");
-  CHECK_ERROR(test::read_text("\x1F\x9D\x90"), "a .Z file");
+              "unpack an archive");
   test::check_mutations(packed, 500);
 }

@@ -110,15 +110,72 @@ TEST_CASE("a header's word alone allocates little") {
   CHECK_ERROR(read(many), "a.mtx: the matrix does not fit in memory: it needs 76 GB");
 }
 
-TEST_CASE("another kind of file is named for what it is") {
+TEST_CASE("a symmetric file may list either triangle, or both if they agree") {
+  const auto symmetric = [](const std::string& entries, const std::string& kind = "symmetric") {
+    return read("%%MatrixMarket matrix coordinate real " + kind + "\n3 3 " +
+                std::to_string(std::ranges::count(entries, '\n')) + "\n" + entries);
+  };
+  for (const std::string pairs :
+       {"2 1 -1\n3 2 -2\n", "1 2 -1\n2 3 -2\n", "2 1 -1\n2 3 -2\n",
+        "2 1 -1\n1 2 -1\n2 3 -2\n3 2 -2\n", "2 1 -1\n1 2 -0.5\n2 3 -2\n1 2 -0.5\n3 2 -2\n",
+        "2 1 -1\n1 2 -1.0000000000000002\n2 3 -2\n3 2 -2\n"}) {
+    CAPTURE(pairs);
+    const rf::HostMatrix a = symmetric("1 1 4\n2 2 5\n" + pairs);
+    CHECK(a.column_indices == Ints{0, 1, 0, 1, 2, 1});
+    CHECK(a.values == Doubles{4, -1, -1, 5, -2, -2});
+  }
+  CHECK(symmetric("2 1 3\n1 2 -3\n", "skew-symmetric").values == Doubles{-3, 3});
+  CHECK(read("%%MatrixMarket matrix coordinate pattern symmetric\n2 2 2\n2 1\n1 2").values ==
+        Doubles{1, 1});
+  CHECK_ERROR(symmetric("2 1 3\n1 2 4\n"),
+              "a.mtx: the banner says symmetric, but the file lists both triangles, and entry "
+              "(1, 2) is 4 while (2, 1) is 3");
+  CHECK_ERROR(symmetric("2 1 3\n1 2 3\n", "skew-symmetric"), "(1, 2) is 3 while (2, 1) is 3");
+  CHECK_ERROR(symmetric("2 1 3\n1 2 3\n3 1 1\n"), "has a mirror image while (3, 1) has none");
+  CHECK_ERROR(read("%%MatrixMarket matrix array real symmetric\n2 2\n1\n2\n2\n3"),
+              "both triangles");
+}
+
+TEST_CASE("a banner is read as programs write it") {
+  for (const std::string banner :
+       {"%MatrixMarket matrix coordinate real general", "%% MatrixMarket matrix coordinate real",
+        "%%MatrixMarket matrix coordinate general",
+        "%%MatrixMarket matrix coordinate unsigned-integer general",
+        "% a note\n%%MatrixMarket vector coordinate double general"})
+    CHECK(read(banner + "\n2 2 2\n1 1 2\n2 1 3\n").values == Doubles{2, 3});
+  CHECK(read("%%MatrixMarket matrix coordinate symmetric\n2 2 1\n2 1 3").values == Doubles{3, 3});
+  for (const std::string rest :
+       {"matrix array real general\n2\n5\n6", "vector array real general\n2\n5\n6",
+        "vector coordinate real general\n2 2\n2 6\n1 5\n"}) {
+    const rf::HostMatrix a = read("%%MatrixMarket " + rest);
+    CHECK((a.rows == 2 && a.columns == 1));
+    CHECK(a.values == Doubles{5, 6});
+  }
+}
+
+TEST_CASE("a file without a banner is told the line to add") {
+  CHECK_ERROR(
+      read("2 2 1\n1 1 2\n"),
+      R"(a.mtx:1: there is no banner; add "%%MatrixMarket matrix coordinate real general")");
+  CHECK_ERROR(read("% a graph\n2 2 1\n1 2\n"), "matrix coordinate pattern general");
+  CHECK_ERROR(read("2 1\n1.5\n2\n"), "matrix array real general");
+}
+
+TEST_CASE("a name in an error keeps its UTF-8, and shows control characters as text") {
+  CHECK_ERROR(rf::read_matrix_market("\x1B[2J\n\xC2\x9B\xFF\xE9\x85.mtx"),
+              R"(\x1b[2J\x0a\xc2\x9b\xff\xe9\x85.mtx: cannot open)");
+  CHECK_ERROR(rf::read_matrix_market("é 酷 😀.mtx"), "é 酷 😀.mtx: cannot open");
+  CHECK_ERROR(rf::write_matrix_market("\a/x", Doubles{1}), R"(\x07/x: cannot write)");
+  std::istringstream nothing;
+  CHECK_ERROR(rf::read_matrix_market(nothing, "\r"), R"(\x0d: the file is empty)");
+}
+
+TEST_CASE("another kind of file is refused with what to do") {
   const test::TemporaryFolder folder;
-  const std::string card = std::string(80, ' ') + "\n";
   CHECK_ERROR(read(""), "a.mtx: the file is empty");
   CHECK_ERROR(read("%%MatrixMarket matrix coordinate complex general\n"), "complex");
   CHECK_ERROR(read("\x1F\x8B\x08"), "gzip");
-  CHECK_ERROR(read("BZh91AY"), "a.mtx: this is compressed with bzip2; unpack it");
-  CHECK_ERROR(read("MATLAB 5.0 MAT-file"), "a MATLAB file");
-  CHECK_ERROR(read("TITLE" + card + card + "RSA" + card), "Harwell-Boeing");
+  CHECK_ERROR(read("MATLAB 5.0 MAT-file"), "convert any other format");
   CHECK_ERROR(read("\x01\x02"), R"(starts with %%MatrixMarket, not "\x01\x02")");
   CHECK_ERROR(rf::read_matrix_market(folder.path()), "this is a folder");
   CHECK_ERROR(rf::read_matrix_market(folder.path("absent")), "absent: cannot open: No such file");
@@ -158,6 +215,16 @@ TEST_CASE("a write replaces a file whole, through a link too, or leaves it alone
   CHECK(folder.entries() == 2);
 }
 
+TEST_CASE("a file that is being written has no name, so that no signal can strand it") {
+  const test::TemporaryFolder folder;
+  rf::detail::OutputFile file(folder.path("x"));
+  file.write(std::string(10'000, 'x'));
+  CHECK(folder.entries() == 0);
+  file.commit();
+  CHECK(folder.entries() == 1);
+  CHECK(test::contents(folder.path("x")).size() == 10'000);
+}
+
 TEST_CASE("the generators give the finite-difference Laplacians") {
   CHECK(rf::tridiagonal(3).values == Doubles{2, -1, -1, 2, -1, -1, 2});
   CHECK(rf::poisson2d(2).column_indices == Ints{0, 1, 2, 0, 1, 3, 0, 2, 3, 1, 2, 3});
@@ -174,6 +241,10 @@ TEST_CASE("public files are read or refused as expected" * doctest::test_suite("
     const std::string path = test::data_file("format/" + row.at("file"));
     CAPTURE(path);
     REQUIRE(std::filesystem::exists(path));
+    if (row.at("file").starts_with("vector_")) {  // the table is for readers of matrices alone
+      CHECK(rf::read_vector(path, 4) == Doubles{101, 202, 0, 404});
+      continue;
+    }
     if (row.at("verdict") == "refuse") {
       CHECK_ERROR(rf::read_matrix_market(path), path + ":");
       continue;

@@ -19,7 +19,8 @@ inline std::vector<std::string> valid_files() {
           banner + "coordinate integer symmetric\r\n3 3 3\r\n2 1 4\r\n3 3 -1\r\n3 1 2\r\n",
           banner + "coordinate pattern skew-symmetric\n4 4 2\n2 1\n4 3",
           banner + "array real general\n2 2\n1\n.2\n3.\n4e0\n",
-          banner + "array real skew-symmetric\n3 3\n1\n2\n3\n"};
+          banner + "array real skew-symmetric\n3 3\n1\n2\n3\n",
+          banner + "coordinate real symmetric\n3 3 5\n2 1 4\n1 2 4\n3 3 1\n1 3 2\n3 1 2\n"};
 }
 
 inline std::string mutated(std::string text, std::mt19937& random) {

@@ -6,9 +6,8 @@
 
 #include <array>
 #include <new>
-#include <string_view>
-#include <utility>
 
+#include <refrain/algorithms/printable.hpp>
 #include <refrain/core/error.hpp>
 
 namespace refrain::detail {
@@ -16,6 +15,7 @@ namespace refrain::detail {
 #ifdef REFRAIN_DETAIL_HAS_ZLIB
 
 /// A gzip file is any number of members, each with its own checksum, and may be padded with zeros.
+/// Other bytes after a member are ignored, as gzip ignores them.
 class ByteReader::Gunzip {
  public:
   explicit Gunzip(ByteReader& source) : source_(&source) {
@@ -29,16 +29,17 @@ class ByteReader::Gunzip {
   std::size_t read(std::span<char> bytes) {
     stream_.next_out = reinterpret_cast<Bytef*>(bytes.data());
     stream_.avail_out = static_cast<uInt>(bytes.size());
-    while (stream_.avail_out > 0) {
+    while (stream_.avail_out > 0 && !ended_) {
       if (between_members_ && !find_member()) break;
       const bool more = has_input();
       const int status = inflate(&stream_, Z_NO_FLUSH);
       between_members_ = status == Z_STREAM_END;
+      if (status == Z_OK || between_members_) continue;
+      // A member is known by its first two bytes.
+      ended_ = after_first_ && stream_.total_in <= (status == Z_DATA_ERROR ? 2U : 1U);
+      if (ended_) break;
       if (status == Z_BUF_ERROR && !more) fail("ends early; was it downloaded whole?");
-      if (status == Z_DATA_ERROR && std::string_view(packed_.data(), 2) == "\x1F\x9D")
-        throw Error(source_->name_ + ": this is a .Z file; unpack it with gunzip");
-      if (status != Z_OK && status != Z_STREAM_END)
-        fail(std::string("is damaged: ") + (stream_.msg != nullptr ? stream_.msg : zError(status)));
+      fail(std::string("is damaged: ") + (stream_.msg != nullptr ? stream_.msg : zError(status)));
     }
     return bytes.size() - stream_.avail_out;
   }
@@ -53,6 +54,7 @@ class ByteReader::Gunzip {
   }
 
   bool find_member() {
+    after_first_ = true;
     for (; has_input() && *stream_.next_in == 0; --stream_.avail_in) ++stream_.next_in;
     return stream_.avail_in > 0 && inflateReset(&stream_) == Z_OK;
   }
@@ -64,7 +66,7 @@ class ByteReader::Gunzip {
   ByteReader* source_;
   z_stream stream_{};
   std::array<char, std::size_t{1} << 16> packed_{};
-  bool between_members_ = false;
+  bool between_members_ = false, after_first_ = false, ended_ = false;
 };
 
 #else
@@ -81,8 +83,8 @@ class ByteReader::Gunzip {
 
 #endif
 
-ByteReader::ByteReader(std::istream& input, std::string name)
-    : input_(&input), name_(std::move(name)) {
+ByteReader::ByteReader(std::istream& input, const std::string& name)
+    : input_(&input), name_(printable(name)) {
   // A pipe can be looked at only one byte ahead, and no text begins with this one.
   if (input.peek() == 0x1F) gunzip_ = std::make_unique<Gunzip>(*this);
 }

@@ -12,12 +12,13 @@ namespace refrain::detail {
 /// file.
 class ByteReader {
  public:
-  ByteReader(std::istream& input, std::string name);
+  ByteReader(std::istream& input, const std::string& name);
   ~ByteReader();
 
   /// Fills `bytes` unless the input ends first, and gives how many it read.
   std::size_t read(std::span<char> bytes);
 
+  /// As errors show it.
   const std::string& name() const { return name_; }
 
  private:

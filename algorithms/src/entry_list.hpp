@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <string>
 
 #include <refrain/algorithms/host_matrix.hpp>
 
@@ -22,5 +23,10 @@ using EntryList = std::deque<Entry>;
 /// Sorts entries into compressed rows, summing duplicates in the order given. Under a symmetry each
 /// that is off the diagonal also stands for its mirror image.
 HostMatrix assemble(Index rows, Index columns, Symmetry symmetry, EntryList entries);
+
+/// For a file that declares a symmetry yet has entries on both sides of the diagonal: the entries
+/// that stand for the matrix, given the file's as a general matrix. It may list each pair once, on
+/// either side, or each twice with values that agree. Otherwise this throws, in the name of `file`.
+EntryList each_pair_once(const HostMatrix& listed, Symmetry symmetry, const std::string& file);
 
 }  // namespace refrain::detail

@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -7,6 +8,7 @@
 #include <utility>
 
 #include <refrain/algorithms/output_file.hpp>
+#include <refrain/algorithms/printable.hpp>
 #include <refrain/core/error.hpp>
 
 namespace refrain::detail {
@@ -23,37 +25,44 @@ fs::path follow_links(fs::path path) {
   return path;
 }
 
-bool is_device_or_pipe(const std::string& path) {
-  std::error_code ignored;
-  return fs::is_other(path, ignored);
-}
+std::string path_of(std::FILE* file) { return "/proc/self/fd/" + std::to_string(fileno(file)); }
 
 }  // namespace
 
 OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
-  std::error_code ignored;
-  const fs::file_status old = fs::status(path_, ignored);
+  std::error_code error;
+  const fs::file_status old = fs::status(path_, error);
   if (path_.empty()) fail(ENOENT);
+  if (!fs::status_known(old)) fail(error.value());
   if (fs::is_directory(old)) fail(EISDIR);
   if (fs::exists(old) && access(path_.c_str(), W_OK) != 0) fail(errno);
-  if (is_device_or_pipe(path_)) {
+  if (fs::is_other(old))
     file_.reset(std::fopen(path_.c_str(), "wb"));
-  } else {
-    const fs::path target = follow_links(path_);
-    target_ = target;
-    temporary_ = target.parent_path() / (".refrain-" + std::to_string(std::random_device{}()));
-    file_.reset(std::fopen(temporary_.c_str(), "wbx"));
-  }
+  else
+    open_beside_target();
   if (!file_) fail(errno);
-  if (fs::is_regular_file(old)) fs::permissions(temporary_, old.permissions(), ignored);
+  if (fs::is_regular_file(old)) fs::permissions(path_of(file_.get()), old.permissions(), error);
+}
+
+void OutputFile::open_beside_target() {
+  target_ = follow_links(path_);
+  const fs::path folder = fs::absolute(target_).parent_path();
+  temporary_ = folder / (".refrain-" + std::to_string(std::random_device{}()));
+  if (const int file = open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666); file >= 0) {
+    file_.reset(fdopen(file, "wb"));
+  } else {
+    file_.reset(std::fopen(temporary_.c_str(), "wbx"));
+    has_temporary_name_ = file_ != nullptr;
+  }
 }
 
 OutputFile::~OutputFile() {
-  if (!temporary_.empty()) static_cast<void>(std::remove(temporary_.c_str()));
+  if (has_temporary_name_) static_cast<void>(std::remove(temporary_.c_str()));
 }
 
 void OutputFile::check_writable(const std::string& path) {
-  if (!is_device_or_pipe(path)) const OutputFile trial(path);
+  std::error_code ignored;
+  if (!fs::is_other(path, ignored)) const OutputFile trial(path);
 }
 
 void OutputFile::write(std::string_view text) {
@@ -62,15 +71,23 @@ void OutputFile::write(std::string_view text) {
 
 void OutputFile::commit() {
   if (std::fflush(file_.get()) != 0) fail(errno);
-  if (temporary_.empty()) return;
-  if (fsync(fileno(file_.get())) != 0 || std::fclose(file_.release()) != 0 ||
-      std::rename(temporary_.c_str(), target_.c_str()) != 0)
+  if (target_.empty()) return;
+  if (fsync(fileno(file_.get())) != 0) fail(errno);
+  // A link cannot replace a file, so this one needs a name to be moved from.
+  if (!has_temporary_name_ && linkat(AT_FDCWD, path_of(file_.get()).c_str(), AT_FDCWD,
+                                     temporary_.c_str(), AT_SYMLINK_FOLLOW) != 0)
     fail(errno);
-  temporary_.clear();
+  has_temporary_name_ = true;
+  if (std::rename(temporary_.c_str(), target_.c_str()) != 0) fail(errno);
+  has_temporary_name_ = false;
 }
 
 void OutputFile::fail(int error) const {
-  throw Error(path_ + ": cannot write: " + std::generic_category().message(error));
+  fail_to_write(path_, std::generic_category().message(error));
+}
+
+void fail_to_write(const std::string& path, const std::string& cause) {
+  throw Error(printable(path) + ": cannot write: " + cause);
 }
 
 }  // namespace refrain::detail

@@ -12,11 +12,6 @@ namespace refrain::detail {
 namespace {
 
 constexpr std::size_t block_bytes = std::size_t{1} << 18;
-constexpr std::size_t longest_line = std::size_t{1} << 24;
-
-bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\f' || c == '\v'; }
-
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 /// Moves past a number such as -1 or 0.25, of up to 7 digits, faster than from_chars. Its
 /// digits and the power of ten are exact as doubles, so their quotient is correctly rounded.
@@ -70,21 +65,15 @@ bool underflows(std::string_view text) {
 
 }  // namespace
 
-std::string shown(std::string_view word) {
-  constexpr std::size_t longest = 40;
-  constexpr std::string_view hex = "0123456789abcdef";
-  std::string text;
-  for (const char c : word.substr(0, longest)) {
-    const auto byte = static_cast<unsigned char>(c);
-    if (byte >= ' ' && byte <= '~')
-      text += c;
-    else
-      text += {'\\', 'x', hex[byte / 16], hex[byte % 16]};
-  }
-  return in_quotes(word.size() > longest ? text + "..." : text);
+std::string lowercase(std::string_view word) {
+  std::string text(word);
+  for (char& c : text)
+    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
+  return text;
 }
 
-TextReader::TextReader(std::istream& input, std::string name) : bytes_(input, std::move(name)) {
+TextReader::TextReader(std::istream& input, const std::string& name, std::size_t longest_line)
+    : bytes_(input, name), longest_line_(std::max(longest_line, std::size_t{1} << 24)) {
   refill();
   if (buffer_.starts_with("\xEF\xBB\xBF")) next_ = 3;  // a byte-order mark
 }
@@ -92,13 +81,21 @@ TextReader::TextReader(std::istream& input, std::string name) : bytes_(input, st
 bool TextReader::refill() {
   buffer_.erase(0, std::exchange(next_, 0));
   const std::size_t kept = buffer_.size();
-  if (kept > longest_line) {
+  if (kept > longest_line_) {
     ++line_number_;
-    fail("the line is longer than " + std::to_string(longest_line) + " bytes");
+    fail("the line is longer than " + std::to_string(longest_line_) + " bytes");
   }
   buffer_.resize(kept + block_bytes);
   buffer_.resize(kept + bytes_.read({buffer_.data() + kept, block_bytes}));
   return buffer_.size() > kept;
+}
+
+std::string_view TextReader::bytes(std::size_t count) {
+  while (buffer_.size() - next_ < count && refill()) {
+  }
+  const std::string_view taken = std::string_view(buffer_).substr(next_, count);
+  next_ += taken.size();
+  return taken;
 }
 
 std::size_t TextReader::find_line_end(std::size_t from) const {
@@ -110,6 +107,7 @@ std::size_t TextReader::find_line_end(std::size_t from) const {
 }
 
 bool TextReader::next_line() {
+  line_ = {};
   do {
     std::size_t length = 0;
     do {
@@ -184,16 +182,16 @@ Index TextReader::whole_number(std::string_view what, Index least, Index most) {
   return number;
 }
 
-double TextReader::real_number() {
-  const std::string_view text = word("the value");
+double TextReader::real_number(std::string_view text) const {
   double number = 0;
   if (parse(without_plus(text), number) != std::errc{}) {
     const std::string respelled = with_c_exponent(without_plus(text));
     const std::errc error = parse(respelled, number);
     if (error == std::errc::invalid_argument)
       fail("the value must be a number, not " + shown(text) +
-           (text.find(',') != std::string_view::npos ? "; write a decimal point, and no commas"
-                                                     : ""));
+           (text.find(',') != std::string_view::npos
+                ? "; write a decimal point, and no decimal comma or thousands separator"
+                : ""));
     if (error != std::errc{}) {
       if (!underflows(respelled)) fail("the value " + shown(text) + " is too large for a double");
       number = respelled.front() == '-' ? -0.0 : 0.0;
@@ -208,9 +206,8 @@ void TextReader::expect_end_of_line(std::string_view after) {
     fail("unexpected " + shown(word({})) + " after " + std::string(after));
 }
 
-void TextReader::fail(const std::string& problem) const {
-  throw Error(name() + (line_number_ > 0 ? ":" + std::to_string(line_number_) : "") + ": " +
-              problem);
+void TextReader::fail_at(Index line, const std::string& problem) const {
+  throw Error(name() + (line > 0 ? ":" + std::to_string(line) : "") + ": " + problem);
 }
 
 }  // namespace refrain::detail

@@ -127,7 +127,7 @@ void write_solution(const std::string& path, const System& system) {
   std::optional<detail::VectorFile> file;
   std::vector<double> piece;
   if (leads()) {
-    file.emplace(path, system.rows);
+    file.emplace(path, system.rows, detail::format_for(path));
     piece.resize(std::ranges::max(sizes));
   }
   ranks.as_program([&] {

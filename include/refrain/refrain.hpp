@@ -14,6 +14,7 @@
 #include <refrain/algorithms/particle_swarm.hpp>
 #include <refrain/algorithms/poisson.hpp>
 #include <refrain/algorithms/sparse_matrix.hpp>
+#include <refrain/algorithms/vector_file.hpp>
 #include <refrain/checked/checked.hpp>
 #include <refrain/core/atomics.hpp>
 #include <refrain/core/concurrently.hpp>

@@ -7,7 +7,8 @@
 
 namespace refrain::detail {
 
-/// A file that appears whole or not at all: it is written beside its path and renamed on `commit`.
+/// A file that appears whole or not at all. It has no name until `commit`, so a program that is
+/// killed leaves nothing behind, except on a file system such as NFS, where it has a hidden one.
 /// A device or a pipe, which cannot be replaced, is written directly. Failures throw.
 class OutputFile {
  public:
@@ -27,10 +28,18 @@ class OutputFile {
     void operator()(std::FILE* file) const { static_cast<void>(std::fclose(file)); }
   };
 
+  void open_beside_target();
   [[noreturn]] void fail(int error) const;
 
-  std::string path_, target_, temporary_;
+  std::string path_;
+  /// Where the path's links end, and the name from which the file moves there. A device has
+  /// neither.
+  std::string target_, temporary_;
+  bool has_temporary_name_ = false;
   std::unique_ptr<std::FILE, Close> file_;
 };
+
+/// Throws `path: cannot write: cause`.
+[[noreturn]] void fail_to_write(const std::string& path, const std::string& cause);
 
 }  // namespace refrain::detail

@@ -1,0 +1,251 @@
+#include "plain_numbers.hpp"
+
+#include <algorithm>
+#include <string>
+#include <utility>
+
+#include "table_row.hpp"
+
+namespace refrain::detail {
+namespace {
+
+constexpr const char* vector_forms =
+    "a vector is read from a column or a row of numbers in UTF-8 text, from Matrix Market or from "
+    ".npy, so unpack or convert any other format";
+
+/// Whether a cell has neither a sign, a point nor an exponent, as a count has.
+bool is_bare(std::string_view cell) { return std::ranges::all_of(cell, is_digit); }
+
+std::string count_of(Index count, const std::string& thing) {
+  return std::to_string(count) + " " + thing + (count == 1 ? "" : "s");
+}
+
+class PlainReader {
+ public:
+  PlainReader(TextReader& text, Index size) : text_(text), size_(size) {}
+
+  std::vector<double> read() {
+    bool more = skip_titles();
+    if (more && !title_.names_columns() && row_.cells.size() == 1 && is_bare(row_.cells[0])) {
+      lead_ = here();
+      lead_value_ = text_.real_number(row_.cells[0]);
+      more = next_row();
+    }
+    for (; more; more = next_row()) add_row();
+    if (width_ > 1 && rows_ == 1) finish_row();
+    if (width_ > 1 && rows_ > 1) finish_indexed_column();
+    if (lead_) place_lead();
+    if (std::ssize(values_) != size_) fail_for_size(count_of(std::ssize(values_), "value"));
+    if (is_only_index())
+      text_.fail_at(first_.number, "this column is only an index; the values are missing");
+    return std::move(values_);
+  }
+
+ private:
+  /// A line that an error may yet name.
+  struct Line {
+    Index number = 0;
+    std::string shown;
+
+    explicit operator bool() const { return number > 0; }
+  };
+
+  /// The last line before the numbers.
+  struct Title {
+    char separator = ' ';
+    std::size_t indent = 0, width = 0;
+
+    bool names_columns() const { return separator != ' ' && width > 1; }
+    /// Whether it leaves a cell empty above the index of a row that has this indent.
+    bool has_corner(std::size_t row_indent) const { return row_indent < indent && indent < width; }
+  };
+
+  Line here() const { return {text_.line_number(), shown(text_.rest_of_line())}; }
+
+  bool next_row() {
+    const Index next = text_.line_number() + 1;
+    if (!text_.next_line()) return false;
+    if (text_.line_number() > next) skipped_ = {next, "a blank line"};
+    return cut_row();
+  }
+
+  /// Cuts up the current line, or the first after it that is not a comment, if there is one.
+  bool cut_row() {
+    for (; text_.rest_of_line().find_first_of("#%") == 0; text_.next_line())
+      skipped_ = here();  // it may be a spreadsheet's #N/A
+    if (text_.rest_of_line().find('\0') != std::string_view::npos)
+      text_.fail(std::string("the line has a zero byte; ") + vector_forms);
+    row_.assign(text_.rest_of_line());
+    return !text_.rest_of_line().empty();
+  }
+
+  /// pandas numbers the columns that have no name, and leaves a cell empty above its index.
+  bool is_title() const {
+    if (row_.cells.empty() || !looks_numeric(row_.cells[0])) return true;
+    for (std::size_t k = 0; k < row_.cells.size(); ++k)
+      if (row_.cells[k] != std::to_string(k)) return false;
+    return row_.indent == 1 && title_.indent == 0;
+  }
+
+  /// False if nothing follows them.
+  bool skip_titles() {
+    constexpr int most_titles = 100;
+    bool more = cut_row();
+    for (int titles = 0; more && is_title(); more = next_row()) {
+      if (++titles > most_titles) text_.fail(std::string("no numbers so far; ") + vector_forms);
+      title_ = {row_.separator, row_.indent, row_.width()};
+      skipped_ = here();
+    }
+    return more;
+  }
+
+  void add_row() {
+    if (row_.cells.empty()) {
+      if (!gap_) gap_ = here();
+      return;
+    }
+    if (gap_) text_.fail_at(gap_.number, "the cell is empty, so a value is missing");
+    drop_remarks();
+    if (may_split_numbers(row_)) fail_for_commas(here());
+    if (may_be_one_number(row_.text) && (title_.separator != row_.separator || title_.width < 2)) {
+      if (!doubtful_) doubtful_ = here();
+      ++doubtful_rows_;
+    }
+    for (const std::string_view cell : row_.cells) {
+      if (cell.empty()) text_.fail("a cell is empty, so a value is missing");
+      values_.push_back(text_.real_number(cell));
+      if (cell.find_first_of(".eE") != std::string_view::npos) ++pointed_;
+    }
+    if (++rows_ == 1) {
+      first_ = here();
+      width_ = std::ssize(row_.cells);
+      indent_ = row_.indent;
+      separator_ = row_.separator;
+    } else {
+      check_shape();
+    }
+  }
+
+  /// Words in a titled column after the numbers.
+  void drop_remarks() {
+    const std::size_t least = title_.has_corner(row_.indent) ? 2 : 1;
+    while (title_.names_columns() && row_.width() <= title_.width && row_.cells.size() > least &&
+           !looks_numeric(row_.cells.back()))
+      row_.cells.pop_back();
+  }
+
+  /// Throws unless the rows so far are a column, alone or beside an index, and not too long.
+  void check_shape() const {
+    if (std::ssize(row_.cells) != width_ || row_.indent != indent_)
+      fail_for_shape(here(), shown(row_.text) + " does not fill the same columns as line " +
+                                 std::to_string(first_.number) + ", " + first_.shown +
+                                 "; is a cell missing?");
+    if (width_ > 2 || (width_ == 2 && !is_index(values_[values_.size() - 2], rows_ - 1)))
+      fail_for_shape(here(), "this is a table of " + count_of(width_, "column") +
+                                 "; keep one row or one column, alone or after an index that "
+                                 "counts up from 0 or 1");
+    if (rows_ > size_ + 1) fail_for_size("more than " + count_of(size_, "value"));
+  }
+
+  bool is_index(double number, Index row) const {
+    return (values_[0] == 0 || values_[0] == 1) && number == values_[0] + static_cast<double>(row);
+  }
+
+  /// Whether a column counts up under a title that leads one to expect an index there.
+  bool is_only_index() const {
+    if (width_ != 1 || size_ < 2) return false;
+    for (Index i = 0; i < size_; ++i)
+      if (!is_index(values_[i], i)) return false;
+    return title_.has_corner(indent_) ||
+           (values_[0] == 0 && (title_.names_columns() || title_.indent > indent_));
+  }
+
+  /// A row may start with its index or its count.
+  void finish_row() {
+    if (doubtful_ && width_ == 2 && separator_ == ',') fail_for_commas(doubtful_);
+    const bool counted = width_ == size_ + 1 && values_[0] == static_cast<double>(size_);
+    if (title_.has_corner(indent_) || (counted && !doubtful_)) values_.erase(values_.begin());
+  }
+
+  void finish_indexed_column() {
+    if (doubtful_rows_ == rows_) fail_for_commas(doubtful_);
+    doubtful_ = {};
+    for (Index i = 0; i < rows_; ++i) values_[i] = values_[2 * i + 1];
+    values_.resize(rows_);
+    values_.shrink_to_fit();
+    // With tabs, nothing shows of the empty cell before pandas' header 0.
+    if (lead_ && lead_value_ == 0) skipped_ = std::exchange(lead_, {});
+  }
+
+  /// A first line of one whole number is the count, or the first value of a column.
+  void place_lead() {
+    const Index others = std::ssize(values_);
+    if (others == size_ && lead_value_ == static_cast<double>(size_)) return;
+    if (others == size_ || width_ > 1)
+      fail_for_shape(lead_, lead_.shown + " is followed by " + count_of(others, "value") +
+                                " and the vector has " + std::to_string(size_) +
+                                (lead_value_ == 0 ? "; if it is the header that pandas gives, "
+                                                    "save with header=False"
+                                                  : ", so as a count it does not match"));
+    // Among whole numbers, a count that is one out cannot be told from a value.
+    const bool stands_out = lead_value_ == static_cast<double>(size_)
+                                ? pointed_ > 0 || skipped_.number > lead_.number
+                                : lead_value_ == static_cast<double>(others) && pointed_ == others;
+    if (others + 1 == size_ && others > 1 && stands_out)
+      text_.fail_at(lead_.number, lead_.shown + " may be a count, and then " +
+                                      count_of(others, "value") + " follow where " +
+                                      std::to_string(size_) +
+                                      " are needed; if it is a value, give it a decimal point");
+    values_.insert(values_.begin(), lead_value_);
+  }
+
+  [[noreturn]] void fail_for_commas(const Line& line) const {
+    text_.fail_at(line.number, line.shown +
+                                   " may have a decimal comma or a thousands separator; write a "
+                                   "decimal point in each number, and no thousands separator");
+  }
+
+  [[noreturn]] void fail_for_shape(const Line& line, const std::string& problem) const {
+    if (doubtful_) fail_for_commas(doubtful_);
+    text_.fail_at(line.number, problem);
+  }
+
+  [[noreturn]] void fail_for_size(const std::string& found) const {
+    std::string problem =
+        "the file has " + found + ", where the vector has " + std::to_string(size_);
+    if (skipped_ && std::ssize(values_) < size_)
+      problem += "; line " + std::to_string(skipped_.number) + ", " + skipped_.shown +
+                 ", is not a number and was skipped";
+    fail_for_shape({}, values_.empty() ? problem + "; " + vector_forms : problem);
+  }
+
+  TextReader& text_;
+  Index size_;
+  TableRow row_;
+  Title title_;
+
+  /// The numbers after the lead, row by row, and how many of them have a point or an exponent.
+  std::vector<double> values_;
+  Index pointed_ = 0;
+  Index rows_ = 0, width_ = 0;
+  std::size_t indent_ = 0;
+  char separator_ = ' ';
+  Line first_;
+
+  /// A first line of one whole number.
+  Line lead_;
+  double lead_value_ = 0;
+  /// The rows whose cells may be pieces of one number, and the first of them.
+  Index doubtful_rows_ = 0;
+  Line doubtful_;
+  /// The first row of empty cells, and the last title, comment or blank line.
+  Line gap_, skipped_;
+};
+
+}  // namespace
+
+std::vector<double> read_plain_numbers(TextReader& text, Index size) {
+  return PlainReader(text, size).read();
+}
+
+}  // namespace refrain::detail
