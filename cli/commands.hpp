@@ -8,7 +8,7 @@
 
 namespace refrain::cli {
 
-enum class Exit : std::uint8_t { done = 0, not_converged = 1, bad_input = 2 };
+enum class Exit : std::uint8_t { done = 0, not_converged = 1, bad_input = 2, unreported = 3 };
 
 struct SolveArguments {
   std::string matrix;

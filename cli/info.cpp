@@ -11,6 +11,7 @@
 #include "inputs.hpp"
 #include "job.hpp"
 #include "matrix_facts.hpp"
+#include "outputs.hpp"
 
 namespace refrain::cli {
 namespace {
@@ -69,6 +70,7 @@ Exit info(const InfoArguments& arguments) {
     describe_matrix(load_matrix(*arguments.matrix), arguments.json);
   else
     describe_backends(arguments.json);
+  flush_report();
   return Exit::done;
 }
 

@@ -8,11 +8,11 @@
 #include <iostream>
 #include <numeric>
 
-#include <refrain/algorithms/matrix_market.hpp>
+#include <refrain/algorithms/block_jacobi.hpp>
+#include <refrain/algorithms/input_file.hpp>
+#include <refrain/algorithms/vector_file.hpp>
 #include <refrain/core/error.hpp>
 #include <refrain/core/philox.hpp>
-
-#include "matrix_facts.hpp"
 
 namespace refrain::cli {
 namespace {
@@ -38,6 +38,15 @@ std::vector<double> row_sums(const HostMatrix& a) {
   return sums;
 }
 
+/// How many vectors the solver and its preconditioner hold.
+int workspace_vectors(const Method& method) {
+  const bool cg = method.solver == "cg";
+  if (method.preconditioner == "none") return cg ? 4 : 6;
+  const int solver = cg ? 4 : 8;
+  if (method.preconditioner == "block-jacobi") return solver + BlockJacobiOptions{}.block_size;
+  return solver + (method.preconditioner == "chebyshev" ? 4 : 1);
+}
+
 }  // namespace
 
 std::optional<detail::Laplacian> generator_for(const std::string& name) {
@@ -47,27 +56,29 @@ std::optional<detail::Laplacian> generator_for(const std::string& name) {
   return std::nullopt;
 }
 
-HostMatrix load_matrix(const std::string& name) {
-  if (name == "-") return read_matrix_market(std::cin, "standard input");
-  if (const auto generator = generator_for(name)) return generator->whole();
+HostMatrix load_matrix(const std::string& name, detail::SizeCheck check) {
+  if (name == "-") return detail::read_matrix(std::cin, "standard input", check);
+  if (const auto generator = generator_for(name)) {
+    // Beyond that limit the generator refuses, as no memory would help.
+    const Index entries = generator->rows() * generator->longest_row();
+    if (entries <= detail::max_csr_size) check(generator->rows(), entries);
+    return generator->whole();
+  }
   std::error_code ignored;
   if (name.find_first_of("./") == std::string::npos && !std::filesystem::exists(name, ignored))
     throw Error(name +
                 ": no such file; the generated matrices are poisson2d:SIDE, poisson3d:SIDE "
                 "and tridiagonal:N");
-  return read_matrix_market(name);
+  std::ifstream file = detail::open_input(name);
+  return detail::read_matrix(file, name, check);
 }
 
 std::vector<double> load_vector(const std::string& flag, const std::string& path, Index rows) {
-  const HostMatrix file = read_matrix_market(path);
-  const bool is_column = file.rows == rows && file.columns == 1;
-  if (!is_column && !(file.rows == 1 && file.columns == rows))
-    throw Error(path + ": " + flag + " needs a vector of " + std::to_string(rows) +
-                " values, one for each row of the matrix, but this is " +
-                std::to_string(file.rows) + " x " + std::to_string(file.columns));
-  std::vector<double> values(rows);
-  for (Index i = 0; i < rows; ++i) values[i] = is_column ? entry(file, i, 0) : entry(file, 0, i);
-  return values;
+  try {
+    return path == "-" ? read_vector(std::cin, "standard input", rows) : read_vector(path, rows);
+  } catch (const Error& error) {
+    throw Error(flag + " needs a vector of " + std::to_string(rows) + " values: " + error.what());
+  }
 }
 
 bool is_made_vector(const std::string& name) { return name == "ones" || name == "random"; }
@@ -81,8 +92,8 @@ std::vector<double> made_vector(const std::string& name, detail::Share entries) 
   return values;
 }
 
-System load_square_matrix(const std::string& name) {
-  HostMatrix a = load_matrix(name);
+System load_square_matrix(const std::string& name, detail::SizeCheck check) {
+  HostMatrix a = load_matrix(name, check);
   if (a.rows != a.columns)
     throw Error(name + ": the matrix must be square, not " + std::to_string(a.rows) + " x " +
                 std::to_string(a.columns));
@@ -99,9 +110,13 @@ void load_vectors(const SolveArguments& arguments, System& system) {
       arguments.guess ? load_vector("--x0", *arguments.guess, rows) : std::vector<double>(rows);
 }
 
+double matrix_bytes(Index rows, Index nonzeros) {
+  return 4 * static_cast<double>(rows) + 12 * static_cast<double>(nonzeros);
+}
+
 double solve_bytes(Index rows, Index nonzeros, const Method& method, const Backend& backend) {
   const bool on_host = backend.name == "openmp" || backend.name == "checked";
-  const double vectors = 4 + (!on_host ? 0 : method.solver == "cg" ? 3 : 6);
+  const double vectors = 3 + (on_host ? workspace_vectors(method) : 0);
   return 8 * vectors * static_cast<double>(rows) +
          (on_host ? 10 * static_cast<double>(nonzeros) : 0);
 }

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include <refrain/algorithms/matrix_market.hpp>
 #include <refrain/algorithms/poisson.hpp>
 #include <refrain/core/collective.hpp>
 
@@ -13,21 +14,23 @@ namespace refrain::cli {
 
 /// What a name such as `poisson2d:100` stands for.
 std::optional<detail::Laplacian> generator_for(const std::string& name);
-/// A file, `-` for standard input, or such a name.
-HostMatrix load_matrix(const std::string& name);
+/// A file, `-` for standard input, or such a name. `check` hears of its size before it is built.
+HostMatrix load_matrix(const std::string& name, detail::SizeCheck check = [](Index, Index) {});
 
-/// A file of one column or one row with `rows` values. `flag` names it in errors.
+/// A file of `rows` values, or `-` for standard input. `flag` names it in errors.
 std::vector<double> load_vector(const std::string& flag, const std::string& path, Index rows);
 /// Whether the name is `ones` or `random`, and some entries of that vector.
 bool is_made_vector(const std::string& name);
 std::vector<double> made_vector(const std::string& name, detail::Share entries);
 
 /// A whole system without its vectors, and then with them.
-System load_square_matrix(const std::string& name);
+System load_square_matrix(const std::string& name, detail::SizeCheck check);
 void load_vectors(const SolveArguments& arguments, System& system);
 
+/// The memory of a HostMatrix.
+double matrix_bytes(Index rows, Index nonzeros);
 /// The host's memory that a solve takes beside the matrix as read: b, x and the rows' offsets, and
-/// unless they go to a GPU, the packed matrix and the solver's vectors.
+/// unless they go to a GPU, the packed matrix and the vectors of the solver and the preconditioner.
 double solve_bytes(Index rows, Index nonzeros, const Method& method, const Backend& backend);
 
 }  // namespace refrain::cli

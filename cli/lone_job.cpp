@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <system_error>
 
-#include <refrain/algorithms/matrix_market.hpp>
+#include <refrain/algorithms/vector_file.hpp>
 #include <refrain/core/error.hpp>
 #include <refrain/core/host_memory.hpp>
 
@@ -37,15 +37,18 @@ int size() { return 1; }
 bool leads() { return true; }
 
 System load_system(const SolveArguments& arguments, const Backend& backend) {
-  System system = load_square_matrix(arguments.matrix);
-  detail::require_host_bytes(arguments.matrix + ": the solve",
-                             solve_bytes(system.rows, system.nonzeros, arguments.method, backend));
+  const auto require_room = [&](Index rows, Index nonzeros, double more) {
+    detail::require_host_bytes(arguments.matrix + ": the solve",
+                               more + solve_bytes(rows, nonzeros, arguments.method, backend));
+  };
+  System system = load_square_matrix(arguments.matrix, [&](Index rows, Index nonzeros) {
+    require_room(rows, nonzeros, matrix_bytes(rows, nonzeros));
+  });
+  require_room(system.rows, system.nonzeros, 0);
   load_vectors(arguments, system);
   return system;
 }
 
-void write_solution(const std::string& path, const System& system) {
-  write_matrix_market(path, system.x);
-}
+void write_solution(const std::string& path, const System& system) { write_vector(path, system.x); }
 
 }  // namespace refrain::cli::job

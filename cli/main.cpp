@@ -1,7 +1,7 @@
 #include <CLI/CLI.hpp>
 
 #include <charconv>
-#include <iostream>
+#include <csignal>
 #include <limits>
 #include <new>
 #include <sstream>
@@ -10,6 +10,7 @@
 
 #include "commands.hpp"
 #include "job.hpp"
+#include "outputs.hpp"
 
 namespace refrain::cli {
 namespace {
@@ -71,8 +72,10 @@ CLI::App* add_solve(CLI::App& app, SolveArguments& arguments) {
   CLI::App& command = *app.add_subcommand("solve", "Solve A x = b");
   Method& method = arguments.method;
   command.add_option("MATRIX", arguments.matrix, matrix_help)->required();
-  add_name(command, "--rhs", arguments.rhs, "b: a file, ones or random (default: A times ones)");
-  add_name(command, "--x0", arguments.guess, "The first guess (default: zeros)");
+  add_name(command, "--rhs", arguments.rhs,
+           "b: a file of plain numbers, .npy or .mtx; - for standard input; ones; or random "
+           "(default: A times ones)");
+  add_name(command, "--x0", arguments.guess, "The first guess: such a file, or - (default: zeros)");
   add_choice(command, "--solver", method.solver, "cg needs a symmetric positive definite matrix",
              {"cg", "bicgstab"});
   add_choice(command, "--precond", method.preconditioner, "The preconditioner",
@@ -84,7 +87,8 @@ CLI::App* add_solve(CLI::App& app, SolveArguments& arguments) {
                     "(default: 10 times the rows)");
   add_choice(command, "--product", method.product, "Whose sparse product; cusparse needs a GPU",
              {"native", "cusparse"});
-  add_name(command, "--out", arguments.out, "Write x here, in Matrix Market form");
+  add_name(command, "--out", arguments.out,
+           "Write x here: as .npy, .csv or .txt by the suffix, or else as Matrix Market");
   add_name(command, "--history", arguments.history,
            "Write the residual of each iteration, as .csv or .svg");
   add_placement(command, arguments.placement);
@@ -95,7 +99,9 @@ CLI::App* add_solve(CLI::App& app, SolveArguments& arguments) {
 CLI::App* add_optimize(CLI::App& app, OptimizeArguments& arguments) {
   CLI::App& command =
       *app.add_subcommand("optimize", "Minimise a standard function with a particle swarm");
-  command.footer("Exit status: 0 done, 1 interrupted, 2 bad input or no such backend.");
+  command.footer(
+      "Exit status: 0 done, 1 interrupted, 2 bad input or no such backend,\n3 done, but the report "
+      "or the history was not written.");
   SwarmOptions<double>& options = arguments.options;
   command
       .add_option("FUNCTION", arguments.function,
@@ -125,7 +131,9 @@ void add_info(CLI::App& app, InfoArguments& arguments) {
 Exit run(int count, char** words) {
   CLI::App app("Solves sparse systems and runs particle swarms, on the host's cores or a GPU.",
                "refrain");
-  app.footer("Exit status: 0 done, 1 did not converge, 2 bad input or no such backend.");
+  app.footer(
+      "Exit status: 0 done, 1 did not converge, 2 bad input or no such backend,\n3 done, but the "
+      "report or the history was not written.");
   app.set_version_flag("--version", "refrain " RELEASE);
   app.require_subcommand(0, 1);
   SolveArguments solve_arguments;
@@ -140,27 +148,28 @@ Exit run(int count, char** words) {
       throw CLI::RequiredError("A command, solve, optimize or info,");
   } catch (const CLI::Success& help) {
     if (job::leads()) app.exit(help);
+    flush_report();
     return Exit::done;
   } catch (const CLI::ParseError& error) {
-    throw std::runtime_error(std::string(error.what()) + "\nRun with --help for the usage.");
+    throw std::runtime_error(std::string(error.what()) + " (--help gives the usage)");
   }
-  const Exit exit = solve_command->parsed()      ? solve(solve_arguments)
-                    : optimize_command->parsed() ? optimize(optimize_arguments)
-                                                 : info(info_arguments);
-  if (!std::cout.flush()) throw std::runtime_error("cannot write to standard output");
-  return exit;
+  return solve_command->parsed()      ? solve(solve_arguments)
+         : optimize_command->parsed() ? optimize(optimize_arguments)
+                                      : info(info_arguments);
 }
 
 }  // namespace
 }  // namespace refrain::cli
 
 int main(int count, char** words) {
+  // A write to a closed pipe, or past ulimit -f, then fails like any other.
+  for (const int signal : {SIGPIPE, SIGXFSZ}) static_cast<void>(std::signal(signal, SIG_IGN));
   try {
     return static_cast<int>(refrain::cli::job::run(count, words, refrain::cli::run));
   } catch (const std::bad_alloc&) {
-    std::cerr << "refrain: the problem does not fit in this machine's memory\n";
+    refrain::cli::say("the problem does not fit in this machine's memory");
   } catch (const std::exception& error) {
-    std::cerr << "refrain: " << error.what() << '\n';
+    refrain::cli::say(error.what());
   }
   return static_cast<int>(refrain::cli::Exit::bad_input);
 }

@@ -35,6 +35,11 @@ Search search_for(const OptimizeArguments& arguments) {
   return search;
 }
 
+History history_of(const OptimizeArguments& arguments, const Optimum& optimum) {
+  return {arguments.function + " in " + std::to_string(arguments.dimensions) + " dimensions",
+          "best_value", optimum.result.history};
+}
+
 void print_json(const Backend& backend, const Optimum& optimum) {
   const nlohmann::ordered_json report{
       {"status", to_string(optimum.result.status)}, {"best_value", optimum.result.value},
@@ -77,16 +82,17 @@ Exit optimize(const OptimizeArguments& arguments) {
   const Exit exit =
       optimum.result.status == SwarmStatus::cancelled ? Exit::not_converged : Exit::done;
   if (!job::leads()) return exit;
-  if (arguments.history)
-    write_history(*arguments.history, {arguments.function + " in " +
-                                           std::to_string(arguments.dimensions) + " dimensions",
-                                       "best_value", optimum.result.history});
-  if (arguments.json)
-    print_json(backend, optimum);
-  else
-    print_text(backend, optimum);
-  if (exit != Exit::done)
-    std::cerr << "refrain: interrupted; the report has the best point so far\n";
+
+  bool reported = try_report([&] {
+    if (arguments.json)
+      print_json(backend, optimum);
+    else
+      print_text(backend, optimum);
+  });
+  if (const auto& path = arguments.history)
+    reported &= try_output(*path, [&] { write_history(*path, history_of(arguments, optimum)); });
+  if (exit == Exit::done) return reported ? exit : Exit::unreported;
+  say("interrupted; the report has the best point so far");
   return exit;
 }
 

@@ -1,9 +1,11 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 #include <iostream>
 
+#include <refrain/algorithms/vector_file.hpp>
 #include <refrain/core/error.hpp>
 
 #include "advice.hpp"
@@ -29,9 +31,19 @@ const Backend& backend_for(const SolveArguments& arguments) {
   return choose_backend(placement);
 }
 
+void check_standard_input(const SolveArguments& arguments) {
+  const std::array inputs{arguments.matrix, arguments.rhs.value_or(""),
+                          arguments.guess.value_or("")};
+  if (std::ranges::count(inputs, "-") > 1)
+    throw Error("only one of MATRIX, --rhs and --x0 can be -, for standard input");
+}
+
 void check_outputs(const SolveArguments& arguments) {
   std::vector<std::string> kept{arguments.matrix, arguments.rhs.value_or("")};
-  if (arguments.out) check_output("--out", *arguments.out, kept);  // it may replace the guess
+  if (arguments.out) {
+    detail::format_for(*arguments.out);
+    check_output("--out", *arguments.out, kept);  // it may replace the guess
+  }
   if (!arguments.history) return;
   kept.insert(kept.end(), {arguments.guess.value_or(""), arguments.out.value_or("")});
   check_history_name(*arguments.history);
@@ -77,15 +89,29 @@ void print_text(const System& system, const Backend& backend, const Outcome& out
             << " s to solve\n";
 }
 
+/// A failure here is Exit::bad_input, which has no report, so it first tells how the solve ended.
+void write_x(const std::string& path, const System& system, const SolveResult& result) {
+  try {
+    write_output(path, [&] { job::write_solution(path, system); });
+  } catch (const Error&) {
+    if (job::leads())
+      say("the solve ended with the status " + std::string(to_string(result.status)) + ", after " +
+          std::to_string(result.iterations) + " iterations, at a relative residual of " +
+          detail::to_text(result.relative_residual));
+    throw;
+  }
+}
+
 }  // namespace
 
 Exit solve(const SolveArguments& arguments) {
   const Backend& backend = backend_for(arguments);
+  check_standard_input(arguments);
   if (job::leads()) check_outputs(arguments);
   System system = job::load_system(arguments, backend);
   if (const auto doubt =
           generator_for(arguments.matrix) ? std::nullopt : warning(arguments.method, system.a))
-    std::cerr << "refrain: warning: " << *doubt << '\n';
+    say("warning: " + *doubt);
 
   Watcher watcher("residual", static_cast<double>(system.nonzeros + 10 * system.rows),
                   arguments.history.has_value());
@@ -94,24 +120,24 @@ Exit solve(const SolveArguments& arguments) {
   watcher.clear_line();
   const SolveStatus status = outcome.result.status;
   const bool finite = status != SolveStatus::non_finite;
-  if (arguments.out && finite) job::write_solution(*arguments.out, system);
+  if (arguments.out && finite) write_x(*arguments.out, system, outcome.result);
   const Exit exit = status == SolveStatus::converged ? Exit::done : Exit::not_converged;
   if (!job::leads()) return exit;
-  if (arguments.history)
-    write_history(*arguments.history, history_of(arguments, watcher, outcome.result));
 
-  if (arguments.json)
-    print_json(system, backend, outcome);
-  else
-    print_text(system, backend, outcome);
-  if (exit == Exit::done) return exit;
-  std::cerr << "refrain: did not converge: " << advice(outcome, arguments.method, system) << '\n';
-  if (arguments.out)
-    std::cerr << "refrain: " << *arguments.out
-              << (finite ? " holds the best x seen\n" : " was not written\n");
+  bool reported = try_report([&] {
+    if (arguments.json)
+      print_json(system, backend, outcome);
+    else
+      print_text(system, backend, outcome);
+  });
+  if (const auto& path = arguments.history)
+    reported &= try_output(
+        *path, [&] { write_history(*path, history_of(arguments, watcher, outcome.result)); });
+  if (exit == Exit::done) return reported ? exit : Exit::unreported;
+  say("did not converge: " + advice(outcome, arguments.method, system));
+  if (arguments.out) say(*arguments.out + (finite ? " holds the best x seen" : " was not written"));
   if (status == SolveStatus::cancelled)
-    std::cerr << (arguments.out ? "refrain: --x0 goes on from it\n"
-                                : "refrain: --out would have kept x\n");
+    say(arguments.out ? "--x0 goes on from it" : "--out would have kept x");
   return exit;
 }
 

@@ -3,8 +3,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <atomic>
-#include <ctime>
 #include <iomanip>
 #include <iostream>
 #include <sstream>
@@ -20,44 +18,13 @@ constexpr double slice_seconds = 0.05, line_seconds = 0.1;
 /// Even Checked does this many operations in about that time.
 constexpr double first_slice_work = 3e6;
 
-/// The second of the first signal, or -1.
-std::atomic<std::time_t> stop_wanted = -1;
-
-/// A signal that comes a second or two after the first ends the program. One that comes at once may
-/// be the same, sent to the process and to its group.
-void want_stop(int signal) {
-  timespec now{};
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  if (stop_wanted < 0) stop_wanted = now.tv_sec;
-  if (now.tv_sec - stop_wanted < 2) return;
-  static_cast<void>(std::signal(signal, SIG_DFL));
-  static_cast<void>(std::raise(signal));
-}
-
 }  // namespace
 
 Watcher::Watcher(std::string quantity, double work, bool keeps_all)
     : quantity_(std::move(quantity)),
       keeps_all_(keeps_all),
       on_terminal_(job::leads() && isatty(STDERR_FILENO) != 0),
-      slice_(keeps_all ? 1 : static_cast<Index>(std::max(first_slice_work / (work + 1000), 1.0))) {
-  sigaction(SIGINT, nullptr, &old_interrupt_);
-  sigaction(SIGTERM, nullptr, &old_terminate_);
-}
-
-void Watcher::catch_signals() {
-  struct sigaction action{};
-  action.sa_handler = want_stop;
-  action.sa_flags = SA_RESTART;
-  sigaction(SIGINT, &action, nullptr);
-  sigaction(SIGTERM, &action, nullptr);
-}
-
-Watcher::~Watcher() {
-  clear_line();
-  sigaction(SIGINT, &old_interrupt_, nullptr);
-  sigaction(SIGTERM, &old_terminate_, nullptr);
-}
+      slice_(keeps_all ? 1 : static_cast<Index>(std::max(first_slice_work / (work + 1000), 1.0))) {}
 
 void Watcher::clear_line() {
   // Ctrl-C's echo takes two more columns.
@@ -83,7 +50,7 @@ bool Watcher::look(Index iterations, double value) {
     line_length_ = std::max(line_length_, line.str().size());
     last_line_ = now;
   }
-  return stop_wanted < 0;
+  return !StopSignals::received();
 }
 
 }  // namespace refrain::cli

@@ -1,17 +1,17 @@
 #pragma once
 
-#include <csignal>
 #include <string>
 #include <vector>
 
 #include <refrain/algorithms/monitor.hpp>
 
 #include "clock.hpp"
+#include "stop_signals.hpp"
 
 namespace refrain::cli {
 
 /// Looks at a run between its slices. It shows a progress line if standard error is a terminal, and
-/// from `attach` on, Ctrl-C and SIGTERM cancel the run instead of ending the program.
+/// from `attach` on, Ctrl-C, SIGTERM and SIGHUP cancel the run instead of ending the program.
 class Watcher {
  public:
   /// `quantity` names the value shown. `work` is roughly the operations of an iteration. With
@@ -19,12 +19,12 @@ class Watcher {
   Watcher(std::string quantity, double work, bool keeps_all);
   Watcher(const Watcher&) = delete;
   Watcher& operator=(const Watcher&) = delete;
-  ~Watcher();
+  ~Watcher() { clear_line(); }
 
   /// Sets up `monitor` to call `value_of(progress)` and then this watcher.
   template <class Progress, class ValueOf>
   void attach(Monitor<Progress>& monitor, ValueOf value_of) {
-    catch_signals();
+    signals_.defer();
     monitor.every = slice_;
     monitor.keep_going = [this, &monitor, value_of](const Progress& progress) {
       const bool go_on = look(progress.iterations, value_of(progress));
@@ -38,7 +38,6 @@ class Watcher {
   const std::vector<double>& values() const { return values_; }
 
  private:
-  static void catch_signals();
   bool look(Index iterations, double value);
 
   std::string quantity_;
@@ -47,7 +46,7 @@ class Watcher {
   Clock::time_point start_ = Clock::now(), last_look_ = start_, last_line_ = start_;
   std::size_t line_length_ = 0;
   std::vector<double> values_;
-  struct sigaction old_interrupt_{}, old_terminate_{};
+  StopSignals signals_;
 };
 
 }  // namespace refrain::cli

@@ -90,6 +90,16 @@ TEST_CASE("bad input ends every rank, and is reported once") {
                      "rank 1: every rank needs the same arguments");
 }
 
+TEST_CASE("ranks read a vector from standard input, and write what the suffix says") {
+  const test::TemporaryFolder folder;
+  const test::Ran ran =
+      on_ranks(2, "solve tridiagonal:4 --backend openmp --rhs - --out " + folder.path("x.npy") +
+                      " <" + folder.write("b.csv", "load\n1.5\n0\n0\n1.5\n"));
+  CHECK(ran.status == 0);
+  CHECK(test::contents(folder.path("x.npy")).starts_with("\x93NUMPY"));
+  for (const double x : rf::read_vector(folder.path("x.npy"), 4)) CHECK(x == doctest::Approx(1.5));
+}
+
 TEST_CASE("a signal to one rank cancels all, and x is kept") {
   const test::TemporaryFolder folder;
   const std::string solve =

@@ -36,10 +36,8 @@ void require_room(const SolveArguments& arguments, const Backend& backend, Index
                   Index entries) {
   const double bytes = 20.0 * static_cast<double>(entries) + 8.0 * static_cast<double>(rows) +
                        solve_bytes(rows, entries, arguments.method, backend);
-  world().ranks.collectively([&] {
-    detail::require_host_bytes(arguments.matrix + ": this machine's part of the solve",
-                               bytes * world().node.size);
-  });
+  detail::require_host_bytes(arguments.matrix + ": this machine's part of the solve", bytes,
+                             world().node.size);
 }
 
 /// Where each rank's rows start, and the last end. They get like work, and whole blocks of block
@@ -59,14 +57,16 @@ std::vector<Index> split_rows(const HostMatrix& a) {
 System from_file(const SolveArguments& arguments, const Backend& backend) {
   System system;
   if (leads()) {
-    system = load_square_matrix(arguments.matrix);
+    system = load_square_matrix(arguments.matrix, [&](Index rows, Index entries) {
+      require_room(arguments, backend, rows / size(), entries / size());
+    });
     load_vectors(arguments, system);
   }
   const std::vector<Index> ends = scattered(split_rows(system.a), {world().ranks.rank(), 2});
   const Share rows{ends[0], ends[1] - ends[0]};
   const std::vector<int> offsets = scattered(system.a.offsets, {rows.first, rows.count + 1});
   const Share entries{offsets.front(), offsets.back() - offsets.front()};
-  require_room(arguments, backend, rows.count, entries.count);
+  world().ranks.collectively([&] { require_room(arguments, backend, rows.count, entries.count); });
 
   Part& part = system.part;
   for (const int offset : offsets) part.offsets.push_back(offset - entries.first);
@@ -82,7 +82,7 @@ System generated(const detail::Laplacian& a, const SolveArguments& arguments,
                  const Backend& backend) {
   const Share rows = world().ranks.share(a.rows());
   const Index most_entries = rows.count * a.longest_row();
-  require_room(arguments, backend, rows.count, most_entries);
+  world().ranks.collectively([&] { require_room(arguments, backend, rows.count, most_entries); });
 
   System system;
   Part& part = system.part;
