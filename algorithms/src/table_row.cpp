@@ -9,7 +9,7 @@ namespace refrain::detail {
 namespace {
 
 constexpr std::size_t nowhere = std::string_view::npos;
-constexpr std::string_view blanks = " \t", decimal_digits = "0123456789";
+constexpr std::string_view blank_characters = " \t", decimal_digits = "0123456789";
 
 std::string_view trimmed_end(std::string_view text, std::string_view unwanted) {
   return text.substr(0, text.find_last_not_of(unwanted) + 1);
@@ -49,13 +49,13 @@ void TableRow::assign(std::string_view line) {
   indent = 0;
   for (std::string_view rest = text; !rest.empty();) {
     const std::size_t end =
-        find_unquoted(rest, separator == ' ' ? blanks : std::string_view(&separator, 1));
+        find_unquoted(rest, separator == ' ' ? blank_characters : std::string_view(&separator, 1));
     const std::string_view cell = trimmed(rest.substr(0, end), " \t\"");
     if (cell.empty() && cells.empty())
       ++indent;
     else
       cells.push_back(cell);
-    rest = trimmed(rest.substr(std::min(end + 1, rest.size())), blanks);
+    rest = trimmed(rest.substr(std::min(end + 1, rest.size())), blank_characters);
   }
   while (!cells.empty() && cells.back().empty()) cells.pop_back();
 }
@@ -84,11 +84,11 @@ bool may_split_numbers(const TableRow& row) {
     const std::string_view cell = row.cells[k];
     if (row.separator != ';' && cell.size() > 2 && cell[0] == '0' && is_digit(cell[1])) return true;
   }
-  if (row.separator != ',' || row.text.find_first_of(blanks) == nowhere) return false;
+  if (row.separator != ',' || row.text.find_first_of(blank_characters) == nowhere) return false;
   for (std::string_view rest = row.text; !rest.empty();) {
-    const std::size_t end = find_unquoted(rest, blanks);
+    const std::size_t end = find_unquoted(rest, blank_characters);
     if (may_be_one_number(trimmed(rest.substr(0, end), ","))) return true;
-    rest = trimmed(rest.substr(end), blanks);
+    rest = trimmed(rest.substr(end), blank_characters);
   }
   return false;
 }
