@@ -92,18 +92,15 @@ TEST_CASE_TEMPLATE("a singular system ends in breakdown, with a finite x", Space
     const auto solved = test::solve(space, test::diagonal_matrix(diagonal), Doubles{1, 1},
                                     {.max_iterations = 1000}, {.by = By::bicgstab});
     CHECK(solved.status == SolveStatus::breakdown);
-    CHECK(std::isfinite(test::distance(solved.x, {0, 0})));
+    CHECK(rf::detail::is_finite(test::distance(solved.x, {0, 0})));
   }
   const auto tiny = test::solve(space, test::diagonal_matrix({1, 0}), Doubles{0, 1e-323}, {},
                                 {.by = By::bicgstab});
-  CHECK(tiny.status == SolveStatus::breakdown);
+  if (test::has_subnormals()) CHECK(tiny.status == SolveStatus::breakdown);
 
-  rf::HostMatrix floating = rf::poisson2d(12);  // every row adds up to 0
-  const Doubles sums = test::product(floating, Doubles(floating.rows, 1));
-  for (int i = 0; i < floating.rows; ++i)
-    for (int k = floating.offsets[i]; k < floating.offsets[i + 1]; ++k)
-      if (floating.column_indices[k] == i) floating.values[k] -= sums[i];
+  const rf::HostMatrix floating = test::floating(rf::poisson2d(12));
   const auto astray = test::solve(space, floating, Doubles(floating.rows, 1),
                                   {.max_iterations = 100'000}, {With::jacobi, By::bicgstab});
   CHECK(astray.status == SolveStatus::breakdown);
+  CHECK(astray.relative_residual <= 1);
 }

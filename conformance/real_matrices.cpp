@@ -17,7 +17,8 @@ struct PublicSystem {
                         const rf::SolveOptions& options = {}) const {
     const auto solved = test::solve(space, a, b, options, how);
     const double residual = test::true_residual(a, b, solved.x);
-    CHECK((solved.status == SolveStatus::converged) == (residual <= 1e-8));
+    CHECK((solved.status == SolveStatus::converged) == (solved.weighted_residual <= 1e-8));
+    CHECK(solved.relative_residual <= solved.weighted_residual);
     // Extended precision has 11 more bits, which leaves three good digits on the worst matrix.
     CHECK(std::fabs(solved.relative_residual - residual) <= 1e-3 * residual + 1e-18);
     return {solved.status, solved.iterations, solved.relative_residual};
@@ -59,11 +60,17 @@ TEST_CASE_TEMPLATE("CG matches the reference on public matrices" * doctest::test
         continue;
       }
       const rf::SolveResult result = system.solve(space, {with});
+      // Without a preconditioner the reference stops with entries of x wrong by 1.
+      if (with == With::nothing && file == "bcsstk18.mtx") {
+        CHECK(result.status == SolveStatus::iteration_limit);
+        continue;
+      }
       CHECK((result.status == SolveStatus::converged ||
              (reference == "-" && result.status == SolveStatus::stagnated)));
       if (reference == "-") continue;
       const double ratio = static_cast<double>(result.iterations) / std::stod(reference);
-      if (with == With::nothing || with == With::jacobi) CHECK(std::fabs(ratio - 1) <= 0.15);
+      if (with == With::nothing) CHECK((0.85 <= ratio && ratio <= 2.25));
+      if (with == With::jacobi) CHECK(std::fabs(ratio - 1) <= 0.05);
       if (with == With::chebyshev) CHECK(ratio <= 1);
     }
   }
@@ -86,5 +93,19 @@ TEST_CASE_TEMPLATE("the other public matrices are solved, or get their true reas
     }
     if (system.row.at("kind") == "indefinite")
       CHECK_ERROR(system.solve(space, {With::jacobi}), "is zero or absent");
+  }
+}
+
+TEST_CASE_TEMPLATE("a status is true to the residual at the limit of rounding" *
+                       doctest::test_suite("huge data"),
+                   Space, ALL_SPACES) {
+  const Space space = test::each_brisk_variant<Space>();
+  const rf::HostMatrix a = rf::read_matrix_market(test::data_file("matrices/nos7.mtx"));
+  const Doubles b(a.rows, 1);
+  for (const double rtol : {1e-7, 1e-8, 1e-9, 1e-11}) {
+    const auto solved = test::solve(space, a, b, {.rtol = rtol}, {With::jacobi});
+    const double residual = test::true_residual(a, b, solved.x);
+    CHECK((solved.status == SolveStatus::converged) == (residual <= rtol));
+    CHECK(solved.relative_residual == doctest::Approx(residual).epsilon(1e-2).scale(0));
   }
 }

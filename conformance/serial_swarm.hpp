@@ -30,8 +30,8 @@ class SerialSwarm {
       move(i, particles[options_.topology == rf::Topology::ring ? best_neighbour(i) : global]);
     for (Particle& particle : particles) {
       T value = value_at(terrain_, particle.x);
-      if (!std::isfinite(value)) value = std::numeric_limits<T>::infinity(), ++failures;
-      if (value < particle.value || std::isinf(particle.value))
+      if (!rf::detail::is_finite(value)) value = std::numeric_limits<T>::infinity(), ++failures;
+      if (value < particle.value || !rf::detail::is_finite(particle.value))
         particle.best = particle.x, particle.value = value;
     }
     history.push_back(particles[leader()].value);
@@ -46,7 +46,7 @@ class SerialSwarm {
     const Index n = std::ssize(particles), left = (i + n - 1) % n, right = (i + 1) % n;
     const Index low = std::min(left, right), high = std::max(left, right);
     const Index best = particles[high].value < particles[low].value ? high : low;
-    return std::isinf(particles[best].value) ? i : best;
+    return !rf::detail::is_finite(particles[best].value) ? i : best;
   }
 
   void move(Index i, const Particle& guide) {
@@ -56,7 +56,7 @@ class SerialSwarm {
       const T r1 = bits.uniform<T>(0), r2 = bits.uniform<T>(1);
       const T lower = options_.lower[d], upper = options_.upper[d];
       const T cap = T(options_.max_velocity) * (upper - lower);
-      if (std::isinf(guide.value)) {
+      if (!rf::detail::is_finite(guide.value)) {
         const bool guessed = i == 0 && history.empty() && !options_.guess.empty();
         x[d] = guessed ? options_.guess[d] : std::fma(r1, upper - lower, lower);
         v[d] = (2 * r2 - 1) * cap;

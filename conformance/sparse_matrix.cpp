@@ -149,3 +149,25 @@ TEST_CASE_TEMPLATE("a malformed SparseMatrix is refused with the place", Space, 
               "triplet 1 is at (1, 2)");
   CHECK_ERROR(rf::SparseMatrix(space, -1, std::vector<rf::Triplet<>>{}), "not -1");
 }
+
+TEST_CASE_TEMPLATE("compressed rows may have 64-bit or unsigned indices, which are checked", Space,
+                   ALL_SPACES) {
+  using Wide = std::vector<std::int64_t>;
+  using Sizes = std::vector<std::size_t>;
+  const Space space;
+  const auto values = test::upload(space, Doubles{2, -1, -1, 2}),
+             b = test::upload(space, Doubles{0, 3});
+  const auto view = [&](const Sizes& offsets, const Wide& columns) {
+    return rf::CsrView(test::upload(space, offsets), test::upload(space, columns), values);
+  };
+  const rf::SparseMatrix a(space, view({0, 2, 4}, {0, 1, 0, 1}));
+  const test::Vector<Space, double> x(space, "x", 2);
+  CHECK(rf::ConjugateGradient(space, a).solve(b, x).status == rf::SolveStatus::converged);
+  CHECK(test::distance(test::download(space, x), {1, 2}) < 1e-14);
+
+  constexpr std::int64_t wraps = std::int64_t{1} << 32;  // to 0, as an int
+  CHECK_ERROR(rf::SparseMatrix(space, view({0, 2, 4}, {0, 1, wraps, 1})), "row 1 (counting");
+  CHECK_ERROR(rf::SparseMatrix(space, view({0, ~std::size_t{0}, 4}, {0, 1, 0, 1})), "ends before");
+  CHECK_ERROR(rf::Jacobi(space, view({0, 2, 4}, {0, 1, wraps, 1})), "row 1 (counting");
+  CHECK_ERROR(rf::Jacobi(space, view({0, wraps + 2, 4}, {0, 1, 0, 1})), "row 0 (counting");
+}

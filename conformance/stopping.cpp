@@ -26,6 +26,66 @@ TEST_CASE_TEMPLATE("solvers work in float, and know float's limits", Space, ALL_
   }
 }
 
+TEST_CASE_TEMPLATE("the default tolerance is one that the type can meet", Space, ALL_SPACES) {
+  const Space space = test::each_brisk_variant<Space>();
+  const rf::HostMatrix small = rf::poisson2d(4), rod = rf::tridiagonal(100);
+  const auto b = random_vector<float>(small.rows);
+  for (const By by : every_solver) {
+    const auto easy = solve(space, small, b, {}, {.by = by});
+    CHECK(easy.status == SolveStatus::converged);
+    CHECK(test::true_residual(small, b, easy.x) <= 1e-5);
+    CHECK(solve(space, small, b, {.rtol = 1e-8}, {.by = by}).status == SolveStatus::stagnated);
+
+    const auto hard = solve(space, rod, std::vector(100, 0.3F), {}, {.by = by});
+    CHECK(hard.status == SolveStatus::converged);
+    CHECK(hard.relative_residual > 1e-5);
+    CHECK(hard.relative_residual < 3.5e-4);
+  }
+}
+
+TEST_CASE_TEMPLATE("b and x may be columns or rows of a matrix, in either layout", Space,
+                   ALL_SPACES) {
+  const Space space = test::each_brisk_variant<Space>();
+  const rf::HostMatrix matrix = rf::poisson2d(5);
+  const Doubles rhs = random_vector(25), guess = random_vector(25, 2);
+  const rf::SparseMatrix a(space, matrix);
+  const auto check = [&](auto solver, By by, const auto& b, const auto& x, const auto& other) {
+    const auto elements = [&](const auto& view) {
+      Doubles values(25);
+      rf::deep_copy(space, rf::View<double*, rf::Host>(values.data(), 25), view);
+      return values;
+    };
+    rf::deep_copy(space, b, test::upload(space, rhs));
+    rf::deep_copy(space, other, 7.0);
+    const auto look = [&](const rf::SolveProgress& now) {
+      CHECK(test::true_residual(matrix, rhs, elements(x)) ==
+            doctest::Approx(now.relative_residual));
+      return true;
+    };
+    for (const rf::SolveOptions options : {rf::SolveOptions{}, {.max_iterations = 4}}) {
+      const Doubles expected = solve(space, matrix, rhs, options, {.by = by}, guess).x;
+      rf::deep_copy(space, x, test::upload(space, guess));
+      solver.solve(b, x, options, {3, look});
+      CHECK(elements(x) == expected);
+      rf::deep_copy(space, x, test::upload(space, guess));
+      rf::record(space, "solve", [&] { solver.enqueue(b, x, options); }).launch();
+      CHECK(elements(x) == expected);
+    }
+    CHECK(elements(other) == Doubles(25, 7));
+  };
+  const rf::View<double**, typename Space::Memory> tall(space, "tall", 25, 3),
+      wide(space, "wide", 3, 25);
+  const auto column = [&](int k) { return rf::subview(tall, rf::whole, k); };
+  const auto row = [&](int k) { return rf::subview(wide, k, rf::whole); };
+  check(rf::ConjugateGradient(space, a), By::cg, column(0), column(2), column(1));
+  check(rf::ConjugateGradient(space, a), By::cg, row(0), row(2), row(1));
+  check(rf::BiCGStab(space, a), By::bicgstab, row(1), column(0), column(1));
+  check(rf::BiCGStab(space, a), By::bicgstab, column(1), row(0), row(1));
+
+  const rf::View<double*, typename Space::Memory, rf::LayoutStride> heap(wide.data(), {25}, {0});
+  CHECK_ERROR(rf::ConjugateGradient(space, a).solve(column(0), heap), "are all in one place");
+}
+
 TEST_CASE_TEMPLATE("a solve with nothing to do takes no iteration", Space, ALL_SPACES) {
   const Space space = test::each_variant<Space>();
   const auto check = [](const test::Solved<double>& solved, const Doubles& x) {
@@ -78,9 +138,9 @@ TEST_CASE_TEMPLATE("the scale of b and of the guess does not matter", Space, ALL
       CHECK(solved.status == SolveStatus::converged);
       CHECK(solved.x[1] / size == doctest::Approx(0.5).epsilon(1e-8));
     }
-    CHECK(
-        solve(space, vast, Doubles(vast.rows, 1e305), {.rtol = 1e-3}, {With::jacobi, by}).status ==
-        SolveStatus::converged);
+    if (test::has_subnormals())
+      CHECK(solve(space, vast, Doubles(vast.rows, 1e305), {.rtol = 1e-3}, {With::jacobi, by})
+                .status == SolveStatus::converged);
 
     const Doubles b = random_vector(a.rows);
     const auto solved = solve(space, a, b, {}, {.by = by}, Doubles(a.rows, 1e30));

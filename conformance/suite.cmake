@@ -23,23 +23,25 @@ function(_refrain_conformance_suite target)
   # In the order in which a new backend should make them pass.
   add_executable(${target})
   _refrain_test_group(${target} main "${suite}" main)
-  _refrain_test_group(${target} views "${suite}" views subviews)
-  set(patterns patterns policies teams scans atomics philox past_32_bits)
-  if(_refrain_brief)  # Refrain's own CI leaves the slowest parts to its main backends
-    list(REMOVE_ITEM patterns past_32_bits)
+  if(NOT _refrain_without_core)
+    _refrain_test_group(${target} views "${suite}" views subviews)
+    set(patterns patterns policies teams scans atomics philox past_32_bits)
+    if(_refrain_brief)  # Refrain's own CI leaves the slowest parts to its main backends
+      list(REMOVE_ITEM patterns past_32_bits)
+    endif()
+    _refrain_test_group(${target} patterns "${suite}" ${patterns})
+    _refrain_test_group(${target} graphs "${suite}" recordings static_graph concurrently
+                        foreign_work random_sequences threads leaks)
+    _refrain_test_group(${target} programs "${suite}" programs step_policies program_memory
+                        nested_teams kernel_faults)
+    set_property(SOURCE "${programs}" PROPERTY COMPILE_OPTIONS  # some bodies narrow their index
+                 "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=>-Wno-conversion")
   endif()
-  _refrain_test_group(${target} patterns "${suite}" ${patterns})
-  _refrain_test_group(${target} graphs "${suite}" recordings static_graph concurrently foreign_work
-                      random_sequences threads leaks)
-  _refrain_test_group(${target} programs "${suite}" programs step_policies program_memory
-                      nested_teams kernel_faults)
-  set_property(SOURCE "${programs}" PROPERTY COMPILE_OPTIONS  # some bodies narrow their index
-               "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=>-Wno-conversion")
   if(NOT _refrain_brief)
-    _refrain_test_group(${target} solvers "${suite}" sparse_matrix cg bicgstab stopping
-                        preconditioners monitored_solves real_matrices)
-    _refrain_test_group(${target} more_solvers "${suite}" operators enqueued_solves swarm
-                        swarm_runs)
+    _refrain_test_group(${target} solvers "${suite}" sparse_matrix cg bicgstab stopping scaling
+                        failed_solves preconditioners monitored_solves real_matrices)
+    _refrain_test_group(${target} more_solvers "${suite}" operators enqueued_solves
+                        unread_failures swarm swarm_runs)
   endif()
   set(kernel_tests ${patterns} ${graphs} ${programs} ${solvers} ${more_solvers})
   if(NOT given_BACKEND)
@@ -57,7 +59,7 @@ function(_refrain_conformance_suite target)
   foreach(space IN LISTS given_SPACES)
     string(APPEND declarations "TYPE_TO_STRING(${space});\n")
     string(REGEX REPLACE ".*::" "" name "${space}")
-    _refrain_add_cases(${name} ${target} "--test-case=*<${space}>")
+    _refrain_add_cases(${_refrain_prefix}${name} ${target} "--test-case=*<${space}>")
   endforeach()
   list(JOIN given_SPACES ", " types)
   list(TRANSFORM given_SPACES REPLACE "(.+)" "\"\\1\"" OUTPUT_VARIABLE names)

@@ -3,6 +3,7 @@
 #include <doctest/doctest.h>
 
 #include <concepts>
+#include <limits>
 #include <string>
 #include <vector>
 
@@ -67,6 +68,12 @@ Space each_brisk_variant() {
     return Space({.trials = false});
   else
     return each_variant<Space>();
+}
+
+/// Linking with -ffast-math makes the host take them for 0.
+inline bool has_subnormals() {
+  const volatile double least = std::numeric_limits<double>::denorm_min();
+  return least * 0x1p100 != 0;
 }
 
 /// Nothing, one, either side of a warp and of a block, and a large odd number.

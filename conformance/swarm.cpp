@@ -18,7 +18,8 @@ double largest_difference(const std::vector<T>& a, const std::vector<T>& b) {
   for (std::size_t k = 0; k < a.size(); ++k)
     if (a[k] != b[k]) {
       const double difference = std::fabs(a[k] - b[k]) / (1 + std::fabs(b[k]));
-      if (!(difference <= largest)) largest = std::isnan(difference) ? INFINITY : difference;
+      if (!(difference <= largest))
+        largest = rf::detail::is_nan(difference) ? INFINITY : difference;
     }
   return largest;
 }
@@ -152,7 +153,7 @@ TEST_CASE_TEMPLATE("a value that is not finite never wins, and is counted", Spac
   for (const Topology topology : {Topology::global, Topology::ring}) {
     options.topology = topology;
     run_both_ways(space, options, Terrain::needle, [&](const rf::SwarmResult<>& result) {
-      CHECK(std::isinf(result.history.front()));  // it had to search for a finite value
+      CHECK(!rf::detail::is_finite(result.history.front()));  // it had to search for a finite value
       CHECK(result.status == SwarmStatus::iteration_limit);
       CHECK(result.value >= 0);
       CHECK(result.value < 1e-3);

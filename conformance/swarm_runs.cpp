@@ -144,6 +144,34 @@ TEST_CASE_TEMPLATE("a run goes on under new rules", Space, ALL_SPACES) {
              run_until(space, {.max_iterations = 100}, bowl));
 }
 
+TEST_CASE_TEMPLATE("a run that resumes with another objective reports that one's value", Space,
+                   ALL_SPACES) {
+  const auto space = test::each_variant<Space>();
+  rf::ParticleSwarm swarm(space, test::swarm_options(12, 3, 30));
+  const rf::SwarmResult before = swarm.minimize(bowl);
+  const rf::SwarmResult now = swarm.resume(flat, {.max_iterations = 0, .target = 1e-3});
+  CHECK(now.value == flat(rf::Position(now.position.data(), 3)));
+  CHECK(now.status == SwarmStatus::iteration_limit);
+  CHECK(now.history.back() == now.value);
+  CHECK(now.evaluations == before.evaluations + 12);
+
+  CHECK(swarm.resume(failing, {.max_iterations = 2}).status == SwarmStatus::no_finite_value);
+  CHECK(swarm.resume(bowl, {.target = 1e-6}).status == SwarmStatus::target_reached);
+}
+
+TEST_CASE_TEMPLATE("an enqueued run that finds nothing cannot go unseen", Space, ALL_SPACES) {
+  const auto space = test::each_variant<Space>();
+  rf::ParticleSwarm swarm(space, test::swarm_options(12, 3, 3));
+  swarm.enqueue(failing);
+  CHECK(swarm.result().status == SwarmStatus::no_finite_value);
+  swarm.enqueue(failing);
+  CHECK_ERROR(space.fence(), "an enqueued run ended as no_finite_value");
+  swarm.enqueue(failing);
+  swarm.enqueue(bowl);
+  CHECK_ERROR(swarm.result(), "an enqueued run ended as no_finite_value");
+  CHECK(swarm.result().status == SwarmStatus::iteration_limit);
+}
+
 TEST_CASE_TEMPLATE("a recorded run restarts at each launch, and kernels read its result", Space,
                    ALL_SPACES) {
   const auto space = test::each_variant<Space>();

@@ -19,6 +19,17 @@ inline rf::HostMatrix diagonal_matrix(const std::vector<double>& entries) {
   return a;
 }
 
+/// The matrix with its diagonal changed so that every row adds up to 0.
+inline rf::HostMatrix floating(rf::HostMatrix a) {
+  for (int i = 0; i < a.rows; ++i) {
+    const auto row = a.values.begin() + a.offsets[i];
+    const double sum = std::accumulate(row, a.values.begin() + a.offsets[i + 1], 0.0);
+    for (int k = a.offsets[i]; k < a.offsets[i + 1]; ++k)
+      if (a.column_indices[k] == i) a.values[k] -= sum;
+  }
+  return a;
+}
+
 template <class T = double>
 std::vector<T> random_vector(Index n, unsigned seed = 1) {
   std::mt19937 random(seed);
@@ -56,6 +67,48 @@ double true_residual(const rf::HostMatrix& a, const std::vector<T>& b, const std
     bb += static_cast<long double>(b[i]) * b[i];
   }
   return static_cast<double>(std::sqrt(rr / bb));
+}
+
+/// A system and its solution.
+struct Known {
+  rf::HostMatrix a;
+  Doubles b, x;
+
+  /// The error of `found` in norm, over the solution's norm.
+  double error(const Doubles& found) const { return distance(found, x) / std::sqrt(dot(x, x)); }
+
+  /// Multiplies the rows by `factors`, and if `both_ways`, the columns too.
+  void scale(const Doubles& factors, bool both_ways) {
+    for (Index i = 0; i < a.rows; ++i) {
+      b[i] *= factors[i];
+      if (both_ways) x[i] /= factors[i];
+      for (int k = a.offsets[i]; k < a.offsets[i + 1]; ++k)
+        a.values[k] *= factors[i] * (both_ways ? factors[a.column_indices[k]] : 1);
+    }
+  }
+};
+
+/// A rod under an even load, whose ends are held at 1 by a huge diagonal.
+inline Known held_rod(int nodes, double penalty) {
+  Known rod{rf::tridiagonal(nodes), Doubles(nodes, 1), Doubles(nodes)};
+  rod.a.values.front() = rod.a.values.back() = rod.b.front() = rod.b.back() = penalty;
+  for (int i = 0; i < nodes; ++i) rod.x[i] = 1 + i * (nodes - 1 - i) / 2.0;
+  return rod;
+}
+
+/// A star whose centre is joined to all other rows, so that its row is multiplied in pieces.
+inline rf::HostMatrix star(int rows) {
+  rf::HostMatrix a{.rows = rows, .columns = rows};
+  const int centre = rows / 2;
+  for (int i = 0; i < rows; ++i) {
+    for (int k = 0; k < (i == centre ? rows : 2); ++k) {
+      const int j = i == centre ? k : k == 0 ? i : centre;
+      a.column_indices.push_back(j);
+      a.values.push_back(j != i ? -1 : i == centre ? rows : 2 + i % 7);
+    }
+    a.offsets.push_back(static_cast<int>(a.values.size()));
+  }
+  return a;
 }
 
 enum class By : bool { cg, bicgstab };

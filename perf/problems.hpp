@@ -16,22 +16,27 @@
 
 namespace refrain::perf {
 
+/// Uniform in [-1, 1), by a hash that rivals/problems.py can repeat.
+inline std::vector<double> random_rhs(Index rows) {
+  std::vector<double> b(rows);
+  for (std::size_t i = 0; i < b.size(); ++i) {
+    std::uint64_t bits = i + 1;
+    for (int round = 0; round < 3; ++round) {
+      bits *= 0x9E3779B97F4A7C15;
+      bits ^= bits >> 32;
+    }
+    b[i] = static_cast<double>(bits >> 11) * 0x1p-52 - 1;
+  }
+  return b;
+}
+
 /// With few enough iterations that the residual stays well above rounding, so that rows can be
 /// compared.
 inline Problem poisson_problem(Index side) {
   const Index iterations = side <= 32     ? 2 * side - 4
                            : side >= 4000 ? 40
                                           : std::min<Index>(2 * side, 200);
-  Problem problem{poisson2d(side), std::vector<double>(side * side), iterations};
-  for (std::size_t i = 0; i < problem.b.size(); ++i) {
-    std::uint64_t bits = i + 1;  // a hash that rivals/problems.py can repeat
-    for (int round = 0; round < 3; ++round) {
-      bits *= 0x9E3779B97F4A7C15;
-      bits ^= bits >> 32;
-    }
-    problem.b[i] = static_cast<double>(bits >> 11) * 0x1p-52 - 1;
-  }
-  return problem;
+  return {poisson2d(side), random_rhs(side * side), iterations};
 }
 
 /// |b - A x|, by a plain loop that shares nothing with the contenders.

@@ -6,7 +6,6 @@
 #include <CLI/CLI.hpp>
 
 #include <filesystem>
-#include <numeric>
 #include <random>
 #include <set>
 #include <utility>
@@ -96,14 +95,10 @@ HostMatrix scattered_matrix(int rows) {
   return a;
 }
 
-/// With b = A times ones.
+/// With a pseudo-random b. `A * ones` would flatter: bodyy6 takes 37 iterations with it, not 1,085.
 Problem problem_of(HostMatrix matrix, Method method) {
-  Problem problem{std::move(matrix), {}, 0, method};
-  const HostMatrix& a = problem.a;
-  for (Index i = 0; i < a.rows; ++i)
-    problem.b.push_back(
-        std::accumulate(a.values.begin() + a.offsets[i], a.values.begin() + a.offsets[i + 1], 0.0));
-  return problem;
+  std::vector<double> b = random_rhs(matrix.rows);
+  return {std::move(matrix), std::move(b), 0, method};
 }
 
 std::string name_of(const std::filesystem::path& file) { return file.stem().stem(); }

@@ -24,8 +24,8 @@ endfunction()
 
 set(spaces refrain::OpenMP)
 set(kernel_tests drawings host_code plugin_user)
-set(plain_tests divisors draws graphs_on_host host_memory openmp solver_memory sparse_layout
-    standard_functions swarm_on_host swarm_options throttle)
+set(plain_tests divisors draws graphs_on_host host_memory openmp scaled_operators solver_memory
+    sparse_layout standard_functions swarm_on_host swarm_options throttle)
 if(REFRAIN_HAS_CUDA)
   list(APPEND spaces refrain::Cuda refrain::CudaGraph)
   list(APPEND kernel_tests cuda_bare_calls cuda_graph cuda_interop cuda_stress vast_matrix
@@ -102,12 +102,18 @@ else()
   add_skipped(KokkosSpace "${REFRAIN_KOKKOS_OBSTACLE}")
 endif()
 
-# A program of its own, as inline functions built with this flag must not meet the others.
-_refrain_program(fast_math_test fast_math.cpp)
-target_link_libraries(fast_math_test PRIVATE refrain::refrain doctest::doctest)
-target_compile_options(fast_math_test PRIVATE -O3 -ffast-math
-                       $<$<CXX_COMPILER_ID:Clang>:-fno-finite-math-only>)
-add_test(NAME fast_math COMMAND fast_math_test)
+# The solvers and the swarm as many users build them. It is a program of its own, as inline functions
+# built with this flag must not meet the others.
+function(add_fast_math_suite target)
+  set(_refrain_brief OFF)
+  set(_refrain_without_core ON)
+  set(_refrain_prefix fast_math.)
+  _refrain_conformance_suite(${target} BACKEND openmp SPACES refrain::OpenMP)
+  _refrain_warnings(${target})
+  target_compile_options(${target} PRIVATE -O2 -ffast-math)
+  target_link_options(${target} PRIVATE -ffast-math)  # which flushes subnormal numbers
+endfunction()
+add_fast_math_suite(fast_math_tests)
 
 add_test(NAME docs COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/docs.py")
 

@@ -68,11 +68,36 @@ TEST_CASE("a failure says what to try") {
   CHECK(errors_for("1\n5\n-5\n1", "") == Contains("not symmetric: use --solver bicgstab"));
   CHECK(errors_for("1\n1e-17\n0\n-9", "--precond none") ==
         Contains("not positive definite, which CG needs"));
+  const auto triangle = errors_for("2\n-3\n0\n2", "");
+  CHECK(triangle ==
+        Contains(R"(triangular: if the file holds half of a symmetric matrix, change "general")"));
+  CHECK(triangle != Contains("bicgstab"));
+  CHECK(errors_for("1e30\n1\n1\n2", "--precond none --max-iterations 1") ==
+        Contains("the rows differ in scale"));
   CHECK(errors_for("-2\n1\n1\n-2", "") == Contains("negate the system"));
   CHECK(errors_for("1\n0\n1\n0", "--solver bicgstab --precond none") ==
         Contains("row 2 of the file is all zeros"));
   CHECK(errors_for("1\n-1\n-1\n1", "") == Contains("every row adds up to 0"));
   CHECK(errors_for("2\n1\n1\n3", "--max-iterations 1") == Contains("try --precond block-jacobi"));
+}
+
+TEST_CASE("solve writes the right x for rows of very different scales" *
+          doctest::test_suite("data")) {
+  const test::TemporaryFolder folder;
+  const auto x_for = [&](const std::string& name, const std::string& flags, int status) {
+    const std::string system = test::data_file("systems/" + name + ".mtx");
+    CHECK(refrain_with("solve " + system + " --rhs " +
+                       test::data_file("systems/" + name + "_b.mtx") + " --out " +
+                       folder.path("x.mtx") + flags)
+              .status == status);
+    return rf::read_matrix_market(folder.path("x.mtx")).values;
+  };
+  for (const char* solver : {"", " --solver bicgstab"}) {
+    CHECK(x_for("penalty", solver, 0).at(2) == doctest::Approx(3));
+    CHECK(x_for("si_units", solver, 0).at(2) == doctest::Approx(1e7));
+    const std::vector<double> free = x_for("neumann_rounded", solver, 1);
+    CHECK(free.at(0) - free.at(3) == doctest::Approx(2).epsilon(1e-5));
+  }
 }
 
 TEST_CASE("a solve that diverges leaves a good guess no worse" * doctest::test_suite("data")) {
@@ -81,7 +106,7 @@ TEST_CASE("a solve that diverges leaves a good guess no worse" * doctest::test_s
                             " --backend openmp --rhs random --json --out " + folder.path("x.mtx");
   REQUIRE(refrain_with(solve + " --rtol 1e-4").status == 0);
   const Ran ran = refrain_with(solve + " --solver bicgstab --x0 " + folder.path("x.mtx"));
-  CHECK(ran.json().at("relative_residual") <= 1e-3);
+  CHECK(ran.json().at("relative_residual") <= 1e-4);
 }
 
 TEST_CASE("checked and kokkos solve and optimize, or say why not") {

@@ -3,7 +3,7 @@
 
 using test::Counting, test::CountingQueue;
 
-TEST_CASE("Jacobi CG holds four vectors, allocates none to solve, and keeps neither b nor x") {
+TEST_CASE("Jacobi CG holds five vectors, allocates none to solve, and keeps neither b nor x") {
   const Counting space;
   const CountingQueue& queue = space.queue();
   const auto a = rf::to_csr_view(space, rf::poisson2d(50));
@@ -17,7 +17,7 @@ TEST_CASE("Jacobi CG holds four vectors, allocates none to solve, and keeps neit
     CHECK(queue.allocations == allocations);
   }
   CHECK(cg.plan().lowering == "host");
-  CHECK((queue.bytes_held - matrix_bytes) / vector_bytes == 4);
+  CHECK((queue.bytes_held - matrix_bytes) / vector_bytes == 5);
 }
 
 TEST_CASE("whichever allocation of a set-up fails, it throws and holds nothing afterwards") {

@@ -93,6 +93,21 @@ TEST_CASE_TEMPLATE("CG over the library operators solves, repeats and sees new v
   check_solves(rf::CublasOperator(space, full), full.data(), full.size());
 }
 
+TEST_CASE_TEMPLATE("the library operators tell the scales of their rows", Space, CUDA_SPACES) {
+  const Space space;
+  const auto hides_nothing = [&](const auto& a) {
+    const auto b = test::upload(space, Doubles{3, 1e-20}), x = test::upload(space, Doubles{3, 0});
+    const rf::Jacobi identity(space, rf::to_csr_view(space, test::diagonal_matrix({1, 1})));
+    const rf::SolveResult guess =
+        rf::ConjugateGradient(space, a, identity).solve(b, x, {.max_iterations = 0});
+    return guess.relative_residual < 1e-8 && guess.status == SolveStatus::iteration_limit;
+  };
+  const rf::HostMatrix faint{2, 2, {0, 2, 3}, {0, 1, 0}, {1, 1, 1e-20}};
+  CHECK(hides_nothing(rf::CusparseOperator(space, rf::to_csr_view(space, faint))));
+  CHECK(hides_nothing(rf::CublasOperator(space, dense<double, rf::LayoutRight>(space, faint))));
+  CHECK(hides_nothing(rf::CublasOperator(space, dense<double, rf::LayoutLeft>(space, faint))));
+}
+
 TEST_CASE_TEMPLATE("branches that share one CusparseOperator do not race on its workspace", Space,
                    rf::CudaGraph) {
   const Space space;

@@ -56,21 +56,6 @@ rf::HostMatrix varied(Index side, bool symmetric) {
   return a;
 }
 
-/// A star whose centre is joined to all other rows, so that its row is multiplied in pieces.
-rf::HostMatrix star(int rows) {
-  rf::HostMatrix a{.rows = rows, .columns = rows};
-  const int centre = rows / 2;
-  for (int i = 0; i < rows; ++i) {
-    for (int k = 0; k < (i == centre ? rows : 2); ++k) {
-      const int j = i == centre ? k : k == 0 ? i : centre;
-      a.column_indices.push_back(j);
-      a.values.push_back(j != i ? -1 : i == centre ? rows : 2 + i % 7);
-    }
-    a.offsets.push_back(static_cast<int>(a.values.size()));
-  }
-  return a;
-}
-
 }  // namespace
 
 TEST_CASE_TEMPLATE("solves in any split meet the true residual in about as many iterations", Space,
@@ -81,7 +66,7 @@ TEST_CASE_TEMPLATE("solves in any split meet the true residual in about as many 
       for (const Index rows : {1, 3}) check_solve<Space>(recipe, rf::tridiagonal(rows), split);
     }
   }
-  check_solve<Space>(Recipe::cg_jacobi, star(17'000), test::Split::even);
+  check_solve<Space>(Recipe::cg_jacobi, test::star(17'000), test::Split::even);
 }
 
 TEST_CASE("BiCGStab's restarts draw a shadow that does not repeat from rank to rank") {
@@ -154,4 +139,33 @@ TEST_CASE_TEMPLATE("limits, monitors and cancellation are collective", Space, AL
   const rf::SolveResult cut = watched(only_last);
   CHECK(cut.status == rf::SolveStatus::cancelled);
   CHECK(cut.iterations == 15);
+}
+
+TEST_CASE_TEMPLATE("a penalty on one rank does not hide the rows of the others", Space,
+                   ALL_SPACES) {
+  const rf::Mpi<Space> space = test::world<Space>();
+  const test::Known rod = test::held_rod(40, 1e30);
+  for (const test::Split split : test::every_split)
+    for (const Recipe recipe : {Recipe::cg_jacobi, Recipe::cg_chebyshev, Recipe::bicgstab_blocks}) {
+      const rf::Range own = test::own_rows(40, split);
+      const test::Rows rows(rod.a, own);
+      const std::vector<int> offsets(rows.offsets.begin(), rows.offsets.end());
+      const std::vector<std::size_t> columns(rows.columns.begin(), rows.columns.end());
+      const auto solved =
+          solve_by(recipe, space, rf::DistributedMatrix(space, offsets, columns, rows.values),
+                   test::part_of(rod.b, own), {});
+      CHECK(solved.status == rf::SolveStatus::converged);
+      CHECK(rod.error(test::joined(solved.x)) < 1e-5);
+    }
+}
+
+TEST_CASE_TEMPLATE("all ranks return to the best x", Space, ALL_SPACES) {
+  const rf::Mpi<Space> space = test::world<Space>();
+  const rf::HostMatrix rod = test::floating(rf::tridiagonal(4));
+  const Doubles load{0.333333, 0.333333, 0.333333, -1};
+  const rf::Range own = test::own_rows(4, test::Split::even);
+  const auto solved = solve_by(Recipe::cg_jacobi, space, test::Rows(rod, own).on(space),
+                               test::part_of(load, own), {});
+  CHECK(solved.status != rf::SolveStatus::converged);
+  CHECK(test::true_residual(rod, load, test::joined(solved.x)) < 1e-6);
 }

@@ -7,6 +7,8 @@
 namespace refrain::detail::cuda {
 namespace {
 
+constexpr int wider_block = 384;
+
 /// `shape` with blocks for `members`, each taking `per_block` at a time.
 LaunchShape with_blocks(const GridRequest& request, LaunchShape shape, Index members,
                         int per_block) {
@@ -24,8 +26,21 @@ LaunchShape with_blocks(const GridRequest& request, LaunchShape shape, Index mem
 }  // namespace
 
 LaunchShape grid_of_threads(const GridRequest& request, Index threads) {
-  const int block = std::min(usual_block, request.queue.traits(request.kernel).max_threads);
-  return with_blocks(request, {.threads = block}, threads, block);
+  const int most = request.queue.traits(request.kernel).max_threads;
+  const int block = std::min(usual_block, most);
+  const LaunchShape usual = with_blocks(request, {.threads = block}, threads, block);
+  if (request.waves == Waves::many || request.partial_bytes == 0 || most < wider_block ||
+      reducing_threads(request.partial_bytes) < wider_block)
+    return usual;
+  // The blocks of an overlapped launch go where there is room first, which may crowd some
+  // multiprocessors. They cannot if the GPU holds little more than the grid. On an H100 that is 5%
+  // of CG at 100,000 rows.
+  const auto room = [&](int size) {
+    return Index{size} * request.queue.resident_blocks(request.kernel, size, 0);
+  };
+  const bool tighter = threads <= room(wider_block) && room(wider_block) < room(block) &&
+                       4 * threads > 3 * room(wider_block);
+  return tighter ? with_blocks(request, {.threads = wider_block}, threads, wider_block) : usual;
 }
 
 // A wide team is a block. Narrow ones share a block, as far as a modest shared memory goes.

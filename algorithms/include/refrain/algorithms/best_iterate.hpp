@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <cstdint>
+#include <limits>
 
 #include <refrain/algorithms/scaled_norms.hpp>
 
@@ -9,6 +10,14 @@ namespace refrain::detail {
 
 /// What is to be done with x and the kept vector, after a check.
 enum class Exchange : std::uint8_t { none, keep, swap, clear };
+
+/// The step that x is about to take, in squares at the scale of the run.
+struct NextStep {
+  /// The residual that it leads to.
+  double residual;
+  /// Its length before the preconditioner, and about that of a step that changes the residual by 1.
+  double length, unit;
+};
 
 /// Keeps account of one spare vector, from which a solve that fails takes the best x that it saw.
 ///
@@ -35,32 +44,37 @@ class BestIterate {
     const double safe = guess_is_zero_ ? guess_.plain : guess_.weighted / heaviest_;
     const double bar = std::fmax(std::fmin(kept_.plain, safe) - noise_, 0.0) * scale;
     bar_ = bar * bar;
-    precision_ = precision;
+    precision_ = precision * precision;
+    longest_ = 0;
   }
 
-  /// Hears that the squared residual is about to go from `now` to `next`. It has no branch, as a
-  /// GPU waits for it in every iteration.
-  REFRAIN_FUNCTION void foresee(double now, double next) {
-    const double bar = bar_, claim = claim_;
-    const bool record = (now < next) & (now < bar);
-    // A rise from r to R takes a step of some R^2 / r, whose rounding the recurrence never sees.
-    const bool spoilt = precision_ * next > (record ? now : bar);
-    bar_ = spoilt ? 0 : record ? now : bar;
-    claim_ = record ? now : claim;
+  /// Hears of a step from a residual whose square is `now`. It has no branch, as a GPU waits for it
+  /// in every iteration.
+  REFRAIN_FUNCTION void foresee(double now, const NextStep& step) {
+    const double longest = longest_, unit = unit_ < step.unit ? unit_ : step.unit;
+    // The recurrence never sees the rounding of a long step, as along a null vector.
+    const double bar = precision_ * longest <= bar_ * unit ? bar_ : 0;
+    const bool record = (now < step.residual) & (now < bar);
+    claim_ = record ? now : claim_;
+    bar_ = record ? now : bar;
     copy_due_ = record;
+    longest_ = longest < step.length ? step.length : longest;
+    unit_ = unit;
   }
 
   /// Whether the step that next changes x must copy it first, and the end of that.
   REFRAIN_FUNCTION bool copy_due() const { return copy_due_; }
   REFRAIN_FUNCTION void copied() { copy_due_ = false; }
 
-  /// Closes the stretch.
-  REFRAIN_FUNCTION void stop_watching(double unscale) {
+  /// Closes the stretch, whose residual has drifted this far from the true one. That shows if x has
+  /// grown too large to take small steps.
+  REFRAIN_FUNCTION void stop_watching(double unscale, double drift) {
     if (claim_ > 0) {
       const double plain = std::sqrt(claim_) * unscale + noise_;
       kept_ = {plain, plain * heaviest_};
       measured_ = false;
     }
+    noise_ = is_finite(drift) ? std::fmax(noise_, 4 * drift) : std::numeric_limits<double>::max();
     claim_ = 0;
     copy_due_ = false;
   }
@@ -83,6 +97,8 @@ class BestIterate {
       if (better(at_best, x)) return Exchange::swap;
       trials_ = 2;
     }
+    // The kept vector is finite, so if its residual is not, the operator is at fault and not x.
+    if (trial == 1 && !is_finite(x.plain)) guess_is_zero_ = false;
     if (trial == 1 && !better(x, last_)) return Exchange::swap;
     if (!guess_is_zero_ || !better(guess_, x)) return Exchange::none;
     guess_is_zero_ = false;
@@ -102,6 +118,8 @@ class BestIterate {
   /// Squares of the recurrence's residual: what x must beat to be copied, and what the last to be
   /// copied had, if any.
   double bar_ = 0, claim_ = 0;
+  /// The longest step of this stretch, and the least unit of any.
+  double longest_ = 0, unit_ = std::numeric_limits<double>::max();
   std::uint8_t trials_ = 0;
   bool guess_is_zero_ = false, measured_ = true, copy_due_ = false;
 };

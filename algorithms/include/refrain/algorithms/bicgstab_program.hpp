@@ -39,7 +39,7 @@ namespace refrain::detail::bicgstab {
 struct State {
   Convergence stop;
   double rho = 0, alpha = 0, omega = 0, beta = 0;
-  double shadow_norm = 0, h_squared = 0;
+  double shadow_norm = 0, p_squared = 0, h_squared = 0;
   /// What M is multiplied by in the dot products, or 0 if they are plain.
   double weight = 0;
 };
@@ -136,8 +136,10 @@ struct NextDirection {
   }
 };
 
-struct NothingToKeep {
-  REFRAIN_FUNCTION void operator()(State&, const ResidualDots&) const {}
+struct KeepDirectionNorm {
+  REFRAIN_FUNCTION void operator()(State& s, const ResidualDots& dots) const {
+    s.p_squared = dots.rr;
+  }
 };
 
 /// The product, and its Projection on u, which has its weights already if it is the shadow.
@@ -193,12 +195,14 @@ struct Relaxation {
       return;
     }
     const double t_norm = t.norm.value();
-    if (t_norm == 0) return s.stop.foresee(s.h_squared);
+    const double first_half = s.alpha * s.alpha * s.p_squared;
+    if (t_norm == 0) return s.stop.foresee({s.h_squared, first_half, s.alpha * s.alpha});
     const double along = t.dot / t_norm;
-    s.stop.foresee(s.h_squared - along * along);
     s.omega =
         std::copysign(std::fmax(std::fabs(along), least_cosine * std::sqrt(s.h_squared)), along) /
         t_norm;
+    const double unit = s.omega * s.omega;
+    s.stop.foresee({s.h_squared - along * along, first_half + unit * s.h_squared, unit});
   }
 };
 
@@ -271,7 +275,7 @@ class Method {
             reduce_step("start", n, Sum<StartSums>{},
                         Start<V, W>{t_, r_, shadow_, p_, v_, w, first_row_}, FirstRho<W>{})),
         repeat_while(Iterating{},
-            precondition(space_, "direction", m, NextDirection<V>{r_, p_, v_}, p_, y_, NothingToKeep{}),
+            precondition(space_, "direction", m, NextDirection<V>{r_, p_, v_}, p_, y_, KeepDirectionNorm{}),
             multiply(space_, "product", a, y_, v_, Project<V, W, true>{shadow_, w}, StepLength{}),
             precondition(space_, "half step", m, HalfResidual<V>{r_, v_}, r_, z_, KeepHalfNorm{}),
             multiply(space_, "second product", a, z_, t_, Project<V, W, false>{r_, w}, Relaxation{}),

@@ -29,6 +29,8 @@ struct State {
   double rho = 0, beta = 0;
   /// The step along p that x has yet to take.
   double alpha = 0;
+  /// p . p, or with a preconditioner about that of p before it.
+  double p_squared = 0;
   /// Which of the Directions holds p.
   bool swapped = false;
 
@@ -61,7 +63,7 @@ struct FirstRho {
     s.stop.require_positive(dots.rz, SolveStatus::preconditioner_not_positive_definite);
     if (s.stop.resumed()) return;
     s.rho = dots.rz;
-    s.beta = 0;
+    s.beta = s.p_squared = 0;
     s.swapped = false;
   }
 };
@@ -116,7 +118,8 @@ struct DirectionWeight {
       s.alpha = 0;
       return;
     }
-    s.stop.foresee(dots.rr);
+    s.p_squared = s.stop.run_squared() + s.beta * s.beta * s.p_squared;
+    s.stop.foresee({dots.rr, s.alpha * s.alpha * s.p_squared, s.alpha * s.alpha});
     s.stop.count(dots.rr);
     s.beta = dots.rz / s.rho;
     s.rho = dots.rz;

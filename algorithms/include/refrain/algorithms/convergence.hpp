@@ -54,7 +54,8 @@ class Convergence {
   REFRAIN_FUNCTION double unscale() const { return unscale_; }
   REFRAIN_FUNCTION double epsilon() const { return epsilon_; }
   REFRAIN_FUNCTION int breakdowns() const { return breakdowns_; }
-  /// The norm of the recurrence's scaled residual.
+  /// The norm of the recurrence's scaled residual, and its square.
+  REFRAIN_FUNCTION double run_squared() const { return run_squared_; }
   REFRAIN_FUNCTION double run_residual() const { return std::sqrt(run_squared_); }
   REFRAIN_FUNCTION const ScaledNorms& norms() const { return norms_; }
   /// A diagonal entry this far under its row's largest counts as 0. In a positive definite matrix
@@ -98,17 +99,16 @@ class Convergence {
       best_.set_guess(residual_);
       guess_energy_ = found.energy;
     }
-    best_.stop_watching(unscale_);
-
     if (!is_finite(rhs_norm_)) return finish(SolveStatus::non_finite);
     if (first && rhs_norm_ == 0) return ask_for(Exchange::clear);  // if b is 0 then so is x
     if (is_finite(residual_.plain) && residual_.weighted <= goal_)
       return finish(SolveStatus::converged);
     if (!failed_) {
+      if (started_) best_.stop_watching(unscale_, std::sqrt(found.gap) * unscale_);
       const bool resumes = can_resume(found.gap);
       failed_ = fails(resumes);
       if (!failed_) return go_on(resumes, first);
-      if (first || last_is_best(found.energy)) return finish(status_);
+      if (first || (resumes && last_is_best(found.energy))) return finish(status_);
     }
     ask_for(best_.choose(residual_));
     if (exchange_ == Exchange::none) finish(verdict());
@@ -117,8 +117,8 @@ class Convergence {
   /// Whether a scaled residual with this square is small enough for a check.
   REFRAIN_FUNCTION bool is_enough(double squared) const { return squared <= aim_squared_; }
 
-  /// Hears the square of the next scaled residual, while x is yet to move.
-  REFRAIN_FUNCTION void foresee(double squared) { best_.foresee(run_squared_, squared); }
+  /// Comes in each iteration, while x is yet to move.
+  REFRAIN_FUNCTION void foresee(const NextStep& step) { best_.foresee(run_squared_, step); }
   /// Whether the step that moves x must first copy it to the kept vector, and the end of that.
   REFRAIN_FUNCTION bool copy_due() const { return best_.copy_due(); }
   REFRAIN_FUNCTION void moved() { best_.copied(); }
@@ -254,10 +254,10 @@ class Convergence {
   REFRAIN_FUNCTION bool last_is_best(double energy) const {
     const bool cut_short =
         status_ == SolveStatus::iteration_limit || status_ == SolveStatus::cancelled;
-    const double guess = best_.guess().plain;
-    const bool astray = energy > guess_energy_ || best_.kept().plain * lost_ground < guess ||
-                        residual_.plain * root_epsilon_ > guess;
-    return definite_ && cut_short && (residual_.plain <= guess || !astray);
+    const double guess = best_.guess().plain, kept = best_.kept().plain, last = residual_.plain;
+    const bool diverged = last > guess && (energy > guess_energy_ || last * root_epsilon_ > guess);
+    const bool relapsed = kept * lost_ground < std::fmin(last, std::fmax(guess, rhs_norm_));
+    return definite_ && cut_short && !diverged && !relapsed;
   }
 
   /// The status of a failed solve, once x has been chosen.

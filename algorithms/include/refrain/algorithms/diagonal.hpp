@@ -36,7 +36,7 @@ struct InvertDiagonal {
   REFRAIN_FUNCTION void operator()(Index i, Least&... first_zero) const {
     const auto entry = diagonal_of(a, i);
     inverse(i) = 1 / entry;
-    ((first_zero = entry == 0 && i < first_zero ? i : first_zero), ...);
+    ((first_zero = is_zero(entry) && i < first_zero ? i : first_zero), ...);
   }
 };
 

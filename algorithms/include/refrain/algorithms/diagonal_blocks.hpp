@@ -104,7 +104,7 @@ struct InvertBlocks {
       pivots[k] = static_cast<std::uint8_t>(pivot);
       for (int j = 0; pivot != k && j < n; ++j) exchange(at(k, j), at(pivot, j));
 
-      regular = regular && at(k, k) != 0;
+      regular = regular && !is_zero(at(k, k));
       const T scale = 1 / at(k, k);
       at(k, k) = 1;
       for (int j = 0; j < n; ++j) at(k, j) *= scale;

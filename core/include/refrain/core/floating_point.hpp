@@ -37,6 +37,12 @@ REFRAIN_FUNCTION bool is_finite(T value) {
     return magnitude_bits(value) < infinity_bits<T>;
 }
 
+/// Under -ffast-math a NaN may equal 0.
+template <std::floating_point T>
+REFRAIN_FUNCTION bool is_zero(T value) {
+  return magnitude_bits(static_cast<double>(value)) == 0;
+}
+
 template <class T>
   requires std::is_arithmetic_v<T>
 REFRAIN_FUNCTION bool is_nan([[maybe_unused]] T value) {

@@ -1,0 +1,99 @@
+// Enqueued work that fails must reach its user, whatever the user asks for.
+
+#include <optional>
+
+#include "graph_support.hpp"
+#include "systems.hpp"
+
+using rf::SolveStatus;
+
+namespace {
+
+/// A recorded solve, which fails if `run` is given a diagonal of 0.
+template <class Space>
+struct Stepping {
+  using Matrix = rf::SparseMatrix<double, typename Space::Memory>;
+
+  explicit Stepping(const Space& where)
+      : space(where),
+        values(where, "values", 1),
+        b(test::upload(where, Doubles{6})),
+        x(where, "x", 1),
+        a(where, rf::tridiagonal(1)),
+        cg(std::in_place, where, a),
+        step(rf::record(where, "step", [&] {
+          rf::deep_copy(where, x, 0.0);
+          a.update(where, values);
+          cg->enqueue(b, x);
+        })) {}
+
+  void run(double diagonal) const {
+    rf::deep_copy(space, values, diagonal);
+    step.launch();
+  }
+
+  Space space;
+  test::Vector<Space, double> values, b, x;
+  Matrix a;
+  std::optional<rf::ConjugateGradient<Space, Matrix>> cg;
+  rf::Recording step;
+};
+
+constexpr const char* unread = "an enqueued solve ended as matrix_not_positive_definite";
+
+}  // namespace
+
+TEST_CASE_TEMPLATE("a failure that nobody asks about is thrown by the next wait, once", Space,
+                   GRAPH_SPACES) {
+  Stepping<Space> s(test::each_variant<Space>());
+  const test::Scalar<Space, int> other(s.space, "other");
+  const auto check_wait = [&](const auto& wait) {
+    for (const double diagonal : {2, 0, 3}) s.run(diagonal);
+    CHECK_ERROR(wait(), unread);
+    CHECK_NOTHROW(wait());
+    CHECK(test::download(s.space, s.x) == Doubles{2});
+  };
+  check_wait([&] { s.space.fence(); });
+  check_wait([&] { test::download(s.space, s.x); });
+  check_wait([&] { other.get(); });
+  s.cg.reset();
+  check_wait([&] { s.space.fence(); });
+
+  rf::ConjugateGradient(s.space, s.a).enqueue(s.b, s.x);
+  CHECK_NOTHROW(s.space.fence());
+  rf::ConjugateGradient(s.space,
+                        typename Stepping<Space>::Matrix(s.space, test::diagonal_matrix({-1})))
+      .enqueue(s.b, s.x);
+  CHECK_ERROR(s.space.fence(), unread);
+}
+
+TEST_CASE_TEMPLATE("result gives a failure that later solves have followed", Space, GRAPH_SPACES) {
+  const Space space = test::each_variant<Space>();
+  const Stepping<Space> s(space), second(space);
+  for (const double diagonal : {0, 2}) s.run(diagonal), second.run(diagonal);
+  for (const Stepping<Space>* each : {&s, &second}) {
+    CHECK(each->cg->result().status == SolveStatus::matrix_not_positive_definite);
+    CHECK(each->cg->result().status == SolveStatus::converged);
+  }
+  CHECK_NOTHROW(space.fence());
+}
+
+TEST_CASE_TEMPLATE("no wait throws for a failure that is reported, returned or asked for", Space,
+                   GRAPH_SPACES) {
+  Stepping<Space> s(test::each_variant<Space>());
+  s.run(2);
+  rf::deep_copy(s.space, s.x, 0.0);
+  s.cg->enqueue(s.b, s.x, {.max_iterations = 0});
+  CHECK_NOTHROW(s.space.fence());
+  CHECK(s.cg->solve(s.b, s.x).status == SolveStatus::converged);
+  CHECK(s.cg->result().status == SolveStatus::iteration_limit);
+
+  s.a.update(s.space, test::upload(s.space, Doubles{0}));
+  CHECK(s.cg->solve(s.b, s.x).status == SolveStatus::matrix_not_positive_definite);
+  CHECK_NOTHROW(s.space.fence());
+
+  const auto report = s.cg->report();
+  s.run(0);
+  CHECK_NOTHROW(s.space.fence());
+  CHECK(report.get().failures == 3);
+}
