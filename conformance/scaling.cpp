@@ -77,11 +77,29 @@ TEST_CASE_TEMPLATE("a hidden row stays in sight at any tolerance, and from a gue
   }
 }
 
+TEST_CASE_TEMPLATE("the rows that a penalty hides are held to the tolerance itself", Space,
+                   ALL_SPACES) {
+  const Space space = test::each_brisk_variant<Space>();
+  constexpr int side = 20;
+  rf::HostMatrix plate = rf::poisson2d(side);
+  std::vector<float> b(plate.rows), guess(plate.rows, 300);
+  for (int i = 0; i < plate.rows; ++i)
+    for (int k = plate.offsets[i]; k < plate.offsets[i + 1]; ++k)
+      if (plate.column_indices[k] == i && plate.offsets[i + 1] - plate.offsets[i] < 5)
+        plate.values[k] = 0x1p40, b[i] = 300 * 0x1p40F;
+  guess[side * side / 2 + side / 2] = 301;  // which is 3e-4 of |b / D|
+  for (const By by : {By::cg, By::bicgstab}) {
+    const auto solved = test::solve(space, plate, b, {.max_iterations = 0}, {.by = by}, guess);
+    CHECK(solved.status == SolveStatus::iteration_limit);
+    CHECK(solved.relative_residual < 1e-10);
+  }
+}
+
 TEST_CASE_TEMPLATE("a row with no diagonal to speak of takes its scale from its largest entry",
                    Space, ALL_SPACES) {
   const Space space = test::each_brisk_variant<Space>();
   const test::How how{.by = By::bicgstab};
-  for (const double corner : {0.0, -1e-12}) {
+  for (const double corner : {0.0, -1e-12, -1e-30}) {
     Known system = saddle(corner);
     system.b[2] = 0;
     CHECK(test::solve(space, system.a, system.b, {}, how).status == SolveStatus::converged);

@@ -56,9 +56,15 @@ TEST_CASE_TEMPLATE("a failure that nobody asks about is thrown by the next wait,
   check_wait([&] { s.space.fence(); });
   check_wait([&] { test::download(s.space, s.x); });
   check_wait([&] { other.get(); });
+  CHECK(s.cg->result().status == SolveStatus::matrix_not_positive_definite);
   s.cg.reset();
   check_wait([&] { s.space.fence(); });
 
+  s.run(0);
+  s.step = rf::record(s.space, "nothing", [] {});
+  CHECK_ERROR(s.space.fence(), unread);
+
+  s.a.update(s.space, test::upload(s.space, Doubles{3}));
   rf::ConjugateGradient(s.space, s.a).enqueue(s.b, s.x);
   CHECK_NOTHROW(s.space.fence());
   rf::ConjugateGradient(s.space,

@@ -93,7 +93,8 @@ class Benchmarks:
             residuals = set()
             for load, places in loads.items():
                 with busy_processes(places):
-                    texts = [self.output("refrain", "solve", matrix, "--backend", "openmp", "--json",
+                    texts = [self.output("refrain", "solve", matrix, "--rhs", "random",
+                                         "--backend", "openmp", "--json",
                                          launcher=threads) for _ in range(5)]
                 if all(texts):
                     solves = list(map(json.loads, texts))

@@ -1,6 +1,5 @@
 #include <utility>
 
-#include <refrain/core/turn.hpp>
 #include <refrain/core/wait_check.hpp>
 
 #include "queue_access.hpp"
@@ -8,10 +7,37 @@
 namespace refrain::detail {
 namespace {
 
-struct WaitCheck final : Resource {
-  WaitCheck(std::string_view label, std::function<void()> function)
-      : Resource(label), check(std::make_shared<std::function<void()>>(std::move(function))) {}
+/// Whether a destructor, which may run anywhere, can wait for the queue. If so, `lock` holds it.
+bool is_free(Queue& queue, std::unique_lock<std::recursive_timed_mutex>& lock) {
+  const QueueAccess& access = queue.access();
+  return innermost_recorder == nullptr && running_kernel == Kernel::none && lock.try_lock() &&
+         access.depth == 0 && access.recording == nullptr && access.holder == nullptr &&
+         !queue.lost();
+}
 
+struct WaitCheck final : Resource {
+  WaitCheck(Queue& where, std::string_view label, std::function<void()> function)
+      : Resource(label),
+        queue(where.shared_from_this()),
+        check(std::make_shared<std::function<void()>>(std::move(function))) {}
+  WaitCheck(const WaitCheck&) = delete;
+  WaitCheck& operator=(const WaitCheck&) = delete;
+
+  ~WaitCheck() override {
+    QueueAccess& access = queue->access();
+    std::unique_lock lock(access.mutex, std::defer_lock);
+    if (!check || !is_free(*queue, lock)) return;
+    try {
+      const std::lock_guard busy(access);  // so that what the wait disposes of does not wait too
+      (*check)();
+    } catch (...) {
+      const std::lock_guard checks_lock(access.checks_mutex);
+      if (!access.failed_check) access.failed_check = std::current_exception();
+      access.has_checks = true;
+    }
+  }
+
+  std::shared_ptr<Queue> queue;
   /// The queue's pointer to it is weak.
   mutable std::shared_ptr<const std::function<void()>> check;
 };
@@ -23,7 +49,7 @@ const WaitCheck& wait_check_of(const Owner& owner) {
 }  // namespace
 
 Owner add_wait_check(Queue& queue, std::string_view label, std::function<void()> check) {
-  const Owner owner(new WaitCheck(label, std::move(check)));
+  const Owner owner(new WaitCheck(queue, label, std::move(check)));
   QueueAccess& access = queue.access();
   const std::lock_guard lock(access.checks_mutex);
   std::erase_if(access.checks, [](const auto& old) { return old.expired(); });
@@ -33,19 +59,6 @@ Owner add_wait_check(Queue& queue, std::string_view label, std::function<void()>
 }
 
 void remove_wait_check(const Owner& check) { wait_check_of(check).check.reset(); }
-
-void settle_wait_check(Queue& queue, const Owner& check) noexcept {
-  if (innermost_recorder != nullptr || running_kernel != Kernel::none || queue.lost()) return;
-  try {
-    const Turn turn(queue, check.label(), {}, "waits");
-    if (const auto function = wait_check_of(check).check) (*function)();
-  } catch (...) {
-    QueueAccess& access = queue.access();
-    const std::lock_guard lock(access.checks_mutex);
-    if (!access.failed_check) access.failed_check = std::current_exception();
-    access.has_checks = true;
-  }
-}
 
 void run_wait_checks(Queue& queue) {
   QueueAccess& access = queue.access();

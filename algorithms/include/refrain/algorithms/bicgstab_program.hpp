@@ -49,9 +49,9 @@ template <class M, bool diagonal>
 struct DotWeights {
   M m;
 
-  /// On systems with random scales, plain products did as well up to a weight of 1e12 in double.
+  /// On systems with random scales, plain products did as well up to a weight of 1e14 in double.
   REFRAIN_FUNCTION static bool needed(const State& s) {
-    return s.stop.norms().heaviest() * s.stop.epsilon() > 1e-4;
+    return s.stop.norms().heaviest() * s.stop.epsilon() > 1e-2;
   }
   REFRAIN_FUNCTION double operator()(Index i, double weight) const {
     return weight == 0 ? 1 : weight * row_of(m, i, UnitVector<typename M::value_type>{i});

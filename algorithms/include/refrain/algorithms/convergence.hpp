@@ -108,6 +108,7 @@ class Convergence {
       const bool resumes = can_resume(found.gap);
       failed_ = fails(resumes);
       if (!failed_) return go_on(resumes, first);
+      if (settles_for(found)) return finish(SolveStatus::converged);
       if (first || (resumes && last_is_best(found.energy))) return finish(status_);
     }
     ask_for(best_.choose(residual_));
@@ -260,13 +261,24 @@ class Convergence {
     return definite_ && cut_short && !diverged && !relapsed;
   }
 
-  /// The status of a failed solve, once x has been chosen.
+  REFRAIN_FUNCTION bool stalled() const {
+    return status_ == SolveStatus::stagnated || status_ == SolveStatus::breakdown;
+  }
+
+  /// Whether a solve that rounding has stopped is near enough: with all the slack, and where a tiny
+  /// diagonal entry may be mere regularisation, without the test both ways.
+  REFRAIN_FUNCTION bool settles_for(const Findings& found) {
+    if (!stalled()) return false;
+    const double weighted = norms_.with_slack(found, definite_);
+    const bool plain_enough = residual_.plain <= std::fmax(goal_, second_rtol_ * rhs_norm_);
+    if (!plain_enough || weighted > std::fmax(goal_, residual_.plain)) return false;
+    residual_.weighted = weighted;
+    return true;
+  }
+
+  /// The status of a failed solve.
   REFRAIN_FUNCTION SolveStatus verdict() const {
-    if (status_ == SolveStatus::stagnated && residual_.weighted <= second_rtol_ * rhs_norm_)
-      return SolveStatus::converged;
-    return hides_rows_ && (status_ == SolveStatus::stagnated || status_ == SolveStatus::breakdown)
-               ? SolveStatus::badly_scaled
-               : status_;
+    return hides_rows_ && stalled() ? SolveStatus::badly_scaled : status_;
   }
 
   REFRAIN_FUNCTION void go_on(bool resumes, bool first) {

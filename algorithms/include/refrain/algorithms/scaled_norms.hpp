@@ -8,6 +8,7 @@
 //   |r / sqrt d| <= slack t |b / sqrt d|      which scaling rows and columns alike does not.
 //
 // Each is weighted so that it reads `norm <= t |b|`, and the weighted residual is the largest norm.
+// The slack spares iterations while the plain test still says much of every row.
 
 #include <cmath>
 #include <limits>
@@ -50,16 +51,21 @@ class ScaledNorms {
 
   /// Takes the weights from the sums for b.
   REFRAIN_FUNCTION void set_weights(const Findings& rhs, double rhs_norm, double tolerance) {
-    // A loose tolerance leaves less slack, or the two tests would pass any x.
-    const double per_slack = tolerance <= 1e-4 ? 0.01 : std::fmin(std::sqrt(tolerance), 1.0);
     const auto weight_for = [&](double norm) {
-      const double weight = as_computed(per_slack * rhs_norm) / norm;
+      const double weight = as_computed(rhs_norm / most_slack) / norm;
       return is_finite(weight) ? weight : 0;
     };
     both_ways_ = weight_for(both_ways_gain_.norm(rhs.both_ways));
     by_rows_ = weight_for(by_rows_gain_.norm(rhs.by_rows));
     const double inverse = rhs.inverse.value();
     heaviest_ = largest(1, both_ways_ * std::sqrt(inverse), by_rows_ * inverse);
+    if (even()) return;
+    // There is no slack if the plain test is blind to some rows, and less at a loose tolerance.
+    const double wanted = heaviest_ * tolerance >= 1 ? most_slack : tolerance / slackest_tolerance;
+    tightening_ = std::fmin(std::fmax(wanted, 1.0), most_slack);
+    both_ways_ *= tightening_;
+    by_rows_ *= tightening_;
+    heaviest_ = largest(0, 0, heaviest_ * tightening_);
   }
 
   /// The most that the weighted residual can be, over the plain one.
@@ -76,6 +82,14 @@ class ScaledNorms {
                           by_rows_ * by_rows_gain_.norm(found.by_rows))};
   }
 
+  /// The weighted residual with all the slack, and with or without the test both ways.
+  REFRAIN_FUNCTION double with_slack(const Findings& found, bool both_ways) const {
+    if (even()) return plain(found);
+    const double second = both_ways ? both_ways_ * both_ways_gain_.norm(found.both_ways) : 0;
+    return largest(plain(found), by_rows_ * by_rows_gain_.norm(found.by_rows) / tightening_,
+                   second / tightening_);
+  }
+
   /// The most that an entry adds to the square of any of the weighted norms.
   REFRAIN_FUNCTION double weighted_square(double entry, const InverseScale& per_d) const {
     const double first = entry * both_ways_, second = entry * by_rows_ * per_d.by_rows;
@@ -83,6 +97,8 @@ class ScaledNorms {
   }
 
  private:
+  static constexpr double most_slack = 100, slackest_tolerance = 1e-7;
+
   /// It is finite, and an overflow counts as the most.
   REFRAIN_FUNCTION static double largest(double a, double b, double c) {
     if (!is_finite(a + b + c)) return std::numeric_limits<double>::max();
@@ -90,7 +106,7 @@ class ScaledNorms {
     return most < c ? c : most;
   }
 
-  double both_ways_ = 0, by_rows_ = 0, heaviest_ = 1;
+  double both_ways_ = 0, by_rows_ = 0, heaviest_ = 1, tightening_ = 1;
   Gain plain_gain_, both_ways_gain_, by_rows_gain_;
 };
 

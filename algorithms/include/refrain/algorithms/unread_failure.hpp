@@ -3,7 +3,6 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <utility>
 
 #include <refrain/core/error.hpp>
 #include <refrain/core/scalar.hpp>
@@ -45,30 +44,16 @@ class UnreadFailure {
   template <class Space>
   UnreadFailure(const Space& space, std::string_view name)
       : name_(name), cell_(space, "unread failure") {}
-  UnreadFailure(UnreadFailure&& other) noexcept
-      : name_(other.name_),
-        cell_(other.cell_),
-        check_(std::exchange(other.check_, {})),
-        waived_(other.waived_) {}
-  UnreadFailure& operator=(UnreadFailure&& other) noexcept {
-    std::swap(cell_, other.cell_);
-    std::swap(check_, other.check_);
-    std::swap(waived_, other.waived_);
-    return *this;
-  }
-  /// It waits if work was enqueued, as nobody can ask afterwards.
-  ~UnreadFailure() {
-    if (watching()) settle_wait_check(cell_.detail_queue(), check_);
-  }
 
   /// Comes before work is enqueued.
   void watch(std::string (*describe)(const Result&)) {
     if (waived_ || watching()) return;
     check_ = add_wait_check(cell_.detail_queue(), name_, [name = name_, cell = cell_, describe] {
       Queue& queue = cell.detail_queue();
-      const Unread<Result> unread = read_back(queue, cell.data()), none{};
+      Unread<Result> unread = read_back(queue, cell.data());
       if (unread.kind != Unread<Result>::Kind::grave) return;
-      queue.fill(cell.data(), &none, sizeof none, 1);
+      unread.kind = Unread<Result>::Kind::mild;  // `take` may be for another thread than this
+      queue.fill(cell.data(), &unread, sizeof unread, 1);
       fail(name, {}, describe(unread.result));
     });
   }

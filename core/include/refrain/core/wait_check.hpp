@@ -11,12 +11,11 @@
 
 namespace refrain::detail {
 
-/// For as long as the result has an Owner, `run_wait_checks` calls `check`, which may throw.
+/// For as long as the result has an Owner, `run_wait_checks` calls `check`, which may throw. The
+/// last Owner calls it once more if the queue is free, and leaves what it throws for the next wait.
 Owner add_wait_check(Queue& queue, std::string_view label, std::function<void()> check);
 /// Ends those calls early.
 void remove_wait_check(const Owner& check);
-/// Calls a check now, unless this thread is recording, and leaves what it throws for the next wait.
-void settle_wait_check(Queue& queue, const Owner& check) noexcept;
 
 /// Opens a wait of the user's, in its Turn.
 void run_wait_checks(Queue& queue);
