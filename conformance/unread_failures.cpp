@@ -1,6 +1,6 @@
 // Enqueued work that fails must reach its user, whatever the user asks for.
 
-#include <optional>
+#include <memory>
 
 #include "graph_support.hpp"
 #include "systems.hpp"
@@ -20,7 +20,7 @@ struct Stepping {
         b(test::upload(where, Doubles{6})),
         x(where, "x", 1),
         a(where, rf::tridiagonal(1)),
-        cg(std::in_place, where, a),
+        cg(std::make_unique<rf::ConjugateGradient<Space, Matrix>>(where, a)),
         step(rf::record(where, "step", [&] {
           rf::deep_copy(where, x, 0.0);
           a.update(where, values);
@@ -35,7 +35,7 @@ struct Stepping {
   Space space;
   test::Vector<Space, double> values, b, x;
   Matrix a;
-  std::optional<rf::ConjugateGradient<Space, Matrix>> cg;
+  std::unique_ptr<rf::ConjugateGradient<Space, Matrix>> cg;
   rf::Recording step;
 };
 

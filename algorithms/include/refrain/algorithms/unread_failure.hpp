@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -14,7 +15,7 @@ namespace refrain::detail {
 template <class Result>
 struct Unread {
   /// Only a grave failure is worth an error.
-  enum class Kind : int { none, mild, grave };
+  enum class Kind : std::uint8_t { none, mild, grave };
 
   Kind kind;
   Result result;
