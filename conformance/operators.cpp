@@ -124,3 +124,40 @@ TEST_CASE_TEMPLATE("one CG serves row-wise and opaque operators and precondition
   const Opaque a{laplacian};
   CHECK(iterations_with(a, rf::Chebyshev(space, a, rf::Degree<4>{})) < 45);
 }
+
+namespace {
+
+/// A library's matrix, of which a solver sees only the products.
+template <class Space>
+struct Sealed {
+  using value_type = double;
+  rf::CsrView<double, typename Space::Memory> a;
+
+  Index rows() const { return a.rows(); }
+  void apply(const Space& space, const test::Vector<Space, double>& in,
+             const test::Vector<Space, double>& out) const {
+    const auto m = a;
+    rf::parallel_for(space, "apply", rows(), REFRAIN_LAMBDA(Index i) { out(i) = m.times(i, in); });
+  }
+};
+
+}  // namespace
+
+TEST_CASE_TEMPLATE("an operator that tells no diagonal hides no row, and loses no iteration", Space,
+                   ALL_SPACES) {
+  const Space space = test::each_brisk_variant<Space>();
+  const auto solve = [&](const rf::HostMatrix& a, const Doubles& b) {
+    const test::Vector<Space, double> x(space, "x", a.rows);
+    const rf::SolveResult result =
+        rf::ConjugateGradient(space, Sealed<Space>{rf::to_csr_view(space, a)})
+            .solve(test::upload(space, b), x);
+    return std::pair(result, test::download(space, x));
+  };
+  for (const test::Known& system : {test::held_rod(5, 1e30), test::held_rod(9, 1e12)}) {
+    const auto [result, x] = solve(system.a, system.b);
+    CHECK((result.status != rf::SolveStatus::converged || system.error(x) < 1e-5));
+  }
+  const rf::SolveResult even = solve(rf::poisson2d(20), test::random_vector(400)).first;
+  CHECK(even.status == rf::SolveStatus::converged);
+  CHECK(even.weighted_residual == even.relative_residual);
+}

@@ -42,6 +42,16 @@ struct FaintConstraint {
   }
 };
 
+struct OpaqueConstraint {
+  using value_type = double;
+
+  static Index rows() { return 2; }
+  double diagonal(Index i) const { return i == 0 ? 1 : 0; }
+  void apply(const rf::OpenMP& space, const HostVector& in, const HostVector& out) const {
+    rf::parallel_for(space, "rows", 2, [=](Index i) { out(i) = FaintConstraint{}.times(i, in); });
+  }
+};
+
 template <class Solver>
 std::pair<rf::SolveResult, Doubles> solve_from(Solver solver, Doubles b, Doubles x,
                                                const rf::SolveOptions& options = {}) {
@@ -51,7 +61,7 @@ std::pair<rf::SolveResult, Doubles> solve_from(Solver solver, Doubles b, Doubles
 
 }  // namespace
 
-TEST_CASE("a hidden row is seen through rows, a diagonal or a diagonal preconditioner") {
+TEST_CASE("a hidden row is seen through rows, a diagonal, a diagonal preconditioner or probes") {
   const rf::OpenMP space;
   const Doubles b{1e30, 1, 1, 1, 1e30}, ends{1, 0, 0, 0, 1}, answer{1, 2.5, 3, 2.5, 1};
   const auto check = [&](auto solver) {
@@ -62,13 +72,16 @@ TEST_CASE("a hidden row is seen through rows, a diagonal or a diagonal precondit
   };
   check(rf::ConjugateGradient(space, HeldRod{}));
   check(rf::ConjugateGradient(space, OpaqueRodWithDiagonal{}));
+  check(rf::ConjugateGradient(space, OpaqueRod{}));
+  check(rf::BiCGStab(space, OpaqueRod{}));
   const rf::Jacobi jacobi(space, OpaqueRodWithDiagonal{});
   CHECK(check(rf::ConjugateGradient(space, OpaqueRod{}, jacobi)) == rf::SolveStatus::converged);
 }
 
-TEST_CASE("a row-wise operator's row with 0 on its diagonal is not hidden") {
-  const auto [result, x] = solve_from(rf::BiCGStab(rf::OpenMP{}, FaintConstraint{}), {3, 1e-20},
-                                      {3, 0}, {.max_iterations = 0});
+TEST_CASE_TEMPLATE("an operator's row with 0 on its diagonal is not hidden", A, FaintConstraint,
+                   OpaqueConstraint) {
+  const auto [result, x] =
+      solve_from(rf::BiCGStab(rf::OpenMP{}, A{}), {3, 1e-20}, {3, 0}, {.max_iterations = 0});
   CHECK(result.relative_residual < 1e-8);
   CHECK(result.status == rf::SolveStatus::iteration_limit);
 }

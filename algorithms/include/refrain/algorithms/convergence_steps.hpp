@@ -31,6 +31,23 @@ struct Active {
   }
 };
 
+struct Surveying {
+  template <class State>
+  REFRAIN_FUNCTION bool operator()(const State& state) const {
+    return state.stop.surveying();
+  }
+};
+
+/// What the first check needs to know of the operator.
+template <class Space, class A, class Vectors>
+auto find_scales([[maybe_unused]] const Space& space, [[maybe_unused]] const A& a,
+                 [[maybe_unused]] const Vectors& v) {
+  if constexpr (is_probed<A>)
+    return run_if(Surveying{}, a.probe_steps(space, v.r, v.true_r));
+  else
+    return sequence();
+}
+
 struct ExchangeDue {
   template <class State>
   REFRAIN_FUNCTION bool operator()(const State& state) const {
@@ -61,12 +78,12 @@ auto until_converged(const Space& space, const A& a, const M& m, const Vectors& 
                      const Start& start, const Run&... run) {
   const ExchangeRow<decltype(v.x), decltype(v.kept)> exchange{v.x, v.kept};
   // clang-format off
-  return repeat_while(Active{},
+  return sequence(find_scales(space, a, v), repeat_while(Active{},
       run_if(During<Phase::checking>{},
           check_true_residual(space, a, m, v),
           run_if(ExchangeDue{}, for_step("keep best", v.x.size(), exchange)),
           run_if(During<Phase::running>{}, start)),
-      run...);
+      run...));
   // clang-format on
 }
 

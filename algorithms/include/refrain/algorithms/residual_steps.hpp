@@ -3,6 +3,7 @@
 // The check of the true residual, for any State that has a Convergence named `stop`.
 
 #include <refrain/algorithms/convergence.hpp>
+#include <refrain/algorithms/probed_operator.hpp>
 #include <refrain/algorithms/product_steps.hpp>
 #include <refrain/algorithms/row_scales.hpp>
 #include <refrain/core/steps.hpp>
@@ -96,6 +97,8 @@ auto check_true_residual(const Space& space, const A& a, [[maybe_unused]] const 
     return accurately(a);
   else if constexpr (RowWise<A, Space>)
     return subtract(NoScales{});
+  else if constexpr (is_probed<A>)
+    return subtract(a.scales());
   else
     return subtract(scales_of<Space>(a, m));
 }

@@ -91,7 +91,7 @@ struct NoScales {
   REFRAIN_FUNCTION InverseScale operator()(Index, double) const { return {}; }
 };
 
-/// The best of them that the operator and its preconditioner allow.
+/// The best of them that the operator and its preconditioner allow. See also <probed_operator.hpp>.
 template <class Space, class A, class M>
 auto scales_of([[maybe_unused]] const A& a, [[maybe_unused]] const M& m) {
   if constexpr (TellsDiagonal<A>)

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string_view>
+#include <type_traits>
 
 #include <refrain/algorithms/convergence_steps.hpp>
 #include <refrain/algorithms/monitor.hpp>
@@ -138,8 +139,12 @@ class Solver {
   Plan plan() const { return refrain::plan(space_, state_, program(spare_, spare_, spare_)); }
 
  private:
-  using Product = WorkingCopy<Space, A>;
+  using Matrix = WorkingCopy<Space, A>;
   using Preconditioner = WorkingCopy<Space, M>;
+  static constexpr bool definite =
+      Method<Space, Matrix, Preconditioner>::matrices == Matrices::positive_definite;
+  using Product = std::conditional_t<NeedsProbes<Matrix, Preconditioner, Space, definite>,
+                                     Probed<Matrix, Space>, Matrix>;
   using Steps = Method<Space, Product, Preconditioner>;
   using State = typename Steps::State;
   using Memory = typename Space::Memory;
@@ -160,7 +165,7 @@ class Solver {
       : space_(space),
         options_(options),
         all_rows_(over_ranks(space, Sum<Index>{}, a.rows())),
-        a_(working_copy(space, a)),
+        a_(product_of(space, working_copy(space, a))),
         m_(working_copy(space, preconditioner)),
         method_(space, a_),
         spare_(space, "best x", a.rows()),
@@ -172,6 +177,13 @@ class Solver {
       check_preconditioner_rows(name, a.rows(), preconditioner.rows());
     validate_operator(space, a);
     validate_operator(space, preconditioner);
+  }
+
+  static Product product_of([[maybe_unused]] const Space& space, const Matrix& matrix) {
+    if constexpr (is_probed<Product>)
+      return {space, matrix};
+    else
+      return matrix;
   }
 
   /// Throws if an option is out of range.
