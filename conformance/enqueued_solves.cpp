@@ -27,10 +27,12 @@ struct System {
       : space(where),
         b(test::upload(where, test::random_vector(16))),
         x(where, "x", 16),
-        cg(where, rf::SparseMatrix(where, rf::poisson2d(4))) {}
+        a(where, rf::poisson2d(4)),
+        cg(where, a) {}
 
   Space space;
   test::Vector<Space, double> b, x;
+  rf::SparseMatrix<double, typename Space::Memory> a;
   rf::ConjugateGradient<Space, rf::SparseMatrix<double, typename Space::Memory>> cg;
 };
 
@@ -160,4 +162,31 @@ TEST_CASE_TEMPLATE("branches that share a solver run in order", Space, GRAPH_SPA
   CHECK(s.cg.report().get().solves == 2);
   CHECK(s.cg.report().get().failures == 0);
   CHECK(download(s.space, s.x) == download(s.space, other.x));
+}
+
+TEST_CASE_TEMPLATE("a recorded solve takes its tolerance from the device", Space, ALL_SPACES) {
+  System<Space> s(test::each_variant<Space>());
+  const test::Scalar<Space, double> rtol(s.space, "rtol");
+  const rf::Recording solve = rf::record(s.space, "solve", [&] {
+    rf::deep_copy(s.space, s.x, 0.0);
+    s.cg.enqueue(s.b, s.x, rtol);
+  });
+  const auto solved_to = [&](double tolerance) {
+    rtol.set(tolerance);
+    solve.launch();
+    return s.cg.result();
+  };
+  for (const double tolerance : {0.3, 1e-12}) {
+    const rf::SolveResult got = solved_to(tolerance);
+    rf::deep_copy(s.space, s.x, 0.0);
+    CHECK(got.relative_residual == s.cg.solve(s.b, s.x, {.rtol = tolerance}).relative_residual);
+    CHECK(got.status == SolveStatus::converged);
+  }
+  for (const double bad :
+       {-1.0, std::numeric_limits<double>::quiet_NaN(), std::numeric_limits<double>::infinity()}) {
+    CHECK(solved_to(bad).status == SolveStatus::invalid_tolerance);
+    CHECK(download(s.space, s.x) == std::vector(16, 0.0));
+  }
+  CHECK_ERROR(rf::record(s.space, "build", [&] { rf::ConjugateGradient(s.space, s.a); }),
+              "allocates its workspace");
 }

@@ -88,8 +88,8 @@ TEST_CASE_TEMPLATE("waiting, allocating and using another queue name themselves 
   CHECK_ERROR(recording([&] { rf::deep_copy(space, x, mirror); }), "Host memory");
   CHECK_ERROR(recording([&] { rf::parallel_reduce(space, "sum", 4, AddUp<Space>{x}, sum); }),
               "reduce into a Scalar");
-  CHECK_ERROR(recording([&] { test::Vector<Space, int>(space, "new", 1); }),
-              R"(View "new": not allowed while recording "step" because it allocates)");
+  CHECK_ERROR(recording([&] { test::Vector<Space, int>(other, "new", 1); }),
+              R"(View "new": not allowed while recording "step" because it uses another)");
   CHECK_ERROR(recording([&] { rf::parallel_for(other, "axpy", 4, Axpy<Space>{1, x, x}); }),
               R"(parallel_for "axpy": not allowed while recording "step" because it uses another)");
   CHECK_ERROR(recording([&] { elsewhere.launch(); }), "another queue");

@@ -99,9 +99,6 @@ TEST_CASE_TEMPLATE("what ends a segment sees the work before it", Space, GRAPH_S
   SUBCASE("a host result") {
     interruption = [&] { rf::parallel_reduce(space, "sum", 1, test::AddUp<Space>{p.y}, seen); };
   }
-  SUBCASE("an allocation") {
-    interruption = [&] { seen = test::Vector<Space, int>(space, "new", 1).size() == 1 ? -1 : 0; };
-  }
   SUBCASE("a host task") {
     interruption = [&] { rf::host_task(space, "look", [&] { seen = p.value(); }); };
   }

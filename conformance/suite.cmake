@@ -31,9 +31,9 @@ function(_refrain_conformance_suite target)
     endif()
     _refrain_test_group(${target} patterns "${suite}" ${patterns})
     _refrain_test_group(${target} graphs "${suite}" recordings static_graph concurrently
-                        foreign_work random_sequences threads leaks)
+                        temporaries foreign_work random_sequences threads leaks)
     _refrain_test_group(${target} programs "${suite}" programs step_policies program_memory
-                        nested_teams kernel_faults)
+                        composed_programs nested_teams kernel_faults)
     set_property(SOURCE "${programs}" PROPERTY COMPILE_OPTIONS  # some bodies narrow their index
                  "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=>-Wno-conversion")
   endif()

@@ -1,5 +1,9 @@
 function(add_example_program name)
-  _refrain_program(example_${name} ${name}.cpp)
+  if(ARGN)
+    _refrain_program(example_${name} ${ARGN})
+  else()
+    _refrain_program(example_${name} ${name}.cpp)
+  endif()
   if(REFRAIN_BACKEND STREQUAL "kokkos")
     target_sources(example_${name} PRIVATE start_kokkos.cpp)
     target_link_options(example_${name} PRIVATE LINKER:--wrap=main)
@@ -11,6 +15,9 @@ foreach(example IN ITEMS first_kernel static_graph device_loop solve laplacian n
   add_example_program(${example})
   refrain_compile(example_${example})
 endforeach()
+
+add_example_program(shock_tube shock_tube/dynamics.cpp shock_tube/main.cpp shock_tube/output.cpp)
+refrain_compile(example_shock_tube)
 
 # It names a host space, so the host compiler is enough whatever REFRAIN_BACKEND is.
 _refrain_program(example_ask_and_tell ask_and_tell.cpp)

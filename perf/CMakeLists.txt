@@ -29,6 +29,10 @@ if(REFRAIN_HAS_CUDA)
   target_link_libraries(launch_benchmark PRIVATE CLI11::CLI11)
   refrain_compile(launch_benchmark BACKEND cuda)
 
+  _refrain_program(program_benchmark programs.cpp)
+  target_link_libraries(program_benchmark PRIVATE CLI11::CLI11)
+  refrain_compile(program_benchmark BACKEND cuda)
+
   _refrain_program(swarm_benchmark swarm_baseline.cpp swarm_speed.cpp)
   target_link_libraries(swarm_benchmark PRIVATE CLI11::CLI11)
   refrain_compile(swarm_benchmark BACKEND cuda)

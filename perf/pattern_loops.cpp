@@ -2,14 +2,9 @@
 
 #include "../examples/graph_search.hpp"
 #include "../examples/relaxation.hpp"
-#include "race.hpp"
+#include "forms.hpp"
 
 namespace refrain::perf {
-
-/// Cuda without its lowering, so that each pass is one kernel and one wait for its result.
-struct HostDriven : Cuda {
-  void launch_program() = delete;
-};
 
 template <class Space>
 void race_relaxation(const Space& space, const std::string& how, double seconds, Index side) {

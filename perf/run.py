@@ -41,8 +41,8 @@ def busy_processes(places):
 
 
 class Benchmarks:
-    PARTS = ("cg host-cg crowded solvers swarm rivals launches patterns host-patterns quality ranks driven "
-             "reading compiling").split()
+    PARTS = ("cg host-cg crowded solvers swarm rivals launches programs patterns host-patterns quality "
+             "ranks driven reading compiling").split()
 
     def __init__(self, given):
         self.given, self.figures, self.failures = given, {}, []
@@ -126,6 +126,9 @@ class Benchmarks:
 
     def launches(self):
         self.collect("launch_benchmark", *self.timing)
+
+    def programs(self):
+        self.collect("program_benchmark", "--seconds", self.given.seconds / 5)
 
     def patterns(self):
         self.collect("pattern_benchmark", "--parts", "gpu,loops", *self.timing)

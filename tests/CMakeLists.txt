@@ -28,8 +28,8 @@ set(plain_tests divisors draws graphs_on_host host_memory openmp scaled_operator
     sparse_layout standard_functions swarm_on_host swarm_options throttle)
 if(REFRAIN_HAS_CUDA)
   list(APPEND spaces refrain::Cuda refrain::CudaGraph)
-  list(APPEND kernel_tests cuda_bare_calls cuda_graph cuda_interop cuda_stress vast_matrix
-       vendor_operators)
+  list(APPEND kernel_tests cuda_bare_calls cuda_graph cuda_interop cuda_pool cuda_programs
+       cuda_stress vast_matrix vendor_operators)
   list(APPEND plain_tests lowering_choice)
 else()
   add_skipped(Cuda "${REFRAIN_CUDA_OBSTACLE}")
@@ -164,6 +164,7 @@ if(REFRAIN_BUILD_EXAMPLES)
   add_example(example_laplacian "^converged in [34][0-9] iterations")
   add_example(example_nas_cg "S: .* 375 .*as published.*W: .*as published.*A: .*as published")
   add_example(example_device_loop "the root of 10000 is 100,")
+  add_example(example_shock_tube "t = 0.20 after [0-9]+ steps: mass 0.562500, shock speed 1.7[3-9]\n")
   add_example(example_fit_ode "^target_reached.* [1-9][0-9]* of [0-9]+ model runs failed\nrates 1.5 1 0.75 2\n")
   add_example(example_ask_and_tell "^target_reached at depth 3 and speed 0.5\n")
   add_example(example_relaxation "^[0-9]+ passes, and the error is [0-9.]+e-0[89]")
@@ -192,9 +193,11 @@ if(REFRAIN_BUILD_PERF)
     add_test(NAME launch_benchmark_rows_agree COMMAND launch_benchmark --seconds 0)
     add_test(NAME solver_benchmark_rows_agree COMMAND solver_benchmark --sides 32,50 --seconds 0)
     add_test(NAME swarm_benchmark_rows_agree COMMAND swarm_benchmark --seconds 0 --iterations 10)
+    add_test(NAME program_benchmark_rows_agree COMMAND program_benchmark --small --seconds 0)
     add_test(NAME pattern_benchmark_gpu_rows_agree
              COMMAND pattern_benchmark --small --seconds 0 --parts gpu,loops)
     set_tests_properties(launch_benchmark_rows_agree swarm_benchmark_rows_agree
+                         program_benchmark_rows_agree
                          solver_benchmark_rows_agree pattern_benchmark_gpu_rows_agree
                          PROPERTIES SKIP_REGULAR_EXPRESSION "skipped")
   endif()

@@ -63,14 +63,17 @@ TEST_CASE_TEMPLATE("an exception in one thread of a program reaches the caller",
   CHECK(rounding_witness(space) >= 5);
 }
 
-TEST_CASE_TEMPLATE("a program is one region, split fewer ways for small work unless told", Space,
-                   rf::OpenMP) {
+TEST_CASE_TEMPLATE("a program is one region, split fewer ways for small, light work unless told",
+                   Space, rf::OpenMP) {
   const auto plan_for = [](const Space& space, const auto& step) {
     return rf::plan(space, test::Scalar<Space, int>(space, "state"), step);
   };
-  const auto narrow = rf::for_step("idle", 100, [](Index, int) {});
+  const auto narrow = rf::for_step("idle", 100, rf::light([](Index, int) {}));
   CHECK(plan_for(Space{}, narrow).lowering == "region");
   CHECK(plan_for(Space{}, narrow).reason.ends_with("split 1 way"));
+  const std::string all = std::to_string(std::min(100, std::stoi(Space::available().reason)));
+  CHECK(plan_for(Space{}, rf::for_step("unmarked", 100, [](Index) {}))
+            .reason.find("split " + all + " way") != std::string::npos);
   CHECK(plan_for(Space({.threads = 8}), narrow).reason.ends_with("split 8 ways"));
   CHECK(plan_for(Space{}, rf::record(Space{}, "nothing", [] {})).lowering == "host");
   CHECK_ERROR(Space({.threads = -1}), "threads must be between 0 and 4096, not -1");

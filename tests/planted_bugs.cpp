@@ -274,3 +274,30 @@ TEST_CASE_TEMPLATE("a missing team barrier names the kernel", Space, Checked) {
                }),
                "lanes 0 and 1 of a team did not reach the same barrier");
 }
+
+TEST_CASE_TEMPLATE("independent steps that are not are named", Space, Checked) {
+  const Space space(typename Space::Options{});
+  const Ints<Space> x(space, "x", 40), y(space, "y", 40), z(space, "z", 40);
+  const auto run = [&](const auto&... steps) {
+    rf::run(space, test::Scalar<Space, int>(space, "state"), rf::independent(steps...));
+    space.fence();
+  };
+  const auto step = [](const char* label, const auto& body) {
+    return rf::for_step(label, 20, body);
+  };
+  const auto raise = step("raise", [=](Index i) { ++x(i); });
+  const auto apart = step("apart", [=](Index i) { ++z(i); });
+  const auto copy = step("copy", [=](Index i) { y(i) = x(i); });
+  const auto count = step("count", [=](Index) { rf::atomic_add(&x(0), 1); });
+
+  run(raise, apart, step("other half", [=](Index i) { x(20 + i) = 5; }));
+  run(count, apart, count);
+  CHECK(download(space, x).front() == 41);
+  CHECK(download(space, z).front() == 2);
+  CHECK_ERROR(
+      run(raise, apart, copy),
+      R"(steps "raise" and "copy" are not independent: what they leave in View "y" depends)");
+  CHECK_ERROR(run(copy, raise), R"(steps "copy" and "raise" are not independent)");
+  CHECK_ERROR(run(raise, raise), R"(both change an element of View "x")");
+  CHECK_ERROR(run(count, copy), R"(steps "count" and "copy")");
+}

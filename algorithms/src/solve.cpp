@@ -20,6 +20,7 @@ std::string_view to_string(SolveStatus status) {
     case SolveStatus::breakdown: return "breakdown";
     case SolveStatus::cancelled: return "cancelled";
     case SolveStatus::badly_scaled: return "badly_scaled";
+    case SolveStatus::invalid_tolerance: return "invalid_tolerance";
   }
   return "unknown";
 }

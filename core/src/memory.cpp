@@ -1,13 +1,15 @@
 #include <algorithm>
+#include <cstdint>
 #include <cstring>
 #include <limits>
 #include <new>
+#include <numeric>
 #include <optional>
 
 #include <refrain/core/error.hpp>
 #include <refrain/core/host_memory.hpp>
 #include <refrain/core/memory.hpp>
-#include <refrain/core/turn.hpp>
+#include <refrain/core/recorder.hpp>
 
 namespace refrain::detail {
 namespace {
@@ -28,6 +30,18 @@ std::size_t bytes_for(std::string_view label, std::size_t element_bytes,
   return static_cast<std::size_t>(bytes);
 }
 
+constexpr std::string_view refusal = "allocates; make it beforehand";
+
+[[noreturn]] void fail_for_memory(std::string_view label, std::size_t bytes) {
+  fail("View", label, "not enough memory for " + std::to_string(bytes) + " bytes");
+}
+
+void enqueue_zeroing(Queue& queue, void* memory, std::size_t bytes) {
+  constexpr std::uint64_t zero = 0;
+  const std::size_t word = std::gcd(bytes, sizeof zero);
+  queue.fill(memory, &zero, word, static_cast<Index>(bytes / word));
+}
+
 }  // namespace
 
 void* allocate_on_host(std::size_t bytes) {
@@ -44,19 +58,62 @@ Staging Queue::allocate_staging(std::size_t bytes) {
   return memory;
 }
 
-Allocation::Allocation(Queue* queue, std::string_view label, std::size_t element_bytes,
-                       std::span<const Index> extents)
+Allocation::Allocation(Queue* queue, std::string_view label)
     : Resource(label), queue_(queue != nullptr ? queue->shared_from_this() : nullptr) {
   if (running_kernel != Kernel::none)
     fail("View", label, "a kernel cannot allocate; make it beforehand");
+}
+
+Allocation::Allocation(Queue* queue, std::string_view label, std::size_t element_bytes, Index count)
+    : Allocation(queue, label) {
   std::optional<Turn> turn;
-  if (queue_) turn.emplace(*queue_, "View", label, "allocates; make it beforehand");
+  if (queue_) turn.emplace(*queue_, "View", label, refusal);
+  const std::size_t bytes = bytes_for(label, element_bytes, {&count, 1});
+  if (!take(bytes)) fail_for_memory(label, bytes);
+}
+
+Owner Allocation::for_view(Queue* queue, std::string_view label, std::size_t element_bytes,
+                           std::span<const Index> extents) {
+  auto* const allocation = new Allocation(queue, label);
+  Owner owner(allocation);
   const std::size_t bytes = bytes_for(label, element_bytes, extents);
-  if (bytes == 0) return;
+  const Recorder* const around = Recorder::current();
+  std::optional<Turn> turn;
+  if (queue != nullptr && around != nullptr && around->mode() == Recorder::Mode::native)
+    turn.emplace(*queue, "View", label, refusal);
+  else if (queue != nullptr)
+    turn.emplace(*queue, "View", label);
+  Recorder* const recorder = turn ? turn->recorder() : nullptr;
+
+  bool taken = allocation->take(bytes);
+  if (!taken && recorder != nullptr && recorder->defers()) {
+    recorder->flush();  // which frees the Views that only held-back work was using
+    taken = allocation->take(bytes);
+  }
+  if (!taken) fail_for_memory(label, bytes);
+  if (recorder != nullptr && !recorder->defers() && bytes > 0)
+    recorder->add({.kind = "zero",
+                   .label = std::string(label),
+                   .enqueue = [owner, queue, data = allocation->data_,
+                               bytes] { enqueue_zeroing(*queue, data, bytes); },
+                   .workspace = allocation->data_});
+  return owner;
+}
+
+bool Allocation::take(std::size_t bytes) {
+  if (bytes == 0) return true;
   data_ = queue_ ? queue_->allocate(bytes) : allocate_on_host(bytes);
-  if (data_ == nullptr)
-    fail("View", label, "not enough memory for " + std::to_string(bytes) + " bytes");
-  if (!queue_) std::memset(data_, 0, bytes);
+  if (!queue_ && data_ != nullptr) std::memset(data_, 0, bytes);
+  return data_ != nullptr;
+}
+
+// Under a recorder, work that goes past the queue is an error, which exposes all.
+void Allocation::expose() const {
+  if (exposed_.load(std::memory_order_acquire) || !queue_ || data_ == nullptr) return;
+  const Recorder* const around = Recorder::current();
+  if (around != nullptr && around->mode() != Recorder::Mode::bypassed) return;
+  queue_->expose(data_);
+  exposed_.store(true, std::memory_order_release);
 }
 
 Allocation::~Allocation() {

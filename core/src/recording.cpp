@@ -41,7 +41,7 @@ Plan Recorded::plan() const {
 }
 
 void Recorded::prepare_if_outermost() const {
-  const Turn turn(*queue_, "record", label_);
+  const Turn turn(*queue_, "record", label());
   if (turn.recorder() == nullptr && Recorder::current() == nullptr) prepare();
 }
 
@@ -51,7 +51,7 @@ void Recorded::prepare() const {
   for (auto next = operations_.begin(); next != operations_.end();) {
     const auto end = std::ranges::find_if(next, operations_.end(), &Operation::host_driven);
     if (const std::span<const Operation> run(next, end); !run.empty()) {
-      std::function<void()> graph = compile_(label_, run);
+      std::function<void()> graph = compile_(label(), run);
       refused_ = refused_ || !graph;
       stages.push_back(graph ? std::move(graph) : [run] { replay(run); });
     }
@@ -63,7 +63,7 @@ void Recorded::prepare() const {
 }
 
 void Recorded::launch() const {
-  const ProfiledRange range(*queue_, label_);
+  const ProfiledRange range(*queue_, label());
   // A graph with a loop cannot be a node of another, which therefore takes the operations.
   if (!compile_ || queue_->capturing()) return replay(operations_);
   prepare();
@@ -73,7 +73,7 @@ void Recorded::launch() const {
 
 Operation Recorded::as_operation() const {
   return {.kind = "record",
-          .label = label_,
+          .label = std::string(label()),
           .enqueue = [self = shared_from_this()] { self->launch(); },
           .host_driven = host_driven(),
           .parts = {shared_from_this(), &operations_}};

@@ -103,6 +103,28 @@ TEST_CASE_TEMPLATE("a program's State is the same on every rank, or the run fail
   CHECK(state.get().total == 6 * 6);
 }
 
+TEST_CASE_TEMPLATE("a scan_step runs over all ranks, after independent steps", Space, ALL_SPACES) {
+  const rf::Mpi<Space> space = test::world<Space>();
+  const rf::Range own = space.share(7);
+  const test::Vector<Space, Index> x(space, "x", 7), y(space, "y", 7);
+  const test::Scalar<Space, Countdown> state(space, "countdown", {});
+  const auto add_up = REFRAIN_LAMBDA(Index i, const Countdown& s, Index& sum, bool final) {
+    sum += s.left * y(i);
+    if (final) x(i) += sum;
+  };
+  rf::run(space, state,
+          rf::sequence(rf::independent(rf::for_step(
+                                           "x", own, REFRAIN_LAMBDA(Index i) { x(i) = 100; }),
+                                       rf::for_step(
+                                           "y", own, REFRAIN_LAMBDA(Index i) { y(i) = 1; })),
+                       rf::scan_step(
+                           "add up", own, rf::Sum<Index>{}, add_up,
+                           REFRAIN_LAMBDA(Countdown & s, Index sum) { s.total = sum; })));
+  CHECK(state.get().total == 21);
+  const std::vector<Index> got = test::download(space, x);
+  for (Index i = own.begin; i < own.end; ++i) CHECK(got[i] == 100 + 3 * (i + 1));
+}
+
 TEST_CASE("the space keeps to its communicator, and leaves the caller's messages alone") {
   MPI_Comm half = MPI_COMM_NULL;
   MPI_Comm_split(MPI_COMM_WORLD, test::world_rank() % 2, 0, &half);

@@ -1,10 +1,12 @@
 #include "queue.hpp"
 
+#include <algorithm>
 #include <cstring>
 #include <new>
 #include <utility>
 
 #include "faults.hpp"
+#include "independence.hpp"
 #include "trials.hpp"
 
 namespace refrain::detail::checked {
@@ -105,6 +107,19 @@ void DeferringQueue::launch(std::unique_ptr<Job> job) {
            const Blocks& blocks, Access& access) { run_job(*kept, blocks, access, trials); }});
 }
 
+void DeferringQueue::check_together(std::vector<std::unique_ptr<Job>> jobs) {
+  if (!trials_) return;
+  Blocks named;
+  for (const auto& job : jobs) {
+    if (job->outline.scratch_bytes > most_scratch_bytes) return;  // its launch will throw
+    for (auto& block : blocks_named_in(job->captures()))
+      if (std::ranges::count(named, block) == 0) named.push_back(std::move(block));
+  }
+  add({std::move(named),
+       [kept = std::make_shared<decltype(jobs)>(std::move(jobs))](
+           const Blocks& blocks, Access& access) { check_independence(*kept, blocks, access); }});
+}
+
 void DeferringQueue::add_copy(Blocks touched, std::function<void()> copy) {
   add({std::move(touched), [call = std::move(copy)](const Blocks& blocks, Access& access) {
          access.open_only(blocks);
@@ -134,6 +149,10 @@ void DeferringQueue::catch_up() noexcept {
 
 void enqueue(Queue& queue, std::unique_ptr<Job> job) {
   static_cast<DeferringQueue&>(queue).launch(std::move(job));
+}
+
+void enqueue_independence_check(Queue& queue, std::vector<std::unique_ptr<Job>> jobs) {
+  static_cast<DeferringQueue&>(queue).check_together(std::move(jobs));
 }
 
 }  // namespace refrain::detail::checked

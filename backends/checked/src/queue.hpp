@@ -30,6 +30,7 @@ class DeferringQueue final : public Queue {
   bool open_to_kernels() const override { return false; }
 
   void launch(std::unique_ptr<Job> job);
+  void check_together(std::vector<std::unique_ptr<Job>> jobs);
   void catch_up() noexcept;
 
  private:

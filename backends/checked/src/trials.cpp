@@ -26,12 +26,6 @@ constexpr std::size_t bytes_to_compare = 1 << 19;
 constexpr std::string_view unwritten_scratch =
     "scratch memory that no lane had written; is a team.barrier() missing?";
 
-/// As CUDA rounds them.
-int granted_lanes(int lanes) {
-  return lanes <= 32 ? static_cast<int>(std::bit_ceil(static_cast<unsigned>(lanes)))
-                     : (lanes + 31) / 32 * 32;
-}
-
 /// A run found what a correct kernel cannot do, unless it stores values that it never set.
 class Mismatch : public Error {
  public:
@@ -43,7 +37,7 @@ class Trials final : private Doorkeeper {
   Trials(Job& job, const Blocks& blocks, Access& access, bool wanted)
       : job_(job), blocks_(blocks), access_(access) {
     for (const auto& block : blocks) bytes_ += block->bytes().size();
-    wanted_ = wanted && bytes_ <= most_trial_bytes && job.outline.units <= most_trial_units;
+    wanted_ = wanted && fits_trials(job, blocks);
     access.open_only(blocks);
     if (wanted_)
       for (const auto& block : blocks) witnesses_.emplace_back(block);
@@ -177,6 +171,17 @@ class Trials final : private Doorkeeper {
 };
 
 }  // namespace
+
+int granted_lanes(int lanes) {
+  return lanes <= 32 ? static_cast<int>(std::bit_ceil(static_cast<unsigned>(lanes)))
+                     : (lanes + 31) / 32 * 32;
+}
+
+bool fits_trials(const Job& job, const Blocks& blocks) {
+  std::size_t bytes = 0;
+  for (const auto& block : blocks) bytes += block->bytes().size();
+  return bytes <= most_trial_bytes && job.outline.units <= most_trial_units;
+}
 
 std::uint64_t hash_value(Index unit, std::span<const std::byte> value, ValueBits bits) {
   constexpr std::uint64_t odd = 0x9E37'79B9'7F4A'7C15;

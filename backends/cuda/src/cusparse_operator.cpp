@@ -65,7 +65,7 @@ class CusparseProduct final : public VendorProduct {
     const Allocation in(&queue, name, sizeof(T), a.rows()), out(&queue, name, sizeof(T), a.rows());
     std::size_t bytes = 0;
     call(cusparse().measure, queue.stream(), in.data(), out.data(), &bytes);
-    workspace_.emplace(&queue, name, 1, std::initializer_list{static_cast<Index>(bytes + 1)});
+    workspace_.emplace(&queue, name, 1, static_cast<Index>(bytes + 1));
     call(cusparse().prepare, queue.stream(), in.data(), out.data(), workspace_->data());
     queue.wait();
   }

@@ -2,19 +2,21 @@
 #include <cstring>
 
 #include <refrain/core/error.hpp>
+#include <refrain/core/per_process.hpp>
 #include <refrain/core/recorder.hpp>
 #include <refrain/cuda/device_queue.hpp>
 #include <refrain/cuda/device_scope.hpp>
 #include <refrain/cuda/thread_wire.hpp>
 
 #include "driver.hpp"
+#include "pool.hpp"
 
 namespace refrain::detail::cuda {
 namespace {
 
 /// The device memory behind a Scratch. Each counter has its own cache line.
 struct ScratchBlock {
-  alignas(256) std::byte partials[Scratch::partials_bytes];
+  alignas(256) std::byte partials[Scratch::partials_bytes + Scratch::snapshot_bytes];
   alignas(256) unsigned finished;
   alignas(256) unsigned barrier;
   alignas(256) Guard guard;
@@ -36,7 +38,10 @@ Capabilities query_capabilities(int device) {
     return value;
   };
   const bool racecheck = std::getenv("REFRAIN_RACECHECK") != nullptr;
+  std::size_t free_bytes = 0, memory_bytes = 0;
+  check(cudaMemGetInfo(&free_bytes, &memory_bytes), "asking what the GPU can do");
   return {.multiprocessors = attribute(cudaDevAttrMultiProcessorCount),
+          .memory_bytes = memory_bytes,
           .shared_bytes = attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin),
           .clusters = attribute(cudaDevAttrClusterLaunch) != 0,
           .cooperative_launch = attribute(cudaDevAttrCooperativeLaunch) != 0,
@@ -77,10 +82,6 @@ std::optional<int> share_of_gpu(Stream stream) {
   return static_cast<int>(share.sm.smCount);
 }
 
-void free_when_idle(const Gpu& gpu, void* memory) {
-  gpu.dispose_when_idle([memory] { ignore(cudaFree(memory)); });
-}
-
 }  // namespace
 
 bool is_legacy(Stream stream) { return stream == nullptr || stream == cudaStreamLegacy; }
@@ -101,6 +102,7 @@ DeviceQueue::DeviceQueue(std::optional<int> device, std::optional<Stream> stream
     capabilities_.multiprocessors = *share;
     partitioned_ = true;
   }
+  zeroing_stream_ = make_stream(cudaStreamNonBlocking);
   pinned_ = allocate_staging(sizeof(PinnedBlock));
   *fault() = {};
   result_slot_ = allocate_for_queue(max_reduction_bytes);
@@ -108,7 +110,11 @@ DeviceQueue::DeviceQueue(std::optional<int> device, std::optional<Stream> stream
   set_track(0);
 }
 
-DeviceQueue::~DeviceQueue() { dispose_of_retired(0); }
+DeviceQueue::~DeviceQueue() {
+  kept_graphs.reset();
+  dispose_of_retired(0);
+  the<Pool>().forget(*this);
+}
 
 OwnedStream DeviceQueue::make_stream(unsigned flags) const {
   Stream stream = nullptr;
@@ -116,6 +122,12 @@ OwnedStream DeviceQueue::make_stream(unsigned flags) const {
   return {stream, [gpu = gpu_](Stream doomed) {
             gpu.dispose([doomed] { ignore(cudaStreamDestroy(doomed)); });
           }};
+}
+
+Stream DeviceQueue::stream() const {
+  if (diversion_ != nullptr) return diversion_->stream();
+  the<Pool>().note_use(*this);
+  return stream_;
 }
 
 Stream DeviceQueue::hand_out_stream() {
@@ -164,14 +176,6 @@ void DeviceQueue::dispose_of_retired(std::size_t most_kept) noexcept {
     gpu_.dispose(retired_.front());
 }
 
-void* DeviceQueue::allocate_for_queue(std::size_t bytes) {
-  void* memory = allocate(bytes);
-  if (memory == nullptr)
-    fail("CUDA cannot run", {}, "the GPU has no memory left for a queue's own use");
-  own_memory_.emplace_back(memory, [gpu = gpu_](void* doomed) { free_when_idle(gpu, doomed); });
-  return memory;
-}
-
 void DeviceQueue::set_track(std::size_t track) {
   if (track >= tracks_.size()) tracks_.resize(track + 1);
   if (tracks_[track].partials == nullptr) {
@@ -188,25 +192,16 @@ void DeviceQueue::set_track(std::size_t track) {
   track_ = track;
 }
 
-void* DeviceQueue::allocate(std::size_t bytes) {
-  const DeviceScope scope(gpu_);
-  void* memory = nullptr;
-  const cudaError_t status = cudaMalloc(&memory, bytes);
-  if (status == cudaErrorMemoryAllocation) {
-    ignore(status);
-    return nullptr;
-  }
-  check(status, "allocating device memory");
-  const auto free = [this](void* unused) { release(unused); };
-  std::unique_ptr<void, decltype(free)> owned(memory, free);
-  check(cudaMemsetAsync(memory, 0, bytes, stream_), "zeroing device memory");
-  check(cudaStreamSynchronize(stream_), "waiting for the GPU");
-  return owned.release();
+const void* DeviceQueue::snapshot(std::string_view label, const void* state, std::size_t bytes) {
+  if (bytes > Scratch::snapshot_bytes)
+    fail("run", label,
+         "a body may capture the Scalar of a State of up to " +
+             std::to_string(Scratch::snapshot_bytes) + " bytes, not " + std::to_string(bytes) +
+             "; change the State in an update");
+  std::byte* const room = scratch().partials + Scratch::partials_bytes;
+  copy(room, state, bytes);
+  return room;
 }
-
-// The stream is left alone, since another thread may be capturing it, an adopted one may be gone,
-// and other queues may have used the memory too.
-void DeviceQueue::release(void* memory) noexcept { free_when_idle(gpu_, memory); }
 
 void DeviceQueue::copy(void* to, const void* from, std::size_t bytes) {
   if (bytes == 0) return;
@@ -215,7 +210,7 @@ void DeviceQueue::copy(void* to, const void* from, std::size_t bytes) {
   if (diversion_ != nullptr)
     diversion_->copy(to, from, bytes);
   else
-    copy_on(stream_, to, from, bytes);
+    copy_on(stream(), to, from, bytes);
 }
 
 void DeviceQueue::copy_and_wait(void* to, const void* from, std::size_t bytes) {
@@ -230,15 +225,6 @@ void DeviceQueue::read(void* to, const void* from, std::size_t bytes) {
   send_to_host(pinned_.get(), from, bytes);
   wait();
   std::memcpy(to, pinned_.get(), bytes);
-}
-
-Staging DeviceQueue::allocate_staging(std::size_t bytes) {
-  const DeviceScope scope(gpu_);
-  void* pinned = nullptr;
-  check(cudaMallocHost(&pinned, bytes), "allocating pinned memory");
-  return {pinned, [gpu = gpu_](void* doomed) {
-            gpu.dispose_when_idle([doomed] { ignore(cudaFreeHost(doomed)); });
-          }};
 }
 
 void DeviceQueue::wait() {
@@ -270,6 +256,7 @@ void DeviceQueue::refuse_while_capturing() const {
 void DeviceQueue::run_native(const NativeCall& call) {
   if (diversion_ != nullptr) return diversion_->run_native(call);
   const DeviceScope scope(gpu_);
+  the<Pool>().note_use(*this);
   const cudaError_t earlier = cudaPeekAtLastError();  // not its fault, and not ours to clear
   call.work();
   if (cudaPeekAtLastError() != earlier) check(cudaGetLastError(), "native", call.label);

@@ -9,6 +9,17 @@ namespace {
 
 constexpr int wider_block = 384;
 
+Cost cost_of_kernel(const GridRequest& request) {
+  const bool hungry = request.queue.traits(request.kernel).registers > hungry_registers;
+  return std::max(request.cost, hungry ? Cost::unknown : Cost::light);
+}
+
+/// How far blocks shrink to reach idle multiprocessors. Each of those has four schedulers.
+int narrowest_block(const GridRequest& request) {
+  const Cost cost = cost_of_kernel(request);
+  return cost == Cost::costly ? warp_size : cost == Cost::unknown ? 4 * warp_size : usual_block;
+}
+
 /// `shape` with blocks for `members`, each taking `per_block` at a time.
 LaunchShape with_blocks(const GridRequest& request, LaunchShape shape, Index members,
                         int per_block) {
@@ -27,7 +38,11 @@ LaunchShape with_blocks(const GridRequest& request, LaunchShape shape, Index mem
 
 LaunchShape grid_of_threads(const GridRequest& request, Index threads) {
   const int most = request.queue.traits(request.kernel).max_threads;
-  const int block = std::min(usual_block, most);
+  int block = std::min(usual_block, most);
+  const int narrowest = narrowest_block(request);
+  while (block > narrowest &&
+         threads <= Index{block / 2} * request.queue.capabilities().multiprocessors)
+    block /= 2;
   const LaunchShape usual = with_blocks(request, {.threads = block}, threads, block);
   if (request.waves == Waves::many || request.partial_bytes == 0 || most < wider_block ||
       reducing_threads(request.partial_bytes) < wider_block)
@@ -60,6 +75,25 @@ LaunchShape grid_of_teams(const GridRequest& request, const Teams& teams) {
                      {.threads = (per_block * room.lanes + warp_size - 1) & -warp_size,
                       .shared_bytes = per_block * room.bytes},
                      teams.count, per_block);
+}
+
+LaunchShape packed(const GridRequest& request, const LaunchShape& shape, Index threads) {
+  constexpr int largest_block = 512;
+  if (request.partial_bytes == 0 || cost_of_kernel(request) >= Cost::unknown ||
+      shape.shared_bytes > 0)
+    return shape;
+  const int most = std::min({largest_block, reducing_threads(request.partial_bytes),
+                             request.queue.traits(request.kernel).max_threads});
+  if (threads > Index{most} * (request.cost == Cost::light ? 2 : 1)) return shape;
+  return {.threads = std::min(shape.blocks * shape.threads, most), .overlapped = true};
+}
+
+StepNeeds needs_of(const GridRequest& request, Index threads, bool bounded) {
+  const KernelTraits traits = request.queue.traits(request.kernel);
+  const int block = std::min(usual_block, traits.max_threads);
+  return {request.label, threads, bounded, traits.registers,
+          block * request.queue.resident_blocks(request.kernel, block) /
+              request.queue.capabilities().multiprocessors};
 }
 
 }  // namespace refrain::detail::cuda

@@ -31,6 +31,8 @@ DeviceQueue::KnownKernel& DeviceQueue::known(const void* kernel) {
                         : "loading a kernel");
   KnownKernel& entry = kernels_[kernel];
   entry.traits = {.max_threads = whole_warps(attributes.maxThreadsPerBlock),
+                  .registers = attributes.numRegs,
+                  .stack_bytes = static_cast<int>(attributes.localSizeBytes),
                   .static_shared_bytes = static_cast<int>(attributes.sharedSizeBytes),
                   .hopper_code = attributes.ptxVersion >= 90};
   return entry;
@@ -94,7 +96,7 @@ void DeviceQueue::launch_erased(KernelLaunch launch) {
   launch.launcher = launch_on;
   if (diversion_ != nullptr) return diversion_->launch(launch);
   const DeviceScope scope(gpu_);
-  launch_on(stream_, launch);
+  launch_on(stream(), launch);
 }
 
 void copy_on(Stream stream, void* to, const void* from, std::size_t bytes) {

@@ -63,6 +63,16 @@ std::optional<Capture::Result> Capture::of(DeviceQueue& queue, std::string_view 
   }
 }
 
+std::optional<Capture::Result> Capture::for_later(DeviceQueue& queue, std::string_view label,
+                                                  FunctionRef<void()> enqueue) {
+  constexpr int tries = 3;  // another thread may have spoilt it
+  std::optional<Result> captured;
+  for (int k = 0; k < tries && !captured; ++k) captured = of(queue, label, enqueue);
+  // That memory may be a local of a native function.
+  if (captured && copies_pageable_memory(nodes_of(captured->graph.get()))) return std::nullopt;
+  return captured;
+}
+
 Capture::Result Capture::finish() {
   check(end_capture(), "capturing the graph", label_);
   return {std::move(root_), std::move(signature_), std::move(nodes_)};
@@ -237,10 +247,11 @@ void Capture::call_and_vet(const NativeCall& call) {
     call.work();
     return wire.tripped();
   };
-  if (calls_cuda() && gave_nothing())
-    throw StrayWork(about_native(call,
-                                 "it called CUDA but queued nothing on space.stream(), so its work "
-                                 "cannot be put in order; bind its handles to that stream"));
+  if (!calls_cuda() || !gave_nothing()) return;
+  queue_.expose_all();
+  throw StrayWork(about_native(call,
+                               "it called CUDA but queued nothing on space.stream(), so its work "
+                               "cannot be put in order; bind its handles to that stream"));
 }
 
 void Capture::rehearse(const NativeCall& call) {

@@ -49,6 +49,10 @@ class Capture final : public Diversion {
   /// Gives nothing if the capture was spoilt, and it is not known by whom.
   static std::optional<Result> of(DeviceQueue& queue, std::string_view label,
                                   FunctionRef<void()> enqueue);
+  /// The same for a graph that will be launched when `enqueue` is long over. It tries again, and
+  /// gives nothing if the graph copies host memory that is not pinned.
+  static std::optional<Result> for_later(DeviceQueue& queue, std::string_view label,
+                                         FunctionRef<void()> enqueue);
   /// The capture of a queue that is `capturing` a program.
   static Capture& current(const DeviceQueue& queue) {
     return static_cast<Capture&>(*queue.diversion());
@@ -82,7 +86,7 @@ class Capture final : public Diversion {
  private:
   enum class Mark : std::uint8_t { copy, native, body, branch, end };
 
-  /// The most branches that run side by side. Each has two megabytes of scratch memory.
+  /// The most branches that run side by side. Each has 2.5 megabytes of scratch memory.
   static constexpr std::size_t most_tracks = 16;
 
   /// Begins to capture into `graph_`, after these nodes.

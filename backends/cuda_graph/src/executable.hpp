@@ -10,11 +10,17 @@ namespace refrain::detail::cuda {
 /// A graph that is ready to launch. Copies share it. The caller makes its GPU the current one.
 class Executable {
  public:
-  Executable(DeviceQueue& queue, std::string_view label, cudaGraph_t graph) {
+  /// It keeps its queue alive, unless the queue keeps it.
+  enum class Keeper : bool { caller, queue };
+
+  Executable(DeviceQueue& queue, std::string_view label, cudaGraph_t graph,
+             Keeper keeper = Keeper::caller) {
     cudaGraphExec_t made = nullptr;
     check(cudaGraphInstantiate(&made, graph, 0), "instantiating the graph", label);
     // To destroy one that holds a loop waits for the loop to end.
-    executable_ = {made, [&queue, owner = queue.shared_from_this()](cudaGraphExec_t doomed) {
+    executable_ = {made,
+                   [&queue, owner = keeper == Keeper::caller ? queue.shared_from_this()
+                                                             : nullptr](cudaGraphExec_t doomed) {
                      queue.dispose_after_work([doomed] { ignore(cudaGraphExecDestroy(doomed)); });
                    }};
   }

@@ -122,11 +122,13 @@ Availability OpenMP::available() {
 Split OpenMP::pattern_split(Index count) const { return split_of(count, 1, threads_); }
 
 // A program pays a barrier per step. On a Xeon and an EPYC, CG on 1,024 rows was slower on two
-// threads than on one. A caller who sets the threads knows the cost of the bodies better.
-Split OpenMP::program_split(Index width, bool costly) const {
-  constexpr Index width_per_thread = 1024;
-  const int parts = split_of(width, threads_ > 0 || costly ? 1 : width_per_thread, threads_).parts;
-  return {parts, parts};  // seven idle threads beside nine made CG half as slow again
+// threads than on one. Narrow steps that may be as light are timed.
+Split OpenMP::program_split(Index width, Cost cost) const {
+  constexpr Index light_grain = 1024;
+  const bool light = cost == Cost::light && threads_ == 0;
+  const int parts = split_of(width, light ? light_grain : 1, threads_).parts;
+  // Seven idle threads beside nine made CG half as slow again.
+  return {parts, parts, cost >= Cost::unknown && threads_ == 0 && parts > 1};
 }
 
 Plan OpenMP::plan_region(Split split) {

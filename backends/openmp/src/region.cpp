@@ -204,9 +204,30 @@ Region::Region(Split split, std::size_t value_bytes)
 
 Region::~Region() = default;
 
+void Region::find_pace(const void* step) {
+  const auto found = std::ranges::find(paces_, step, &Pace::step);
+  pace_ = step == nullptr         ? nullptr
+          : found != paces_.end() ? &*found
+                                  : &paces_.emplace_back(Pace{step});
+}
+
+// A step goes to one thread while that takes no longer than sharing it would. Its parts stay the
+// same, and so do its bits.
 void Region::share(FunctionRef<void(Parts)> work) {
+  constexpr auto barrier = 2us;  // about what it costs 16 cores to start and meet
   const int most = standing_by_ != nullptr ? standing_by_->granted() : split_.threads;
-  if (const int threads = parts() == 1 ? 1 : usable_threads(most); threads == 1) {
+  const int threads = parts() == 1 || (pace_ != nullptr && pace_->alone) ? 1 : usable_threads(most);
+  if (pace_ == nullptr) return share_among(threads, work);
+  share_among(threads, [&](Parts parts) {
+    if (parts.first > 0) return work(parts);
+    const Clock::time_point start = Clock::now();
+    work(parts);
+    pace_->alone = (Clock::now() - start) * threads < barrier;
+  });
+}
+
+void Region::share_among(int threads, FunctionRef<void(Parts)> work) {
+  if (threads == 1) {
     const KernelScope scope(Kernel::parallel);
     work({0, parts(), parts()});
   } else if (standing_by_ != nullptr) {
@@ -218,6 +239,7 @@ void Region::share(FunctionRef<void(Parts)> work) {
 
 // A team cannot grow, so on a crowded machine each step starts its own.
 void Region::stand_by(FunctionRef<void()> lead) {
+  if (standing_by_ != nullptr) return lead();
   const int team = parts() == 1 ? 1 : usable_threads(split_.threads);
   if (team == 1 || crowded()) return lead();
   Threads threads(*this);

@@ -92,6 +92,7 @@ struct StartSums {
 /// r = scale (b - A x), p = v = 0, and shadow = r or, after a breakdown, random.
 template <class Vector, class Weights, class T = typename Vector::value_type>
 struct Start {
+  static constexpr Cost cost = Cost::light;
   Vector true_r, r, shadow, p, v;
   Weights weights;
   Index first_row;
@@ -209,6 +210,7 @@ struct Relaxation {
 /// x = x + alpha y + omega z, r = h - omega t. A run that has just ended leaves x alone.
 template <class Vector, class Kept, class Weights, class T = typename Vector::value_type>
 struct Advance {
+  static constexpr Cost cost = Cost::light;
   Vector x, y, z, r, t, shadow;
   Kept kept;
   Weights weights;

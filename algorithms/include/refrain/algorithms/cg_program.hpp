@@ -71,6 +71,7 @@ struct FirstRho {
 /// x = x + alpha p, p = z + beta p
 template <class Vector, class Kept>
 struct Advance {
+  static constexpr Cost cost = Cost::light;
   Vector x, p, z;
   Kept kept;
   REFRAIN_FUNCTION void operator()(Index i, const State& s) const {
@@ -131,6 +132,7 @@ struct DirectionWeight {
 /// x = x + alpha p, alpha = 0, when the iterations stop or pause.
 template <class Vector, class Kept>
 struct LastStep {
+  static constexpr Cost cost = Cost::light;
   Vector x;
   Directions<Vector> p;
   Kept kept;

@@ -24,6 +24,7 @@ Coefficients coefficients(int degree, int k);
 /// r_i = next(i, state), z_1 = gain W r
 template <class Next, class Vector, class T = typename Vector::value_type>
 struct First {
+  static constexpr Cost cost = Cost::light;
   Next next;
   Vector weight, r, z;
   T gain;

@@ -67,6 +67,13 @@ class Convergence {
     pause_at_ = count < limit_ - iterations_ ? iterations_ + count : highest<Index>;
   }
 
+  /// Replaces the options' relative tolerance, before the first check.
+  REFRAIN_FUNCTION void set_rtol(double rtol) {
+    rtol_ = rtol < 0 ? 0 : rtol;
+    second_rtol_ = 0;
+    if (rtol < 0) fail(SolveStatus::invalid_tolerance);
+  }
+
   /// Whether the host goes on without waiting for the result.
   void mark_enqueued() { enqueued_ = true; }
   REFRAIN_FUNCTION bool enqueued() const { return enqueued_; }

@@ -57,6 +57,7 @@ struct ExchangeDue {
 
 template <class X, class Kept>
 struct ExchangeRow {
+  static constexpr Cost cost = Cost::light;
   X x;
   Kept kept;
 

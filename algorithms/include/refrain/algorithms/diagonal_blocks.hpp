@@ -133,6 +133,7 @@ REFRAIN_FUNCTION T block_row_times(const Blocks& blocks, const Block& block, Ind
 /// For a team's block: r_i = next(i, state), z = M r, and their dots.
 template <class Blocks, class Next, class Vector>
 struct SolveBlock {
+  static constexpr Cost cost = Cost::light;
   Blocks inverses;
   Next next;
   Vector r, z;

@@ -44,6 +44,8 @@ class ParticleSwarm {
   /// Allocates the swarm, and waits. Throws if an option is out of range.
   ParticleSwarm(const Space& space, const SwarmOptions<T>& options)
       : ParticleSwarm(detail::collectively(space, [&] {
+          detail::will_wait(space.queue(), detail::swarm::name,
+                            "allocates its particles; make it beforehand");
           detail::swarm::check_options(options);
           return ParticleSwarm(space, options, State(agreed(space, options.stop)));
         })) {}

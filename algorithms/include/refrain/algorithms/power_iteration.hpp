@@ -27,6 +27,7 @@ struct State {
 /// A pseudo-random v, whose entries all weigh alike.
 template <class Vector, class T = typename Vector::value_type>
 struct Start {
+  static constexpr Cost cost = Cost::light;
   Vector weight, v;
   Index first_row;
   REFRAIN_FUNCTION void operator()(Index i, const State&) const {
@@ -57,6 +58,7 @@ struct Measure {
 /// v = W u, at length 1.
 template <class Vector, class T = typename Vector::value_type>
 struct Normalise {
+  static constexpr Cost cost = Cost::light;
   Vector weight, u, v;
   REFRAIN_FUNCTION void operator()(Index i, const State& s) const {
     v(i) = weight(i) * u(i) / T(s.growth);
@@ -66,6 +68,7 @@ struct Normalise {
 /// W = W / the eigenvalue
 template <class Vector, class T = typename Vector::value_type>
 struct Shrink {
+  static constexpr Cost cost = Cost::light;
   Vector weight;
   REFRAIN_FUNCTION void operator()(Index i, const State& s) const {
     weight(i) /= T(margin * s.growth);

@@ -28,6 +28,7 @@ struct ResidualDots {
 /// r_i = next(i, state), z_i = M_ii r_i, and their dots.
 template <class M, class Next, class Vector>
 struct ScaleRow {
+  static constexpr Cost cost = cost_around<M>;
   M m;
   Next next;
   Vector r, z;
@@ -45,6 +46,7 @@ struct ScaleRow {
 /// r_i = next(i, state), and r . r if it is wanted.
 template <class Next, class Vector>
 struct AssignRow {
+  static constexpr Cost cost = Cost::light;
   Next next;
   Vector r;
 

@@ -32,6 +32,7 @@ struct ProbedScales {
 /// sign.
 template <class Vector, class Memory, class T = typename Vector::value_type>
 struct NextProbe {
+  static constexpr Cost cost = Cost::light;
   Vector probe, product;
   View<std::int16_t*, Memory> exponents;
   int done;

@@ -94,6 +94,7 @@ struct ComputedRow : RowPlace {
 
 template <class A, class In, class Out, class Body>
 struct OverComputedRows {
+  static constexpr Cost cost = cost_around<A>;
   A a;
   In in;
   Out out;
@@ -117,6 +118,7 @@ struct StoredRow : RowPlace {
 
 template <class Out, class Body>
 struct OverStoredRows {
+  static constexpr Cost cost = Cost::light;
   Out out;
   Body body;
 

@@ -36,6 +36,7 @@ REFRAIN_FUNCTION void examine_row(const Vectors& v, const RowPlace& row, double 
 /// r = b - A x, from an operator that can subtract without cancellation.
 template <class A, class Vectors>
 struct AccurateResidual {
+  static constexpr Cost cost = cost_around<A>;
   A a;
   Vectors v;
 

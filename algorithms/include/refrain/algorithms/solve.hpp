@@ -44,6 +44,8 @@ enum class SolveStatus : std::uint8_t {
   cancelled,
   /// The rows of large scale were solved, but those of small scale could not be.
   badly_scaled,
+  /// The `rtol` that came from the device was negative or not finite.
+  invalid_tolerance,
 };
 
 /// The enumerator's name.

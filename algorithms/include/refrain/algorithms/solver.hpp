@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include <refrain/algorithms/convergence_steps.hpp>
+#include <refrain/algorithms/device_tolerance.hpp>
 #include <refrain/algorithms/monitor.hpp>
 #include <refrain/algorithms/operator.hpp>
 #include <refrain/algorithms/solve.hpp>
@@ -30,6 +31,7 @@ inline constexpr bool is_report<SolveReport> = true;
 /// Adds a finished solve to the report, and if it was enqueued and has failed, posts it as unread.
 template <class Memory>
 struct AddToReport {
+  static constexpr Cost cost = Cost::light;
   Scalar<SolveReport, Memory> report;
   UnreadCell<SolveResult, Memory> unread;
 
@@ -67,8 +69,10 @@ class Solver {
 
   /// Allocates the workspace. Throws if the operators or the options are malformed.
   Solver(const Space& space, const A& a, const M& preconditioner, const SolveOptions& options = {})
-      : Solver(collectively(space,
-                            [&] { return Solver(Here{}, space, a, preconditioner, options); })) {}
+      : Solver(collectively(space, [&] {
+          will_wait(space.queue(), name, "allocates its workspace; make it beforehand");
+          return Solver(Here{}, space, a, preconditioner, options);
+        })) {}
 
   /// Without a preconditioner.
   Solver(const Space& space, const A& a, const SolveOptions& options = {})
@@ -110,12 +114,20 @@ class Solver {
   template <std::convertible_to<ConstStridedVector> B = ConstVector,
             std::convertible_to<StridedVector> X = Vector>
   void enqueue(const B& b, const X& x, const SolveOptions& options) {
-    collectively(space_, [&, this] {
-      State first = first_state(options);
-      first.stop.mark_enqueued();
-      unread_.watch(describe_unread);
-      launch(recording_for(b, x), first);
-    });
+    enqueue_after(b, x, options, [] {});
+  }
+  /// The same, with the relative tolerance that a kernel gets from `rtol()` when the solve begins:
+  /// a Scalar, or a lambda that reads one. Ranks take the least. One that is negative or not finite
+  /// ends the solve as `invalid_tolerance`.
+  template <std::convertible_to<ConstStridedVector> B = ConstVector,
+            std::convertible_to<StridedVector> X = Vector, DeviceTolerance Tolerance>
+  void enqueue(const B& b, const X& x, const Tolerance& rtol) {
+    enqueue(b, x, options_, rtol);
+  }
+  template <std::convertible_to<ConstStridedVector> B = ConstVector,
+            std::convertible_to<StridedVector> X = Vector, DeviceTolerance Tolerance>
+  void enqueue(const B& b, const X& x, const SolveOptions& options, const Tolerance& rtol) {
+    enqueue_after(b, x, options, [&, this] { run(space_, state_, take_tolerance(rtol)); });
   }
 
   /// Waits, and says how the last solve ended, or an earlier one that failed and has not been heard
@@ -204,7 +216,9 @@ class Solver {
     return record_part(space_, Steps::label, [&, this] {
       if (x.stride(0) == 1)
         return run(space_, state_,
-                   program(b, ViewAccess::make<Vector>(x.data(), shape_of(x), ViewAccess::owner(x)),
+                   program(b,
+                           ViewAccess::make<Vector>(ViewAccess::address(x), shape_of(x),
+                                                    ViewAccess::owner(x)),
                            spare_));
       const ExchangeRow<Vector, StridedVector> swap{spare_, x};
       parallel_for(local_of(space_), "gather x", x.size(), swap);
@@ -228,11 +242,25 @@ class Solver {
 
   template <class V>
   static V borrowed(const V& view) {
-    return ViewAccess::make<V>(view.data(), shape_of(view), {});
+    return ViewAccess::make<V>(ViewAccess::address(view), shape_of(view), {});
   }
   template <class V>
   static bool same_place(const V& a, const V& b) {
-    return a.data() == b.data() && a.stride(0) == b.stride(0);
+    return ViewAccess::address(a) == ViewAccess::address(b) && a.stride(0) == b.stride(0);
+  }
+
+  /// `adjust()` may queue a change to the first State.
+  void enqueue_after(const ConstStridedVector& b, const StridedVector& x,
+                     const SolveOptions& options, FunctionRef<void()> adjust) {
+    collectively(space_, [&, this] {
+      State first = first_state(options);
+      first.stop.mark_enqueued();
+      unread_.watch(describe_unread);
+      const Recording solve = recording_for(b, x);
+      state_.set(first);
+      adjust();
+      solve.launch();
+    });
   }
 
   void launch(const Recording& solve, const State& from) const {

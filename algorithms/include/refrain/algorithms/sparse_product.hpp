@@ -10,6 +10,7 @@ namespace refrain::detail::sparse {
 /// Multiplies each piece of the long rows by `in`, in the precision of `Total`.
 template <class Total, class T, class Memory, class In>
 struct MultiplyPieces {
+  static constexpr Cost cost = Cost::light;
   Pieces<T, Memory> pieces;
   In in;
   View<Compensated*, Memory> sums;

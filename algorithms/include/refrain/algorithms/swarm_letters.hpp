@@ -42,6 +42,7 @@ REFRAIN_FUNCTION T letter_entry(const F& flock, const Best& best, Index k) {
 /// The rank that holds the leader writes its letter.
 template <class F>
 struct WriteLeader {
+  static constexpr Cost cost = Cost::light;
   F flock;
   REFRAIN_FUNCTION void operator()(Index k, const State& s) const {
     if (flock.holds(s.leader())) flock.others.received(k) = letter_entry(flock, s.leader(), k);
@@ -50,6 +51,7 @@ struct WriteLeader {
 
 template <class F>
 struct WriteEnds {
+  static constexpr Cost cost = Cost::light;
   F flock;
   REFRAIN_FUNCTION void operator()(Index k, const State& s) const {
     flock.others.sent(k) = letter_entry(flock, flock.own_best(0, s), k);
@@ -61,6 +63,7 @@ struct WriteEnds {
 /// On a rank that has particles, the first of them does this.
 template <class F>
 struct NoteBest {
+  static constexpr Cost cost = Cost::light;
   F flock;
   REFRAIN_FUNCTION void operator()(Index, const State& s) const { flock.note_best(s); }
 };

@@ -26,7 +26,7 @@ Formation choose_formation(Capacity capacity, int particles, int dimensions, int
 /// A team moves its particle, then evaluates it.
 template <class F, class Objective>
 struct MoveAndEvaluateByTeam {
-  using Weight = Costly;
+  static constexpr Cost cost = cost_around<Objective, Cost::moderate>;
   F flock;
   Objective objective;
 
@@ -44,7 +44,7 @@ struct MoveAndEvaluateByTeam {
 /// lane evaluates one.
 template <class F, class Objective>
 struct MoveAndEvaluateByLane {
-  using Weight = Costly;
+  static constexpr Cost cost = cost_around<Objective, Cost::moderate>;
   F flock;
   Objective objective;
   int group;
@@ -78,6 +78,7 @@ struct EndRound {
 /// Publishes the end of a slice: the leader's position, the report and the last of the history.
 template <class F, class Memory, class T = typename F::value_type>
 struct Publish {
+  static constexpr Cost cost = Cost::light;
   F flock;
   View<T*, Memory> position;
   Scalar<SwarmReport, Memory> report;
@@ -115,7 +116,7 @@ auto rounds(const F& flock, const Hear& hear, Formation formation, const Objecti
 /// Evaluates a particle's best position again, if the review is of it.
 template <class F, class Objective, class T = typename F::value_type>
 struct Reevaluate {
-  using Weight = Costly;
+  static constexpr Cost cost = cost_around<Objective, Cost::moderate>;
   F flock;
   Objective objective;
 
@@ -164,6 +165,7 @@ auto review(const F& flock, Formation formation, const Objective& objective) {
 /// Moves a particle, and copies its position to a row of `asked`.
 template <class F, class Memory, class T = typename F::value_type>
 struct Ask {
+  static constexpr Cost cost = Cost::moderate;
   F flock;
   View<T**, Memory, LayoutRight> asked;
 
@@ -179,6 +181,7 @@ struct Ask {
 /// Judges a particle by the value that the host gave.
 template <class F, class Memory, class T = typename F::value_type>
 struct Tell {
+  static constexpr Cost cost = Cost::light;
   F flock;
   View<const T*, Memory> told;
 

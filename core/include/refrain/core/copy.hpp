@@ -27,7 +27,7 @@ void fill(Queue& queue, std::string_view operation, const View<Data, Memory, Lay
   const auto enqueue = [&queue](std::string_view, const View<Data, Memory, Layout>& to,
                                 const typename Stars<Data>::Element& v) {
     if constexpr (DenseLayout<Layout>)
-      queue.fill(to.data(), &v, sizeof v, to.size());
+      queue.fill(ViewAccess::address(to), &v, sizeof v, to.size());
     else
       enqueue_strided_fill(queue, footprint_of(to), &v);
   };

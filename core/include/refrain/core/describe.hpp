@@ -22,6 +22,16 @@ template <class P, class R, class Body, class Update>
 Operation describe(const ReduceStep<P, R, Body, Update>& step) {
   return {"reduce_step", std::string(step.label.text())};
 }
+template <class P, class R, class Body, class Update>
+Operation describe(const ScanStep<P, R, Body, Update>& step) {
+  return {"scan_step", std::string(step.label.text())};
+}
+template <class... Steps>
+Operation describe(const Independent<Steps...>& group) {
+  return {.kind = "independent",
+          .flow = Operation::Flow::side_by_side,
+          .parts = describe_all(group.members)};
+}
 template <class Update>
 Operation describe(const UpdateStep<Update>& step) {
   return {"update_step", std::string(step.label.text())};

@@ -181,9 +181,9 @@ auto domain_for(const Step& step, const State& state) {
   }
 }
 
-/// How many threads a domain could keep busy, which is all that a backend knows of its cost.
+/// How many threads a domain could keep busy.
 template <class D>
-constexpr Index width(const D& domain) {
+REFRAIN_FUNCTION constexpr Index width(const D& domain) {
   if constexpr (OfTeams<D>)
     return domain.count * domain.lanes;
   else
@@ -200,10 +200,10 @@ constexpr std::size_t member_arguments() {
 }
 
 /// Whether `body(member, rest...)` is well formed, the member being an index, several or a team.
-template <class D, class Space, class Body, class... Rest>
+template <class D, class Team, class Body, class... Rest>
 constexpr bool takes_member() {
   if constexpr (OfTeams<D>)
-    return std::invocable<const Body&, const typename Space::Team&, Rest...>;
+    return std::invocable<const Body&, const Team&, Rest...>;
   else if constexpr (Linear<D>)
     return std::invocable<const Body&, Index, Rest...>;
   else if constexpr (D::rank == 2)

@@ -33,7 +33,7 @@ struct Footprint {
 template <class Data, class Memory, class Layout>
 Footprint footprint_of(const View<Data, Memory, Layout>& view) {
   return {view.label(),
-          view.data(),
+          ViewAccess::address(view),
           sizeof(*view.data()),
           Memory::host_accessible,
           view.rank,

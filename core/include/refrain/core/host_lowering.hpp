@@ -4,7 +4,7 @@
 
 #include <refrain/core/captures.hpp>
 #include <refrain/core/patterns.hpp>
-#include <refrain/core/step_types.hpp>
+#include <refrain/core/step_bodies.hpp>
 
 namespace refrain::detail {
 
@@ -32,19 +32,44 @@ struct HostRunner {
   template <class P, class Body>
   void operator()(const ForStep<P, Body>& step) {
     const bool lent = lend_if(may_hold(step.body, home));
-    space.launch_for(step.label.text(), domain_for(step, state()), step.body, state());
+    with_arguments<typename Space::Team>(step, state(), [&, this](const auto&... seen) {
+      space.launch_for(step.label.text(), domain_for(step, state()), step.body, seen...);
+    });
     if (lent) take_back();
+  }
+  template <class... Steps>
+  void operator()(const Independent<Steps...>& group) {
+    walk(*this, group.members);
   }
   template <class P, class R, class Body, class Update>
   typename R::value_type total_of(const ReduceStep<P, R, Body, Update>& step) {
     const bool lent = lend_if(may_hold(step.body, home));
-    const auto total = reduce_to_host(space, step.label.text(), domain_for(step, state()),
-                                      step.reducer, step.body, state());
+    const auto total =
+        with_arguments<typename Space::Team>(step, state(), [&, this](const auto&... seen) {
+          return reduce_to_host(space, step.label.text(), domain_for(step, state()), step.reducer,
+                                step.body, seen...);
+        });
+    if (lent) take_back();
+    return total;
+  }
+  /// Gives the total of `scan(body)`, which does the step.
+  template <class P, class R, class Body, class Update, class Scan>
+  typename R::value_type scanned(const ScanStep<P, R, Body, Update>& step, const Scan& scan) {
+    const bool lent = lend_if(may_hold(step.body, home));
+    const auto total = scan(scan_body<Keeping::copies>(step, state()));
     if (lent) take_back();
     return total;
   }
   template <class P, class R, class Body, class Update>
-  void operator()(const ReduceStep<P, R, Body, Update>& step) {
+  typename R::value_type total_of(const ScanStep<P, R, Body, Update>& step) {
+    return scanned(step, [&, this](const auto& body) {
+      auto* slot = static_cast<typename R::value_type*>(space.queue().result_slot());
+      space.launch_scan(step.label.text(), domain_for(step, state()), step.reducer, body, slot);
+      return read_back(space.queue(), slot);
+    });
+  }
+  template <YieldsTotal Step>
+  void operator()(const Step& step) {
     const auto total = total_of(step);
     step.update(state(), total);
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <concepts>
 #include <cstddef>
 #include <memory>
@@ -34,19 +35,30 @@ void release_on_host(void* memory) noexcept;
 /// The zeroed memory behind a View. It keeps its queue alive; Host memory has none.
 class Allocation final : public Resource {
  public:
-  Allocation(Queue* queue, std::string_view label, std::size_t element_bytes,
-             std::span<const Index> extents);
-  Allocation(Queue* queue, std::string_view label, std::size_t element_bytes, Index count)
-      : Allocation(queue, label, element_bytes, std::span(&count, 1)) {}
+  /// For the library's own use. Throws while recording.
+  Allocation(Queue* queue, std::string_view label, std::size_t element_bytes, Index count);
+  /// For a View. One that is made while recording is zeroed at each launch.
+  static Owner for_view(Queue* queue, std::string_view label, std::size_t element_bytes,
+                        std::span<const Index> extents);
   ~Allocation() override;
 
   void* data() const { return data_; }
   Queue* queue() const { return queue_.get(); }
+  void expose() const override;
 
  private:
+  Allocation(Queue* queue, std::string_view label);
+  /// False if there is not enough.
+  bool take(std::size_t bytes);
+
   std::shared_ptr<Queue> queue_;
   void* data_ = nullptr;
+  mutable std::atomic<bool> exposed_ = false;
 };
+
+/// Memory whose queues must hear of each address that a user takes.
+template <class M>
+concept PooledMemory = M::detail_pooled;
 
 /// Throws because borrowed memory has a negative extent, or else no address.
 [[noreturn]] void fail_borrowing(Index least_extent);

@@ -22,6 +22,9 @@ class Resource {
   Resource& operator=(const Resource&) = delete;
   virtual ~Resource() = default;
 
+  /// See `Queue::expose`.
+  virtual void expose() const {}
+
  private:
   friend class Ledger;
   friend class Owner;
@@ -99,6 +102,8 @@ class Owner {
   }
 
   const Resource* get() const { return resource_; }
+  /// Whether the resource has no other.
+  bool alone() const { return resource_->owners_.load(std::memory_order_relaxed) == 1; }
   std::string_view label() const {
     return resource_ != nullptr ? std::string_view(resource_->label_) : "unlabelled";
   }
@@ -115,11 +120,17 @@ class Owner {
   Resource* resource_ = nullptr;
 };
 
-/// A name that can travel to a device inside a step. Only the host reads it.
+/// A name that can travel to a device inside a step. Only the host reads it. As a step never
+/// changes, its Label also tells it and its copies from all others.
 class Label {
  public:
   explicit Label(std::string_view text) : owner_(new Resource(text)) {}
   std::string_view text() const { return owner_.label(); }
+  /// Whether every other copy has gone.
+  bool alone() const { return owner_.alone(); }
+  friend bool operator==(const Label& a, const Label& b) {
+    return a.owner_.get() == b.owner_.get();
+  }
 
  private:
   Owner owner_;

@@ -18,7 +18,7 @@ constexpr void check_reduction_types() {
   using Value = typename R::value_type;
   static_assert(sizeof(Value) <= max_reduction_bytes, "a reduction yields at most 4096 bytes");
   static_assert(
-      takes_member<Domain<P>, Space, Body, Value&>(),
+      takes_member<Domain<P>, typename Space::Team, Body, Value&>(),
       "a parallel_reduce body takes an Index for each dimension, or a const Space::Team&, "
       "and then a value_type&");
   static_assert(!TakesCopy<Body, member_arguments<Domain<P>>()>,
@@ -61,7 +61,7 @@ typename R::value_type reduce_to_host(const Space& space, std::string_view label
 /// MDRange, or `body(team)` for each of Teams, in any order. It can be recorded.
 template <ExecutionSpace Space, Policy P, class Body>
 void parallel_for(const Space& space, std::string_view label, P policy, const Body& body) {
-  static_assert(detail::takes_member<detail::Domain<P>, Space, Body>(),
+  static_assert(detail::takes_member<detail::Domain<P>, typename Space::Team, Body>(),
                 "a parallel_for body takes an Index for each dimension, or a const Space::Team&");
   const auto domain = detail::domain_of("parallel_for", label, policy);
   detail::check_indices<Body>(label, domain);
@@ -83,7 +83,7 @@ void parallel_reduce(const Space& space, std::string_view label, P policy, const
   const auto enqueue = [domain, reducer](
                            std::string_view name, const Space& where, const Body& what,
                            const Scalar<typename R::value_type, typename Space::Memory>& total) {
-    where.launch_reduce(name, domain, reducer, what, total.data());
+    where.launch_reduce(name, domain, reducer, what, total.detail_address());
   };
   detail::submit(space.queue(), "parallel_reduce", label, enqueue, space, body, result);
 }

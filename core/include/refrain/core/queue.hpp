@@ -46,10 +46,15 @@ class Queue : public std::enable_shared_from_this<Queue> {
   Queue& operator=(const Queue&) = delete;
   virtual ~Queue();
 
-  /// Zeroed memory that any queue may use at once, or null if there is not enough.
+  /// Zeroed memory that any queue may use at once, or null if there is not enough. It may be called
+  /// while work is recorded or held back.
   virtual void* allocate(std::size_t bytes) = 0;
   /// Frees memory after the work queued so far. Any thread may call this.
   virtual void release(void* memory) noexcept = 0;
+  /// A user has been given the address of this memory, so work that no queue sees may reach it.
+  virtual void expose(void* /*memory*/) {}
+  /// Such work has been noticed, and may be using any memory.
+  virtual void expose_all() {}
 
   /// Queues a copy within the space's memory.
   virtual void copy(void* to, const void* from, std::size_t bytes) = 0;

@@ -42,7 +42,8 @@ class Recorded : public std::enable_shared_from_this<Recorded> {
 
   /// Whether, as a step, it may reach the program's State through the Scalar.
   bool may_know_state() const { return author_ == Author::user; }
-  std::string_view label() const { return label_; }
+  std::string_view label() const { return label_.text(); }
+  const Label& identity() const { return label_; }
   Queue& queue() const { return *queue_; }
   bool host_driven() const;
   Plan plan() const;
@@ -57,7 +58,7 @@ class Recorded : public std::enable_shared_from_this<Recorded> {
  private:
   void prepare() const;
 
-  std::string label_;
+  Label label_;
   Author author_;
   std::shared_ptr<Queue> queue_;
   Compile compile_;

@@ -31,7 +31,7 @@ class Scalar {
   /// The type of the value, which is trivially copyable.
   using value_type = T;
 
-  /// Allocates a zeroed value. Throws while recording.
+  /// Allocates a zeroed value, as a View does.
   template <detail::SpaceWith<Memory> Space>
   Scalar(const Space& space, std::string_view label) : cell_(space, label, 1) {}
 
@@ -52,7 +52,7 @@ class Scalar {
     const detail::Turn turn(detail_queue(), "Scalar::get", label(),
                             "waits; read it afterwards or in a host_task");
     if constexpr (!detail::is_report<T>) detail::run_wait_checks(detail_queue());
-    return detail::read_back<T>(detail_queue(), data());
+    return detail::read_back<T>(detail_queue(), detail_address());
   }
 
   /// The value's address in the space's memory.
@@ -60,6 +60,7 @@ class Scalar {
   /// The name given at allocation.
   std::string_view label() const { return cell_.label(); }
 
+  T* detail_address() const { return detail::ViewAccess::address(cell_); }
   detail::Queue& detail_queue() const {
     if (detail::ViewAccess::owner(cell_).get() == nullptr)
       detail::fail("Scalar", {}, "a copy that a kernel has made can only be read and written");

@@ -15,9 +15,6 @@
 namespace refrain {
 namespace detail {
 
-/// The largest value that a scan may carry, in bytes.
-inline constexpr std::size_t max_scan_bytes = 128;
-
 template <class R, class Body>
 constexpr void check_scan_types() {
   using Value = typename R::value_type;
@@ -78,7 +75,7 @@ void parallel_scan(const Space& space, std::string_view label, P policy, const R
   const auto enqueue = [domain, reducer](
                            std::string_view name, const Space& where, const Body& what,
                            const Scalar<typename R::value_type, typename Space::Memory>& result) {
-    where.launch_scan(name, domain, reducer, what, result.data());
+    where.launch_scan(name, domain, reducer, what, result.detail_address());
   };
   detail::submit(space.queue(), "parallel_scan", label, enqueue, space, body, total);
 }

@@ -3,13 +3,22 @@
 // The two usual bodies of a `parallel_scan`. As they keep reading apart from writing, a GPU can
 // read each input once.
 
+#include <algorithm>
+#include <cstddef>
+
+#include <refrain/core/cost.hpp>
 #include <refrain/core/portability.hpp>
 
 namespace refrain {
 namespace detail {
 
+/// The largest value that a scan may carry, in bytes.
+inline constexpr std::size_t max_scan_bytes = 128;
+
 template <bool with_own, class Add, class Store>
 struct SplitScan {
+  static constexpr bool prefix_has_own = with_own;
+  static constexpr Cost cost = std::max(cost_of<Add>, cost_of<Store>);
   Add add;
   Store store;
 
@@ -23,14 +32,25 @@ struct SplitScan {
 };
 
 template <class Body>
-inline constexpr bool is_split_scan = false;
-template <bool with_own, class Add, class Store>
-inline constexpr bool is_split_scan<SplitScan<with_own, Add, Store>> = true;
-
+inline constexpr bool is_split_scan = requires { Body::prefix_has_own; };
 template <class Body>
-inline constexpr bool is_inclusive_scan = false;
-template <class Add, class Store>
-inline constexpr bool is_inclusive_scan<SplitScan<true, Add, Store>> = true;
+inline constexpr bool is_inclusive_scan = requires { requires Body::prefix_has_own; };
+
+/// The two passes of a device over index i. `prefix` has i's own value only in an inclusive scan.
+template <class Body, class T>
+REFRAIN_DETAIL_CALLS_USER void add_index(const Body& body, Index i, T& partial) {
+  if constexpr (is_split_scan<Body>)
+    body.add(i, partial);
+  else
+    body(i, partial, false);
+}
+template <class Body, class T>
+REFRAIN_DETAIL_CALLS_USER void store_index(const Body& body, Index i, T prefix) {
+  if constexpr (is_split_scan<Body>)
+    body.store(i, static_cast<const T&>(prefix));
+  else
+    body(i, prefix, true);
+}
 
 }  // namespace detail
 

@@ -6,17 +6,13 @@
 #include <concepts>
 #include <cstddef>
 
+#include <refrain/core/captures.hpp>
+#include <refrain/core/cost.hpp>
 #include <refrain/core/domains.hpp>
 #include <refrain/core/owner.hpp>
 #include <refrain/core/recording.hpp>
 
 namespace refrain::detail {
-
-/// A body with `using Weight = Costly` does far more for an index than a row of a sparse product
-/// does, so backends give it more threads than its width alone would earn.
-struct Costly {};
-template <class Body>
-concept CostlyBody = std::same_as<typename Body::Weight, Costly>;
 
 /// An update with `using Frequency = Seldom` ends a step that is large and runs outside the hot
 /// loop, so backends keep it from taking the registers of the others.
@@ -36,26 +32,31 @@ REFRAIN_FUNCTION inline void load_late() {
 struct Outline {
   bool has_loop = false;
   bool has_recording = false;
-  bool has_costly_body = false;
-  /// The number of for, reduce and update steps.
+  /// That of its costliest body.
+  Cost cost = Cost::light;
+  /// How many kernels it is, at one or two for each step.
   int kernels = 0;
-  /// The size of the largest value reduced.
+  /// The size of the largest value reduced or scanned.
   std::size_t reduction_bytes = 0;
 
   friend constexpr Outline operator+(Outline a, Outline b) {
-    return {a.has_loop || b.has_loop, a.has_recording || b.has_recording,
-            a.has_costly_body || b.has_costly_body, a.kernels + b.kernels,
-            std::max(a.reduction_bytes, b.reduction_bytes)};
+    return {a.has_loop || b.has_loop, a.has_recording || b.has_recording, std::max(a.cost, b.cost),
+            a.kernels + b.kernels, std::max(a.reduction_bytes, b.reduction_bytes)};
   }
 };
 
 template <class D, class Body>
 struct ForStep {
-  static constexpr Outline outline{.has_costly_body = CostlyBody<Body>, .kernels = 1};
+  static constexpr Outline outline{.cost = cost_of<Body>, .kernels = 1};
   Label label;
   D domain;
   Body body;
 };
+
+template <class Step>
+inline constexpr bool is_for_step = false;
+template <class D, class Body>
+inline constexpr bool is_for_step<ForStep<D, Body>> = true;
 
 /// Whether the step has nothing to do whatever the State, so that it needs no launch or barrier.
 template <class D, class Body>
@@ -68,15 +69,34 @@ REFRAIN_FUNCTION bool is_void(const ForStep<D, Body>& step) {
 
 template <class D, class R, class Body, class Update>
 struct ReduceStep {
-  static constexpr Outline outline{.has_costly_body = CostlyBody<Body>,
-                                   .kernels = 1,
-                                   .reduction_bytes = sizeof(typename R::value_type)};
+  static constexpr Outline outline{
+      .cost = cost_of<Body>, .kernels = 1, .reduction_bytes = sizeof(typename R::value_type)};
   Label label;
   D domain;
   R reducer;
   Body body;
   Update update;
 };
+
+template <class D, class R, class Body, class Update>
+struct ScanStep {
+  static constexpr Outline outline{
+      .cost = cost_of<Body>, .kernels = 2, .reduction_bytes = sizeof(typename R::value_type)};
+  Label label;
+  D domain;
+  R reducer;
+  Body body;
+  Update update;
+};
+
+template <class Step>
+inline constexpr bool is_scan_step = false;
+template <class D, class R, class Body, class Update>
+inline constexpr bool is_scan_step<ScanStep<D, R, Body, Update>> = true;
+
+/// A ReduceStep or a ScanStep.
+template <class Step>
+concept YieldsTotal = requires(const Step& step) { step.reducer; };
 
 template <class Update>
 struct UpdateStep {
@@ -102,9 +122,18 @@ struct Sequence<First, Rest...> {
   Sequence<Rest...> rest;
 };
 
+/// ForSteps of which none touches what another writes.
+template <class... Steps>
+struct Independent {
+  static constexpr Outline outline = Sequence<Steps...>::outline;
+  Label label;
+  Sequence<Steps...> members;
+};
+
 template <class Condition, class Body>
 struct Loop {
   static constexpr Outline outline = Outline{.has_loop = true} + Body::outline;
+  Label label;
   Condition condition;
   Body body;
 };
@@ -112,6 +141,7 @@ struct Loop {
 template <class Condition, class Body>
 struct Branch {
   static constexpr Outline outline = Body::outline;
+  Label label;
   Condition condition;
   Body body;
 };
@@ -141,7 +171,7 @@ REFRAIN_FUNCTION void walk(Runner& runner, const Branch<Condition, Body>& branch
   if (runner.holds(branch.condition)) walk(runner, branch.body);
 }
 
-/// Calls `visit` once for every step as written, loops and branches included, without running any.
+/// Calls `visit` once for every step as written, and for every group, loop and branch.
 template <class Step, class Visit>
 void inspect(const Step& step, const Visit& visit) {
   if constexpr (requires { step.first; }) {
@@ -150,7 +180,14 @@ void inspect(const Step& step, const Visit& visit) {
   } else {
     visit(step);
     if constexpr (requires { step.condition; }) inspect(step.body, visit);
+    if constexpr (requires { step.members; }) inspect(step.members, visit);
   }
+}
+
+/// Whether a member may set the State through its Scalar. They then run in order.
+template <class... Steps>
+bool may_set_state(const Independent<Steps...>& group, const void* state) {
+  return may_hold(group, state);
 }
 
 /// The width of the widest step.

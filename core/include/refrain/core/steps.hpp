@@ -1,8 +1,8 @@
 #pragma once
 
-// The pieces of a program. Bodies read the State, and updates change it. An update runs once, on a
-// device or on the host, as the backend chooses. Within a step no index reads what another writes;
-// each step sees all that earlier steps wrote.
+// The pieces of a program. Bodies read the State, or leave it out, and updates change it. An update
+// runs once, on a device or on the host, as the backend chooses. Within a step no index reads what
+// another writes; each step sees all that earlier steps wrote.
 
 #include <concepts>
 #include <string_view>
@@ -11,6 +11,7 @@
 #include <refrain/core/domains.hpp>
 #include <refrain/core/recording.hpp>
 #include <refrain/core/reducers.hpp>
+#include <refrain/core/scan_bodies.hpp>
 #include <refrain/core/step_types.hpp>
 
 namespace refrain {
@@ -54,6 +55,31 @@ SequenceOf<First, Rest...> flatten(const First& first, const Rest&... rest) {
     return {first, flatten(rest...)};
 }
 
+/// The for_steps in `open`, and then the other steps, with neighbouring for_steps in groups.
+template <class... Open>
+auto grouped(const Sequence<Open...>& open) {
+  if constexpr (sizeof...(Open) < 2)
+    return open;
+  else
+    return flatten(Independent<Open...>{Label("independent"), open});
+}
+template <class... Open, class First, class... Rest>
+auto grouped(const Sequence<Open...>& open, const First& first, const Rest&... rest) {
+  if constexpr (is_for_step<First>)
+    return grouped(flatten(open, first), rest...);
+  else if constexpr (requires { first.members; })
+    return grouped(flatten(open, first.members), rest...);
+  else if constexpr (requires { first.first; } && !requires { first.rest.first; })
+    return grouped(open, first.first, rest...);
+  else
+    return flatten(grouped(open), first, grouped(Sequence<>{}, rest...));
+}
+
+struct DropTotal {
+  template <class State, class Value>
+  REFRAIN_FUNCTION void operator()(State&, const Value&) const {}
+};
+
 }  // namespace detail
 
 /// Runs `body(i, state)` for each index, `body(i, j, ..., state)` for each of an MDRange, or
@@ -78,6 +104,21 @@ detail::ReduceStep<detail::Domain<P>, R, Body, Update> reduce_step(std::string_v
           update};
 }
 
+/// Runs a `parallel_scan`'s body, which may take the State after its index, over an extent or a
+/// Range. Then it calls `update(state, total)`, if there is one.
+template <detail::StepPolicy P, Reducer R, class Body, class Update = detail::DropTotal>
+detail::ScanStep<detail::Domain<P>, R, Body, Update> scan_step(std::string_view label,
+                                                               const P& policy, const R& reducer,
+                                                               const Body& body,
+                                                               const Update& update = {}) {
+  static_assert(detail::Linear<detail::Bound<detail::Domain<P>>>,
+                "a scan_step runs over an extent or a Range");
+  static_assert(sizeof(typename R::value_type) <= detail::max_scan_bytes,
+                "a scan carries at most 128 bytes");
+  return {detail::Label(label), detail::domain_of("scan_step", label, policy), reducer, body,
+          update};
+}
+
 /// Calls `update(state)`.
 template <class Update>
 detail::UpdateStep<Update> update_step(std::string_view label, const Update& update) {
@@ -90,18 +131,25 @@ detail::SequenceOf<Steps...> sequence(const Steps&... steps) {
   return detail::flatten(steps...);
 }
 
+/// Runs steps of which none reads or writes what another writes. Neighbouring for_steps then share
+/// one barrier, or are branches of a graph; any other step runs in its turn.
+template <Step... Steps>
+Step auto independent(const Steps&... steps) {
+  return detail::grouped(detail::Sequence<>{}, steps...);
+}
+
 /// Runs the steps in order for as long as `condition(state)` holds before a pass, as `while` does.
 template <class Condition, Step... Steps>
 detail::Loop<Condition, detail::SequenceOf<Steps...>> repeat_while(const Condition& condition,
                                                                    const Steps&... steps) {
-  return {condition, detail::flatten(steps...)};
+  return {detail::Label("while"), condition, detail::flatten(steps...)};
 }
 
 /// Runs the steps in order if `condition(state)` holds before the first, as `if` does.
 template <class Condition, Step... Steps>
 detail::Branch<Condition, detail::SequenceOf<Steps...>> run_if(const Condition& condition,
                                                                const Steps&... steps) {
-  return {condition, detail::flatten(steps...)};
+  return {detail::Label("if"), condition, detail::flatten(steps...)};
 }
 
 }  // namespace refrain

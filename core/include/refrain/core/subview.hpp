@@ -109,8 +109,8 @@ REFRAIN_FUNCTION typename detail::SubviewOf<Data, Memory, Layout, Selectors...>:
   using Part = typename detail::SubviewOf<Data, Memory, Layout, Selectors...>::Type;
   detail::Selection<Part::rank> selection;
   (selection.take(view, selectors), ...);
-  return detail::ViewAccess::make<Part>(view.data() + selection.offset, selection.shape,
-                                        detail::ViewAccess::owner(view));
+  return detail::ViewAccess::make<Part>(detail::ViewAccess::address(view) + selection.offset,
+                                        selection.shape, detail::ViewAccess::owner(view));
 }
 
 }  // namespace refrain

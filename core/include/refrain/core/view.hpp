@@ -2,6 +2,7 @@
 
 #include <array>
 #include <concepts>
+#include <span>
 #include <string_view>
 #include <type_traits>
 
@@ -74,7 +75,8 @@ class View {
   /// No elements.
   View() = default;
 
-  /// Allocates zeroed elements. Throws if they do not fit, and while recording.
+  /// Allocates zeroed elements. Throws if they do not fit. A View made inside `record` belongs to
+  /// the recording, and is zeroed at each launch.
   template <detail::SpaceWith<Memory> Space, std::integral... Extents>
     requires(sizeof...(Extents) == rank && detail::DenseLayout<Layout>)
   View(const Space& space, std::string_view label, Extents... extents)
@@ -137,7 +139,13 @@ class View {
   }
 
   /// The first element. Unless the layout is LayoutStride, the rest follow it without gaps.
-  REFRAIN_FUNCTION value_type* data() const { return data_; }
+  REFRAIN_FUNCTION value_type* data() const {
+#ifndef REFRAIN_DETAIL_ON_DEVICE
+    if constexpr (detail::PooledMemory<Memory>)
+      if (owner_.get() != nullptr) owner_.get()->expose();
+#endif
+    return data_;
+  }
   /// The length along dimension `k`, which is 1 beyond the rank.
   REFRAIN_FUNCTION Index extent(int k) const { return k < rank ? shape_.extents[k] : 1; }
   /// How many elements apart neighbours along dimension `k` are, which is 0 beyond the rank.
@@ -156,7 +164,8 @@ class View {
 
   View(detail::Queue* queue, std::string_view label, const detail::Point<rank>& extents)
       : shape_{extents},
-        owner_(new detail::Allocation(queue, label, sizeof(value_type), {extents.at, rank})) {
+        owner_(detail::Allocation::for_view(queue, label, sizeof(value_type),
+                                            std::span<const Index>(extents.at, rank))) {
     data_ = static_cast<value_type*>(static_cast<const detail::Allocation*>(owner_.get())->data());
     if constexpr (detail::CheckingMemory<Memory>) Memory::detail_describe(data_, label);
   }
@@ -182,6 +191,11 @@ struct ViewAccess {
   template <class V>
   static Queue& queue(const V& view) {
     return *static_cast<const Allocation*>(view.owner_.get())->queue();
+  }
+  /// The first element, for work that goes through a queue.
+  template <class V>
+  REFRAIN_FUNCTION static typename V::value_type* address(const V& view) {
+    return view.data_;
   }
   template <class V>
   REFRAIN_FUNCTION static const Owner& owner(const V& view) {

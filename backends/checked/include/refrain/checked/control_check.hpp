@@ -4,6 +4,7 @@
 // kernels.
 
 #include <algorithm>
+#include <memory>
 #include <string_view>
 #include <tuple>
 #include <type_traits>
@@ -46,12 +47,21 @@ class TryingRunner {
   }
   template <class P, class Body>
   void operator()(const ForStep<P, Body>& step) {
-    if constexpr (is_up_to<P>) try_out(step.label.text(), step.domain.length);
+    try_length(step);
     host_(step);
   }
-  template <class P, class R, class Body, class Update>
-  void operator()(const ReduceStep<P, R, Body, Update>& step) {
-    if constexpr (is_up_to<P>) try_out(step.label.text(), step.domain.length);
+  template <class... Steps>
+  void operator()(const Independent<Steps...>& group) {
+    if (!may_set_state(group, host_.home)) {
+      std::vector<std::unique_ptr<Job>> jobs;
+      inspect(group.members, [&, this](const auto& step) { jobs.push_back(job_for(step)); });
+      enqueue_independence_check(host_.space.queue(), std::move(jobs));
+    }
+    walk(*this, group.members);
+  }
+  template <YieldsTotal Step>
+  void operator()(const Step& step) {
+    try_length(step);
     const auto total = host_.total_of(step);
     try_out(step.label.text(), step.update, total);
     step.update(host_.state(), total);
@@ -64,6 +74,20 @@ class TryingRunner {
   void operator()(const RecordingStep& step) { host_(step); }
 
  private:
+  template <class Step>
+  void try_length([[maybe_unused]] const Step& step) {
+    if constexpr (is_up_to<decltype(step.domain)>) try_out(step.label.text(), step.domain.length);
+  }
+
+  template <class P, class Body>
+  std::unique_ptr<Job> job_for(const ForStep<P, Body>& step) {
+    try_length(step);
+    return with_arguments<Team>(step, host_.state(), [&, this]<class... Seen>(const Seen&... seen) {
+      return std::unique_ptr<Job>(new ForJob<Bound<P>, Body, Seen...>(
+          step.label.text(), domain_for(step, host_.state()), step.body, seen...));
+    });
+  }
+
   template <class Function, class... Total>
   void try_out(std::string_view label, const Function& function, const Total&... total) {
     if constexpr (!std::is_empty_v<Function>) {

@@ -5,6 +5,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <vector>
 
 #include <refrain/checked/crew.hpp>
 #include <refrain/core/queue.hpp>
@@ -65,5 +66,7 @@ std::uint64_t hash_value(Index unit, std::span<const std::byte> value, ValueBits
 
 /// Queues a job on a Checked space's queue.
 void enqueue(Queue& queue, std::unique_ptr<Job> job);
+/// Queues the check that these jobs are independent, which leaves no trace of them.
+void enqueue_independence_check(Queue& queue, std::vector<std::unique_ptr<Job>> jobs);
 
 }  // namespace refrain::detail::checked

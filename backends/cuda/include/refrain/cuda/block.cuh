@@ -5,6 +5,7 @@
 
 #include <cstddef>
 
+#include <refrain/core/cost.hpp>
 #include <refrain/cuda/device_queue.hpp>
 #include <refrain/cuda/grids.hpp>
 #include <refrain/cuda/warp.cuh>
@@ -14,6 +15,13 @@
 #define REFRAIN_DETAIL_IN_PLACE const __grid_constant__
 #else
 #define REFRAIN_DETAIL_IN_PLACE const
+#endif
+
+// Lets a kernel have all the registers that it can use. Its launch then sizes the block to fit.
+#ifdef __NVCC__
+#define REFRAIN_DETAIL_ALL_REGISTERS __maxnreg__(255)
+#else
+#define REFRAIN_DETAIL_ALL_REGISTERS
 #endif
 
 namespace refrain::detail::cuda {
@@ -29,13 +37,17 @@ __device__ inline void admit_next_kernel() {
 }
 
 /// Comes before all else in a kernel that may be launched to overlap the previous one.
-__device__ inline void await_previous_kernel(bool costly = false) {
+__device__ inline void await_previous_kernel(Cost cost = Cost::light) {
   // A larger grid admits the next only after its own work. Waiting blocks would crowd it, which on
-  // Hopper cost CG a fifth of its speed at 100,000 rows, and a swarm as much at 128 blocks.
-  if (gridDim.x <= (costly ? 64 : 128)) admit_next_kernel();
+  // Hopper cost CG a fifth of its speed at 100,000 rows. The kernels that are admitted before the
+  // wait pile up, and leave some multiprocessors several blocks of one: 2.7 times a costly body's
+  // time at 128 blocks.
+  const unsigned early = cost == Cost::light ? 128 : cost == Cost::moderate ? 64 : 32;
+  if (gridDim.x <= early) admit_next_kernel();
 #if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.wait;" ::: "memory");
 #endif
+  if (cost >= Cost::unknown && gridDim.x > early && gridDim.x <= 128) admit_next_kernel();
 }
 
 /// Room for `count` values of a type that shared memory could not construct.

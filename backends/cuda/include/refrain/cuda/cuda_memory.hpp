@@ -8,6 +8,7 @@ namespace refrain {
 struct CudaMemory {
   using Layout = LayoutLeft;
   static constexpr bool host_accessible = false;
+  static constexpr bool detail_pooled = true;
 };
 
 }  // namespace refrain

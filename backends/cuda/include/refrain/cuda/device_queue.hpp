@@ -40,6 +40,7 @@ using OwnedStream = std::shared_ptr<CUstream_st>;
 struct Capabilities {
   /// Those that the queue's stream may use.
   int multiprocessors = 0;
+  std::size_t memory_bytes = 0;
   /// The most shared memory that a block can ask for.
   int shared_bytes = 0;
   bool clusters = false;
@@ -59,6 +60,8 @@ struct Capabilities {
 struct KernelTraits {
   /// The largest block that it can have.
   int max_threads = 0;
+  /// What each thread has of registers and of stack.
+  int registers = 0, stack_bytes = 0;
   /// The shared memory that it has for its own use.
   int static_shared_bytes = 0;
   /// Whether it was compiled for 9.0 or later, and so holds the instructions for clusters and for
@@ -77,6 +80,8 @@ struct alignas(8) Guard {
 /// The device memory that kernels coordinate through, one kernel at a time.
 struct Scratch {
   static constexpr std::size_t partials_bytes = std::size_t{1} << 20;
+  /// The room after the partials, for a copy of a State.
+  static constexpr std::size_t snapshot_bytes = std::size_t{1} << 19;
   static constexpr Index posts_words = Index{1} << 17;
 
   /// Each block's share of a reduction.
@@ -106,6 +111,8 @@ class DeviceQueue final : public Queue {
 
   void* allocate(std::size_t bytes) override;
   void release(void* memory) noexcept override;
+  void expose(void* memory) override;
+  void expose_all() override;
   void copy(void* to, const void* from, std::size_t bytes) override;
   void copy_strided(const StridedCopy& copy) override;
   void copy_and_wait(void* to, const void* from, std::size_t bytes) override;
@@ -129,7 +136,7 @@ class DeviceQueue final : public Queue {
   const Gpu& gpu() const { return gpu_; }
   int device() const { return gpu_.device(); }
   /// Where work goes now.
-  Stream stream() const { return diversion_ != nullptr ? diversion_->stream() : stream_; }
+  Stream stream() const;
   /// The same for a user, whose calls on it must be watched for from now on.
   Stream hand_out_stream();
   /// The stream of work that is not diverted.
@@ -140,6 +147,8 @@ class DeviceQueue final : public Queue {
 
   /// A backend with graphs sets this to make what `watch_stream` gives.
   std::atomic<std::unique_ptr<Tripwire> (*)(DeviceQueue&)> stream_watcher = nullptr;
+  /// What such a backend keeps for as long as the queue lives.
+  std::shared_ptr<void> kept_graphs;
   /// Calls `destroy`, which would wait for the queued work, at the next wait. Any thread may call
   /// this.
   void dispose_after_work(std::function<void()> destroy) noexcept;
@@ -160,8 +169,11 @@ class DeviceQueue final : public Queue {
   /// Kernels that run side by side are on different tracks, each with a Scratch of its own.
   const Scratch& scratch() const { return tracks_[track_]; }
   std::size_t track() const { return track_; }
-  /// The first use of a track allocates, so the stream must not be in mid-capture then.
+  /// The first use of a track allocates.
   void set_track(std::size_t track);
+
+  /// Queues a copy of a State into the Scratch, for the step `label`, and gives its address.
+  const void* snapshot(std::string_view label, const void* state, std::size_t bytes);
 
   /// Writable, so that a test can withhold one.
   Capabilities& capabilities() { return capabilities_; }
@@ -209,6 +221,8 @@ class DeviceQueue final : public Queue {
   /// Gives what a kernel has left, after clearing what its threads may have left half done.
   KernelFault take_fault();
   void dispose_of_retired(std::size_t most_kept) noexcept;
+  /// Memory from CUDA, whose zeroing is over; or null. It does not touch the queue's stream.
+  void* allocate_afresh(std::size_t bytes);
   void* allocate_for_queue(std::size_t bytes);
   void refuse_while_capturing() const;
   /// Queues the copy of a small value to pinned memory.
@@ -221,7 +235,7 @@ class DeviceQueue final : public Queue {
   Stream stream_ = nullptr;
   /// Whether a user has the stream, and whether it has only a share of the multiprocessors.
   bool handed_out_ = false, partitioned_ = false;
-  OwnedStream own_stream_, twin_;
+  OwnedStream own_stream_, twin_, zeroing_stream_;
   Diversion* diversion_ = nullptr;
   std::mutex retired_mutex_;
   std::vector<std::function<void()>> retired_;

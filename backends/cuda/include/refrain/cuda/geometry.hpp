@@ -61,12 +61,12 @@ struct Runs {
   }
 };
 
-/// A large Box cut into tiles, a block to each, for a kernel that is nothing but a `parallel_for`.
-/// A tile spans the two fastest dimensions, and in a Box of more, a short run along the slowest. On
-/// an H100 a 7-point stencil on 512^3 points took 807 us so, and 854 or more in Runs.
+/// A large Box cut into tiles. A tile spans the two fastest dimensions, and in a Box of more, a
+/// short run along the slowest. On an H100 a 7-point stencil on 512^3 points took 807 us with a
+/// block to each, and 854 or more in Runs.
 template <OfPoints D>
 struct Tiles {
-  static constexpr int width = 64, height = 4, run = D::rank > 2 ? 2 : 1;
+  static constexpr int width = 64, height = 4, run = D::rank > 2 ? 2 : 1, threads = width * height;
 
   REFRAIN_FUNCTION static constexpr int dimension(int speed) {
     return by_speed<typename D::template Layout<CudaMemory::Layout>>(D::rank, speed);
@@ -75,18 +75,41 @@ struct Tiles {
     return speed == 0 ? width : speed == 1 ? height : speed == D::rank - 1 ? run : 1;
   }
 
-  explicit Tiles(const D& points) : box(points), tiles{{}, {}, 1} {
-    for (int speed = 0; speed < D::rank; ++speed) {
-      const int d = dimension(speed);
-      tiles.lengths[d] = Divisor((box.length(d) - 1) / side(speed) + 1);
-      tiles.count *= tiles.length(d);
-    }
+  /// The tiles along a dimension, and in all, of a Box that counts in 32 bits.
+  REFRAIN_FUNCTION static constexpr unsigned across(const D& points, int speed) {
+    return static_cast<unsigned>(points.length(dimension(speed)) - 1) / side(speed) + 1;
+  }
+  REFRAIN_FUNCTION static constexpr unsigned count(const D& points) {
+    unsigned all = 1;
+    for (int speed = 0; speed < D::rank; ++speed) all *= across(points, speed);
+    return all;
   }
 
   /// Whether the Box is large, counts in 32 bits, and fills three quarters of its tiles.
-  bool suit() const {
-    return box.count >= Index{1} << 20 && box.count < Index{1} << 31 &&
-           4 * box.count >= 3 * tiles.count * width * height * run;
+  REFRAIN_FUNCTION static constexpr bool suit(const D& points) {
+    return points.count >= Index{1} << 20 && points.count < Index{1} << 31 &&
+           4 * points.count >= Index{3} * count(points) * threads * run;
+  }
+
+  /// Turns the place of a tile into the first point of one of its threads, and gives the length of
+  /// that thread's run, which may be 0.
+  REFRAIN_FUNCTION static unsigned enter(const D& points, Point<D::rank>& place, unsigned thread) {
+    unsigned left = 0;
+    for (int speed = 0; speed < D::rank; ++speed) {
+      const int d = dimension(speed);
+      const unsigned within = speed == 0 ? thread % width : speed == 1 ? thread / width : 0;
+      const unsigned offset = static_cast<unsigned>(place[d]) * side(speed) + within;
+      const auto length = static_cast<unsigned>(points.length(d));
+      if (offset >= length) return 0;
+      left = length - offset;
+      place[d] = points.first[d] + offset;
+    }
+    return left < run ? left : run;
+  }
+
+  explicit Tiles(const D& points) : box(points), tiles{{}, {}, count(points)} {
+    for (int speed = 0; speed < D::rank; ++speed)
+      tiles.lengths[dimension(speed)] = Divisor(across(points, speed));
   }
 
   D box, tiles;

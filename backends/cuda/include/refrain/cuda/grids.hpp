@@ -7,15 +7,15 @@
 #include <cstdint>
 #include <string_view>
 
+#include <refrain/core/cost.hpp>
 #include <refrain/cuda/device_queue.hpp>
 #include <refrain/cuda/geometry.hpp>
+#include <refrain/cuda/step_needs.hpp>
 
 namespace refrain::detail::cuda {
 
 /// The block size, unless a kernel or a team needs another.
 inline constexpr int usual_block = 256;
-/// The largest block of a kernel that is a reduce step.
-inline constexpr int largest_step_block = 512;
 
 /// The most threads whose warps each have shared memory for a partial result of this size.
 constexpr int reducing_threads(std::size_t partial_bytes) {
@@ -30,6 +30,7 @@ struct GridRequest {
   std::string_view label;
   const void* kernel;
   Waves waves;
+  Cost cost = Cost::light;
   /// The size of the result that each block leaves.
   std::size_t partial_bytes = 0;
 };
@@ -47,5 +48,17 @@ LaunchShape grid_for(const GridRequest& request, const D& domain) {
   else
     return grid_of_threads(request, threads_for(domain));
 }
+
+template <class D>
+LaunchShape tile_shape(const Tiles<D>& cut) {
+  return {.blocks = static_cast<int>(cut.tiles.count),
+          .threads = Tiles<D>::threads,
+          .overlapped = true};
+}
+
+/// `shape`, or one block if that saves a small, cheap reduction the meeting of its blocks.
+LaunchShape packed(const GridRequest& request, const LaunchShape& shape, Index threads);
+
+StepNeeds needs_of(const GridRequest& request, Index threads, bool bounded);
 
 }  // namespace refrain::detail::cuda

@@ -26,6 +26,8 @@ struct ScanShape {
   template <class Body>
   static constexpr int items =
       (std::clamp<int>((is_split_scan<Body> ? 88 : 72) / sizeof(T), 1, 31) - 1) | 1;
+  template <class Body>
+  static constexpr int tile = threads * items<Body>;
   static constexpr int words = (sizeof(T) + 3) / 4;
   /// Where the posts of each level begin, the tiles' own coming last.
   REFRAIN_FUNCTION static constexpr int first_post(int level) {
@@ -84,21 +86,10 @@ class Posts {
   unsigned launch_;
 };
 
-/// The join of the values of this lane and the lower ones.
-template <class R, class T>
-__device__ T scan_warp(const R& reducer, T value) {
-#pragma unroll
-  for (int distance = 1; distance < warp_size; distance *= 2) {
-    const T lower = from_below(value, distance);
-    if (lane_in_warp() >= distance) value = reducer.join(lower, value);
-  }
-  return value;
-}
-
 /// The join of all before this thread's `value`, in this launch and from `carried`, if not null.
 template <class R, class T>
 __device__ T prefix_in_grid(const R& reducer, const T& value, const T* carried,
-                            const Posts<T>& posts, const Scratch& scratch) {
+                            const Posts<T>& posts, const Scratch& scratch, bool last_tile) {
   using Shape = ScanShape<T>;
   __shared__ Uninitialised<T, Shape::warps> per_warp;
   __shared__ Uninitialised<T, Shape::levels> per_level;
@@ -125,25 +116,25 @@ __device__ T prefix_in_grid(const R& reducer, const T& value, const T* carried,
   if (threadIdx.x == 0 && tile % 1024 == 1023)
     posts.post(2, tile / 1024, reducer.join(near, total));
   // Every other tile has posted by now, and so has read the number.
-  if (threadIdx.x == 0 && blockIdx.x + 1 == gridDim.x) *scratch.scans = posts.launch();
+  if (threadIdx.x == 0 && last_tile) *scratch.scans = posts.launch();
   before = reducer.join(reducer.join(per_level.data()[2], near), before);
   return lane_in_warp() == 0 ? before : reducer.join(before, lower);
 }
 
-/// A warp's lanes take neighbouring indices for the body, and a run each for the arithmetic.
+/// This block's tile of a scan. A warp's lanes take neighbouring indices for the body, and a run
+/// each for the arithmetic.
 template <class R, class Body, class T = typename R::value_type>
-__global__ void __launch_bounds__(ScanShape<T>::threads)
-    scan_kernel(Span span, R reducer, REFRAIN_DETAIL_IN_PLACE Body body, const T* carried, T* total,
-                Scratch scratch) {
-  constexpr int items = ScanShape<T>::template items<Body>, tile = ScanShape<T>::threads * items;
+__device__ void scan_tile(Span span, const R& reducer, const Body& body, const T* carried, T* total,
+                          const Scratch& scratch) {
+  constexpr int items = ScanShape<T>::template items<Body>,
+                tile = ScanShape<T>::template tile<Body>;
   __shared__ Uninitialised<T, tile> values;
-  await_previous_kernel();
   const Posts<T> posts(scratch);
   const int offset = warp_in_block() * warp_size * items;
   T* spread = values.data() + offset + lane_in_warp();
   T* run = values.data() + offset + lane_in_warp() * items;
   const Index first = Index{blockIdx.x} * tile + offset + lane_in_warp();
-  const bool last_tile = blockIdx.x + 1 == gridDim.x;
+  const bool last_tile = Index{blockIdx.x + 1} * tile >= span.count;
   const auto for_items = [&](const auto& visit) {
     if (last_tile) {
 #pragma unroll 1
@@ -156,18 +147,14 @@ __global__ void __launch_bounds__(ScanShape<T>::threads)
 
   for_items([&](int k, bool exists) {
     T value = reducer.identity();
-    if constexpr (is_split_scan<Body>) {
-      if (exists) body.add(span.first + first + k, value);
-    } else if (exists) {
-      body(span.first + first + k, value, false);
-    }
+    if (exists) add_index(body, span.first + first + k, value);
     spread[k] = value;
   });
   __syncwarp();
   T sum = run[0];
 #pragma unroll
   for (int k = 1; k < items; ++k) sum = reducer.join(sum, run[k]);
-  sum = prefix_in_grid(reducer, sum, carried, posts, scratch);
+  sum = prefix_in_grid(reducer, sum, carried, posts, scratch, last_tile);
 #pragma unroll
   for (int k = 0; k < items; ++k) {
     const T before = sum;
@@ -177,39 +164,49 @@ __global__ void __launch_bounds__(ScanShape<T>::threads)
   if (last_tile && threadIdx.x + 1 == blockDim.x && total != nullptr) *total = sum;
   __syncwarp();
   for_items([&](int k, bool exists) {
-    T partial = spread[k];
-    if (!exists) return;
-    if constexpr (is_split_scan<Body>)
-      body.store(span.first + first + k, static_cast<const T&>(partial));
-    else
-      body(span.first + first + k, partial, true);
+    if (exists) store_index(body, span.first + first + k, spread[k]);
   });
+}
+
+template <class R, class Body, class T = typename R::value_type>
+__global__ void __launch_bounds__(ScanShape<T>::threads)
+    scan_kernel(Span span, R reducer, REFRAIN_DETAIL_IN_PLACE Body body, const T* carried, T* total,
+                Scratch scratch) {
+  await_previous_kernel();
+  scan_tile(span, reducer, body, carried, total, scratch);
+}
+
+/// Calls `launch(shape, done, count)` at least once, for the `count` indices after the first
+/// `done`. Each launch carries its total to the next. Only its first tile reads that, and has
+/// posted before the last one writes it.
+template <class T, class Body, class Launch>
+void for_scan_launches(Index indices, const Launch& launch) {
+  using Shape = ScanShape<T>;
+  constexpr Index tile = Shape::template tile<Body>;
+  Index done = 0;
+  do {
+    const Index count = std::min(indices - done, Shape::most_tiles * tile);
+    launch(LaunchShape{.blocks = static_cast<int>(std::max<Index>((count + tile - 1) / tile, 1)),
+                       .threads = Shape::threads,
+                       .overlapped = true},
+           done, count);
+    done += count;
+  } while (done < indices);
 }
 
 template <class R, class Body, class T = typename R::value_type>
 void launch_scan_kernels(DeviceQueue& queue, std::string_view label, Span span, const R& reducer,
                          const Body& body, T* total) {
-  using Shape = ScanShape<T>;
-  constexpr Index tile = Shape::threads * Shape::template items<Body>;
-  if (span.count == 0 && total != nullptr) {
-    const T identity = reducer.identity();
-    queue.fill(total, &identity, sizeof identity, 1);
-  }
-  // Only the first tile reads the carry, and it has posted before the last one writes it.
+  if (span.count == 0 && total == nullptr) return;
   T* carry = reinterpret_cast<T*>(queue.scratch().partials);
   // The body may read the Scalar that gets the total, so that is changed afterwards.
   T* last = total == nullptr || total == queue.result_slot() ? total : carry;
-  for (Index done = 0; done < span.count;) {
-    const Index count = std::min(span.count - done, Shape::most_tiles * tile);
-    const LaunchShape shape{.blocks = static_cast<int>((count + tile - 1) / tile),
-                            .threads = Shape::threads,
-                            .overlapped = true};
+  for_scan_launches<T, Body>(span.count, [&](const LaunchShape& shape, Index done, Index count) {
     queue.launch(label, scan_kernel<R, Body>, shape, Span{span.first + done, count}, reducer, body,
                  done > 0 ? carry : nullptr, done + count < span.count ? carry : last,
                  queue.scratch());
-    done += count;
-  }
-  if (span.count > 0 && last != total) queue.copy(total, last, sizeof(T));
+  });
+  if (last != total) queue.copy(total, last, sizeof(T));
 }
 
 }  // namespace refrain::detail::cuda

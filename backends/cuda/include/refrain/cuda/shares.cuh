@@ -16,26 +16,35 @@ namespace refrain::detail::cuda {
 /// Whether a block was sized for this domain, or serves a whole program.
 enum class Blocks : std::uint8_t { fitted, shared };
 
-/// Calls `body(member, rest...)` for this thread's share of the domain. A team's context starts as
-/// `context`.
-template <Blocks, Linear D, class Body, class... Rest>
-__device__ void for_share(D domain, TeamContext, const Body& body, Rest&... rest) {
-#pragma unroll 1
-  for (Index k = thread_in_grid(); k < domain.count; k += threads_in_grid())
-    body(domain.first + k, rest...);
-}
+enum class Tiling : bool { never, if_it_suits };
 
-template <Blocks, OfPoints D, class Body, class... Rest>
-__device__ void for_share(const D& box, TeamContext, const Body& body, Rest&... rest) {
+/// `for_share` for a Box.
+template <Tiling tiling, OfPoints D, class Body, class... Rest>
+__device__ void for_points(const D& box, Index thread, const Body& body, Rest&... rest) {
+  using Cut = Tiles<D>;
   constexpr int along = Runs<D>::along;
+  const bool tiled = tiling == Tiling::if_it_suits && Cut::suit(box);
+  const Index threads = tiled ? Index{Cut::count(box)} * Cut::threads : box.count;
   const int length = Runs<D>::length(box);
-  if (box.count == 0) return;
 #pragma unroll 1
-  for (Index thread = thread_in_grid();; thread += threads_in_grid()) {
-    Point<D::rank> point = box.template point<CudaMemory::Layout>(thread, length);
-    const Index left = box.end(along) - point[along];
-    if (left <= 0) return;
-    int run = left < length ? static_cast<int>(left) : length;
+  for (; thread < threads; thread += threads_in_grid()) {
+    Point<D::rank> point;
+    int run = 0;
+    if (tiled) {
+      auto tile = static_cast<unsigned>(thread) / Cut::threads;
+      for (int speed = 0; speed < D::rank - 1; ++speed) {
+        point[Cut::dimension(speed)] = tile % Cut::across(box, speed);
+        tile /= Cut::across(box, speed);
+      }
+      point[along] = tile;
+      run = static_cast<int>(Cut::enter(box, point, static_cast<unsigned>(thread) % Cut::threads));
+      if (run == 0) continue;
+    } else {
+      point = box.template point<CudaMemory::Layout>(thread, length);
+      const Index left = box.end(along) - point[along];
+      if (left <= 0) return;
+      run = left < length ? static_cast<int>(left) : length;
+    }
 #pragma unroll 1
     do {
       call_at(point, body, rest...);
@@ -44,13 +53,39 @@ __device__ void for_share(const D& box, TeamContext, const Body& body, Rest&... 
   }
 }
 
+/// The same in a grid with a block for each tile.
+template <class D, class Body, class... Rest>
+__device__ void tile_share(const Tiles<D>& cut, const Body& body, Rest&... rest) {
+  Point<D::rank> point = cut.tiles.template locate<CudaMemory::Layout>(blockIdx.x, 1);
+#pragma unroll 1
+  for (unsigned run = Tiles<D>::enter(cut.box, point, threadIdx.x); run > 0; --run) {
+    call_at(point, body, rest...);
+    ++point[Runs<D>::along];
+  }
+}
+
+/// Calls `body(member, rest...)` for the share of the domain that falls to `thread`, which numbers
+/// the grid's warps in any order. A team's context starts as `context`.
+template <Blocks, Linear D, class Body, class... Rest>
+__device__ void for_share(D domain, Index thread, TeamContext, const Body& body, Rest&... rest) {
+#pragma unroll 1
+  for (Index k = thread; k < domain.count; k += threads_in_grid()) body(domain.first + k, rest...);
+}
+
+template <Blocks, OfPoints D, class Body, class... Rest>
+__device__ void for_share(const D& box, Index thread, TeamContext, const Body& body,
+                          Rest&... rest) {
+  for_points<Tiling::never>(box, thread, body, rest...);
+}
+
 template <Blocks blocks, class Body, class... Rest>
-__device__ void for_share(SmallTeams teams, TeamContext context, const Body& body, Rest&... rest) {
+__device__ void for_share(SmallTeams teams, Index thread, TeamContext context, const Body& body,
+                          Rest&... rest) {
   context.may_leave = blocks == Blocks::fitted;
   const auto run_teams = [&](int bits) {
     const Lanes lanes(thread_in_block() & ((1 << bits) - 1), 1 << bits);
 #pragma unroll 1
-    for (Index i = thread_in_grid() >> bits; i < teams.count; i += threads_in_grid() >> bits)
+    for (Index i = thread >> bits; i < teams.count; i += threads_in_grid() >> bits)
       body(Team(i, lanes, context), rest...);
   };
   // With the constant, the body's loops over lanes compile to plain ones.
@@ -74,11 +109,10 @@ struct Seat {
 
 /// A thread with no team gets no index. Teams that need no shared memory are seated without
 /// division, which on an H100 saves a fused step 0.3 us.
-__device__ inline Seat seat_in(const Teams& teams, const TeamRoom& room) {
+__device__ inline Seat seat_in(const Teams& teams, const TeamRoom& room, Index thread) {
   if (room.bytes == 0) {
     const int bits = __ffs(room.lanes) - 1;
-    return {0, thread_in_block() & (room.lanes - 1), thread_in_grid() >> bits,
-            threads_in_grid() >> bits};
+    return {0, thread_in_block() & (room.lanes - 1), thread >> bits, threads_in_grid() >> bits};
   }
   const int per_block = room.per_block(threads_in_block(), dynamic_shared_bytes());
   const int slot = thread_in_block() / room.lanes;
@@ -88,11 +122,11 @@ __device__ inline Seat seat_in(const Teams& teams, const TeamRoom& room) {
 }
 
 template <Blocks blocks, class Body, class... Rest>
-__device__ void for_share(const Teams& teams, TeamContext context, const Body& body,
+__device__ void for_share(const Teams& teams, Index thread, TeamContext context, const Body& body,
                           Rest&... rest) {
   extern __shared__ __align__(scratch_alignment) std::byte refrain_team_memory[];
   const TeamRoom room(teams, threads_in_block());
-  const Seat seat = seat_in(teams, room);
+  const Seat seat = seat_in(teams, room, thread);
   std::byte* memory = refrain_team_memory + seat.slot * room.bytes;
   const Lanes lanes(
       seat.lane, room.lanes,
@@ -109,33 +143,22 @@ __device__ void for_share(const Teams& teams, TeamContext context, const Body& b
 
 /// The partial result of this thread's warp, which is in its lane 0.
 template <Blocks blocks, class D, class R, class Body, class... Extra>
-__device__ typename R::value_type reduce_share(const D& domain, TeamContext context,
+__device__ typename R::value_type reduce_share(const D& domain, Index thread, TeamContext context,
                                                const R& reducer, const Body& body,
                                                const Extra&... extra) {
   if constexpr (std::same_as<D, Teams>) {
     LanePartial<typename R::value_type> lane(reducer.identity());
     lane.attach(context);
-    for_share<blocks>(domain, context, body, extra..., lane.partial);
-    return join_warp(reducer,
-                     lane.of_lane(seat_in(domain, TeamRoom(domain, threads_in_block())).lane));
+    for_share<blocks>(domain, thread, context, body, extra..., lane.partial);
+    return join_warp(
+        reducer, lane.of_lane(seat_in(domain, TeamRoom(domain, threads_in_block()), thread).lane));
   } else {
     typename R::value_type partial = reducer.identity();
-    for_share<blocks>(domain, context, body, extra..., partial);
+    for_share<blocks>(domain, thread, context, body, extra..., partial);
     if constexpr (std::same_as<D, SmallTeams>)
       if (domain.lanes > 1) return join_warp(reducer, partial, 1 << lanes_log2(domain.lanes));
     return join_warp(reducer, partial);
   }
-}
-
-/// A step's domain of `length`. One out of range is cut to fit, and left for the next wait to
-/// throw.
-template <class D>
-__device__ D cut_to(const D& bound, Index length, const Alarm& alarm) {
-  const Index most = length_of(bound);
-  const Index allowed = length < 0 ? 0 : length > most ? most : length;
-  if (allowed != length && thread_in_grid() == 0)
-    alarm.raise({KernelFault::Kind::length, length, most});
-  return shortened(bound, allowed);
 }
 
 }  // namespace refrain::detail::cuda

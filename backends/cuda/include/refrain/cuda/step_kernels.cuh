@@ -16,7 +16,8 @@
 #include <utility>
 
 #include <refrain/core/step_types.hpp>
-#include <refrain/cuda/shares.cuh>
+#include <refrain/cuda/scan_kernel.cuh>
+#include <refrain/cuda/step_shares.cuh>
 
 namespace refrain::detail::cuda {
 
@@ -46,10 +47,24 @@ struct NoUpdate {
   __device__ void operator()(State&) const {}
 };
 
+/// A scan's update, with the total that its kernels have left.
+template <class Update, class T>
+struct WithTotal {
+  Update update;
+  const T* total;
+
+  template <class State>
+  __device__ void operator()(State& state) const {
+    update(state, *total);
+  }
+};
+
 /// Where a step's kernel stands in its program.
 template <class State>
 struct Place {
   State* state;
+  /// What the body reads: the State, or a copy if the body may set it.
+  const State* seen;
   Scratch scratch;
   int depth;
   /// Whether `length_kernel` has found the step's length.
@@ -57,8 +72,8 @@ struct Place {
 
   /// Waits for the previous kernel, which this one may overlap, and says whether to run.
   template <class Next>
-  __device__ bool live(const Next& next, bool costly = false) const {
-    await_previous_kernel(costly);
+  __device__ bool live(const Next& next, Cost cost = Cost::light) const {
+    await_previous_kernel(cost);
     if (std::same_as<Next, NoTest> && depth == 0) return true;
     const Guard guard = *scratch.guard;
     if constexpr (!std::same_as<Next, NoTest>)
@@ -67,10 +82,10 @@ struct Place {
   }
 
   template <class D>
-  __device__ decltype(auto) domain_of(const D& domain, const State& seen) const {
+  __device__ decltype(auto) domain_of(const D& domain, const State& now) const {
     if constexpr (is_up_to<D>)
       return cut_to(domain.bound,
-                    measured ? *scratch.length : static_cast<Index>(domain.length(seen)),
+                    measured ? *scratch.length : static_cast<Index>(domain.length(now)),
                     scratch.alarm);
     else
       return domain;
@@ -91,9 +106,10 @@ concept LargeState = sizeof(State) > 256 && sizeof(State) <= 1024 && alignof(Sta
 template <class State, class Next, class Update, class... Total>
 __device__ void conclude(const Place<State>& place, const Next& next, const Update& update,
                          const Total&... total) {
-  std::conditional_t<LargeState<State>, State&, State> state = *place.state;
+  constexpr bool in_place = sizeof(State) > 256;
+  std::conditional_t<in_place, State&, State> state = *place.state;
   update(state, total...);
-  if constexpr (!LargeState<State>) *place.state = state;
+  if constexpr (!in_place) *place.state = state;
   test(place, next, state);
 }
 
@@ -136,10 +152,10 @@ __device__ void join_and_conclude(const Place<State>& place, const Next& next, c
 template <class State, class Next, class P, class Body>
 __global__ void for_step_kernel(Place<State> place, Next next,
                                 REFRAIN_DETAIL_IN_PLACE ForStep<P, Body> step) {
-  if (!place.live(next, CostlyBody<Body>)) return;
-  const State state = *place.state;
-  for_share<Blocks::fitted>(place.domain_of(step.domain, state), {.alarm = place.scratch.alarm},
-                            step.body, state);
+  if (!place.live(next, cost_of<Body>)) return;
+  const Seen<State, ForStep<P, Body>> state = *place.seen;
+  step_share<Blocks::fitted>(step, place.domain_of(step.domain, state), thread_in_grid(),
+                             place.scratch.alarm, state);
   admit_next_kernel();
   if constexpr (!std::same_as<Next, NoTest>) {
     // The test waits for every thread if it may read what they write, or if it ends the kernel's
@@ -154,19 +170,58 @@ __global__ void for_step_kernel(Place<State> place, Next next,
   }
 }
 
-/// Without the bounds nvcc keeps to 32 registers by issuing a sparse row's loads one after another,
-/// which made CG a quarter slower at 16M rows on an H100.
-template <class State, class Next, class P, class R, class Body, class Update>
-__global__ void __launch_bounds__(largest_step_block, 1)
-    reduce_step_kernel(Place<State> place, Next next,
-                       REFRAIN_DETAIL_IN_PLACE ReduceStep<P, R, Body, Update> step) {
-  if (!place.live(next, CostlyBody<Body>)) return;
-  const State state = *place.state;
-  auto value =
-      reduce_share<Blocks::fitted>(place.domain_of(step.domain, state),
-                                   {.alarm = place.scratch.alarm}, step.reducer, step.body, state);
+/// It stands under no guard.
+template <class State, class D, class Body>
+__global__ void tile_step_kernel(Tiles<D> cut, [[maybe_unused]] const State* seen,
+                                 REFRAIN_DETAIL_IN_PLACE Body body) {
+  await_previous_kernel();
+  if constexpr (takes_state<Team, ForStep<D, Body>, State>) {
+    const Seen<State, ForStep<D, Body>> state = *seen;
+    tile_share(cut, body, state);
+  } else {
+    tile_share(cut, body);
+  }
+}
+
+template <class State, class Next, class Step>
+__device__ void run_reduce_step(const Place<State>& place, const Next& next, const Step& step) {
+  if (!place.live(next, Step::outline.cost)) return;
+  const Seen<State, Step> state = *place.seen;
+  auto value = step_share<Blocks::fitted>(step, place.domain_of(step.domain, state),
+                                          thread_in_grid(), place.scratch.alarm, state);
   admit_next_kernel();
   join_and_conclude(place, next, step, value);
+}
+
+/// Without the allowance nvcc keeps to 32 registers by issuing a sparse row's loads one after
+/// another, which made CG a quarter slower at 16M rows on an H100.
+template <class State, class Next, class Step>
+__global__ void REFRAIN_DETAIL_ALL_REGISTERS reduce_step_kernel(Place<State> place, Next next,
+                                                                REFRAIN_DETAIL_IN_PLACE Step step) {
+  run_reduce_step(place, next, step);
+}
+
+/// With that allowance nvcc would give a swarm on Rastrigin's function 98 registers, not 68.
+template <class State, class Next, class Step>
+__global__ void __launch_bounds__(512, 1)
+    moderate_reduce_step_kernel(Place<State> place, Next next, REFRAIN_DETAIL_IN_PLACE Step step) {
+  run_reduce_step(place, next, step);
+}
+
+/// One launch of a scan, for the indices after the first `done`. It adds to `total`.
+template <class State, class P, class R, class Body, class Update, class T = typename R::value_type>
+__global__ void __launch_bounds__(ScanShape<T>::threads)
+    scan_step_kernel(Place<State> place, REFRAIN_DETAIL_IN_PLACE ScanStep<P, R, Body, Update> step,
+                     Index done, T* total) {
+  constexpr Index tile = ScanShape<T>::template tile<Body>;
+  if (!place.live(NoTest{})) return;
+  const Seen<State, ScanStep<P, R, Body, Update>> state = *place.seen;
+  const auto domain = place.domain_of(step.domain, state);
+  const Index left = domain.count - done, most = gridDim.x * tile;
+  if (blockIdx.x > 0 && blockIdx.x * tile >= left) return;
+  scan_tile(Span{domain.first + done, left < most ? left : most}, step.reducer,
+            scan_body<Keeping::references>(step, state), done > 0 ? total : nullptr, total,
+            place.scratch);
 }
 
 template <class State, class Next, class Update>
@@ -176,8 +231,8 @@ __global__ void update_step_kernel(Place<State> place, Next next, Update update)
 
 /// For a length that may read what its step's body may write.
 template <class State, class Length>
-__global__ void length_kernel(Place<State> place, NoTest next, Length length) {
-  if (place.live(next)) *place.scratch.length = static_cast<Index>(length(*place.state));
+__global__ void length_kernel(Place<State> place, Length length) {
+  if (place.live(NoTest{})) *place.scratch.length = static_cast<Index>(length(*place.state));
 }
 
 }  // namespace refrain::detail::cuda

@@ -35,10 +35,21 @@ __device__ T from_below(const T& value, int distance) {
   return shuffle(value, [&](unsigned word) { return __shfl_up_sync(whole_warp, word, distance); });
 }
 
-/// The value of the warp's lane 0.
+/// The value of one of the warp's lanes.
 template <class T>
-__device__ T from_first_lane(const T& value) {
-  return shuffle(value, [](unsigned word) { return __shfl_sync(whole_warp, word, 0); });
+__device__ T from_lane(const T& value, int lane) {
+  return shuffle(value, [&](unsigned word) { return __shfl_sync(whole_warp, word, lane); });
+}
+
+/// The join of the values of this lane and the lower ones.
+template <class R, class T>
+__device__ T scan_warp(const R& reducer, T value) {
+#pragma unroll
+  for (int distance = 1; distance < warp_size; distance *= 2) {
+    const T lower = from_below(value, distance);
+    if (lane_in_warp() >= distance) value = reducer.join(lower, value);
+  }
+  return value;
 }
 
 /// Joins the values of a warp's lanes 0, `stride`, 2 `stride` and so on. The total is in lane 0.

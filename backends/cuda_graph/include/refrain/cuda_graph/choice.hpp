@@ -1,11 +1,15 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
+#include <refrain/core/cost.hpp>
 #include <refrain/core/plan.hpp>
 #include <refrain/cuda/device_queue.hpp>
+#include <refrain/cuda/step_needs.hpp>
 #include <refrain/cuda_graph/lowering.hpp>
 
 namespace refrain::detail::cuda {
@@ -14,7 +18,7 @@ namespace refrain::detail::cuda {
 inline constexpr int fused_threads = 1024;
 /// The most blocks of a fused cluster.
 inline constexpr int fused_cluster_blocks = 16;
-/// The most blocks of a fused grid. Each of its blocks has at least this many threads.
+/// The most blocks of a fused grid. A lean kernel's blocks have at least this many threads.
 inline constexpr int fused_grid_blocks = 192;
 
 /// All that the choice of a lowering depends on.
@@ -27,29 +31,42 @@ struct Situation {
   bool host_driven = false;
   /// Whether it is going into a WHILE or IF node.
   bool in_node_body = false;
-  /// How many threads its widest step can use.
-  Index threads = 0;
+  /// That of its costliest body.
+  Cost cost = Cost::unknown;
+  /// How many threads its widest step can use, and the length of its longest scan.
+  Index threads = 0, scanned = 0;
+  /// The label of a long step that suits tiles, if it has one.
+  std::optional<std::string_view> tiled_step = std::nullopt;
   /// Its steps over Teams, and the shared memory that the fused kernel has left for them.
   std::vector<Teams> teams = {};
   int shared_bytes = 0;
-  /// Whether a body is Costly.
-  bool costly = false;
+  /// The fused kernel.
+  KernelTraits kernel = {};
   /// How many of the fused kernel's largest blocks fit on the GPU, and in one cluster.
   int resident_blocks = 0;
   int cluster_blocks = 0;
+  /// What its steps need as kernels of their own, if `needs_survey`.
+  std::vector<StepNeeds> steps = {};
 };
 
 struct Choice {
   enum class Kind : std::uint8_t { stream, graph, fused };
 
   Kind kind;
-  /// Why the program is not fused.
-  std::string_view obstacle;
-  /// The fused kernel's launch.
+  /// What decided it.
+  std::string cause;
+  /// The fused kernel's launch, and the cost that its kernel is for.
   LaunchShape shape;
+  Cost cost = Cost::unknown;
 
   Plan plan() const;
 };
+
+/// Whether a kernel seems to have wanted many more registers than it has.
+bool spills(const KernelTraits& kernel);
+
+/// Whether the steps' own kernels can sway the choice. To ask about them loads them.
+bool needs_survey(const Situation& situation);
 
 /// Throws if `Lowering::fused` was requested and cannot be had.
 Choice choose(const Situation& situation);

@@ -12,9 +12,16 @@ namespace refrain::detail::cuda {
 /// which costs less than compiling each program three times.
 enum class Reach : std::uint8_t { block, cluster, grid };
 
-/// The barriers and reductions of a fused kernel, for values of up to `value_bytes`.
-/// Every thread makes every call.
-template <std::size_t value_bytes>
+/// The join of the values before one, and of all.
+template <class T>
+struct Prefix {
+  T before, total;
+};
+
+/// The barriers, reductions and scans of a fused kernel, for values of up to `value_bytes`. A
+/// grid's blocks may be `narrow`, with fewer threads than there are blocks. Every thread makes
+/// every call.
+template <std::size_t value_bytes, bool narrow>
 class FusedScope {
  public:
   /// A fast block may post its next partial result while a slow one still reads the last, so the
@@ -58,6 +65,24 @@ class FusedScope {
     once_per_block([&] { finish(value); });
   }
 
+  /// Scans the warps' values, which all their lanes have. A barrier must follow.
+  template <class R, class T>
+  __device__ Prefix<T> scan(const R& reducer, const T& value) {
+    T* per_warp = reinterpret_cast<T*>(shared_.per_warp);
+    if (lane_in_warp() == 0) per_warp[warp_in_block()] = value;
+    __syncthreads();
+    const Prefix<T> in_block =
+        prefix_among(reducer, per_warp, threads_in_block() / warp_size, warp_in_block());
+    if (reach_ == Reach::block) return in_block;
+    T* posted = global_bank<T>();
+    if (threadIdx.x == 0) posted[blockIdx.x] = in_block.total;
+    barrier();
+    bank_ ^= 1;
+    const Prefix<T> in_grid =
+        prefix_among(reducer, posted, static_cast<int>(gridDim.x), static_cast<int>(blockIdx.x));
+    return {reducer.join(in_grid.before, in_block.before), in_grid.total};
+  }
+
   /// Calls `work` on thread 0 while the block waits.
   template <class Work>
   __device__ static void once_per_block(const Work& work) {
@@ -71,6 +96,27 @@ class FusedScope {
  private:
   /// The barrier's word holds the round above this bit, and the round's arrivals below it.
   static constexpr int round_shift = 16;
+
+  template <class T>
+  __device__ T* global_bank() const {
+    return reinterpret_cast<T*>(scratch_.partials + bank_ * (Scratch::partials_bytes / 2));
+  }
+
+  /// A warp finds the Prefix of value number `own`.
+  template <class R, class T>
+  __device__ static Prefix<T> prefix_among(const R& reducer, const T* values, int count, int own) {
+    Prefix<T> prefix{reducer.identity(), reducer.identity()};
+#pragma unroll 1
+    for (int first = 0; first < count; first += warp_size) {
+      const int k = first + lane_in_warp();
+      const T through = reducer.join(
+          prefix.total, scan_warp(reducer, k < count ? values[k] : reducer.identity()));
+      if (own > first && own <= first + warp_size)
+        prefix.before = from_lane(through, own - first - 1);
+      prefix.total = from_lane(through, warp_size - 1);
+    }
+    return prefix;
+  }
 
   __device__ static void meet_cluster() {
 #if __CUDA_ARCH__ >= 900
@@ -114,7 +160,7 @@ class FusedScope {
   __device__ T join_cluster(const R& reducer, T value) {
     T* posted = reinterpret_cast<T*>(shared_.per_block[bank_]);
     if (warp_in_block() == 0) {
-      value = from_first_lane(value);
+      value = from_lane(value, 0);
 #if __CUDA_ARCH__ >= 900
       if (threadIdx.x < gridDim.x)
         *static_cast<T*>(__cluster_map_shared_rank(posted + blockIdx.x, threadIdx.x)) = value;
@@ -129,7 +175,7 @@ class FusedScope {
   /// flight together: one warp reading several apiece cost 0.7 us more on Hopper.
   template <class R, class T>
   __device__ T join_grid(const R& reducer, T value) {
-    T* posted = reinterpret_cast<T*>(scratch_.partials + bank_ * (Scratch::partials_bytes / 2));
+    T* posted = global_bank<T>();
     T* per_warp = reinterpret_cast<T*>(shared_.per_warp);
     if (threadIdx.x == 0) {
       posted[blockIdx.x] = value;
@@ -137,14 +183,18 @@ class FusedScope {
     }
     __syncthreads();
     if (threadIdx.x < fused_grid_blocks) {
-      value =
-          join_warp(reducer, threadIdx.x < gridDim.x ? posted[threadIdx.x] : reducer.identity());
+      value = threadIdx.x < gridDim.x ? posted[threadIdx.x] : reducer.identity();
+      if constexpr (narrow)
+        for (unsigned block = threadIdx.x + blockDim.x; block < gridDim.x; block += blockDim.x)
+          value = reducer.join(value, posted[block]);
+      value = join_warp(reducer, value);
       if (lane_in_warp() == 0) per_warp[warp_in_block()] = value;
     }
     __syncthreads();
     if (threadIdx.x == 0)
       for (int warp = 1; warp < fused_grid_blocks / warp_size; ++warp)
-        value = reducer.join(value, per_warp[warp]);
+        if (!narrow || warp * warp_size < threads_in_block())
+          value = reducer.join(value, per_warp[warp]);
     return value;
   }
 

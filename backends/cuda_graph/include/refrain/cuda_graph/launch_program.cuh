@@ -5,40 +5,75 @@
 #include <refrain/cuda/stepper.cuh>
 #include <refrain/cuda_graph/choice.hpp>
 #include <refrain/cuda_graph/fused_kernel.cuh>
-#include <refrain/cuda_graph/graphs.hpp>
+#include <refrain/cuda_graph/kept_graphs.hpp>
 #include <refrain/cuda_graph/node_driver.hpp>
 
 namespace refrain::detail::cuda {
 
+/// How many threads a step can use at once.
+template <class Step>
+Index threads_of([[maybe_unused]] const Step& step) {
+  Index threads = 0;
+  if constexpr (requires { step.domain; })
+    threads = (threads_for(bound_of(step.domain)) + warp_size - 1) & -warp_size;
+  else if constexpr (requires { step.members; })
+    inspect(step.members, [&](const auto& member) { threads += threads_of(member); });
+  return threads;
+}
+
+template <class Step>
+void note_step(Situation& situation, const Step& step) {
+  situation.threads = std::max(situation.threads, threads_of(step));
+  if constexpr (requires { step.domain; }) {
+    if (suits_tiles(step) && bound_of(step.domain).count >= long_step)
+      situation.tiled_step = step.label.text();
+    const auto& domain = bound_of(step.domain);
+    if constexpr (std::same_as<decltype(domain), const Teams&>) situation.teams.push_back(domain);
+    if constexpr (is_scan_step<Step>) situation.scanned = std::max(situation.scanned, domain.count);
+  }
+}
+
 /// Gathers the facts about a program and the GPU, and chooses.
 template <class State, class Program>
-Choice choose_for(DeviceQueue& queue, Lowering requested, const State* state,
-                  const Program& program) {
+Choice choose_for(DeviceQueue& queue, Lowering requested, State* state, const Program& program) {
   Situation situation{.requested = requested,
                       .device = queue.capabilities(),
-                      .obstacle = fusion_obstacle<State, Program>(),
+                      .obstacle = fusion_obstacle<Program>(),
                       .in_node_body = capturing_node_body(queue),
-                      .costly = Program::outline.has_costly_body};
+                      .cost = Program::outline.cost};
   inspect_recordings(program, [&](const Recorded& recorded) {
     situation.host_driven = situation.host_driven || recorded.host_driven();
   });
-  if constexpr (fusion_obstacle<State, Program>().empty()) {
+  if constexpr (fusion_obstacle<Program>().empty()) {
     if (owns(program, state))
       situation.obstacle = "it captures its own State's Scalar, which a fused kernel lets go stale";
-    inspect(program, [&](const auto& step) {
-      if constexpr (requires { step.domain; }) {
-        const auto& domain = bound_of(step.domain);
-        situation.threads = std::max(situation.threads, threads_for(domain));
-        if constexpr (std::same_as<decltype(domain), const Teams&>)
-          situation.teams.push_back(domain);
-      }
-    });
-    const void* kernel = DeviceQueue::address_of(fused_kernel<State, Program>);
+    inspect(program, [&](const auto& step) { note_step(situation, step); });
+    const auto kernel_for = [](Cost cost) {
+      return DeviceQueue::address_of(fused_kernel_for<State, Program>(cost));
+    };
+    if (situation.cost == Cost::moderate && spills(queue.traits(kernel_for(Cost::moderate))))
+      situation.cost = Cost::unknown;
+    const void* kernel = kernel_for(situation.cost);
+    situation.kernel = queue.traits(kernel);
     if (!situation.teams.empty()) situation.shared_bytes = queue.allow_shared_bytes(kernel);
-    situation.resident_blocks = queue.resident_blocks(kernel, fused_threads);
-    situation.cluster_blocks = queue.cluster_blocks(kernel, fused_threads);
+    situation.resident_blocks = queue.resident_blocks(kernel, situation.kernel.max_threads);
+    situation.cluster_blocks = queue.cluster_blocks(kernel, situation.kernel.max_threads);
+    if (needs_survey(situation))
+      Stepper<NodeDriver, State>(queue, NodeDriver(queue), state, &situation.steps).run(program);
   }
   return choose(situation);
+}
+
+template <class State, class Program>
+ProgramIdentity identity_of(const State* state, const Program& program) {
+  ProgramIdentity identity{state, &typeid(State), {}};
+  inspect(program, [&](const auto& step) {
+    if constexpr (requires { step.recording; })
+      identity.labels.push_back(step.recording.detail_recorded().identity());
+    else if constexpr (requires { step.label; })
+      identity.labels.push_back(step.label);
+  });
+  return identity;
 }
 
 /// Whether a condition, length or update of the program has captured the GPU's memory.
@@ -58,22 +93,21 @@ bool control_reaches_memory(const DeviceQueue& queue, const Program& program) {
 template <class State, class Program>
 void launch_chosen(DeviceQueue& queue, Lowering requested, State* state, const Program& program) {
   const Choice choice = choose_for(queue, requested, state, program);
-  if constexpr (fusion_obstacle<State, Program>().empty()) {
+  if constexpr (fusion_obstacle<Program>().empty()) {
     if (choice.kind == Choice::Kind::fused) {
       const LaunchShape& shape = choice.shape;
       const Reach reach = shape.cooperative   ? Reach::grid
                           : shape.one_cluster ? Reach::cluster
                                               : Reach::block;
-      queue.launch("fused program", fused_kernel<State, Program>, shape, state, reach,
-                   control_reaches_memory(queue, program), queue.scratch(), program);
+      queue.launch("fused program", fused_kernel_for<State, Program>(choice.cost), shape, state,
+                   reach, control_reaches_memory(queue, program), queue.scratch(), program);
       return;
     }
   }
   const auto queue_steps = [&] { launch_steps(queue, NodeDriver(queue), state, program); };
-  const std::function<void()> graph = choice.kind == Choice::Kind::graph && !queue.capturing()
-                                          ? build_graph(queue, "program", queue_steps)
-                                          : nullptr;
-  graph ? graph() : queue_steps();
+  const bool launched = choice.kind == Choice::Kind::graph && !queue.capturing() &&
+                        launch_kept_graph(queue, identity_of(state, program), queue_steps);
+  if (!launched) queue_steps();
 }
 
 }  // namespace refrain::detail::cuda

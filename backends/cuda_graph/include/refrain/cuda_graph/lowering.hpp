@@ -6,7 +6,7 @@ namespace refrain {
 
 /// How CudaGraph runs a program.
 enum class Lowering : std::uint8_t {
-  /// Fused where that is possible and safe, and otherwise a graph.
+  /// Fused, unless that is impossible or the steps run better as the kernels of a graph.
   automatic,
   /// A kernel per step, with loops and branches as WHILE and IF nodes.
   graph,

@@ -49,6 +49,7 @@ struct WithGhosts {
 /// Gathers the entries that the neighbours read.
 template <class In, class T, class Memory>
 struct PackHalo {
+  static constexpr Cost cost = Cost::light;
   In in;
   View<const int*, Memory> rows;
   View<T*, Memory> outbox;
@@ -62,6 +63,7 @@ struct PackHalo {
 /// These make a body over all rows into one over some.
 template <class Body, class Memory>
 struct InteriorRows {
+  static constexpr Cost cost = cost_of<Body>;
   Body body;
   View<const std::uint8_t*, Memory> on_boundary;
 
@@ -72,6 +74,7 @@ struct InteriorRows {
 };
 template <class Body, class Memory>
 struct ListedRows {
+  static constexpr Cost cost = cost_of<Body>;
   Body body;
   View<const int*, Memory> list;
 

@@ -9,6 +9,7 @@
 #include <refrain/core/host_lowering.hpp>
 #include <refrain/core/operation.hpp>
 #include <refrain/mpi/ranks.hpp>
+#include <refrain/mpi/scan.hpp>
 
 namespace refrain::detail::mpi {
 
@@ -52,6 +53,22 @@ class Runner {
   template <class P, class Body>
   void operator()(const ForStep<P, Body>& step) {
     if (!is_void(step)) ranks_.attempt([&, this] { host_(step); });
+  }
+  template <class... Steps>
+  void operator()(const Independent<Steps...>& group) {
+    walk(*this, group.members);
+  }
+  template <class P, class R, class Body, class Update>
+  void operator()(const ScanStep<P, R, Body, Update>& step) {
+    Span span{};  // a rank whose length is out of range still comes to the meetings
+    ranks_.attempt([&, this] {
+      const auto own = domain_for(step, host_.state());
+      span = {own.first, own.count};
+    });
+    const auto total = host_.scanned(step, [&, this](const auto& body) {
+      return scan_over_ranks(host_.space, ranks_, step.label.text(), span, step.reducer, body);
+    });
+    step.update(host_.state(), total);
   }
   template <class P, class R, class Body, class Update>
   void operator()(const ReduceStep<P, R, Body, Update>& step) {

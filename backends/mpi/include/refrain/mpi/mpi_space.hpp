@@ -13,7 +13,7 @@
 #include <refrain/mpi/courier.hpp>
 #include <refrain/mpi/lowering.hpp>
 #include <refrain/mpi/node.hpp>
-#include <refrain/mpi/scan_bodies.hpp>
+#include <refrain/mpi/scan.hpp>
 
 namespace refrain {
 
@@ -123,27 +123,10 @@ class Mpi {
     put(result, ranks_->reduce(reducer, own_total, size()));
   }
 
-  /// Each rank scans twice: for its total, and then from the total of the ranks before it.
   template <class D, class R, class Body>
   void launch_scan(std::string_view label, const D& domain, const R& reducer, const Body& body,
                    typename R::value_type* total) const {
-    using Value = typename R::value_type;
-    using From = detail::mpi::ScanFrom<R, Body>;
-    auto* slot = static_cast<Value*>(queue().result_slot());
-    Value own = reducer.identity();
-    const auto own_total = [&, this] {
-      local_.launch_scan(label, domain, reducer, From{reducer, body, domain.first, own, false},
-                         slot);
-      return own = detail::read_back(queue(), slot);
-    };
-    const Value before = ranks_->reduce(reducer, own_total, rank());
-    const auto scan = [&, this] {
-      local_.launch_scan(label, domain, reducer, From{reducer, body, domain.first, before, true},
-                         static_cast<Value*>(nullptr));
-      queue().wait();
-      return own;
-    };
-    const Value all = ranks_->reduce(reducer, scan, size());
+    const auto all = detail::mpi::scan_over_ranks(local_, *ranks_, label, domain, reducer, body);
     if (total != nullptr) put(total, all);
   }
 

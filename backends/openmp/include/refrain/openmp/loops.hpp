@@ -9,6 +9,7 @@
 #include <type_traits>
 
 #include <refrain/core/host_loops.hpp>
+#include <refrain/core/step_bodies.hpp>
 #include <refrain/core/team.hpp>
 #include <refrain/openmp/openmp_memory.hpp>
 #include <refrain/openmp/region.hpp>
@@ -29,28 +30,39 @@ void for_teams(const D& teams, Index begin, Index end, const Body& body, Rest&..
   }
 }
 
-// Each thread gives the body its own copy of `extra`, which the body's stores cannot alias. `work`
-// starts a cache line, so that the caller's later use of its stack does not take it from the
+// Each thread gives the body its own copy of a small `extra`, which the body's stores cannot alias.
+// `work` starts a cache line, so that the caller's later use of its stack does not take it from the
 // others.
 
+template <class T>
+struct Carried {
+  OwnOrShared<T> value;
+};
+
+/// What a thread does for its parts of a domain. It refers to the body.
 template <class D, class Body, class... Extra>
-void for_each(Region& region, const D& domain, const Body& body, const Extra&... extra) {
-  alignas(line_bytes) const auto work = [&body, domain, extra...](Parts parts) {
+auto for_work(const D& domain, const Body& body, const Extra&... extra) {
+  return [&body, domain, ... carried = Carried<Extra>{extra}](Parts parts) {
     const Index begin = parts.start_of(parts.first, domain.count);
     const Index end = parts.start_of(parts.end, domain.count);
-    [&](const Extra... own) {
+    [&](OwnOrShared<Extra>... own) {
       if constexpr (OfTeams<D>)
         for_teams(domain, begin, end, body, own...);
       else
         for_members<OpenMPMemory::Layout>(domain, begin, end, body, own...);
-    }(extra...);
+    }(carried.value...);
   };
+}
+
+template <class D, class Body, class... Extra>
+void for_each(Region& region, const D& domain, const Body& body, const Extra&... extra) {
+  alignas(line_bytes) const auto work = for_work(domain, body, extra...);
   region.share(work);
 }
 
 template <class D, class R, class Body, class... Extra>
 typename R::value_type reduce_part(const D& domain, Index begin, Index end, const R& reducer,
-                                   const Body& body, const Extra... extra) {
+                                   const Body& body, OwnOrShared<Extra>... extra) {
   if constexpr (OfTeams<D>) {
     typename R::value_type total = reducer.identity();
     for_teams(domain, begin, end, body, extra..., total);
@@ -73,11 +85,12 @@ typename R::value_type join_parts(const Region& region, int parts, const R& redu
 template <class D, class R, class Body, class... Extra>
 typename R::value_type reduce(Region& region, const D& domain, const R& reducer, const Body& body,
                               const Extra&... extra) {
-  alignas(line_bytes) const auto work = [&region, &reducer, &body, domain, extra...](Parts parts) {
+  alignas(line_bytes) const auto work = [&region, &reducer, &body, domain,
+                                         ... carried = Carried<Extra>{extra}](Parts parts) {
     for (int part = parts.first; part < parts.end; ++part)
-      new (region.value(part)) typename R::value_type(
-          reduce_part(domain, parts.start_of(part, domain.count),
-                      parts.start_of(part + 1, domain.count), reducer, body, extra...));
+      new (region.value(part)) typename R::value_type(reduce_part<D, R, Body, Extra...>(
+          domain, parts.start_of(part, domain.count), parts.start_of(part + 1, domain.count),
+          reducer, body, carried.value...));
   };
   region.share(work);
   return join_parts(region, region.parts(), reducer);

@@ -21,7 +21,7 @@ class OpenMP {
   /// What a new queue is made from.
   struct Options {
     /// How many ways work is split, which alone fixes the rounding; no more threads run than there
-    /// are free cores. 0 takes OpenMP's setting, and fewer for a program whose steps are narrow.
+    /// are free cores. 0 takes OpenMP's setting, and fewer for a narrow, light program.
     int threads = 0;
   };
 
@@ -78,10 +78,10 @@ class OpenMP {
 
  private:
   detail::openmp::Split pattern_split(Index count) const;
-  detail::openmp::Split program_split(Index width, bool costly) const;
+  detail::openmp::Split program_split(Index width, Cost cost) const;
   template <class Program>
   detail::openmp::Split program_split(const Program& program) const {
-    return program_split(detail::widest_step(program), Program::outline.has_costly_body);
+    return program_split(detail::widest_step(program), Program::outline.cost);
   }
   static Plan plan_region(detail::openmp::Split split);
 

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <vector>
 
 #include <refrain/core/function_ref.hpp>
 #include <refrain/core/portability.hpp>
@@ -14,6 +15,8 @@ inline constexpr std::size_t line_bytes = 64;
 struct Split {
   int parts;
   int threads;
+  /// Whether steps are timed, so that one thread can do those that are too short to share.
+  bool paced = false;
 };
 
 /// The parts [first, end) that fall to one thread, of `all`.
@@ -44,6 +47,10 @@ class alignas(line_bytes) Region {
     return values_ + static_cast<std::size_t>(part) * lines_each_ * line_bytes;
   }
 
+  /// Names the step that the next calls of `share` belong to, or with null one that is never short.
+  void begin_step(const void* step) {
+    if (split_.paced) find_pace(step);
+  }
   /// Calls `work` on each thread with its parts, waits, and throws again what any of them threw.
   void share(FunctionRef<void(Parts)> work);
   /// Calls `lead` on this thread while the others stand by, so that its calls of `share` need not
@@ -53,6 +60,14 @@ class alignas(line_bytes) Region {
  private:
   struct Line;
   class Threads;
+  struct Pace {
+    const void* step;
+    /// Whether it was short last time.
+    bool alone = false;
+  };
+
+  void find_pace(const void* step);
+  void share_among(int threads, FunctionRef<void(Parts)> work);
 
   Split split_;
   /// The cache lines of each part, and the first part's value among them.
@@ -60,6 +75,8 @@ class alignas(line_bytes) Region {
   std::unique_ptr<Line[]> lines_;
   std::byte* values_;
   Threads* standing_by_ = nullptr;
+  std::vector<Pace> paces_;
+  Pace* pace_ = nullptr;
 };
 
 }  // namespace refrain::detail::openmp

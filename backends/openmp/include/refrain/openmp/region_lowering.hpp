@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include <refrain/core/step_types.hpp>
+#include <refrain/core/step_bodies.hpp>
 #include <refrain/openmp/loops.hpp>
 #include <refrain/openmp/region.hpp>
 
@@ -11,34 +11,78 @@ namespace refrain::detail::openmp {
 /// The calling thread's run through a program. It alone tests the conditions and runs the updates,
 /// on the State where that lives, and it shares out the bodies.
 template <class State>
-struct RegionRunner {
-  Region& region;
-  State& state;
+class RegionRunner {
+ public:
+  RegionRunner(Region& region, State& state) : region_(region), state_(state) {}
 
   template <class Condition>
   bool holds(const Condition& condition) const {
-    return condition(std::as_const(state));
+    return condition(std::as_const(state_));
   }
   template <class P, class Body>
   void operator()(const ForStep<P, Body>& step) const {
-    if (!is_void(step)) for_each(region, domain_for(step, state), step.body, state);
+    if (is_void(step)) return;
+    begin(step);
+    with_arguments<Team>(step, state_, [&, this](const auto&... seen) {
+      for_each(region_, domain_for(step, state_), step.body, seen...);
+    });
+  }
+  template <class... Steps>
+  void operator()(const Independent<Steps...>& group) const {
+    if (may_set_state(group, &state_)) return walk(*this, group.members);
+    begin(group);
+    share_all(group.members);
   }
   template <class P, class R, class Body, class Update>
   void operator()(const ReduceStep<P, R, Body, Update>& step) const {
-    const auto total = reduce(region, domain_for(step, state), step.reducer, step.body, state);
-    step.update(state, total);
+    begin(step);
+    const auto total = with_arguments<Team>(step, state_, [&, this](const auto&... seen) {
+      return reduce(region_, domain_for(step, state_), step.reducer, step.body, seen...);
+    });
+    step.update(state_, total);
+  }
+  template <class P, class R, class Body, class Update>
+  void operator()(const ScanStep<P, R, Body, Update>& step) const {
+    begin(step);
+    const auto total = with_steady_state(step.body, state_, [&, this](OwnOrShared<State> seen) {
+      return scan(region_, domain_for(step, state_), step.reducer,
+                  scan_body<Keeping::references>(step, seen));
+    });
+    step.update(state_, total);
   }
   template <class Update>
   void operator()(const UpdateStep<Update>& step) const {
-    step.update(state);
+    step.update(state_);
   }
+
+ private:
+  template <class Step>
+  void begin(const Step& step) const {
+    region_.begin_step(Step::outline.cost == Cost::costly ? nullptr : &step);
+  }
+
+  /// Each thread does its part of every step, and of the `earlier` ones, before they meet.
+  template <class... Steps, class... Earlier>
+  void share_all(const Sequence<Steps...>& steps, const Earlier&... earlier) const {
+    if constexpr (sizeof...(Steps) == 0) {
+      region_.share([&](Parts parts) { (earlier(parts), ...); });
+    } else {
+      with_arguments<Team>(steps.first, state_, [&, this](const auto&... seen) {
+        share_all(steps.rest, earlier...,
+                  for_work(domain_for(steps.first, state_), steps.first.body, seen...));
+      });
+    }
+  }
+
+  Region& region_;
+  State& state_;
 };
 
 /// Runs a whole program in one parallel region.
 template <class State, class Program>
 void run_in_region(Split split, State& state, const Program& program) {
   Region region(split, Program::outline.reduction_bytes);
-  RegionRunner<State> runner{region, state};
+  const RegionRunner<State> runner(region, state);
   region.stand_by([&] { walk(runner, program); });
 }
 

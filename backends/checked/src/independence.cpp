@@ -1,0 +1,114 @@
+#include "independence.hpp"
+
+#include <deque>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <refrain/core/atomics.hpp>
+#include <refrain/core/owner.hpp>
+
+#include "faults.hpp"
+#include "fiber.hpp"
+#include "shuffle.hpp"
+#include "trials.hpp"
+#include "witness.hpp"
+
+namespace refrain::detail::checked {
+namespace {
+
+using Jobs = std::vector<Job*>;
+
+class Rehearsal final : private Doorkeeper {
+ public:
+  Rehearsal(const Blocks& blocks, Access& access) : blocks_(blocks), access_(access) {
+    access.open_only(blocks);
+    for (const auto& block : blocks) witnesses_.emplace_back(block);
+  }
+  Rehearsal(const Rehearsal&) = delete;
+  Rehearsal& operator=(const Rehearsal&) = delete;
+  ~Rehearsal() override { restore(); }
+
+  /// How the jobs' order shows, if it does. Jobs that all use atomics may share what they like.
+  std::optional<std::string> conflict(const Jobs& jobs, bool scrubbed) {
+    restore();
+    const Witness* rewritten = nullptr;
+    bool all_atomic = true;
+    for (Job* job : jobs) {
+      if (!runs(*job, scrubbed)) return std::nullopt;  // which its own run will report
+      all_atomic = all_atomic && used_atomics;
+      for (Witness& witness : witnesses_)
+        if (witness.note_progress()) rewritten = &witness;
+    }
+    if (all_atomic) return std::nullopt;
+    if (rewritten != nullptr)
+      return "both change an element of View " + in_quotes(rewritten->label());
+    for (Witness& witness : witnesses_) witness.note_result();
+
+    restore();
+    for (std::size_t k = jobs.size(); k-- > 0;)
+      if (!runs(*jobs[k], scrubbed)) return "in the other order one of them fails";
+    for (const Witness& witness : witnesses_)
+      if (!witness.shows_result())
+        return "what they leave in View " + in_quotes(witness.label()) + " depends on their order";
+    return std::nullopt;
+  }
+
+ private:
+  bool admit(const std::shared_ptr<Block>& block) override {
+    if (!access_.open(block)) return false;
+    witnesses_.emplace_back(block);
+    return true;
+  }
+
+  void restore() {
+    for (Witness& witness : witnesses_) witness.restore_start();
+  }
+
+  bool runs(Job& job, bool scrubbed) {
+    const Job::Outline& outline = job.outline;
+    Crew crew(granted_lanes(outline.lanes), outline.scratch_bytes, {.scrubbed = scrubbed}, blocks_);
+    Shuffle order(outline.units, false);
+    const KernelScope in_kernel(Kernel::checked);
+    used_atomics = false;
+    try {
+      catching_faults([&] {
+        const Index stretch = scrubbed ? 1 : outline.units;
+        for (Index done = 0; done < outline.units; done += stretch) {
+          if (scrubbed) scrub_stack();
+          job.run(order.take(stretch), crew);
+        }
+      });
+    } catch (const Error&) {
+      return false;
+    }
+    return true;
+  }
+
+  const Blocks& blocks_;
+  Access& access_;
+  std::deque<Witness> witnesses_;
+};
+
+}  // namespace
+
+void check_independence(std::span<const std::unique_ptr<Job>> jobs, const Blocks& blocks,
+                        Access& access) {
+  Jobs all;
+  for (const auto& job : jobs) {
+    if (!fits_trials(*job, blocks)) return;
+    all.push_back(job.get());
+  }
+  Rehearsal rehearsal(blocks, access);
+  if (!rehearsal.conflict(all, false)) return;
+  // The unset part of a struct holds what was on the stack, so the pairs start on a cleared one.
+  for (std::size_t second = 1; second < all.size(); ++second)
+    for (std::size_t first = 0; first < second; ++first)
+      if (const auto how = rehearsal.conflict({all[first], all[second]}, true))
+        fail("independent", {},
+             "steps " + in_quotes(all[first]->outline.label) + " and " +
+                 in_quotes(all[second]->outline.label) + " are not independent: " + *how +
+                 "; run one after the other");
+}
+
+}  // namespace refrain::detail::checked

@@ -1,0 +1,81 @@
+// The part of DeviceQueue that allocates and frees.
+
+#include <memory>
+
+#include <refrain/core/error.hpp>
+#include <refrain/core/per_process.hpp>
+#include <refrain/cuda/device_queue.hpp>
+#include <refrain/cuda/device_scope.hpp>
+
+#include "pool.hpp"
+
+namespace refrain::detail::cuda {
+namespace {
+
+bool is_being_captured(Stream stream) {
+  cudaStreamCaptureStatus status = cudaStreamCaptureStatusActive;
+  const cudaError_t answer = cudaStreamIsCapturing(stream, &status);
+  ignore(answer);
+  return answer != cudaSuccess || status != cudaStreamCaptureStatusNone;
+}
+
+}  // namespace
+
+void* DeviceQueue::allocate(std::size_t bytes) {
+  const DeviceScope scope(gpu_);
+  if (!capturing() && !is_being_captured(stream_))
+    if (void* memory = the<Pool>().reuse(*this, bytes)) return memory;
+  void* memory = allocate_afresh(bytes);
+  if (memory != nullptr) the<Pool>().adopt(*this, memory, bytes);
+  return memory;
+}
+
+// The stream is left alone, since another thread may be capturing it and an adopted one may be
+// gone.
+void DeviceQueue::release(void* memory) noexcept {
+  constexpr std::size_t share = 128;  // what `cudaMalloc` cannot have back stays this small
+  the<Pool>().drop(*this, memory, capabilities_.memory_bytes / share);
+}
+
+void DeviceQueue::expose(void* memory) { the<Pool>().expose(*this, memory); }
+void DeviceQueue::expose_all() { the<Pool>().expose_all(); }
+
+void* DeviceQueue::allocate_afresh(std::size_t bytes) {
+  const DeviceScope scope(gpu_);
+  const OutsideCapture allowed;
+  void* memory = nullptr;
+  cudaError_t status = cudaMalloc(&memory, bytes);
+  if (status == cudaErrorMemoryAllocation) {
+    ignore(status);
+    if (the<Pool>().empty(device())) status = cudaMalloc(&memory, bytes);
+  }
+  if (status == cudaErrorMemoryAllocation) {
+    ignore(status);
+    return nullptr;
+  }
+  check(status, "allocating device memory");
+  const auto free = [this](void* unused) { free_when_idle(gpu_, unused); };
+  std::unique_ptr<void, decltype(free)> owned(memory, free);
+  check(cudaMemsetAsync(memory, 0, bytes, zeroing_stream_.get()), "zeroing device memory");
+  check(cudaStreamSynchronize(zeroing_stream_.get()), "waiting for the GPU");
+  return owned.release();
+}
+
+void* DeviceQueue::allocate_for_queue(std::size_t bytes) {
+  void* memory = allocate_afresh(bytes);
+  if (memory == nullptr)
+    fail("CUDA cannot run", {}, "the GPU has no memory left for a queue's own use");
+  own_memory_.emplace_back(memory, [gpu = gpu_](void* doomed) { free_when_idle(gpu, doomed); });
+  return memory;
+}
+
+Staging DeviceQueue::allocate_staging(std::size_t bytes) {
+  const DeviceScope scope(gpu_);
+  void* pinned = nullptr;
+  check(cudaMallocHost(&pinned, bytes), "allocating pinned memory");
+  return {pinned, [gpu = gpu_](void* doomed) {
+            gpu.dispose_when_idle([doomed] { ignore(cudaFreeHost(doomed)); });
+          }};
+}
+
+}  // namespace refrain::detail::cuda
