@@ -60,12 +60,12 @@ struct Uninitialised {
 /// Joins the values of a block's warps through `per_warp`, in shared memory. The total is in thread
 /// 0. A barrier must come before `per_warp` is used again.
 template <class R, class T>
-__device__ T join_block(const R& reducer, T value, T* per_warp) {
-  if (lane_in_warp() == 0) per_warp[warp_in_block()] = value;
+__device__ T join_block(const R& reducer, T value, T* per_warp, unsigned thread = threadIdx.x) {
+  if (thread % warp_size == 0) per_warp[thread / warp_size] = value;
   __syncthreads();
-  if (warp_in_block() != 0) return value;
-  const bool filled = lane_in_warp() < threads_in_block() / warp_size;
-  return join_warp(reducer, filled ? per_warp[lane_in_warp()] : reducer.identity());
+  if (thread >= warp_size) return value;
+  return join_warp(reducer,
+                   thread * warp_size < blockDim.x ? per_warp[thread] : reducer.identity());
 }
 
 /// Counts a block as finished, from its thread 0. True for the last, which then sees what the

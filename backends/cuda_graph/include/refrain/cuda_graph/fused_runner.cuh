@@ -17,9 +17,18 @@ __device__ void copy_by_block(State* to, const State* from) {
     if (threadIdx.x == 0) *to = *from;
   } else {
     using Word = std::conditional_t<alignof(State) % 4 == 0, std::uint32_t, std::byte>;
-    for (std::size_t k = threadIdx.x; k < sizeof(State) / sizeof(Word); k += blockDim.x)
+    constexpr int words = sizeof(State) / sizeof(Word);
+#pragma unroll 1
+    for (int k = thread_in_block(); k < words; k += threads_in_block())
       reinterpret_cast<Word*>(to)[k] = reinterpret_cast<const Word*>(from)[k];
   }
+}
+
+/// Inline, a large update makes the hot loop spill.
+template <bool at_home, class Update, class State, class Total>
+__device__ __noinline__ void update_out_of_line(Update update, State& state, Total total) {
+  if constexpr (!at_home) __builtin_assume(__isShared(&state));
+  update(state, total);
 }
 
 /// One thread's run through a program. Each block keeps the State in shared memory, where it takes
@@ -65,7 +74,11 @@ struct FusedRunner {
     scope.reduce(step.reducer,
                  step_share<Blocks::shared>(step, domain, own_thread(width(domain)), alarm(), seen),
                  [&, this](const typename R::value_type& total) {
-                   if (!once || blockIdx.x == 0) step.update(state, total);
+                   if (once && blockIdx.x != 0) return;
+                   if constexpr (SeldomUpdate<Update>)
+                     update_out_of_line<at_home>(step.update, state, total);
+                   else
+                     step.update(state, total);
                  });
     if (once) spread_state();
   }
@@ -110,7 +123,7 @@ struct FusedRunner {
     if constexpr (deals)
       if (threads <= threads_in_grid() / 2)
         return (threadIdx.x / warp_size * gridDim.x + blockIdx.x) * warp_size + lane_in_warp();
-    return thread_in_grid();
+    return Index{blockIdx.x} * blockDim.x + fresh_thread();
   }
 
   template <class... Steps>

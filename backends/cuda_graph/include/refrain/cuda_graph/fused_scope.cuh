@@ -12,6 +12,14 @@ namespace refrain::detail::cuda {
 /// which costs less than compiling each program three times.
 enum class Reach : std::uint8_t { block, cluster, grid };
 
+/// `threadIdx.x`, read here and now. nvcc would otherwise work out all that depends on it before
+/// the program's loop, and spill some. After a barrier, the load of a spill misses the cache.
+__device__ inline unsigned fresh_thread() {
+  unsigned thread = 0;
+  asm volatile("mov.u32 %0, %%tid.x;" : "=r"(thread));
+  return thread;
+}
+
 /// The join of the values before one, and of all.
 template <class T>
 struct Prefix {
@@ -56,11 +64,12 @@ class FusedScope {
   /// `finish(total)`, all with the same bits.
   template <class R, class T, class Finish>
   __device__ void reduce(const R& reducer, T value, const Finish& finish) {
-    value = join_block(reducer, value, reinterpret_cast<T*>(shared_.per_warp));
+    const unsigned thread = fresh_thread();
+    value = join_block(reducer, value, reinterpret_cast<T*>(shared_.per_warp), thread);
     if (reach_ == Reach::cluster)
-      value = join_cluster(reducer, value);
+      value = join_cluster(reducer, value, thread);
     else if (reach_ == Reach::grid)
-      value = join_grid(reducer, value);
+      value = join_grid(reducer, value, thread);
     bank_ ^= 1;
     once_per_block([&] { finish(value); });
   }
@@ -157,41 +166,41 @@ class FusedScope {
 
   /// Each block writes its value into the shared memory of all.
   template <class R, class T>
-  __device__ T join_cluster(const R& reducer, T value) {
+  __device__ T join_cluster(const R& reducer, T value, unsigned thread) {
     T* posted = reinterpret_cast<T*>(shared_.per_block[bank_]);
-    if (warp_in_block() == 0) {
+    if (thread / warp_size == 0) {
       value = from_lane(value, 0);
 #if __CUDA_ARCH__ >= 900
-      if (threadIdx.x < gridDim.x)
-        *static_cast<T*>(__cluster_map_shared_rank(posted + blockIdx.x, threadIdx.x)) = value;
+      if (thread < gridDim.x)
+        *static_cast<T*>(__cluster_map_shared_rank(posted + blockIdx.x, thread)) = value;
 #endif
     }
     meet_cluster();
-    if (warp_in_block() != 0) return value;
-    return join_warp(reducer, threadIdx.x < gridDim.x ? posted[threadIdx.x] : reducer.identity());
+    if (thread / warp_size != 0) return value;
+    return join_warp(reducer, thread < gridDim.x ? posted[thread] : reducer.identity());
   }
 
   /// Each block posts its value in global memory. A thread reads each, so that all the loads are in
   /// flight together: one warp reading several apiece cost 0.7 us more on Hopper.
   template <class R, class T>
-  __device__ T join_grid(const R& reducer, T value) {
+  __device__ T join_grid(const R& reducer, T value, unsigned thread) {
     T* posted = global_bank<T>();
     T* per_warp = reinterpret_cast<T*>(shared_.per_warp);
-    if (threadIdx.x == 0) {
+    if (thread == 0) {
       posted[blockIdx.x] = value;
       meet_grid();
     }
     __syncthreads();
-    if (threadIdx.x < fused_grid_blocks) {
-      value = threadIdx.x < gridDim.x ? posted[threadIdx.x] : reducer.identity();
+    if (thread < fused_grid_blocks) {
+      value = thread < gridDim.x ? posted[thread] : reducer.identity();
       if constexpr (narrow)
-        for (unsigned block = threadIdx.x + blockDim.x; block < gridDim.x; block += blockDim.x)
+        for (unsigned block = thread + blockDim.x; block < gridDim.x; block += blockDim.x)
           value = reducer.join(value, posted[block]);
       value = join_warp(reducer, value);
-      if (lane_in_warp() == 0) per_warp[warp_in_block()] = value;
+      if (thread % warp_size == 0) per_warp[thread / warp_size] = value;
     }
     __syncthreads();
-    if (threadIdx.x == 0)
+    if (thread == 0)
       for (int warp = 1; warp < fused_grid_blocks / warp_size; ++warp)
         if (!narrow || warp * warp_size < threads_in_block())
           value = reducer.join(value, per_warp[warp]);
