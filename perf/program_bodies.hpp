@@ -54,9 +54,11 @@ template <int n>
 REFRAIN_FUNCTION void react(double (&y)[n]) {
   double a[n][n];
   REFRAIN_PERF_UNROLL()
-  for (int i = 0; i < n; ++i) REFRAIN_PERF_UNROLL(n)
-  for (int j = 0; j < n; ++j)
-    a[i][j] = (i == j ? 1 : 0) + 1e-3 / (1 + i + 2 * j) * y[i] * y[(i + j) % n];
+  for (int i = 0; i < n; ++i) {
+    REFRAIN_PERF_UNROLL(n)
+    for (int j = 0; j < n; ++j)
+      a[i][j] = (i == j ? 1 : 0) + 1e-3 / (1 + i + 2 * j) * y[i] * y[(i + j) % n];
+  }
   REFRAIN_PERF_UNROLL()
   for (int k = 0; k < n; ++k) {
     a[k][k] = 1 / a[k][k];
