@@ -179,20 +179,25 @@ TEST_CASE_TEMPLATE("a State of ten kilobytes is read and updated", Space, ALL_SP
   test::check_large_state<2500>(test::each_brisk_variant<Space>());
 }
 
-TEST_CASE_TEMPLATE("a body that sets the State is still handed the one from before its step", Space,
-                   ALL_SPACES) {
-  using Large = test::Table<600>;
-  const auto space = test::each_variant<Space>();
-  const test::Scalar<Space, Large> state(space, "table", {.pass = 7});
+template <class State, class Space>
+void check_steady_state(const Space& space) {
+  const test::Scalar<Space, State> state(space, "table", {.pass = 7});
   const test::Vector<Space, int> seen(space, "seen", 2);
-  const auto set = REFRAIN_LAMBDA(Index, const Large& s) {
+  const auto set = REFRAIN_LAMBDA(Index, const State& s) {
     ++state().pass;
     seen(0) = s.pass;
   };
-  const auto look = REFRAIN_LAMBDA(Index, const Large& s) { seen(1) = s.pass; };
+  const auto look = REFRAIN_LAMBDA(Index, const State& s) { seen(1) = s.pass; };
   rf::run(space, state,
           rf::independent(rf::for_step("set", 1, set), rf::for_step("look", 1, look)));
   CHECK(test::download(space, seen) == std::vector{7, 8});
+}
+
+TEST_CASE_TEMPLATE("a body that sets the State is still handed the one from before its step", Space,
+                   ALL_SPACES) {
+  const auto space = test::each_variant<Space>();
+  check_steady_state<test::Table<1>>(space);
+  check_steady_state<test::Table<600>>(space);
 }
 
 TEST_CASE_TEMPLATE("a module reads and changes the State of its caller's loop", Space, ALL_SPACES) {

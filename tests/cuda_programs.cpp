@@ -108,3 +108,19 @@ TEST_CASE_TEMPLATE("a second run builds no graph, and a kept graph keeps no View
   }
   CHECK(captures.use_count() == 1);
 }
+
+TEST_CASE_TEMPLATE("programs that a host kernel runs do not share a graph", Space, rf::CudaGraph) {
+  const Space space({.lowering = rf::Lowering::graph});
+  const test::Scalar<Space, int> pass(space, "pass");
+  const auto count_to = [](int end) {
+    return rf::repeat_while(test::Below{end}, rf::update_step("count", test::Increment{}));
+  };
+  const auto first = count_to(2), second = count_to(5);
+  rf::parallel_for(rf::OpenMP{}, "drive", 1, [&](Index) {
+    rf::run(space, pass, first);
+    rf::run(space, pass, second);
+  });
+  CHECK(pass.get() == 5);
+  rf::run(space, pass, count_to(7));
+  CHECK(pass.get() == 7);
+}

@@ -7,6 +7,7 @@
 #include <stdexcept>
 
 #include "files.hpp"
+#include "large_state.hpp"
 #include "systems.hpp"
 
 namespace {
@@ -195,4 +196,17 @@ TEST_CASE_TEMPLATE("the child of a fork gets an error from a queue that was in u
   int status = -1;
   waitpid(child, &status, 0);
   CHECK(status == 0);
+}
+
+TEST_CASE_TEMPLATE("a body that sets a large State by reference is handed the old one", Space,
+                   rf::OpenMP) {
+  const Space space;
+  const test::Scalar<Space, test::Table<600>> state(space, "table", {.pass = 7});
+  int seen = 0;
+  rf::run(space, state, rf::for_step("set", 1, [&](Index, const test::Table<600>& table) {
+            ++state().pass;
+            seen = table.pass;
+          }));
+  CHECK(seen == 7);
+  CHECK(state.get().pass == 8);
 }

@@ -31,6 +31,7 @@ using KeptPrograms = std::list<KeptProgram>;
 
 bool launch_kept_graph(DeviceQueue& queue, ProgramIdentity identity, FunctionRef<void()> enqueue) {
   constexpr std::string_view name = "program";
+  if (std::ranges::any_of(identity.labels, &Label::anonymous)) return false;
   const DeviceScope scope(queue.gpu());
   if (!queue.kept_graphs) queue.kept_graphs = std::make_shared<KeptPrograms>();
   auto& all = *static_cast<KeptPrograms*>(queue.kept_graphs.get());

@@ -204,11 +204,14 @@ Region::Region(Split split, std::size_t value_bytes)
 
 Region::~Region() = default;
 
-void Region::find_pace(const void* step) {
+void Region::find_pace(const void* step, Index width) {
   const auto found = std::ranges::find(paces_, step, &Pace::step);
   pace_ = step == nullptr         ? nullptr
           : found != paces_.end() ? &*found
                                   : &paces_.emplace_back(Pace{step});
+  if (pace_ == nullptr) return;
+  if (width / 2 > pace_->width) pace_->short_work = false;
+  pace_->width = width;
 }
 
 // A step goes to one thread while that takes no longer than sharing it would. Its parts stay the
@@ -216,13 +219,17 @@ void Region::find_pace(const void* step) {
 void Region::share(FunctionRef<void(Parts)> work) {
   constexpr auto barrier = 2us;  // about what it costs 16 cores to start and meet
   const int most = standing_by_ != nullptr ? standing_by_->granted() : split_.threads;
-  const int threads = parts() == 1 || (pace_ != nullptr && pace_->alone) ? 1 : usable_threads(most);
+  const bool alone = pace_ != nullptr && pace_->short_work && pace_->probation == 0;
+  const int threads = parts() == 1 || alone ? 1 : usable_threads(most);
   if (pace_ == nullptr) return share_among(threads, work);
   share_among(threads, [&](Parts parts) {
     if (parts.first > 0) return work(parts);
     const Clock::time_point start = Clock::now();
     work(parts);
-    pace_->alone = (Clock::now() - start) * threads < barrier;
+    const Index barriers = (Clock::now() - start) * threads / barrier;
+    pace_->short_work = barriers == 0;
+    // A wrong guess then costs at most an eighth of what the barriers before the next one do.
+    pace_->probation = alone ? 8 * barriers : std::max<Index>(pace_->probation - 1, 0);
   });
 }
 

@@ -118,7 +118,7 @@ class Solver {
   }
   /// The same, with the relative tolerance that a kernel gets from `rtol()` when the solve begins:
   /// a Scalar, or a lambda that reads one. Ranks take the least. One that is negative or not finite
-  /// ends the solve as `invalid_tolerance`.
+  /// ends the solve as `invalid_tolerance`, unless the guess needs no iteration.
   template <std::convertible_to<ConstStridedVector> B = ConstVector,
             std::convertible_to<StridedVector> X = Vector, DeviceTolerance Tolerance>
   void enqueue(const B& b, const X& x, const Tolerance& rtol) {

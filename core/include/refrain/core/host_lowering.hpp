@@ -1,5 +1,6 @@
 #pragma once
 
+#include <type_traits>
 #include <utility>
 
 #include <refrain/core/captures.hpp>
@@ -33,7 +34,7 @@ struct HostRunner {
   void operator()(const ForStep<P, Body>& step) {
     const bool lent = lend_if(may_hold(step.body, home));
     with_arguments<typename Space::Team>(step, state(), [&, this](const auto&... seen) {
-      space.launch_for(step.label.text(), domain_for(step, state()), step.body, seen...);
+      space.launch_for(step.label.text(), domain_for(step, state()), step.body, snapshot(seen)...);
     });
     if (lent) take_back();
   }
@@ -47,7 +48,7 @@ struct HostRunner {
     const auto total =
         with_arguments<typename Space::Team>(step, state(), [&, this](const auto&... seen) {
           return reduce_to_host(space, step.label.text(), domain_for(step, state()), step.reducer,
-                                step.body, seen...);
+                                step.body, snapshot(seen)...);
         });
     if (lent) take_back();
     return total;
@@ -85,6 +86,10 @@ struct HostRunner {
   }
 
  private:
+  /// A backend may hand on a reference to what it is given.
+  static std::conditional_t<is_large<State>, const State&, State> snapshot(const State& seen) {
+    return seen;
+  }
   bool lend_if(bool wanted) const {
     if (wanted) write_back();
     return wanted && home != nullptr;

@@ -126,6 +126,8 @@ class Label {
  public:
   explicit Label(std::string_view text) : owner_(new Resource(text)) {}
   std::string_view text() const { return owner_.label(); }
+  /// A copy that a kernel has made has lost its identity.
+  bool anonymous() const { return owner_.get() == nullptr; }
   /// Whether every other copy has gone.
   bool alone() const { return owner_.alone(); }
   friend bool operator==(const Label& a, const Label& b) {

@@ -29,18 +29,22 @@ template <class Team, class Step, class State>
 inline constexpr bool takes_state = body_takes<Team, Step, const State&>();
 
 /// A copy of a small State lives in registers, and the body's stores cannot alias it. A thread on
-/// the host reads a larger one than this where it is.
-inline constexpr std::size_t most_copied_bytes = 1024;
+/// the host has no copy of a large one.
+template <class State>
+inline constexpr bool is_large = sizeof(State) > 1024;
 
 template <class State>
-using OwnOrShared =
-    std::conditional_t<(sizeof(State) > most_copied_bytes), const State&, const State>;
+using OwnOrShared = std::conditional_t<is_large<State>, const State&, const State>;
 
 /// Gives `call(state)`. What the body sets through the State's Scalar does not show in it.
+///
+/// A capture by reference cannot be detected, so the threads share one copy of a large State while
+/// that costs no more than their barrier.
 template <class Body, class State, class Call>
 auto with_steady_state([[maybe_unused]] const Body& body, const State& state, const Call& call) {
-  if constexpr (std::is_reference_v<OwnOrShared<State>>)
-    if (may_hold(body, &state)) return call(*std::make_unique<const State>(state));
+  if constexpr (is_large<State>)
+    if (sizeof(State) <= 64 * std::size_t{1024} || may_hold(body, &state))
+      return call(*std::make_unique<const State>(state));
   return call(state);
 }
 

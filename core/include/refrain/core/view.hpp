@@ -75,8 +75,8 @@ class View {
   /// No elements.
   View() = default;
 
-  /// Allocates zeroed elements. Throws if they do not fit. A View made inside `record` belongs to
-  /// the recording, and is zeroed at each launch.
+  /// Allocates zeroed elements. Throws if they do not fit. A View made on a space inside `record`
+  /// belongs to the recording, and is zeroed at each launch.
   template <detail::SpaceWith<Memory> Space, std::integral... Extents>
     requires(sizeof...(Extents) == rank && detail::DenseLayout<Layout>)
   View(const Space& space, std::string_view label, Extents... extents)

@@ -21,7 +21,7 @@ struct ProgramIdentity {
 
 /// Launches the graph of what `enqueue` gives to the queue. The queue keeps it for the next run of
 /// the same program, and a new program of the same form takes over the graph of one that has gone.
-/// False if the work cannot be a graph, and then nothing is queued.
+/// False if no graph can be kept for it, and then nothing is queued.
 bool launch_kept_graph(DeviceQueue& queue, ProgramIdentity identity, FunctionRef<void()> enqueue);
 
 }  // namespace refrain::detail::cuda

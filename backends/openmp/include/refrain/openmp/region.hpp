@@ -48,8 +48,10 @@ class alignas(line_bytes) Region {
   }
 
   /// Names the step that the next calls of `share` belong to, or with null one that is never short.
-  void begin_step(const void* step) {
-    if (split_.paced) find_pace(step);
+  /// `width()` gives its threads' worth of work this time.
+  template <class Width>
+  void begin_step(const void* step, const Width& width) {
+    if (split_.paced) find_pace(step, width());
   }
   /// Calls `work` on each thread with its parts, waits, and throws again what any of them threw.
   void share(FunctionRef<void(Parts)> work);
@@ -62,11 +64,14 @@ class alignas(line_bytes) Region {
   class Threads;
   struct Pace {
     const void* step;
-    /// Whether it was short last time.
-    bool alone = false;
+    Index width = 0;
+    /// Whether it was short last time, and has not grown much.
+    bool short_work = false;
+    /// How many more times it is shared anyway, having once been long on one thread.
+    Index probation = 0;
   };
 
-  void find_pace(const void* step);
+  void find_pace(const void* step, Index width);
   void share_among(int threads, FunctionRef<void(Parts)> work);
 
   Split split_;

@@ -58,7 +58,13 @@ class RegionRunner {
  private:
   template <class Step>
   void begin(const Step& step) const {
-    region_.begin_step(Step::outline.cost == Cost::costly ? nullptr : &step);
+    region_.begin_step(Step::outline.cost == Cost::costly ? nullptr : &step, [&, this] {
+      Index threads = 0;
+      inspect(step, [&, this](const auto& part) {
+        if constexpr (requires { part.domain; }) threads += width(domain_for(part, state_));
+      });
+      return threads;
+    });
   }
 
   /// Each thread does its part of every step, and of the `earlier` ones, before they meet.
