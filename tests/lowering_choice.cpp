@@ -59,7 +59,7 @@ TEST_CASE("automatic takes the graph where a step runs better alone, and says wh
     cause = R"(step "update" takes several waves, and a multiprocessor holds 1536 threads)";
   }
   SUBCASE("a long, slight step") {
-    situation = on_h100(1 << 24, rf::Cost::unknown, 32);
+    situation = on_h100(1 << 24, rf::Cost::unknown, 72);
     situation.steps = {{"copy", 1 << 20, false, 16, 2048}, {"frontier", 1 << 24, true, 16, 2048}};
     CHECK(choose(situation).kind == Choice::Kind::fused);
     situation.steps[0].threads = 1 << 24;

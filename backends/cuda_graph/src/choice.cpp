@@ -82,14 +82,13 @@ Index wave_of(const Situation& situation) {
   return Index{situation.kernel.max_threads} * situation.device.multiprocessors;
 }
 
-/// Whether a step would lose more by the fused kernel's few threads than it gains by fusion. One
-/// with `up_to` may be far narrower than its bound, as a search's frontier is, so it gives up a
-/// quarter.
+/// Whether a step would lose more by the fused kernel's few threads than it gains by fusion. To
+/// give up a quarter of them pays, unless the step is long. One with `up_to` may be far shorter
+/// than its bound, as a search's frontier is.
 bool is_crowded(const Situation& situation, const StepNeeds& step) {
   const int threads = situation.kernel.max_threads;
   if (step.threads <= wave_of(situation) || step.resident_threads <= threads) return false;
-  if (step.bounded) return threads < fused_threads * 3 / 4;
-  return threads < fused_threads || step.threads >= long_step;
+  return threads < fused_threads * 3 / 4 || (!step.bounded && step.threads >= long_step);
 }
 
 /// Why the steps run better as kernels of their own, if they do. A fused kernel holds the registers

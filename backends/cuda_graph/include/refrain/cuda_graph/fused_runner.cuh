@@ -24,13 +24,6 @@ __device__ void copy_by_block(State* to, const State* from) {
   }
 }
 
-/// Inline, a large update makes the hot loop spill.
-template <bool at_home, class Update, class State, class Total>
-__device__ __noinline__ void update_out_of_line(Update update, State& state, Total total) {
-  if constexpr (!at_home) __builtin_assume(__isShared(&state));
-  update(state, total);
-}
-
 /// One thread's run through a program. Each block keeps the State in shared memory, where it takes
 /// no registers, and all update theirs alike. One that is too large for that stays `at_home`.
 ///
@@ -74,11 +67,7 @@ struct FusedRunner {
     scope.reduce(step.reducer,
                  step_share<Blocks::shared>(step, domain, own_thread(width(domain)), alarm(), seen),
                  [&, this](const typename R::value_type& total) {
-                   if (once && blockIdx.x != 0) return;
-                   if constexpr (SeldomUpdate<Update>)
-                     update_out_of_line<at_home>(step.update, state, total);
-                   else
-                     step.update(state, total);
+                   if (!once || blockIdx.x == 0) step.update(state, total);
                  });
     if (once) spread_state();
   }
@@ -123,7 +112,7 @@ struct FusedRunner {
     if constexpr (deals)
       if (threads <= threads_in_grid() / 2)
         return (threadIdx.x / warp_size * gridDim.x + blockIdx.x) * warp_size + lane_in_warp();
-    return Index{blockIdx.x} * blockDim.x + fresh_thread();
+    return thread_in_grid();
   }
 
   template <class... Steps>
