@@ -27,7 +27,12 @@ set(kernel_tests drawings host_code plugin_user)
 set(plain_tests divisors draws graphs_on_host host_memory openmp scaled_operators solver_memory
     sparse_layout standard_functions swarm_on_host swarm_options throttle)
 if(REFRAIN_HAS_CUDA)
-  list(APPEND spaces refrain::Cuda refrain::CudaGraph)
+  if(REFRAIN_BRIEF_TESTS)  # without a GPU they are only compiled, and share their kernels' code
+    add_skipped(Cuda "this build compiles the suite for CudaGraph alone")
+  else()
+    list(APPEND spaces refrain::Cuda)
+  endif()
+  list(APPEND spaces refrain::CudaGraph)
   list(APPEND kernel_tests cuda_bare_calls cuda_graph cuda_interop cuda_pool cuda_programs
        cuda_stress vast_matrix vendor_operators)
   list(APPEND plain_tests lowering_choice)

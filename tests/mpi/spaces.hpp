@@ -9,7 +9,7 @@
 
 TYPE_TO_STRING(refrain::OpenMP);
 TYPE_TO_STRING(refrain::Checked);
-#ifdef REFRAIN_HAS_CUDA
+#ifdef WITH_CUDA
 TYPE_TO_STRING(refrain::CudaGraph);
 #define ALL_SPACES refrain::OpenMP, refrain::Checked, refrain::CudaGraph
 #define SPACE_NAMES "refrain::OpenMP", "refrain::Checked", "refrain::CudaGraph"
