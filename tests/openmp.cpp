@@ -201,9 +201,9 @@ TEST_CASE_TEMPLATE("the child of a fork gets an error from a queue that was in u
 TEST_CASE_TEMPLATE("a body that sets a large State by reference is handed the old one", Space,
                    rf::OpenMP) {
   const Space space;
-  const test::Scalar<Space, test::Table<600>> state(space, "table", {.pass = 7});
+  const test::Scalar<Space, test::Table<20'000>> state(space, "table", {.pass = 7});
   int seen = 0;
-  rf::run(space, state, rf::for_step("set", 1, [&](Index, const test::Table<600>& table) {
+  rf::run(space, state, rf::for_step("set", 1, [&](Index, const test::Table<20'000>& table) {
             ++state().pass;
             seen = table.pass;
           }));

@@ -36,16 +36,14 @@ inline constexpr bool is_large = sizeof(State) > 1024;
 template <class State>
 using OwnOrShared = std::conditional_t<is_large<State>, const State&, const State>;
 
-/// Gives `call(state)`. What the body sets through the State's Scalar does not show in it.
-///
-/// A capture by reference cannot be detected, so the threads share one copy of a large State while
-/// that costs no more than their barrier.
-template <class Body, class State, class Call>
-auto with_steady_state([[maybe_unused]] const Body& body, const State& state, const Call& call) {
+/// Gives `call(state)`. What a body sets through the State's Scalar does not show in it. A capture
+/// by reference cannot be detected, so the threads share one copy of a large State.
+template <class State, class Call>
+auto with_steady_state(const State& state, const Call& call) {
   if constexpr (is_large<State>)
-    if (sizeof(State) <= 64 * std::size_t{1024} || may_hold(body, &state))
-      return call(*std::make_unique<const State>(state));
-  return call(state);
+    return call(*std::make_unique<const State>(state));
+  else
+    return call(state);
 }
 
 /// The same for a for_step or a reduce_step, or `call()` if its body takes no State.
@@ -53,7 +51,7 @@ template <class Team, class Step, class State, class Call>
 auto with_arguments([[maybe_unused]] const Step& step, [[maybe_unused]] const State& state,
                     const Call& call) {
   if constexpr (takes_state<Team, Step, State>)
-    return with_steady_state(step.body, state, call);
+    return with_steady_state(state, call);
   else
     return call();
 }

@@ -44,7 +44,7 @@ class RegionRunner {
   template <class P, class R, class Body, class Update>
   void operator()(const ScanStep<P, R, Body, Update>& step) const {
     begin(step);
-    const auto total = with_steady_state(step.body, state_, [&, this](OwnOrShared<State> seen) {
+    const auto total = with_steady_state(state_, [&, this](OwnOrShared<State> seen) {
       return scan(region_, domain_for(step, state_), step.reducer,
                   scan_body<Keeping::references>(step, seen));
     });
