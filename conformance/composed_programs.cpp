@@ -1,10 +1,11 @@
 // Bodies without a State, independent steps, scans as steps, large States and modules.
 
+#include "affine_maps.hpp"
 #include "large_state.hpp"
 
 namespace composed {
 
-using test::Below, test::download, test::Increment, test::Word;
+using test::Below, test::Compose, test::download, test::Increment, test::Map, test::Word;
 
 /// Each adds to every entry of its own row of `rows`, by its own kind of policy.
 template <class Space>
@@ -35,19 +36,6 @@ struct AddToRowByTeams : AddToRow<Space> {
 
 struct Pass {
   REFRAIN_FUNCTION Index operator()(int pass) const { return pass; }
-};
-
-/// x -> scale x + shift. The order in which these are joined matters.
-struct Map {
-  Word scale, shift;
-  bool operator==(const Map&) const = default;
-};
-struct Compose {
-  using value_type = Map;
-  REFRAIN_FUNCTION static Map identity() { return {1, 0}; }
-  REFRAIN_FUNCTION static Map join(const Map& first, const Map& then) {
-    return {first.scale * then.scale, first.shift * then.scale + then.shift};
-  }
 };
 
 struct Chain {

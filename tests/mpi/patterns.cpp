@@ -1,21 +1,12 @@
 // Patterns, recordings and programs over ranks.
 
+#include "affine_maps.hpp"
 #include "ranks_support.hpp"
 
 namespace {
 
-/// x -> scale x + shift. The order in which these are joined matters.
-struct Map {
-  std::uint64_t scale, shift;
-  bool operator==(const Map&) const = default;
-};
-struct Compose {
-  using value_type = Map;
-  REFRAIN_FUNCTION static Map identity() { return {1, 0}; }
-  REFRAIN_FUNCTION static Map join(const Map& first, const Map& then) {
-    return {first.scale * then.scale, first.shift * then.scale + then.shift};
-  }
-};
+using test::Compose, test::Map;
+
 REFRAIN_FUNCTION Map map_at(Index i) {
   return {static_cast<std::uint64_t>(2 * i + 3), static_cast<std::uint64_t>(i + 1)};
 }
