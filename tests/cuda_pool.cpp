@@ -20,6 +20,17 @@ struct FillLate {
   }
 };
 
+/// A user's own kernel, which is handed its Views whole.
+template <class Body>
+__global__ void own_kernel(Body body) {
+  body(threadIdx.x);
+}
+
+struct Fill {
+  Ints x;
+  REFRAIN_FUNCTION void operator()(Index i) const { x(i) = 3; }
+};
+
 /// Leaves the pool a block, which work that is still running will fill with sevens.
 template <class Space>
 const int* drop_busy_block(const Space& space) {
@@ -63,6 +74,26 @@ TEST_CASE_TEMPLATE("a block that another queue is still writing is not used agai
   const pool::Ints next(space, "next", 100);
   other.fence();
   CHECK(test::download(space, next) == std::vector(100, 0));
+}
+
+TEST_CASE_TEMPLATE("the pool keeps in order with a kernel on a stream that it cannot know", Space,
+                   CUDA_SPACES) {
+  const Space space(typename Space::Options{});
+  const rf::detail::cuda::OwnedStream foreign = space.queue().make_stream(cudaStreamNonBlocking);
+  // A kernel's first launch loads it, which waits for the GPU, so only the second pass can race.
+  for (int pass = 0; pass < 2; ++pass) {
+    pool::own_kernel<<<1, 100, 0, foreign.get()>>>(pool::FillLate{pool::Ints(space, "lent", 100)});
+    const pool::Ints next(space, "next", 100);
+    cudaStreamSynchronize(foreign.get());
+    CHECK(test::download(space, next) == std::vector(100, 0));
+
+    const int* const block = pool::drop_busy_block(space);
+    const pool::Ints again(space, "again", 100);
+    REQUIRE(rf::detail::ViewAccess::address(again) == block);
+    pool::own_kernel<<<1, 100, 0, foreign.get()>>>(pool::Fill{again});
+    cudaStreamSynchronize(foreign.get());
+    CHECK(test::download(space, again) == std::vector(100, 3));
+  }
 }
 
 TEST_CASE_TEMPLATE("the pool holds little, and gives that up for a View that needs it" *

@@ -107,12 +107,12 @@ bool Allocation::take(std::size_t bytes) {
   return data_ != nullptr;
 }
 
-// Under a recorder, work that goes past the queue is an error, which exposes all.
+// Under a recorder, work that goes past the queue is an error.
 void Allocation::expose() const {
   if (exposed_.load(std::memory_order_acquire) || !queue_ || data_ == nullptr) return;
   const Recorder* const around = Recorder::current();
   if (around != nullptr && around->mode() != Recorder::Mode::bypassed) return;
-  queue_->expose(data_);
+  queue_->expose();
   exposed_.store(true, std::memory_order_release);
 }
 

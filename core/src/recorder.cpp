@@ -102,7 +102,6 @@ bool Recorder::saw_bare_call() {
 }
 
 void Recorder::fail_bare_call() const {
-  queue_->expose_all();
   fail(defers() ? "StaticGraph" : "record", label_,
        std::string("the body called CUDA, or a library that does, outside native; that call ") +
            (defers() ? "overtook the work that was held back, which has been dropped"

@@ -10,35 +10,21 @@
 #include "pool.hpp"
 
 namespace refrain::detail::cuda {
-namespace {
-
-bool is_being_captured(Stream stream) {
-  cudaStreamCaptureStatus status = cudaStreamCaptureStatusActive;
-  const cudaError_t answer = cudaStreamIsCapturing(stream, &status);
-  ignore(answer);
-  return answer != cudaSuccess || status != cudaStreamCaptureStatusNone;
-}
-
-}  // namespace
 
 void* DeviceQueue::allocate(std::size_t bytes) {
   const DeviceScope scope(gpu_);
-  if (!capturing() && !is_being_captured(stream_))
-    if (void* memory = the<Pool>().reuse(*this, bytes)) return memory;
+  if (void* memory = the<Pool>().reuse(*this, bytes)) return memory;
   void* memory = allocate_afresh(bytes);
   if (memory != nullptr) the<Pool>().adopt(*this, memory, bytes);
   return memory;
 }
 
-// The stream is left alone, since another thread may be capturing it and an adopted one may be
-// gone.
+// An adopted stream may be gone.
 void DeviceQueue::release(void* memory) noexcept {
-  constexpr std::size_t share = 128;  // what `cudaMalloc` cannot have back stays this small
-  the<Pool>().drop(*this, memory, capabilities_.memory_bytes / share);
+  the<Pool>().drop(*this, memory, own_stream_ ? own_stream_ : zeroing_stream_);
 }
 
-void DeviceQueue::expose(void* memory) { the<Pool>().expose(*this, memory); }
-void DeviceQueue::expose_all() { the<Pool>().expose_all(); }
+void DeviceQueue::expose() { the<Pool>().await_zeroing(); }
 
 void* DeviceQueue::allocate_afresh(std::size_t bytes) {
   const DeviceScope scope(gpu_);

@@ -126,7 +126,7 @@ OwnedStream DeviceQueue::make_stream(unsigned flags) const {
 
 Stream DeviceQueue::stream() const {
   if (diversion_ != nullptr) return diversion_->stream();
-  the<Pool>().note_use(*this);
+  the<Pool>().note_use(device());
   return stream_;
 }
 
@@ -256,7 +256,7 @@ void DeviceQueue::refuse_while_capturing() const {
 void DeviceQueue::run_native(const NativeCall& call) {
   if (diversion_ != nullptr) return diversion_->run_native(call);
   const DeviceScope scope(gpu_);
-  the<Pool>().note_use(*this);
+  the<Pool>().note_use(device());
   const cudaError_t earlier = cudaPeekAtLastError();  // not its fault, and not ours to clear
   call.work();
   if (cudaPeekAtLastError() != earlier) check(cudaGetLastError(), "native", call.label);

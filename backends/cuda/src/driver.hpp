@@ -19,6 +19,11 @@ struct Driver : VendorLibrary {
   decltype(&cuStreamGetGreenCtx) green_context = REFRAIN_DETAIL_FIND(*this, cuStreamGetGreenCtx);
   decltype(&cuGreenCtxGetDevResource) share = REFRAIN_DETAIL_FIND(*this, cuGreenCtxGetDevResource);
 
+  /// These order an event against all streams. They are null before CUDA 12.5.
+  using ContextEvent = CUresult (*)(CUcontext, CUevent);
+  ContextEvent record_context = reinterpret_cast<ContextEvent>(look_for("cuCtxRecordEvent"));
+  ContextEvent make_context_wait = reinterpret_cast<ContextEvent>(look_for("cuCtxWaitEvent"));
+
   CUcontext current_context() const {
     CUcontext context = nullptr;
     get_context(&context);

@@ -18,14 +18,9 @@ struct Gpu::Disposals {
   int captures = 0;
   std::vector<std::pair<Gpu, std::function<void()>>> waiting;
 
-  /// `cudaFree` only may wait for the work that uses its memory.
   void drain(std::unique_lock<std::mutex>) noexcept {
     if (captures > 0) return;
-    for (const auto& entry : std::exchange(waiting, {}))
-      entry.first.dispose([&] {
-        ignore(cudaDeviceSynchronize());
-        entry.second();
-      });
+    for (const auto& [gpu, call] : std::exchange(waiting, {})) gpu.dispose(call);
   }
 };
 
@@ -60,11 +55,18 @@ void Gpu::dispose(const std::function<void()>& destroy) const noexcept {
   }
 }
 
-void Gpu::dispose_when_idle(std::function<void()> destroy) const noexcept {
+void Gpu::outside_captures(std::function<void()> call) const noexcept {
   if (lost()) return;
   std::unique_lock lock(disposals_->mutex);
-  disposals_->waiting.emplace_back(*this, std::move(destroy));
+  disposals_->waiting.emplace_back(*this, std::move(call));
   disposals_->drain(std::move(lock));
+}
+
+void Gpu::dispose_when_idle(std::function<void()> destroy) const noexcept {
+  outside_captures([destroy = std::move(destroy)] {
+    ignore(cudaDeviceSynchronize());
+    destroy();
+  });
 }
 
 void DeviceScope::fail_lost() {

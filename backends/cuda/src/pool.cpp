@@ -1,18 +1,17 @@
 #include "pool.hpp"
 
-#include <algorithm>
+#include "driver.hpp"
 
 namespace refrain::detail::cuda {
 namespace {
 
 constexpr std::size_t most_blocks = 256;
+/// The pool's share of a GPU's memory is 1 in this many, as `cudaMalloc` cannot have it back.
+constexpr std::size_t share = 128;
 
-std::shared_ptr<CUevent_st> make_event(const Gpu& gpu) {
-  cudaEvent_t event = nullptr;
-  check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "creating an event");
-  return {event, [gpu](cudaEvent_t doomed) {
-            gpu.dispose([doomed] { ignore(cudaEventDestroy(doomed)); });
-          }};
+bool succeeds(cudaError_t status) {
+  ignore(status);  // the queue's next wait reports what is wrong with the GPU
+  return status == cudaSuccess;
 }
 
 }  // namespace
@@ -21,23 +20,7 @@ void free_when_idle(const Gpu& gpu, void* memory) noexcept {
   gpu.dispose_when_idle([memory] { ignore(cudaFree(memory)); });
 }
 
-void Pool::hand_over(const DeviceQueue& queue) {
-  if (user_ == &queue) return;
-  await_zeroing();
-  ++handovers_;
-  user_.store(&queue, std::memory_order_release);
-}
-
-void Pool::await_zeroing() {
-  if (!zeroing_) return;
-  zeroing_->gpu.dispose([event = zeroing_->event.get()] {
-    const OutsideCapture allowed;
-    ignore(cudaEventSynchronize(event));  // the queue's next wait reports what went wrong
-  });
-  zeroing_.reset();
-}
-
-void* Pool::reuse(DeviceQueue& queue, std::size_t bytes) {
+void* Pool::reuse(const DeviceQueue& queue, std::size_t bytes) {
   const std::lock_guard lock(mutex_);
   auto best = dropped_.end();
   for (auto block = dropped_.begin(); block != dropped_.end(); ++block)
@@ -46,67 +29,90 @@ void* Pool::reuse(DeviceQueue& queue, std::size_t bytes) {
       best = block;
   if (best == dropped_.end()) return nullptr;
 
-  hand_over(queue);
-  if (!zeroing_) zeroing_ = {queue.gpu(), make_event(queue.gpu())};
   void* const memory = best->memory;
-  check(cudaMemsetAsync(memory, 0, bytes, queue.own_stream()), "zeroing device memory");
-  check(cudaEventRecord(zeroing_->event.get(), queue.own_stream()), "zeroing device memory");
-  best->since = handovers_;
-  live_.emplace(std::pair(&queue, memory), *best);
+  live_.emplace(std::pair(&queue, memory), best->bytes);
   dropped_.erase(best);
   return memory;
 }
 
 void Pool::adopt(const DeviceQueue& queue, void* memory, std::size_t bytes) {
   const std::lock_guard lock(mutex_);
-  hand_over(queue);
-  live_.emplace(std::pair(&queue, memory), Block{&queue, queue.gpu(), memory, bytes, handovers_});
+  live_.emplace(std::pair(&queue, memory), bytes);
 }
 
-void Pool::expose(const DeviceQueue& queue, void* memory) {
-  const std::lock_guard lock(mutex_);
-  live_.at({&queue, memory}).since.reset();
-  await_zeroing();
-}
-
-void Pool::expose_all() {
-  const std::lock_guard lock(mutex_);
-  ++handovers_;
-}
-
-void Pool::drop(const DeviceQueue& queue, void* memory, std::size_t most_bytes) noexcept {
+void Pool::drop(DeviceQueue& queue, void* memory, const OwnedStream& stream) noexcept {
   std::unique_lock lock(mutex_);
-  const Block block = live_.extract({&queue, memory}).mapped();
-  const bool kept = block.since == handovers_ && block.bytes <= most_bytes;
-  if (kept) dropped_.push_back(block);
-  std::size_t bytes = 0, blocks = dropped_.size();
-  for (const Block& held : dropped_) bytes += held.bytes;
+  const Block block{&queue, queue.gpu(), memory, live_.extract({&queue, memory}).mapped()};
   lock.unlock();
+  const std::size_t most_bytes = queue.capabilities().memory_bytes / share;
+  if (block.bytes > most_bytes || driver().record_context == nullptr)
+    return free_when_idle(block.gpu, memory);
 
-  if (!kept) return free_when_idle(block.gpu, memory);
-  if (bytes <= most_bytes && blocks <= most_blocks) return;
-  free_if([&](const Block& oldest) {
-    if (bytes <= most_bytes && blocks <= most_blocks) return false;
-    bytes -= std::min(bytes, oldest.bytes);
-    --blocks;
-    return true;
+  block.gpu.outside_captures([this, block, stream, most_bytes, owner = queue.weak_from_this()] {
+    std::unique_lock held(mutex_);
+    std::vector<Block> unwanted{block};
+    if (!owner.expired() && zero(block, stream.get())) {
+      dropped_.push_back(block);
+      unwanted = take_excess(block.gpu.device(), most_bytes);
+    }
+    held.unlock();
+    if (!unwanted.empty()) ignore(cudaDeviceSynchronize());
+    for (const Block& old : unwanted) old.gpu.dispose([&] { ignore(cudaFree(old.memory)); });
   });
 }
 
-bool Pool::empty(int device) noexcept {
-  return free_if([device](const Block& block) { return block.gpu.device() == device; }) > 0;
+bool Pool::zero(const Block& block, Stream stream) noexcept {
+  if (zeroing_ && (zeroing_->gpu.device() != block.gpu.device() ||
+                   zeroing_->gpu.generation() != block.gpu.generation()))
+    end_zeroing();
+  if (!zeroing_) {
+    cudaEvent_t made = nullptr;
+    if (!succeeds(cudaEventCreateWithFlags(&made, cudaEventDisableTiming))) return false;
+    const auto destroy = [gpu = block.gpu](cudaEvent_t doomed) {
+      gpu.dispose([doomed] { ignore(cudaEventDestroy(doomed)); });
+    };
+    zeroing_ = {block.gpu, {made, destroy}};
+    zeroing_device_ = block.gpu.device();
+  }
+  cudaEvent_t event = zeroing_->event.get();
+  return driver().record_context(block.gpu.context(), event) == CUDA_SUCCESS &&
+         succeeds(cudaStreamWaitEvent(stream, event)) &&
+         succeeds(cudaMemsetAsync(block.memory, 0, block.bytes, stream)) &&
+         succeeds(cudaEventRecord(event, stream)) &&
+         driver().make_context_wait(block.gpu.context(), event) == CUDA_SUCCESS;
 }
 
-void Pool::forget(const DeviceQueue& queue) noexcept {
-  free_if([&](const Block& block) { return block.queue == &queue; });
+void Pool::await_zeroing() {
   const std::lock_guard lock(mutex_);
-  if (user_ != &queue) return;
-  zeroing_.reset();  // none of its Views is left
-  user_ = nullptr;
+  end_zeroing();
+}
+
+void Pool::end_zeroing() noexcept {
+  if (!zeroing_) return;
+  zeroing_->gpu.dispose([event = zeroing_->event.get()] {
+    const OutsideCapture allowed;
+    ignore(cudaEventSynchronize(event));
+  });
+  zeroing_.reset();
+  zeroing_device_ = -1;
+}
+
+std::vector<Pool::Block> Pool::take_excess(int device, std::size_t most_bytes) {
+  std::vector<Block> excess;
+  std::size_t bytes = 0, blocks = 0;
+  for (auto block = dropped_.end(); block != dropped_.begin();) {
+    if ((--block)->gpu.device() != device) continue;
+    bytes += block->bytes;
+    if (bytes <= most_bytes && ++blocks <= most_blocks) continue;
+    excess.push_back(*block);
+    block = dropped_.erase(block);
+  }
+  return excess;
 }
 
 // To free waits for the GPU, so it is done outside the lock.
-std::size_t Pool::free_if(const std::function<bool(const Block&)>& doomed) noexcept {
+template <class Doomed>
+bool Pool::free_if(const Doomed& doomed) noexcept {
   std::vector<Block> freed, kept;
   {
     const std::lock_guard lock(mutex_);
@@ -114,7 +120,15 @@ std::size_t Pool::free_if(const std::function<bool(const Block&)>& doomed) noexc
     dropped_.swap(kept);
   }
   for (const Block& block : freed) free_when_idle(block.gpu, block.memory);
-  return freed.size();
+  return !freed.empty();
+}
+
+bool Pool::empty(int device) noexcept {
+  return free_if([device](const Block& block) { return block.gpu.device() == device; });
+}
+
+void Pool::forget(const DeviceQueue& queue) noexcept {
+  free_if([&](const Block& block) { return block.queue == &queue; });
 }
 
 }  // namespace refrain::detail::cuda

@@ -2,8 +2,6 @@
 
 #include <atomic>
 #include <cstddef>
-#include <cstdint>
-#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -16,33 +14,29 @@
 
 namespace refrain::detail::cuda {
 
-/// The memory that Views have dropped, which their queue may use again in stream order, with no
-/// wait and no call to CUDA's allocator.
+/// The memory that Views have dropped, which their queue may use again with no wait and no call to
+/// CUDA's allocator.
 ///
-/// That is safe for a block which no other stream can have used: during its life no other queue had
-/// work, and its address was not exposed. Any other block is freed when its GPU is idle. A block
-/// that is used again is zeroed in stream order too, so exposure and other queues wait for that.
+/// A View may have reached a kernel on any stream, so a dropped block is zeroed after all that its
+/// GPU has been given, and before all that it is given later. The GPU keeps that order itself. What
+/// reaches the memory from outside, another GPU or a network card, has to wait for the zeroing.
 ///
 /// A process has one, as `the<Pool>()`. Any thread may call it.
 class Pool {
  public:
-  /// Comes before a queue's stream is given work.
-  void note_use(const DeviceQueue& queue) {
-    if (user_.load(std::memory_order_acquire) != &queue) {
-      const std::lock_guard lock(mutex_);
-      hand_over(queue);
-    }
-  }
-
-  /// A block that this queue has dropped, with its first `bytes` zeroed after the work queued so
-  /// far; or null. The stream is not being captured.
-  void* reuse(DeviceQueue& queue, std::size_t bytes);
+  /// A zeroed block of at least `bytes` that this queue has dropped, or null.
+  void* reuse(const DeviceQueue& queue, std::size_t bytes);
   /// Takes charge of memory from `cudaMalloc`.
   void adopt(const DeviceQueue& queue, void* memory, std::size_t bytes);
-  void expose(const DeviceQueue& queue, void* memory);
-  void expose_all();
-  /// Keeps the block, or frees it. The pool then holds at most `most_bytes`.
-  void drop(const DeviceQueue& queue, void* memory, std::size_t most_bytes) noexcept;
+  /// Zeroes the block on `stream` and keeps it, or frees it.
+  void drop(DeviceQueue& queue, void* memory, const OwnedStream& stream) noexcept;
+
+  /// Comes before a GPU is given work.
+  void note_use(int device) {
+    if (const int zeroing = zeroing_device_.load(); zeroing >= 0 && zeroing != device)
+      await_zeroing();
+  }
+  void await_zeroing();
 
   /// Frees what has been dropped on a GPU, and says whether there was any.
   bool empty(int device) noexcept;
@@ -55,26 +49,25 @@ class Pool {
     Gpu gpu;
     void* memory;
     std::size_t bytes;
-    /// The count of handovers when its life began, or nothing once it is exposed.
-    std::optional<std::uint64_t> since;
   };
-  /// An event after the user's last zeroing.
+  /// An event after the last zeroing.
   struct Zeroing {
     Gpu gpu;
     std::shared_ptr<CUevent_st> event;
   };
 
-  void hand_over(const DeviceQueue& queue);
-  void await_zeroing();
-  std::size_t free_if(const std::function<bool(const Block&)>& doomed) noexcept;
+  bool zero(const Block& block, Stream stream) noexcept;
+  void end_zeroing() noexcept;
+  std::vector<Block> take_excess(int device, std::size_t most_bytes);
+  template <class Doomed>
+  bool free_if(const Doomed& doomed) noexcept;
 
   std::mutex mutex_;
-  /// The queue that had work last, and how often that has changed.
-  std::atomic<const DeviceQueue*> user_ = nullptr;
-  std::uint64_t handovers_ = 0;
   std::optional<Zeroing> zeroing_;
-  /// An address comes round again after a reset, though its old View may live on.
-  std::map<std::pair<const DeviceQueue*, void*>, Block> live_;
+  /// Its GPU, or -1.
+  std::atomic<int> zeroing_device_ = -1;
+  /// The bytes of each. An address comes round again after a reset, though its old View may live.
+  std::map<std::pair<const DeviceQueue*, void*>, std::size_t> live_;
   /// The oldest is first.
   std::vector<Block> dropped_;
 };

@@ -16,8 +16,10 @@ VendorLibrary::VendorLibrary(std::string_view user, std::string_view name, int m
          std::string(dlerror()) + "; install that library, or add its folder to LD_LIBRARY_PATH");
 }
 
+void* VendorLibrary::look_for(const char* function) const { return dlsym(handle_, function); }
+
 void* VendorLibrary::find(const char* function) const {
-  void* address = dlsym(handle_, function);
+  void* address = look_for(function);
   if (address == nullptr)
     fail(user_, {}, file_ + " has no " + function + "; use that of CUDA 12.4 or later");
   return address;

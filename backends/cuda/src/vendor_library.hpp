@@ -18,6 +18,8 @@ class VendorLibrary {
   /// cuSPARSE has the same file name in CUDA 12 and 13. `user` is the class that errors name.
   VendorLibrary(std::string_view user, std::string_view name, int major);
 
+  /// One that it may lack, and one that it must have.
+  void* look_for(const char* function) const;
   void* find(const char* function) const;
 
  private:

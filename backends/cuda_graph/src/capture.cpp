@@ -248,7 +248,6 @@ void Capture::call_and_vet(const NativeCall& call) {
     return wire.tripped();
   };
   if (!calls_cuda() || !gave_nothing()) return;
-  queue_.expose_all();
   throw StrayWork(about_native(call,
                                "it called CUDA but queued nothing on space.stream(), so its work "
                                "cannot be put in order; bind its handles to that stream"));

@@ -51,10 +51,8 @@ class Queue : public std::enable_shared_from_this<Queue> {
   virtual void* allocate(std::size_t bytes) = 0;
   /// Frees memory after the work queued so far. Any thread may call this.
   virtual void release(void* memory) noexcept = 0;
-  /// A user has been given the address of this memory, so work that no queue sees may reach it.
-  virtual void expose(void* /*memory*/) {}
-  /// Such work has been noticed, and may be using any memory.
-  virtual void expose_all() {}
+  /// A user is given the address of some of its memory, which another device may then reach.
+  virtual void expose() {}
 
   /// Queues a copy within the space's memory.
   virtual void copy(void* to, const void* from, std::size_t bytes) = 0;

@@ -111,8 +111,7 @@ class DeviceQueue final : public Queue {
 
   void* allocate(std::size_t bytes) override;
   void release(void* memory) noexcept override;
-  void expose(void* memory) override;
-  void expose_all() override;
+  void expose() override;
   void copy(void* to, const void* from, std::size_t bytes) override;
   void copy_strided(const StridedCopy& copy) override;
   void copy_and_wait(void* to, const void* from, std::size_t bytes) override;

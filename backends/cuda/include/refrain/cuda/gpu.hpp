@@ -14,6 +14,7 @@ class Gpu {
   explicit Gpu(int device);
 
   int device() const { return device_; }
+  CUctx_st* context() const { return context_; }
   /// It differs after each reset.
   std::uint64_t generation() const { return generation_; }
   /// Whether it has been reset, or the process is ending or is the child of a fork.
@@ -21,8 +22,10 @@ class Gpu {
 
   /// Calls `destroy` with the GPU current, unless it is lost.
   void dispose(const std::function<void()>& destroy) const noexcept;
-  /// The same after all of the GPU's work. To wait for that would spoil a capture, so it is put off
-  /// while any thread has one.
+  /// The same for a call that concerns all of the GPU's streams. It would spoil a capture, so it is
+  /// put off while any thread has one.
+  void outside_captures(std::function<void()> call) const noexcept;
+  /// The same after all of the GPU's work, which `cudaFree` only may wait for.
   void dispose_when_idle(std::function<void()> destroy) const noexcept;
 
   /// Lives for as long as a stream of the GPU is being captured.
