@@ -1,9 +1,10 @@
 _refrain_library(refrain_algorithms
-  src/byte_reader.cpp src/entry_list.cpp src/host_matrix.cpp src/input_file.cpp
-  src/matrix_market_header.cpp src/matrix_market_reader.cpp src/matrix_market_writer.cpp src/npy.cpp
-  src/output_file.cpp src/plain_numbers.cpp src/poisson.cpp src/printable.cpp
-  src/preconditioners.cpp src/solve.cpp src/sparse_layout.cpp src/swarm.cpp src/swarm_checks.cpp
-  src/table_row.cpp src/text_reader.cpp src/triplet.cpp src/vector_reader.cpp src/vector_writer.cpp)
+  src/io/byte_reader.cpp src/io/entry_list.cpp src/io/files.cpp src/io/matrix_market_header.cpp
+  src/io/matrix_market_reader.cpp src/io/npy.cpp src/io/plain_numbers.cpp src/io/printable.cpp
+  src/io/table_row.cpp src/io/text_reader.cpp src/io/vector_reader.cpp src/io/writers.cpp
+  src/linear/statements.cpp src/preconditioners/preconditioners.cpp src/solvers/solve.cpp
+  src/sparse/csr.cpp src/sparse/layout.cpp src/sparse/poisson.cpp src/sparse/triplet.cpp
+  src/swarm/checks.cpp src/swarm/swarm.cpp)
 target_link_libraries(refrain_algorithms PUBLIC refrain_core)
 
 if(ZLIB_FOUND)

@@ -2,7 +2,8 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 add_library(refrain_commands OBJECT advice.cpp backends.cpp history.cpp info.cpp inputs.cpp main.cpp
-            matrix_facts.cpp optimize.cpp outputs.cpp plot.cpp solve.cpp stop_signals.cpp watcher.cpp)
+            matrix_facts.cpp optimize.cpp outputs.cpp plot.cpp solve.cpp stop_signals.cpp
+            strategy.cpp watcher.cpp)
 _refrain_warnings(refrain_commands)
 set_target_properties(refrain_commands PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_link_libraries(refrain_commands PRIVATE refrain::refrain CLI11::CLI11
@@ -17,6 +18,7 @@ macro(_refrain_add_cli target name library folder)
   _refrain_program(${target} ${folder}/host_backends.cpp ${ARGN})
   set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name})
   target_link_libraries(${target} PRIVATE refrain_commands ${library})
+  target_include_directories(${target} PRIVATE ../instances)
   if(REFRAIN_HAS_CUDA)
     target_sources(${target} PRIVATE ${folder}/cuda_backends.cpp)
     refrain_compile(${target} BACKEND cuda SOURCES ${folder}/cuda_backends.cpp)
@@ -26,12 +28,15 @@ macro(_refrain_add_cli target name library folder)
     add_library(${target}_kokkos STATIC ${folder}/kokkos_backend.cpp)
     _refrain_warnings(${target}_kokkos)
     target_link_libraries(${target}_kokkos PRIVATE ${library})
+    target_include_directories(${target}_kokkos PRIVATE ../instances)
     refrain_compile(${target}_kokkos BACKEND kokkos)
     target_link_libraries(${target} PRIVATE $<LINK_ONLY:${target}_kokkos>)
   endif()
 endmacro()
 
 _refrain_add_cli(refrain_cli refrain refrain::refrain "${CMAKE_CURRENT_SOURCE_DIR}" lone_job.cpp)
+target_link_libraries(refrain_cli PRIVATE openmp_instances checked_instances
+                      $<TARGET_NAME_IF_EXISTS:cuda_instances>)
 if(REFRAIN_HAS_MPI)
   _refrain_add_cli(refrain_cli_mpi refrain-mpi refrain::mpi ranks ranks/job.cpp ranks/system.cpp)
   add_dependencies(refrain_cli refrain_cli_mpi)  # which it may become

@@ -25,15 +25,9 @@ std::optional<std::string> plain_singularity(const System& system) {
     rows_cancel = rows_cancel && std::isfinite(size) && std::fabs(sum) <= 1e-14 * size;
     b_sum += system.b[i], b_size += std::fabs(system.b[i]);
   }
-  if (!rows_cancel || (is_symmetric(a, 1e-10) && std::fabs(b_sum) <= 1e-12 * b_size)) return {};
+  if (!rows_cancel || (system.structure.symmetric && std::fabs(b_sum) <= 1e-12 * b_size)) return {};
   return "every row adds up to 0, so the matrix is singular: fix one unknown, or if it is "
          "symmetric make b add up to 0";
-}
-
-bool has_negative_diagonal(const HostMatrix& a) {
-  for (Index i = 0; i < a.rows; ++i)
-    if (entry(a, i, i) >= 0) return false;
-  return true;
 }
 
 /// Whether it has entries on just one side of its diagonal.
@@ -52,8 +46,8 @@ constexpr const char* triangle =
     "\"symmetric\" in its first line";
 
 /// Whether the method needs a symmetry that the matrix lacks, beyond rounding.
-bool lacks_symmetry(const Method& method, const HostMatrix& a) {
-  return method.solver == "cg" && !is_symmetric(a, 1e-10);
+bool lacks_symmetry(const Method& method, const System& system) {
+  return (method.solver == "cg" || method.solver == "minres") && !system.structure.symmetric;
 }
 
 /// The largest magnitude on the diagonal over the least that is not 0.
@@ -66,8 +60,8 @@ double diagonal_spread(const HostMatrix& a) {
 }
 
 /// Why the scale of the rows has kept the solve from converging, if it has.
-std::optional<std::string> bad_scaling(const SolveResult& result, const Method& method,
-                                       const HostMatrix& a) {
+std::optional<std::string> bad_scaling(const Finished& method, const HostMatrix& a) {
+  const SolveResult& result = method.result;
   const bool hidden = result.status == SolveStatus::badly_scaled ||
                       result.weighted_residual > 2 * result.relative_residual;
   if (!hidden && (method.preconditioner != "none" || diagonal_spread(a) < 1e8)) return {};
@@ -86,7 +80,7 @@ std::optional<std::string> bad_scaling(const SolveResult& result, const Method& 
   return text.str();
 }
 
-std::string other_preconditioners(const Method& method) {
+std::string other_preconditioners(const Attempt& method) {
   if (method.preconditioner == "none") return "jacobi or block-jacobi";
   if (method.preconditioner == "jacobi") return "block-jacobi or chebyshev";
   return method.preconditioner == "chebyshev" ? "jacobi or block-jacobi" : "jacobi or chebyshev";
@@ -94,29 +88,39 @@ std::string other_preconditioners(const Method& method) {
 
 }  // namespace
 
-std::optional<std::string> warning(const Method& method, const HostMatrix& a) {
-  if (is_triangular(a)) return triangle;
-  if (lacks_symmetry(method, a))
-    return "cg needs a symmetric matrix, and --solver bicgstab does not";
+std::optional<std::string> warning(const Method& method, const System& system) {
+  if (is_triangular(system.a)) return triangle;
+  if (lacks_symmetry(method, system))
+    return method.solver + " needs a symmetric matrix, and --solver auto does not";
   return {};
 }
 
 std::string advice(const Outcome& outcome, const Method& method, const System& system) {
   const HostMatrix& a = system.a;
-  const SolveStatus status = outcome.result.status;
+  const Finished& chosen = outcome.chosen;
+  const SolveStatus status = chosen.result.status;
   if (status == SolveStatus::cancelled) return "it was interrupted";
-  if (const auto singularity = plain_singularity(system)) return *singularity;
-  if (lacks_symmetry(method, a))
-    return is_triangular(a) ? triangle : "the matrix is not symmetric: use --solver bicgstab";
+  if (lacks_symmetry(method, system))
+    return is_triangular(a) ? triangle : "the matrix is not symmetric: leave out --solver";
+  const auto singularity = plain_singularity(system);
+  if (status == SolveStatus::least_squares)
+    return singularity.value_or("the matrix is singular, and b is not in its range") +
+           "; x is a least-squares solution" +
+           (chosen.preconditioner == "none" ? "" : ", in the norm of the preconditioner");
+  if (singularity) return *singularity;
+  const bool cut_short = method.options.max_iterations == chosen.result.iterations;
+  if (method.solver == "auto" && !cut_short && status != SolveStatus::non_finite)
+    return std::string("every solver that suits the matrix has failed, so ") +
+           (status == SolveStatus::iteration_limit ? "raise --max-iterations" : "raise --rtol") +
+           ", or use a direct solver";
   const bool ran_its_course = status != SolveStatus::non_finite &&
                               status != SolveStatus::matrix_not_positive_definite &&
                               status != SolveStatus::preconditioner_not_positive_definite;
-  if (const auto scaling = bad_scaling(outcome.result, method, a); scaling && ran_its_course)
-    return *scaling;
+  if (const auto scaling = bad_scaling(chosen, a); scaling && ran_its_course) return *scaling;
 
   const Index zeros = zero_diagonals(a);
   const std::string remedy =
-      zeros == 0 ? "try --precond " + other_preconditioners(method)
+      zeros == 0 ? "try --precond " + other_preconditioners(chosen)
                  : "with " + std::to_string(zeros) +
                        " zeros on its diagonal, the matrix may need a direct solver";
   switch (status) {
@@ -127,18 +131,17 @@ std::string advice(const Outcome& outcome, const Method& method, const System& s
       return "rounding keeps the true residual above the tolerance, or the matrix is singular: "
              "raise --rtol";
     case SolveStatus::breakdown:
-      return std::string(method.solver == "cg"
+      return std::string(chosen.solver == "cg"
                              ? "it diverged: "
                              : "it diverged, or broke down and restarts did not help: ") +
-             (method.preconditioner == "chebyshev"
+             (chosen.preconditioner == "chebyshev"
                   ? "chebyshev needs eigenvalues near the positive real axis; "
                   : "the matrix may be singular, or too hard for this method; ") +
              remedy;
     default:  // each preconditioner is positive definite if the matrix is
-      return has_negative_diagonal(a)
-                 ? "the matrix is not positive definite, and its diagonal is negative: negate the "
-                   "system, or use --solver bicgstab"
-                 : "the matrix is not positive definite, which CG needs: use --solver bicgstab";
+      return chosen.solver == "cg"
+                 ? "the matrix is not positive definite, which CG needs: leave out --solver"
+                 : "MINRES needs a positive definite preconditioner: leave out --precond";
   }
 }
 

@@ -8,7 +8,7 @@
 namespace refrain::cli {
 
 /// What is worth saying before a solve that may still converge, or take very long not to.
-std::optional<std::string> warning(const Method& method, const HostMatrix& a);
+std::optional<std::string> warning(const Method& method, const System& system);
 
 /// Why a solve did not converge, and what to try.
 std::string advice(const Outcome& outcome, const Method& method, const System& system);

@@ -14,7 +14,7 @@ template <class Space>
 Outcome solve_with(System& system, const Method& method, std::string_view lowering,
                    Watcher& watcher) {
   const Space space = Setup<Space>::space(lowering);
-  return detail::collectively(space, [&] { return SolveOn(space, system, method, watcher).run(); });
+  return detail::collectively(space, [&] { return solve_on(space, system, method, watcher); });
 }
 
 template <class Space>

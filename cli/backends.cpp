@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include <refrain/core/error.hpp>
+#include <refrain/core/base/error.hpp>
 
 namespace refrain::cli {
 namespace {

@@ -6,22 +6,28 @@
 #include <string_view>
 #include <vector>
 
-#include <refrain/algorithms/host_matrix.hpp>
-#include <refrain/algorithms/solve.hpp>
-#include <refrain/algorithms/standard_functions.hpp>
-#include <refrain/algorithms/swarm_options.hpp>
-#include <refrain/algorithms/swarm_result.hpp>
-#include <refrain/core/plan.hpp>
+#include <refrain/algorithms/preconditioners/jacobi.hpp>
+#include <refrain/algorithms/solvers/solve.hpp>
+#include <refrain/algorithms/sparse/host_matrix.hpp>
+#include <refrain/algorithms/swarm/detail/standard_functions.hpp>
+#include <refrain/algorithms/swarm/options.hpp>
+#include <refrain/algorithms/swarm/result.hpp>
+#include <refrain/core/backend/plan.hpp>
 #include <refrain/core/space.hpp>
 
 #include "watcher.hpp"
 
 namespace refrain::cli {
 
-/// One rank's compressed rows, with the columns of the whole matrix, and its entries of b and x.
+/// One rank's CSR, with the columns of the whole matrix, and its entries of b and x.
 struct Part {
   std::vector<Index> offsets = {}, columns = {};
   std::vector<double> values = {}, b = {}, x = {};
+};
+
+/// What the choice of a method goes by. An empty row counts as positive.
+struct Structure {
+  bool symmetric = true, positive_diagonal = true;
 };
 
 /// A x = b, with the guess in x.
@@ -32,21 +38,33 @@ struct System {
   std::vector<double> b = {}, x = {};
   /// Among several ranks, what this one works on.
   Part part = {};
+  Structure structure = {};
 };
 
 /// How to solve, in the words of the command line.
 struct Method {
-  std::string solver = "cg";
-  std::string preconditioner = "jacobi";
+  std::string solver = "auto";
+  std::string preconditioner = "auto";
   std::string product = "native";
   SolveOptions options;
 };
 
+/// One solver with one preconditioner.
+struct Attempt {
+  std::string solver, preconditioner;
+  JacobiOptions jacobi = {};
+};
+
+struct Finished : Attempt {
+  Plan plan = {};
+  SolveResult result = {};
+};
+
 struct Outcome {
-  SolveResult result;
-  Plan plan;
-  double setup_seconds;
-  double solve_seconds;
+  /// The one that x is from, with the iterations of all.
+  Finished chosen;
+  std::vector<Finished> attempts;
+  double setup_seconds = 0, solve_seconds = 0;
 };
 
 /// A function to minimise, and the swarm to do it.

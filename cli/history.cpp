@@ -4,8 +4,8 @@
 
 #include <filesystem>
 
-#include <refrain/algorithms/output_file.hpp>
-#include <refrain/core/error.hpp>
+#include <refrain/algorithms/io/detail/files.hpp>
+#include <refrain/core/base/error.hpp>
 
 namespace refrain::cli {
 namespace {

@@ -3,9 +3,9 @@
 #include <iomanip>
 #include <iostream>
 
-#include <refrain/algorithms/norm.hpp>
-#include <refrain/core/compensated.hpp>
-#include <refrain/core/error.hpp>
+#include <refrain/algorithms/linear/detail/norm.hpp>
+#include <refrain/algorithms/linear/detail/row_sums.hpp>
+#include <refrain/core/base/error.hpp>
 
 #include "commands.hpp"
 #include "inputs.hpp"

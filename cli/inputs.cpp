@@ -8,11 +8,11 @@
 #include <iostream>
 #include <numeric>
 
-#include <refrain/algorithms/block_jacobi.hpp>
-#include <refrain/algorithms/input_file.hpp>
-#include <refrain/algorithms/vector_file.hpp>
-#include <refrain/core/error.hpp>
-#include <refrain/core/philox.hpp>
+#include <refrain/algorithms/io/detail/files.hpp>
+#include <refrain/algorithms/io/vector_file.hpp>
+#include <refrain/algorithms/preconditioners/block_jacobi.hpp>
+#include <refrain/core/base/error.hpp>
+#include <refrain/core/base/philox.hpp>
 
 namespace refrain::cli {
 namespace {
@@ -38,13 +38,15 @@ std::vector<double> row_sums(const HostMatrix& a) {
   return sums;
 }
 
-/// How many vectors the solver and its preconditioner hold.
+/// How many vectors the solver and its preconditioner hold. For `auto` it is the fewest.
 int workspace_vectors(const Method& method) {
-  const bool cg = method.solver == "cg";
-  if (method.preconditioner == "none") return cg ? 4 : 6;
-  const int solver = cg ? 4 : 8;
+  const bool plain = method.preconditioner == "none";
+  const int solver = method.solver == "gmres"      ? (plain ? 34 : 65)
+                     : method.solver == "minres"   ? (plain ? 7 : 8)
+                     : method.solver == "bicgstab" ? (plain ? 6 : 8)
+                                                   : 4;
   if (method.preconditioner == "block-jacobi") return solver + BlockJacobiOptions{}.block_size;
-  return solver + (method.preconditioner == "chebyshev" ? 4 : 1);
+  return solver + (method.preconditioner == "chebyshev" ? 4 : plain ? 0 : 1);
 }
 
 }  // namespace

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include <refrain/algorithms/matrix_market.hpp>
-#include <refrain/algorithms/poisson.hpp>
-#include <refrain/core/collective.hpp>
+#include <refrain/algorithms/io/matrix_market.hpp>
+#include <refrain/algorithms/sparse/poisson.hpp>
+#include <refrain/core/backend/detail/collective.hpp>
 
 #include "commands.hpp"
 

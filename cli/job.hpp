@@ -17,6 +17,9 @@ int size();
 /// Whether this is the process that reads and writes the files, and reports.
 bool leads();
 
+/// What the leader has, on every process.
+Structure from_leader(const Structure& own);
+
 System load_system(const SolveArguments& arguments, const Backend& backend);
 void write_solution(const std::string& path, const System& system);
 

@@ -4,9 +4,9 @@
 #include <filesystem>
 #include <system_error>
 
-#include <refrain/algorithms/vector_file.hpp>
-#include <refrain/core/error.hpp>
-#include <refrain/core/host_memory.hpp>
+#include <refrain/algorithms/io/vector_file.hpp>
+#include <refrain/core/base/detail/host_memory.hpp>
+#include <refrain/core/base/error.hpp>
 
 #include "inputs.hpp"
 #include "job.hpp"
@@ -35,6 +35,7 @@ Exit run(int count, char** words, Exit (*command)(int, char**)) {
 
 int size() { return 1; }
 bool leads() { return true; }
+Structure from_leader(const Structure& own) { return own; }
 
 System load_system(const SolveArguments& arguments, const Backend& backend) {
   const auto require_room = [&](Index rows, Index nonzeros, double more) {

@@ -6,7 +6,7 @@
 #include <new>
 #include <sstream>
 
-#include <refrain/algorithms/swarm_checks.hpp>
+#include <refrain/algorithms/swarm/detail/checks.hpp>
 
 #include "commands.hpp"
 #include "job.hpp"
@@ -76,15 +76,16 @@ CLI::App* add_solve(CLI::App& app, SolveArguments& arguments) {
            "b: a file of plain numbers, .npy or .mtx; - for standard input; ones; or random "
            "(default: A times ones)");
   add_name(command, "--x0", arguments.guess, "The first guess: such a file, or - (default: zeros)");
-  add_choice(command, "--solver", method.solver, "cg needs a symmetric positive definite matrix",
-             {"cg", "bicgstab"});
-  add_choice(command, "--precond", method.preconditioner, "The preconditioner",
-             {"none", "jacobi", "block-jacobi", "chebyshev"});
+  add_choice(command, "--solver", method.solver,
+             "auto goes by symmetry and the diagonal, and tries the next if one fails",
+             {"auto", "cg", "minres", "bicgstab", "gmres"});
+  add_choice(command, "--precond", method.preconditioner, "auto begins with jacobi",
+             {"auto", "none", "jacobi", "block-jacobi", "chebyshev"});
   add_number<double>(command, "--rtol", method.options.rtol,
                      "Stop at |b - A x| <= max(rtol |b|, atol) (default: 1e-8)");
   add_number<double>(command, "--atol", method.options.atol, "(default: 0)");
   add_number<Index>(command, "--max-iterations", method.options.max_iterations,
-                    "(default: 10 times the rows)");
+                    "Of all solvers together (default: 10 times the rows, for each)");
   add_choice(command, "--product", method.product, "Whose sparse product; cusparse needs a GPU",
              {"native", "cusparse"});
   add_name(command, "--out", arguments.out,

@@ -2,7 +2,7 @@
 
 // Questions about a HostMatrix whose rows are sorted.
 
-#include <refrain/algorithms/host_matrix.hpp>
+#include <refrain/algorithms/sparse/host_matrix.hpp>
 
 namespace refrain::cli {
 

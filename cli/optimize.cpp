@@ -2,7 +2,7 @@
 
 #include <iostream>
 
-#include <refrain/core/error.hpp>
+#include <refrain/core/base/error.hpp>
 
 #include "commands.hpp"
 #include "history.hpp"

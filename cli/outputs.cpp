@@ -9,9 +9,9 @@
 #include <iostream>
 #include <optional>
 
-#include <refrain/algorithms/output_file.hpp>
-#include <refrain/algorithms/printable.hpp>
-#include <refrain/core/error.hpp>
+#include <refrain/algorithms/io/detail/files.hpp>
+#include <refrain/algorithms/io/detail/printable.hpp>
+#include <refrain/core/base/error.hpp>
 
 #include "job.hpp"
 #include "stop_signals.hpp"

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include <refrain/core/function_ref.hpp>
+#include <refrain/core/base/detail/function_ref.hpp>
 
 namespace refrain::cli {
 

@@ -5,8 +5,8 @@
 #include <filesystem>
 #include <iostream>
 
-#include <refrain/algorithms/vector_file.hpp>
-#include <refrain/core/error.hpp>
+#include <refrain/algorithms/io/vector_file.hpp>
+#include <refrain/core/base/error.hpp>
 
 #include "advice.hpp"
 #include "commands.hpp"
@@ -14,6 +14,7 @@
 #include "inputs.hpp"
 #include "job.hpp"
 #include "outputs.hpp"
+#include "strategy.hpp"
 
 namespace refrain::cli {
 namespace {
@@ -50,43 +51,60 @@ void check_outputs(const SolveArguments& arguments) {
   check_output("--history", *arguments.history, kept);
 }
 
+std::string words(const Attempt& attempt) {
+  return attempt.solver + ", preconditioner " + attempt.preconditioner;
+}
+
 /// The recurrence's residuals, and for the last iteration the true one.
 History history_of(const SolveArguments& arguments, const Watcher& watcher,
-                   const SolveResult& result) {
-  History history{std::filesystem::path(arguments.matrix).filename().string() + ": " +
-                      arguments.method.solver + ", preconditioner " +
-                      arguments.method.preconditioner,
-                  "relative_residual", watcher.values()};
+                   const Finished& chosen) {
+  const SolveResult& result = chosen.result;
+  History history{
+      std::filesystem::path(arguments.matrix).filename().string() + ": " + words(chosen),
+      "relative_residual", watcher.values()};
   history.values.resize(result.iterations + 1);
   history.values.back() = result.relative_residual;
   return history;
 }
 
+nlohmann::ordered_json json_of(const Finished& finished) {
+  return {{"status", to_string(finished.result.status)},
+          {"solver", finished.solver},
+          {"preconditioner", finished.preconditioner},
+          {"iterations", finished.result.iterations},
+          {"relative_residual", finished.result.relative_residual},
+          {"weighted_residual", finished.result.weighted_residual}};
+}
+
 void print_json(const System& system, const Backend& backend, const Outcome& outcome) {
-  const nlohmann::ordered_json report{{"status", to_string(outcome.result.status)},
-                                      {"iterations", outcome.result.iterations},
-                                      {"relative_residual", outcome.result.relative_residual},
-                                      {"weighted_residual", outcome.result.weighted_residual},
-                                      {"rows", system.rows},
-                                      {"nonzeros", system.nonzeros},
-                                      {"backend", backend.name},
-                                      {"lowering", outcome.plan.lowering},
-                                      {"ranks", job::size()},
-                                      {"setup_seconds", outcome.setup_seconds},
-                                      {"solve_seconds", outcome.solve_seconds}};
+  nlohmann::ordered_json report = json_of(outcome.chosen);
+  report.update({{"rows", system.rows},
+                 {"nonzeros", system.nonzeros},
+                 {"backend", backend.name},
+                 {"lowering", outcome.chosen.plan.lowering},
+                 {"ranks", job::size()},
+                 {"setup_seconds", outcome.setup_seconds},
+                 {"solve_seconds", outcome.solve_seconds}});
+  for (const Finished& attempt : outcome.attempts) report["attempts"].push_back(json_of(attempt));
   std::cout << report.dump(2) << '\n';
 }
 
 void print_text(const System& system, const Backend& backend, const Outcome& outcome) {
   std::cout.precision(3);
-  std::cout << "status             " << to_string(outcome.result.status) << "\niterations         "
-            << outcome.result.iterations << "\nrelative residual  "
-            << outcome.result.relative_residual << "\nmatrix             " << system.rows
-            << " rows, " << system.nonzeros << " nonzeros"
+  std::cout << "status             " << to_string(outcome.chosen.result.status)
+            << "\nsolver             " << words(outcome.chosen);
+  for (std::size_t k = 0; outcome.attempts.size() > 1 && k < outcome.attempts.size(); ++k) {
+    const Finished& tried = outcome.attempts[k];
+    std::cout << (k == 0 ? "\ntried              " : "\n                   ") << words(tried)
+              << ": " << to_string(tried.result.status) << " after " << tried.result.iterations;
+  }
+  std::cout << "\niterations         " << outcome.chosen.result.iterations
+            << "\nrelative residual  " << outcome.chosen.result.relative_residual
+            << "\nmatrix             " << system.rows << " rows, " << system.nonzeros << " nonzeros"
             << "\nbackend            " << backend.name << "\nlowering           "
-            << outcome.plan.lowering << ": " << outcome.plan.reason << "\ntime               "
-            << outcome.setup_seconds << " s to set up, " << outcome.solve_seconds
-            << " s to solve\n";
+            << outcome.chosen.plan.lowering << ": " << outcome.chosen.plan.reason
+            << "\ntime               " << outcome.setup_seconds << " s to set up, "
+            << outcome.solve_seconds << " s to solve\n";
 }
 
 /// A failure here is Exit::bad_input, which has no report, so it first tells how the solve ended.
@@ -109,18 +127,20 @@ Exit solve(const SolveArguments& arguments) {
   check_standard_input(arguments);
   if (job::leads()) check_outputs(arguments);
   System system = job::load_system(arguments, backend);
-  if (const auto doubt =
-          generator_for(arguments.matrix) ? std::nullopt : warning(arguments.method, system.a))
-    say("warning: " + *doubt);
+  if (!generator_for(arguments.matrix)) {
+    system.structure = job::from_leader(structure_of(system.a));
+    if (const auto doubt = job::leads() ? warning(arguments.method, system) : std::nullopt)
+      say("warning: " + *doubt);
+  }
 
   Watcher watcher("residual", static_cast<double>(system.nonzeros + 10 * system.rows),
                   arguments.history.has_value());
   const Outcome outcome =
       backend.solve(system, arguments.method, arguments.placement.lowering, watcher);
   watcher.clear_line();
-  const SolveStatus status = outcome.result.status;
+  const SolveStatus status = outcome.chosen.result.status;
   const bool finite = status != SolveStatus::non_finite;
-  if (arguments.out && finite) write_x(*arguments.out, system, outcome.result);
+  if (arguments.out && finite) write_x(*arguments.out, system, outcome.chosen.result);
   const Exit exit = status == SolveStatus::converged ? Exit::done : Exit::not_converged;
   if (!job::leads()) return exit;
 
@@ -132,7 +152,7 @@ Exit solve(const SolveArguments& arguments) {
   });
   if (const auto& path = arguments.history)
     reported &= try_output(
-        *path, [&] { write_history(*path, history_of(arguments, watcher, outcome.result)); });
+        *path, [&] { write_history(*path, history_of(arguments, watcher, outcome.chosen)); });
   if (exit == Exit::done) return reported ? exit : Exit::unreported;
   say("did not converge: " + advice(outcome, arguments.method, system));
   if (arguments.out) say(*arguments.out + (finite ? " holds the best x seen" : " was not written"));

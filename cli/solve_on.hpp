@@ -1,37 +1,120 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
-
-#include <refrain/refrain.hpp>
+#include <memory>
 
 #include "backends.hpp"
 #include "clock.hpp"
+#include "instances.hpp"
 #include "setup.hpp"
+#include "strategy.hpp"
 
 namespace refrain::cli {
 
-/// One solve of a System on a space. It turns the Method's words into types.
+/// Any preconditioner, behind one type.
 template <class Space>
-class SolveOn {
- public:
-  SolveOn(const Space& space, System& system, const Method& method, Watcher& watcher)
-      : space_(space), system_(system), method_(method), watcher_(watcher) {}
+struct AnyPreconditioner {
+  using value_type = double;
+  using Vector = View<double*, typename Space::Memory>;
+  static constexpr bool is_steady = true;
 
-  Outcome run() const {
-#ifdef REFRAIN_HAS_CUDA
-    if constexpr (detail::SpaceWith<Space, CudaMemory>) {
-      if (method_.product == "cusparse") {
-        const auto [a, entries] = Setup<Space>::cusparse_matrix(space_, system_);
-        return precondition(a, entries);
-      }
-    }
-#endif
-    const auto a = Setup<Space>::matrix(space_, system_);
-    return precondition(a, a);
+  template <class M>
+  explicit AnyPreconditioner(const M& m)
+      : size(m.rows()), apply([m](const Space& space, const Vector& in, const Vector& out) {
+          m.apply(space, in, out);
+        }) {}
+
+  Index rows() const { return size; }
+
+  Index size;
+  std::function<void(const Space&, const Vector&, const Vector&)> apply;
+};
+
+/// A matrix whose Jacobi preconditioner does nothing.
+struct UnitDiagonal {
+  using value_type = double;
+  Index size;
+
+  Index rows() const { return size; }
+  REFRAIN_FUNCTION double diagonal(Index) const { return 1; }
+};
+
+/// The solves of a System on a space, over the operator `A`. It turns an Attempt's words into
+/// types. A preconditioner reads the `Entries`.
+template <class Space, class A, class Entries>
+class SolveOn final : public Attempter {
+ public:
+  SolveOn(const Space& space, const A& a, const Entries& entries, System& system, Watcher& watcher)
+      : space_(space),
+        a_(a),
+        entries_(entries),
+        answer_(Setup<Space>::x(system)),
+        b_(placed("b", Setup<Space>::b(system))),
+        x_(placed("x", answer_)),
+        watcher_(watcher) {
+    if (std::ranges::any_of(answer_, [](double entry) { return entry != 0; })) guess_ = answer_;
+  }
+
+  Outcome run(const Method& method, const Structure& structure, Clock::time_point start) {
+    Outcome outcome = make_attempts(*this, method, structure);
+    outcome.solve_seconds = solve_seconds_;
+    outcome.setup_seconds = seconds(Clock::now() - start) - solve_seconds_;
+    deep_copy(space_, View<double*, Host>(answer_.data(), answer_.size()), x_);
+    return outcome;
+  }
+
+  Plan prepare(const Attempt& attempt) override {
+    const std::string& name = attempt.preconditioner;
+    const auto with = [&](const auto& make) {
+      return choose(attempt.solver, or_advise(name, make));
+    };
+    if (name == "jacobi") return with([&] { return Jacobi(space_, entries_, attempt.jacobi); });
+    if (name == "block-jacobi") return with([&] { return erased(BlockJacobi(space_, entries_)); });
+    if (name == "chebyshev") return with([&] { return erased(Chebyshev(space_, a_)); });
+    if constexpr (standard)
+      return choose(attempt.solver, NoPreconditioner{});
+    else
+      return choose(attempt.solver, Jacobi(space_, UnitDiagonal{a_.rows()}));
+  }
+
+  SolveResult solve(const SolveOptions& options, Index done) override {
+    Monitor<SolveProgress> monitor;
+    watcher_.attach(monitor, [](const SolveProgress& now) { return now.relative_residual; }, done);
+    const Clock::time_point ready = Clock::now();
+    const SolveResult result = solve_(options, monitor);
+    solve_seconds_ += seconds(Clock::now() - ready);
+    solve_ = nullptr;
+    return result;
+  }
+
+  void keep_x() override {
+    kept_ = Vector(space_, "x set aside", x_.size());
+    deep_copy(space_, kept_, x_);
+  }
+  void restore_x() override { deep_copy(space_, x_, kept_); }
+  void reset_x() override {
+    if (guess_.empty())
+      deep_copy(space_, x_, 0.0);
+    else
+      deep_copy(space_, x_, View<const double*, Host>(guess_.data(), guess_.size()));
   }
 
  private:
   using Vector = View<double*, typename Space::Memory>;
+
+  /// Whether its solvers are among the instances. Others do not fuse, so to save compiling them
+  /// they know only a diagonal preconditioner by its type.
+  static constexpr bool standard =
+      std::same_as<A, detail::StandardMatrix<Space>> && Space::name() != "kokkos";
+
+  template <class M>
+  static auto erased(const M& m) {
+    if constexpr (standard)
+      return m;
+    else
+      return AnyPreconditioner<Space>(m);
+  }
 
   /// The values in the space's memory. The host's are used where they lie.
   Vector placed(std::string_view label, std::vector<double>& values) const {
@@ -41,62 +124,56 @@ class SolveOn {
       return detail::upload<double>(space_, label, values);
   }
 
-  template <class A, class Entries>
-  Outcome precondition(const A& a, const Entries& entries) const {
-    const auto with = [&](const auto& make) { return choose_solver(a, or_advise(make)); };
-    if (method_.preconditioner == "jacobi") return with([&] { return Jacobi(space_, entries); });
-    if (method_.preconditioner == "block-jacobi")
-      return with([&] { return BlockJacobi(space_, entries); });
-    if (method_.preconditioner == "chebyshev") return with([&] { return Chebyshev(space_, a); });
-    return choose_solver(a, NoPreconditioner{});
-  }
-
   template <class Make>
-  auto or_advise(const Make& make) const {
+  static auto or_advise(const std::string& name, const Make& make) {
     try {
       return make();
     } catch (const Error& error) {
-      throw Error(std::string(error.what()) + (method_.preconditioner == "block-jacobi"
-                                                   ? ": use --precond none"
-                                                   : ": use --precond none, or try block-jacobi"));
+      throw Error(std::string(error.what()) + ": leave out --precond " + name);
     }
   }
 
-  template <class A, class M>
-  Outcome choose_solver(const A& a, const M& m) const {
-    return method_.solver == "cg" ? solve(ConjugateGradient(space_, a, m))
-                                  : solve(BiCGStab(space_, a, m));
+  template <class M>
+  Plan choose(const std::string& solver, const M& m) {
+    if (solver == "cg") return make<methods::Cg>(m);
+    if (solver == "minres") return make<methods::Minres>(m);
+    return solver == "gmres" ? make<methods::Gmres<30>>(m) : make<methods::BiCGStab>(m);
   }
 
-  template <class Solver>
-  Outcome solve(Solver solver) const {
-    return watch(solver.plan(), [&](const Vector& b, const Vector& x, const SolveOptions& options,
-                                    const Monitor<SolveProgress>& monitor) {
-      return solver.solve(b, x, options, monitor);
-    });
-  }
-
-  using Solve = std::function<SolveResult(const Vector&, const Vector&, const SolveOptions&,
-                                          const Monitor<SolveProgress>&)>;
-
-  Outcome watch(const Plan& plan, const Solve& solve) const {
-    std::vector<double>& answer = Setup<Space>::x(system_);
-    const Vector b = placed("b", Setup<Space>::b(system_)), x = placed("x", answer);
-    Monitor<SolveProgress> monitor;
-    watcher_.attach(monitor, [](const SolveProgress& now) { return now.relative_residual; });
-
-    const Clock::time_point ready = Clock::now();
-    const SolveResult result = solve(b, x, method_.options, monitor);
-    const Clock::time_point solved = Clock::now();
-    deep_copy(space_, View<double*, Host>(answer.data(), answer.size()), x);
-    return {result, plan, seconds(ready - start_), seconds(solved - ready)};
+  template <class Krylov, class M>
+  Plan make(const M& m) {
+    const auto solver = std::make_shared<Solver<Krylov, Space, A, M>>(space_, a_, m);
+    solve_ = [this, solver](const SolveOptions& options, const Monitor<SolveProgress>& monitor) {
+      return solver->solve(b_, x_, options, monitor);
+    };
+    return solver->plan();
   }
 
   Space space_;
-  System& system_;
-  const Method& method_;
+  const A& a_;
+  const Entries& entries_;
+  std::vector<double>& answer_;
+  /// Empty if it is 0.
+  std::vector<double> guess_;
+  Vector b_, x_, kept_;
   Watcher& watcher_;
-  Clock::time_point start_ = Clock::now();
+  std::function<SolveResult(const SolveOptions&, const Monitor<SolveProgress>&)> solve_;
+  double solve_seconds_ = 0;
 };
+
+template <class Space>
+Outcome solve_on(const Space& space, System& system, const Method& method, Watcher& watcher) {
+  const Clock::time_point start = Clock::now();
+#ifdef REFRAIN_HAS_CUDA
+  if constexpr (detail::SpaceWith<Space, CudaMemory>) {
+    if (method.product == "cusparse") {
+      const auto [a, entries] = Setup<Space>::cusparse_matrix(space, system);
+      return SolveOn(space, a, entries, system, watcher).run(method, system.structure, start);
+    }
+  }
+#endif
+  const auto a = Setup<Space>::matrix(space, system);
+  return SolveOn(space, a, a, system, watcher).run(method, system.structure, start);
+}
 
 }  // namespace refrain::cli

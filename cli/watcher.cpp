@@ -37,7 +37,7 @@ bool Watcher::look(Index iterations, double value) {
   const auto done = static_cast<double>(iterations - std::exchange(last_iterations_, iterations));
   const double taken = seconds(now - std::exchange(last_look_, now));
   if (keeps_all_)
-    values_.push_back(value);
+    values_.resize(iterations + 1, value);
   else if (done > 0)
     slice_ = static_cast<Index>(std::clamp(done * slice_seconds / taken, 1.0, 32 * done));
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include <refrain/algorithms/monitor.hpp>
+#include <refrain/core/program/monitor.hpp>
 
 #include "clock.hpp"
 #include "stop_signals.hpp"
@@ -21,13 +21,14 @@ class Watcher {
   Watcher& operator=(const Watcher&) = delete;
   ~Watcher() { clear_line(); }
 
-  /// Sets up `monitor` to call `value_of(progress)` and then this watcher.
+  /// Sets up `monitor` to call `value_of(progress)` and then this watcher, for a run that comes
+  /// after `done` iterations of others.
   template <class Progress, class ValueOf>
-  void attach(Monitor<Progress>& monitor, ValueOf value_of) {
+  void attach(Monitor<Progress>& monitor, ValueOf value_of, Index done = 0) {
     signals_.defer();
     monitor.every = slice_;
-    monitor.keep_going = [this, &monitor, value_of](const Progress& progress) {
-      const bool go_on = look(progress.iterations, value_of(progress));
+    monitor.keep_going = [this, &monitor, value_of, done](const Progress& progress) {
+      const bool go_on = look(done + progress.iterations, value_of(progress));
       monitor.every = slice_;
       return go_on;
     };

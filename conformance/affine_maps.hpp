@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include <refrain/core/portability.hpp>
+#include <refrain/core/base/portability.hpp>
 
 namespace test {
 

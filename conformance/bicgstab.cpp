@@ -1,18 +1,9 @@
 #include "systems.hpp"
 
 using rf::SolveStatus;
-using test::By, test::With;
+using test::By, test::With, test::convection;
 
 namespace {
-
-/// Upwind convection and diffusion on a square.
-rf::HostMatrix convection(Index side, double speed) {
-  rf::HostMatrix a = rf::poisson2d(side);
-  for (int i = 0; i < a.rows; ++i)
-    for (int k = a.offsets[i]; k < a.offsets[i + 1]; ++k)
-      a.values[k] += a.column_indices[k] == i ? 2 * speed : a.column_indices[k] < i ? -speed : 0;
-  return a;
-}
 
 /// Textbook BiCGStab from x = 0, in serial.
 Doubles plain_bicgstab(const rf::HostMatrix& a, const Doubles& b, Index iterations) {

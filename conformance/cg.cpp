@@ -126,7 +126,7 @@ TEST_CASE_TEMPLATE("bad input to a solver is refused with its cause", Space, ALL
   CHECK_ERROR(csr({}, {}, {}), "rows + 1");
   CHECK_ERROR(csr({0, 1}, {0}, {1, 1}), "1 columns but 2 values");
   CHECK_ERROR(rf::ConjugateGradient(space, csr({0, 1, 2}, {0, 2}, {1, 1})), "row 1 (counting");
-  CHECK_ERROR(rf::Jacobi(space, csr({1, 2, 3}, {0, 1}, {1, 1})), "row 0 (counting");
+  CHECK_ERROR(rf::Jacobi(space, csr({1, 2, 3}, {0, 1}, {1, 1})), "not from 1 to 3");
   CHECK_ERROR(rf::Jacobi(space, csr({0, 1, 2, 3}, {0, 1, 2}, {1, 0, 0})), "entry of row 1 ");
   CHECK_ERROR(rf::Jacobi(space, csr({0, 1, 2}, {0, 0}, {1, 1})), "is zero or absent");
 }

@@ -30,7 +30,7 @@ TEST_CASE_TEMPLATE("a free rod whose load is rounded gets its x to as many digit
   const Space space = test::each_variant<Space>();
   const rf::HostMatrix rod = test::floating(rf::tridiagonal(4));
   const Doubles load{0.333333, 0.333333, 0.333333, -1};
-  for (const By by : {By::cg, By::bicgstab})
+  for (const By by : test::every_solver)
     for (const With with : {With::nothing, With::jacobi}) {
       const auto solved = test::solve(space, rod, load, {}, {with, by});
       CHECK(solved.status != SolveStatus::converged);
@@ -46,7 +46,7 @@ TEST_CASE_TEMPLATE("a solve that goes astray returns to the best x that it saw",
   const rf::HostMatrix a = test::floating(rf::poisson2d(10));
   Doubles b = test::product(a, test::random_vector(a.rows));
   b[0] += 1e-4;
-  for (const By by : {By::cg, By::bicgstab}) {
+  for (const By by : test::every_solver) {
     const auto solved = watched(space, a, b, {}, {With::jacobi, by}).second;
     CHECK(solved.status != SolveStatus::converged);
     CHECK(solved.relative_residual < 1e-5);
@@ -70,14 +70,14 @@ TEST_CASE_TEMPLATE("no failure leaves an x worse than its guess", Space, ALL_SPA
     rf::HostMatrix a = trial % 2 == 0 ? rf::poisson2d(5) : test::floating(rf::poisson2d(5));
     if (trial % 4 == 0) a.values = test::random_vector(std::ssize(a.values), trial);
     const Doubles b = test::random_vector(a.rows, trial + 100);
-    for (const By by : {By::cg, By::bicgstab}) {
+    for (const By by : test::every_solver) {
       INFO("trial ", trial, " by ", static_cast<int>(by));
       const test::How how{.by = by};
       Doubles guess = trial % 3 == 0 ? Doubles(a.rows) : test::random_vector(a.rows, trial);
       for (int again = 0; again < 2; ++again) {  // the second guess may be as good as can be
         const auto before = test::solve(space, a, b, {.max_iterations = 0}, how, guess);
         const auto after = test::solve(space, a, b, {.rtol = 0}, how, guess);
-        if (by == By::bicgstab || after.status != SolveStatus::iteration_limit)
+        if (by != By::cg || after.status != SolveStatus::iteration_limit)
           CHECK(after.relative_residual <= before.relative_residual);
         guess = after.x;
       }

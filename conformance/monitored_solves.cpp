@@ -8,7 +8,7 @@ TEST_CASE_TEMPLATE("a monitor sees each slice, and changes no bit", Space, ALL_S
   const rf::HostMatrix a = rf::poisson2d(9);
   const Doubles b = test::random_vector(a.rows);
   const rf::SolveOptions options{.rtol = 1e-17};  // so that it restarts
-  for (const By by : {By::cg, By::bicgstab}) {
+  for (const By by : test::every_solver) {
     for (const With with : {With::nothing, With::chebyshev}) {
       const auto whole = test::solve(space, a, b, options, {with, by});
       std::vector<rf::SolveProgress> seen;
@@ -36,7 +36,7 @@ TEST_CASE_TEMPLATE("a cancelled solve keeps its x, and gives its true residual",
   const Space space = test::each_variant<Space>();
   const rf::HostMatrix a = rf::poisson2d(12);
   const Doubles b = test::random_vector(a.rows);
-  for (const By by : {By::cg, By::bicgstab}) {
+  for (const By by : test::every_solver) {
     for (const Index last : {0, 6}) {
       const rf::Monitor<rf::SolveProgress> monitor{
           3, [&](const rf::SolveProgress& progress) { return progress.iterations < last; }};

@@ -1,4 +1,4 @@
-#include <refrain/core/repeated_columns.hpp>
+#include <refrain/algorithms/sparse/detail/csr_checks.hpp>
 
 #include "systems.hpp"
 

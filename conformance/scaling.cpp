@@ -46,7 +46,7 @@ TEST_CASE_TEMPLATE("a penalty, or rows in other units, leave x right or the solv
                    ALL_SPACES) {
   const Space space = test::each_brisk_variant<Space>();
   for (const Known& system : {held_rod(5, 1e30), held_rod(60, 3e100), held_rod(9, 1e12), rock()})
-    for (const By by : {By::cg, By::bicgstab})
+    for (const By by : test::every_solver)
       for (const With with : test::every_preconditioner) {
         INFO(system.a.rows, " rows, ", static_cast<int>(by), " with ", static_cast<int>(with));
         const auto solved = test::solve(space, system.a, system.b, {}, {with, by});
@@ -63,7 +63,7 @@ TEST_CASE_TEMPLATE("a hidden row stays in sight at any tolerance, and from a gue
   const Known rod = held_rod(40, 1e30);
   Doubles ends(40);
   ends.front() = ends.back() = 1;
-  for (const By by : {By::cg, By::bicgstab}) {
+  for (const By by : test::every_solver) {
     const test::How how{With::jacobi, by};
     CHECK(rod.error(test::solve(space, rod.a, rod.b, {}, how, ends).x) < 1e-5);
     CHECK(rod.error(test::solve(space, rod.a, rod.b, {.rtol = 0.02}, how).x) < 0.2);
@@ -88,7 +88,7 @@ TEST_CASE_TEMPLATE("the rows that a penalty hides are held to the tolerance itse
       if (plate.column_indices[k] == i && plate.offsets[i + 1] - plate.offsets[i] < 5)
         plate.values[k] = 0x1p40, b[i] = 300 * 0x1p40F;
   guess[side * side / 2 + side / 2] = 301;  // which is 3e-4 of |b / D|
-  for (const By by : {By::cg, By::bicgstab}) {
+  for (const By by : test::every_solver) {
     const auto solved = test::solve(space, plate, b, {.max_iterations = 0}, {.by = by}, guess);
     CHECK(solved.status == SolveStatus::iteration_limit);
     CHECK(solved.relative_residual < 1e-10);
@@ -137,8 +137,12 @@ TEST_CASE_TEMPLATE("no scaling of a known system gives a converged x that is wro
     const Known plain =
         with_solution(a, ones ? Doubles(a.rows, 1) : test::random_vector(a.rows, trial));
     const Doubles factors = random_factors(a.rows, trial % 3, random);
-    for (const auto& [by, both_ways] :
-         {std::pair{By::cg, true}, {By::bicgstab, false}, {By::bicgstab, true}}) {
+    for (const auto& [by, both_ways] : {std::pair{By::cg, true},
+                                        {By::minres, true},
+                                        {By::bicgstab, false},
+                                        {By::bicgstab, true},
+                                        {By::gmres, false},
+                                        {By::gmres, true}}) {
       Known system = plain;
       system.scale(factors, both_ways);
       for (const With with : test::every_preconditioner) {
@@ -147,7 +151,7 @@ TEST_CASE_TEMPLATE("no scaling of a known system gives a converged x that is wro
             test::solve(space, system.a, system.b, {.max_iterations = 150}, {with, by});
         // 1e-6 of scaled residual, times a condition number of up to 230
         if (solved.status == SolveStatus::converged) CHECK(system.error(solved.x) < 3e-4);
-        if (with == With::jacobi && !ones && both_ways == (by == By::cg))
+        if (with == With::jacobi && !ones && both_ways == (by == By::cg || by == By::minres))
           CHECK(solved.status == SolveStatus::converged);
       }
     }

@@ -143,14 +143,14 @@ TEST_CASE_TEMPLATE("a malformed SparseMatrix is refused with the place", Space, 
               "rise from 0 to 2, the number of entries, not from 1 to 3");
   CHECK_ERROR(csr({0, 3, 2}, {0, 1}, 2), "row 1 (counting from 0) ends before it begins");
   CHECK_ERROR(csr({0, 1, 1, 2}, {0, 3}, 2),
-              "row 2 (counting from 0) has a column that is not between 0 and 2");
+              "row 2 (counting from 0) has column 3, which is not between 0 and 2");
   CHECK_ERROR(rf::SparseMatrix(space, rf::HostMatrix{.rows = 0, .columns = 4}), "must be square");
   CHECK_ERROR(rf::SparseMatrix(space, 2, std::vector<rf::Triplet<>>{{0, 0, 1}, {1, 2, 1}}),
               "triplet 1 is at (1, 2)");
   CHECK_ERROR(rf::SparseMatrix(space, -1, std::vector<rf::Triplet<>>{}), "not -1");
 }
 
-TEST_CASE_TEMPLATE("compressed rows may have 64-bit or unsigned indices, which are checked", Space,
+TEST_CASE_TEMPLATE("CSR may have 64-bit or unsigned indices, which are checked", Space,
                    ALL_SPACES) {
   using Wide = std::vector<std::int64_t>;
   using Sizes = std::vector<std::size_t>;
@@ -169,5 +169,5 @@ TEST_CASE_TEMPLATE("compressed rows may have 64-bit or unsigned indices, which a
   CHECK_ERROR(rf::SparseMatrix(space, view({0, 2, 4}, {0, 1, wraps, 1})), "row 1 (counting");
   CHECK_ERROR(rf::SparseMatrix(space, view({0, ~std::size_t{0}, 4}, {0, 1, 0, 1})), "ends before");
   CHECK_ERROR(rf::Jacobi(space, view({0, 2, 4}, {0, 1, wraps, 1})), "row 1 (counting");
-  CHECK_ERROR(rf::Jacobi(space, view({0, wraps + 2, 4}, {0, 1, 0, 1})), "row 0 (counting");
+  CHECK_ERROR(rf::Jacobi(space, view({0, wraps + 2, 4}, {0, 1, 0, 1})), "row 1 (counting");
 }

@@ -3,11 +3,8 @@
 #include "systems.hpp"
 
 using rf::SolveStatus;
-using test::By, test::With, test::diagonal_matrix, test::random_vector, test::solve;
-
-namespace {
-constexpr By every_solver[] = {By::cg, By::bicgstab};
-}
+using test::By, test::With, test::every_solver, test::diagonal_matrix, test::random_vector,
+    test::solve;
 
 TEST_CASE_TEMPLATE("solvers work in float, and know float's limits", Space, ALL_SPACES) {
   const Space space = test::each_brisk_variant<Space>();
@@ -81,6 +78,8 @@ TEST_CASE_TEMPLATE("b and x may be columns or rows of a matrix, in either layout
   check(rf::ConjugateGradient(space, a), By::cg, row(0), row(2), row(1));
   check(rf::BiCGStab(space, a), By::bicgstab, row(1), column(0), column(1));
   check(rf::BiCGStab(space, a), By::bicgstab, column(1), row(0), row(1));
+  check(rf::MINRES(space, a), By::minres, row(1), column(0), column(1));
+  check(rf::GMRES(space, a), By::gmres, column(1), row(0), row(1));
 
   const rf::View<double*, typename Space::Memory, rf::LayoutStride> heap(wide.data(), {25}, {0});
   CHECK_ERROR(rf::ConjugateGradient(space, a).solve(column(0), heap), "are all in one place");
@@ -151,11 +150,12 @@ TEST_CASE_TEMPLATE("the scale of b and of the guess does not matter", Space, ALL
 
 TEST_CASE_TEMPLATE("a tolerance beyond rounding stagnates promptly", Space, ALL_SPACES) {
   const Space space = test::each_brisk_variant<Space>();
-  const rf::HostMatrix a = rf::tridiagonal(1000);
   for (const By by : every_solver) {
-    const auto solved = solve(space, a, random_vector(a.rows), {.rtol = 1e-15}, {.by = by});
+    const rf::HostMatrix a = rf::tridiagonal(by == By::gmres ? 100 : 1000);  // as it restarts
+    const auto solved = solve(space, a, random_vector(a.rows),
+                              {.rtol = 1e-15, .max_iterations = 10'000}, {.by = by});
     CHECK(solved.status == SolveStatus::stagnated);
-    CHECK(solved.iterations <= (by == By::cg ? 4000 : 8000));  // of 10,000; a run of CG takes 1,000
+    CHECK(solved.iterations <= (by == By::cg ? 4000 : 8000));  // a cycle of CG takes 1,000
     CHECK(solved.relative_residual < 1e-11);
   }
 }
@@ -191,8 +191,10 @@ TEST_CASE_TEMPLATE("nothing is left over from one solve to the next", Space, ALL
           return true;
         };
     CHECK(solver.solve(b, x, {}, {2, spoil}).status == SolveStatus::non_finite);
-    CHECK(test::download(space, x) ==
-          solve(space, matrix, random_vector(matrix.rows), {.max_iterations = 2}, {.by = by}).x);
+    const Index sound = by == By::minres ? 3 : 2;  // whose x follows its product an iteration later
+    CHECK(
+        test::download(space, x) ==
+        solve(space, matrix, random_vector(matrix.rows), {.max_iterations = sound}, {.by = by}).x);
     a.update(space, test::upload(space, matrix.values));
     CHECK(solver.solve(b, x, {.max_iterations = 3}).iterations == 3);
     rf::deep_copy(space, x, 0.0);
@@ -204,4 +206,6 @@ TEST_CASE_TEMPLATE("nothing is left over from one solve to the next", Space, ALL
   };
   check(rf::ConjugateGradient(space, a, {.rtol = 1e-6}), By::cg);
   check(rf::BiCGStab(space, a, {.rtol = 1e-6}), By::bicgstab);
+  check(rf::MINRES(space, a, {.rtol = 1e-6}), By::minres);
+  check(rf::GMRES(space, a, {.rtol = 1e-6}), By::gmres);
 }

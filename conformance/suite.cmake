@@ -38,9 +38,9 @@ function(_refrain_conformance_suite target)
                  "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=>-Wno-conversion")
   endif()
   if(NOT _refrain_brief)
-    _refrain_test_group(${target} solvers "${suite}" sparse_matrix cg bicgstab stopping scaling
-                        failed_solves preconditioners monitored_solves real_matrices)
-    _refrain_test_group(${target} more_solvers "${suite}" operators enqueued_solves
+    _refrain_test_group(${target} solvers "${suite}" sparse_matrix cg bicgstab minimal_residuals
+                        stopping scaling failed_solves preconditioners monitored_solves real_matrices)
+    _refrain_test_group(${target} more_solvers "${suite}" statements operators enqueued_solves
                         unread_failures swarm swarm_runs)
   endif()
   set(kernel_tests ${patterns} ${graphs} ${programs} ${solvers} ${more_solvers})

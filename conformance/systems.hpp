@@ -19,6 +19,15 @@ inline rf::HostMatrix diagonal_matrix(const std::vector<double>& entries) {
   return a;
 }
 
+/// Upwind convection and diffusion on a square.
+inline rf::HostMatrix convection(Index side, double speed) {
+  rf::HostMatrix a = rf::poisson2d(side);
+  for (int i = 0; i < a.rows; ++i)
+    for (int k = a.offsets[i]; k < a.offsets[i + 1]; ++k)
+      a.values[k] += a.column_indices[k] == i ? 2 * speed : a.column_indices[k] < i ? -speed : 0;
+  return a;
+}
+
 /// The matrix with its diagonal changed so that every row adds up to 0.
 inline rf::HostMatrix floating(rf::HostMatrix a) {
   for (int i = 0; i < a.rows; ++i) {
@@ -111,7 +120,8 @@ inline rf::HostMatrix star(int rows) {
   return a;
 }
 
-enum class By : bool { cg, bicgstab };
+enum class By : std::uint8_t { cg, bicgstab, minres, gmres };
+inline constexpr By every_solver[] = {By::cg, By::bicgstab, By::minres, By::gmres};
 enum class With : std::uint8_t { nothing, jacobi, block_jacobi, chebyshev };
 inline constexpr With every_preconditioner[] = {With::nothing, With::jacobi, With::block_jacobi,
                                                 With::chebyshev};
@@ -139,9 +149,11 @@ Solved<T> solve(const Space& space, const rf::HostMatrix& matrix, const std::vec
   const rf::Monitor<rf::SolveProgress> none,
       &monitor = how.monitor != nullptr ? *how.monitor : none;
   const auto with = [&](const auto& m) {
-    const rf::SolveResult result =
-        how.by == By::cg ? rf::ConjugateGradient(space, a, m).solve(b, x, options, monitor)
-                         : rf::BiCGStab(space, a, m).solve(b, x, options, monitor);
+    const auto by = [&](auto solver) { return solver.solve(b, x, options, monitor); };
+    const rf::SolveResult result = how.by == By::cg         ? by(rf::ConjugateGradient(space, a, m))
+                                   : how.by == By::bicgstab ? by(rf::BiCGStab(space, a, m))
+                                   : how.by == By::minres   ? by(rf::MINRES(space, a, m))
+                                                            : by(rf::GMRES(space, a, m));
     return Solved<T>{result, download(space, x)};
   };
   if constexpr (std::same_as<T, double>) {

@@ -1,9 +1,10 @@
 _refrain_library(refrain_core
-  src/concurrently.cpp src/copy.cpp src/csr_view.cpp src/domains.cpp src/to_dot.cpp src/error.cpp
-  src/footprint.cpp src/foreign_work.cpp src/host_memory.cpp src/kernel_fault.cpp
-  src/memory.cpp src/owner.cpp
-  src/operation.cpp src/recorder.cpp src/recording.cpp src/repeated_columns.cpp src/static_graph.cpp
-  src/strided_copy.cpp src/turn.cpp src/view.cpp src/wait_check.cpp)
+  src/backend/domains.cpp src/backend/memory.cpp src/backend/operation.cpp src/backend/recorder.cpp
+  src/backend/strided_copy.cpp src/backend/turn.cpp src/backend/wait_check.cpp src/base/error.cpp
+  src/base/host_memory.cpp src/base/kernel_fault.cpp src/base/owner.cpp src/graph/concurrently.cpp
+  src/graph/foreign_work.cpp src/graph/recording.cpp src/graph/static_graph.cpp
+  src/program/monitor.cpp src/program/to_dot.cpp src/view/copy.cpp src/view/footprint.cpp
+  src/view/view.cpp)
 # So that a plugin finds the program's variables; see per_process.hpp.
 target_link_options(refrain_core INTERFACE
                     "$<HOST_LINK:LINKER:--export-dynamic-symbol=*refrain_per_process*>")

@@ -22,7 +22,7 @@ if(REFRAIN_HAS_CUDA)
   refrain_compile(cg_benchmark BACKEND cuda SOURCES cooperative_baseline.cpp refrain_gpu.cpp vendor_graph.cpp)
 
   _refrain_program(solver_benchmark solver_contenders.cpp solvers.cpp)
-  target_link_libraries(solver_benchmark PRIVATE vendor_baseline CLI11::CLI11)
+  target_link_libraries(solver_benchmark PRIVATE vendor_baseline cuda_instances CLI11::CLI11)
   refrain_compile(solver_benchmark BACKEND cuda SOURCES solver_contenders.cpp)
 
   _refrain_program(launch_benchmark launches.cpp)

@@ -5,11 +5,11 @@
 #include <string>
 #include <vector>
 
-#include <refrain/algorithms/host_matrix.hpp>
+#include <refrain/algorithms/sparse/host_matrix.hpp>
 
 namespace refrain::perf {
 
-enum class Method : std::uint8_t { cg, jacobi_cg, jacobi_bicgstab };
+enum class Method : std::uint8_t { cg, jacobi_cg, jacobi_bicgstab, minres, gmres };
 
 /// A x = b from x = 0, for a fixed number of iterations.
 struct Problem {

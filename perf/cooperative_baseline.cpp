@@ -5,10 +5,10 @@
 
 #include <algorithm>
 
-#include <refrain/core/scalar.hpp>
-#include <refrain/core/upload.hpp>
-#include <refrain/cuda/check.hpp>
+#include <refrain/core/view/copy.hpp>
+#include <refrain/core/view/scalar.hpp>
 #include <refrain/cuda/cuda.hpp>
+#include <refrain/cuda/device_scope.hpp>
 
 #include "contender.hpp"
 

@@ -4,7 +4,7 @@
 
 #include <functional>
 
-#include <refrain/cuda/check.hpp>
+#include <refrain/cuda/device_scope.hpp>
 #include <refrain/refrain.hpp>
 
 #include "guarded_main.hpp"

@@ -6,7 +6,7 @@
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/iterator/transform_iterator.h>
 
-#include <refrain/cuda/check.hpp>
+#include <refrain/cuda/device_scope.hpp>
 
 #include "pattern_rows.hpp"
 

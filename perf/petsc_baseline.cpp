@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include <refrain/core/error.hpp>
+#include <refrain/core/base/error.hpp>
 
 #include "ranks.hpp"
 

@@ -7,8 +7,8 @@
 #include <cstdint>
 #include <string>
 
-#include <refrain/algorithms/poisson.hpp>
-#include <refrain/core/error.hpp>
+#include <refrain/algorithms/sparse/poisson.hpp>
+#include <refrain/core/base/error.hpp>
 
 #include "contender.hpp"
 #include "report.hpp"

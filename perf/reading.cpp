@@ -9,8 +9,8 @@
 #include <memory>
 #include <random>
 
-#include <refrain/algorithms/matrix_market.hpp>
-#include <refrain/core/error.hpp>
+#include <refrain/algorithms/io/matrix_market.hpp>
+#include <refrain/core/base/error.hpp>
 
 #include "guarded_main.hpp"
 #include "memory_use.hpp"

@@ -1,4 +1,5 @@
 #include "../examples/laplacian.hpp"
+#include "instances.hpp"
 #include "refrain_contender.hpp"
 #include "solvers.hpp"
 #include "timing.hpp"
@@ -48,6 +49,8 @@ std::unique_ptr<Contender> refrain_sparse(const Problem& problem) {
   const CudaGraph space;
   const SparseMatrix a(space, problem.a);
   if (problem.method == Method::cg) return refrain_on(space, ConjugateGradient(space, a), problem);
+  if (problem.method == Method::minres) return refrain_on(space, MINRES(space, a), problem);
+  if (problem.method == Method::gmres) return refrain_on(space, GMRES(space, a), problem);
   const Jacobi m(space, a);
   if (problem.method == Method::jacobi_cg)
     return refrain_on(space, ConjugateGradient(space, a, m), problem);

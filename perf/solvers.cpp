@@ -10,7 +10,7 @@
 #include <set>
 #include <utility>
 
-#include <refrain/algorithms/matrix_market.hpp>
+#include <refrain/algorithms/io/matrix_market.hpp>
 #include <refrain/cuda/cuda.hpp>
 
 #include "guarded_main.hpp"
@@ -69,6 +69,26 @@ void race_on_poisson(const std::vector<Index>& sides, double seconds) {
     race("matrix-free", refrain_matrix_free);
     vary_coefficients(problem.a);
     race("`SparseMatrix`", refrain_sparse);
+  }
+}
+
+/// An iteration of GMRES costs more as its basis grows, so these are whole solves.
+void race_methods(const std::vector<Index>& sides, double seconds) {
+  for (const Index side : sides) {
+    Problem problem = poisson_problem(side);
+    problem.iterations -= problem.iterations > 30 ? problem.iterations % 30 : 0;
+    for (const auto& [method, name] :
+         {std::pair<Method, std::string>{Method::minres, "MINRES"}, {Method::gmres, "GMRES(30)"}}) {
+      problem.method = method;
+      const Timed ours = time_solves(refrain_sparse, problem, seconds);
+      const Timed baseline = time_solves(cublas_and_cusparse, problem, seconds);
+      check_agreement(name, ours.residual, baseline.residual);
+      const std::string rows = std::to_string(problem.a.rows);
+      const auto iterations = static_cast<double>(problem.iterations);
+      report("methods", name, rows, ours.microseconds / iterations);
+      report("methods", name + ", baseline", rows, baseline.microseconds / iterations);
+      report("methods", name + ", speed-up", rows, baseline.microseconds / ours.microseconds);
+    }
   }
 }
 
@@ -134,7 +154,8 @@ void race_preconditioners(const std::string& name, const Problem& problem, doubl
 
 int run(int count, char** words) {
   std::vector<Index> sides{32, 100, 316, 1000, 4000};
-  std::vector<std::string> symmetric, nonsymmetric, parts{"poisson", "iterations", "solutions"};
+  std::vector<std::string> symmetric, nonsymmetric,
+      parts{"poisson", "methods", "iterations", "solutions"};
   double seconds = 0.2;
   int scattered_rows = 0;
   CLI::App app("Times the solvers on a GPU, beside cuBLAS and cuSPARSE.");
@@ -162,6 +183,7 @@ int run(int count, char** words) {
 
   const auto wanted = [&](const char* part) { return std::ranges::count(parts, part) > 0; };
   if (wanted("poisson")) race_on_poisson(sides, seconds);
+  if (wanted("methods")) race_methods(sides, seconds);
   for (auto& [name, problem] : files) {
     if (wanted("iterations")) race_iterations(name, problem, seconds);
     if (wanted("solutions")) race_preconditioners(name, problem, seconds);

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include <refrain/algorithms/solve.hpp>
+#include <refrain/algorithms/solvers/solve.hpp>
 
 #include "contender.hpp"
 

@@ -4,10 +4,10 @@
 #include <numbers>
 #include <vector>
 
-#include <refrain/core/philox.hpp>
-#include <refrain/core/view.hpp>
-#include <refrain/cuda/check.hpp>
+#include <refrain/core/base/philox.hpp>
+#include <refrain/core/view/view.hpp>
 #include <refrain/cuda/cuda.hpp>
+#include <refrain/cuda/device_scope.hpp>
 
 namespace refrain::perf {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include <refrain/algorithms/swarm_options.hpp>
+#include <refrain/algorithms/swarm/options.hpp>
 
 namespace refrain::perf {
 

@@ -10,7 +10,7 @@
 #include <chrono>
 #include <cmath>
 
-#include <refrain/algorithms/standard_functions.hpp>
+#include <refrain/algorithms/swarm/detail/standard_functions.hpp>
 #include <refrain/refrain.hpp>
 
 #include "guarded_main.hpp"

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <functional>
 
-#include <refrain/algorithms/standard_functions.hpp>
+#include <refrain/algorithms/swarm/detail/standard_functions.hpp>
 #include <refrain/refrain.hpp>
 
 #include "guarded_main.hpp"

@@ -6,6 +6,7 @@ TITLES = {
     "host cg": "CG on the host, by rows: microseconds an iteration of a whole solve",
     "crowded": "Jacobi CG on bcsstk18 beside other processes: milliseconds a solve",
     "poisson": "CG on Poisson's pattern, by rows: microseconds",
+    "methods": "MINRES and GMRES on 2-D Poisson, by rows: microseconds an iteration of a whole solve",
     "bandwidth": "Memory bandwidth at the largest size",
     "matrices": "Solvers with Jacobi: microseconds",
     "preconditioners": "Milliseconds to 1e-8, and iterations",

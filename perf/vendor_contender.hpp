@@ -3,8 +3,8 @@
 #include <cublas_v2.h>
 #include <cusparse.h>
 
-#include <refrain/core/error.hpp>
-#include <refrain/core/upload.hpp>
+#include <refrain/core/base/error.hpp>
+#include <refrain/core/view/copy.hpp>
 #include <refrain/cuda/cuda.hpp>
 
 #include "contender.hpp"
@@ -53,9 +53,11 @@ class VendorContender : public Contender {
   using Vector = View<double*, CudaMemory>;
 
   cublasHandle_t blas() const { return blas_.get(); }
-  /// out = A p
-  void multiply(const Vector& out) const {
-    check(cusparseDnVecSetValues(q_handle_.get(), out.data()));
+  /// out = A p, or A in
+  void multiply(const Vector& out) const { multiply(p.data(), out.data()); }
+  void multiply(double* in, double* out) const {
+    check(cusparseDnVecSetValues(p_handle_.get(), in));
+    check(cusparseDnVecSetValues(q_handle_.get(), out));
     check(product_call(cusparseSpMV, buffer_.data()));
   }
 

@@ -1,7 +1,7 @@
 // The same library calls with their scalars on the device, an iteration captured as a graph. The
 // host launches it, waits, and tests the residual.
 
-#include <refrain/cuda/check.hpp>
+#include <refrain/cuda/device_scope.hpp>
 
 #include "vendor_contender.hpp"
 

@@ -48,7 +48,7 @@ TEST_CASE_TEMPLATE("solve takes each solver with each preconditioner", Space, AL
     CHECK(ran.errors.empty());
     return ran.json().at("iterations").get<int>();
   };
-  for (const char* solver : {"cg", "bicgstab"}) {
+  for (const char* solver : {"cg", "bicgstab", "minres", "gmres"}) {
     const int plain = iterations(solver, "none");
     CHECK(iterations(solver, "block-jacobi") < plain);
     CHECK(iterations(solver, "chebyshev") < plain / 2);
@@ -65,16 +65,15 @@ TEST_CASE("a failure says what to try") {
     return doctest::String(ran.errors.c_str());
   };
   using doctest::Contains;
-  CHECK(errors_for("1\n5\n-5\n1", "") == Contains("not symmetric: use --solver bicgstab"));
-  CHECK(errors_for("1\n1e-17\n0\n-9", "--precond none") ==
+  CHECK(errors_for("1\n5\n-5\n1", "--solver cg") == Contains("not symmetric: leave out --solver"));
+  CHECK(errors_for("1\n1e-17\n0\n-9", "--solver cg --precond none") ==
         Contains("not positive definite, which CG needs"));
-  const auto triangle = errors_for("2\n-3\n0\n2", "");
-  CHECK(triangle ==
+  CHECK(errors_for("2\n-3\n0\n2", "--solver cg") ==
         Contains(R"(triangular: if the file holds half of a symmetric matrix, change "general")"));
-  CHECK(triangle != Contains("bicgstab"));
+  CHECK(errors_for("1\n3\n2\n6", "") == Contains("or use a direct solver"));
+  CHECK(errors_for("1\n2\n2\n4", "") == Contains("x is a least-squares solution"));
   CHECK(errors_for("1e30\n1\n1\n2", "--precond none --max-iterations 1") ==
         Contains("the rows differ in scale"));
-  CHECK(errors_for("-2\n1\n1\n-2", "") == Contains("negate the system"));
   CHECK(errors_for("1\n0\n1\n0", "--solver bicgstab --precond none") ==
         Contains("row 2 of the file is all zeros"));
   CHECK(errors_for("1\n-1\n-1\n1", "") == Contains("every row adds up to 0"));
@@ -92,12 +91,65 @@ TEST_CASE("solve writes the right x for rows of very different scales" *
               .status == status);
     return rf::read_matrix_market(folder.path("x.mtx")).values;
   };
-  for (const char* solver : {"", " --solver bicgstab"}) {
+  for (const char* solver : {"", " --solver bicgstab", " --solver minres", " --solver gmres"}) {
     CHECK(x_for("penalty", solver, 0).at(2) == doctest::Approx(3));
     CHECK(x_for("si_units", solver, 0).at(2) == doctest::Approx(1e7));
     const std::vector<double> free = x_for("neumann_rounded", solver, 1);
     CHECK(free.at(0) - free.at(3) == doctest::Approx(2).epsilon(1e-5));
   }
+}
+
+TEST_CASE_TEMPLATE("with no flags, solve finds a method that works, and says which", Space,
+                   ALL_SPACES) {
+  const test::TemporaryFolder folder;
+  const auto report_for = [&](const std::string& values, const std::string& flags = "") {
+    return refrain_with(
+               "solve --json --rhs random --backend " + std::string(Space::name()) + flags + " " +
+               folder.write("a.mtx", "%%MatrixMarket matrix array real general\n2 2\n" + values))
+        .json();
+  };
+  const auto check = [](const nlohmann::json& report, const std::string& status,
+                        const std::string& solver, const std::string& preconditioner) {
+    CHECK(report.at("status") == status);
+    CHECK(report.at("solver") == solver);
+    CHECK(report.at("preconditioner") == preconditioner);
+    int iterations = 0;
+    for (const auto& attempt : report.at("attempts"))
+      iterations += attempt.at("iterations").get<int>();
+    CHECK(report.at("iterations") == iterations);
+  };
+  check(report_for("2\n1\n1\n2"), "converged", "cg", "jacobi");
+  check(report_for("-2\n1\n1\n-2"), "converged", "minres", "jacobi");
+  check(report_for("0\n1\n1\n0"), "converged", "minres", "jacobi");
+  check(report_for("1\n5\n-5\n1"), "converged", "bicgstab", "jacobi");
+  check(report_for("1\n2\n2\n4"), "least_squares", "minres", "none");
+  check(report_for("2\n1\n1\n2", " --solver gmres --precond none"), "converged", "gmres", "none");
+
+  const nlohmann::json second = report_for("1\n3\n3\n1");
+  check(second, "converged", "minres", "jacobi");
+  CHECK(second.at("attempts").at(0).at("status") == "matrix_not_positive_definite");
+  CHECK(report_for("1\n3\n3\n1", " --solver cg").at("attempts").size() == 1);
+}
+
+TEST_CASE("with no flags, solve gives the right x of awkward systems" *
+          doctest::test_suite("data")) {
+  const test::TemporaryFolder folder;
+  const auto x_for = [&](const std::string& name, const std::string& status) {
+    const Ran ran = refrain_with("solve --json " + test::data_file("systems/" + name + ".mtx") +
+                                 " --rhs " + test::data_file("systems/" + name + "_b.mtx") +
+                                 " --out " + folder.path("x.mtx"));
+    CHECK(ran.json().at("status") == status);
+    CHECK(ran.status == (status == "converged" ? 0 : 1));
+    return rf::read_matrix_market(folder.path("x.mtx")).values;
+  };
+  CHECK(test::distance(x_for("dirichlet_rows", "converged"), {1, 2.5, 3, 2.5, 1}) < 1e-7);
+  CHECK(test::distance(x_for("negative_definite", "converged"), {1, 1, 1, 1}) < 1e-7);
+  CHECK(test::distance(x_for("saddle", "converged"), {1, 1, 1}) < 1e-7);
+  CHECK(test::distance(x_for("unused_node", "converged"), {1, 1, 1, 0}) < 1e-7);
+  const Doubles free = x_for("neumann_rounded", "least_squares");
+  CHECK(free.at(0) - free.at(3) == doctest::Approx(1.9999995).epsilon(1e-9));
+  for (const std::string name : {"jpwh_991", "bcspwr10"})
+    CHECK(refrain_with("solve " + test::data_file("matrices/" + name + ".mtx")).status == 0);
 }
 
 TEST_CASE("a solve that diverges leaves a good guess no worse" * doctest::test_suite("data")) {
@@ -170,8 +222,9 @@ TEST_CASE("a solve that does not converge exits with 1 and says why") {
   CHECK(cut.json().at("status") == "iteration_limit");
   CHECK(cut.json().at("iterations") == 10);
 
-  const Ran broken = refrain_with("solve - --backend openmp --precond none --rhs ones <" +
-                                  folder.write("a.mtx", indefinite));
+  const Ran broken =
+      refrain_with("solve - --backend openmp --solver cg --precond none --rhs ones <" +
+                   folder.write("a.mtx", indefinite));
   CHECK(broken.status == 1);
   CHECK(broken.errors.find("not positive definite") != std::string::npos);
 
@@ -193,9 +246,9 @@ TEST_CASE("bad input exits with 2, names the cause and leaves --out alone") {
            {malformed, "bad.mtx:3: the row index"},
            {folder.path("absent.mtx"), "absent.mtx: cannot open"},
            {wide, "wide.mtx: the matrix must be square"},
-           {hollow, "row 2 of a Matrix Market file) is zero or absent: use --precond none"},
-           {hollow + " --precond block-jacobi", "is singular: use --precond none"},
-           {"poisson2d:3 --solver gmres", "--solver"},
+           {hollow + " --precond jacobi", "is zero or absent: leave out --precond jacobi"},
+           {hollow + " --precond block-jacobi", "is singular: leave out --precond"},
+           {"poisson2d:3 --solver qmr", "--solver"},
            {"poisson2d:3 --history h.png", "ends in .csv"},
            {"poisson2d:3 --history " + folder.path("no/h.csv"), "cannot write"},
            {out, "would replace an input"},

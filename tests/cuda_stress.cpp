@@ -82,14 +82,18 @@ TEST_CASE_TEMPLATE("a GPU that fills up in mid-set-up gives all back, and goes o
   const test::Vector<Space, char> most(space, "most", static_cast<Index>(free) - room);
   std::vector<test::Vector<Space, char>> rest;
   CHECK_ERROR(while (true) rest.emplace_back(space, "rest", step), "not enough memory");
+  const auto in_use = [&] {  // a View that does not fit empties the pool
+    CHECK_ERROR((test::Vector<Space, char>(space, "too much", 2 * room)), "not enough memory");
+    return test::bytes_in_use(space).device;
+  };
   int failures = 0;
   for (; !rest.empty(); rest.pop_back()) {
-    const Index before = test::bytes_in_use(space).device;
+    const Index before = in_use();
     const std::string error = test::error_from([&] { CHECK(solve() == expected); });
     if (error == "no error") break;
     ++failures;
     CHECK_MESSAGE(error.find("memory") != std::string::npos, error);
-    CHECK(test::bytes_in_use(space).device <= before);
+    CHECK(in_use() <= before);
   }
   CHECK(failures > 4);
   CHECK(!rest.empty());

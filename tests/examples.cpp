@@ -8,6 +8,7 @@
 #include "../examples/laplacian.hpp"
 #include "../examples/n_body.hpp"
 #include "../examples/nas_cg.hpp"
+#include "../examples/pipelined_cg.hpp"
 #include "../examples/relaxation.hpp"
 #include "../examples/stencil.hpp"
 #include "files.hpp"
@@ -173,6 +174,25 @@ TEST_CASE_TEMPLATE("the matrix-free Laplacians are the generated matrices", Spac
   const auto x = test::upload(space, Doubles(216));
   rf::ConjugateGradient(space, example::Laplacian3d{6}).solve(test::upload(space, b), x);
   CHECK(test::true_residual(rf::poisson3d(6), b, download(space, x)) <= 1e-8);
+}
+
+TEST_CASE_TEMPLATE("pipelined CG takes the iterations of CG, and fuses like it", Space,
+                   ALL_SPACES) {
+  const Space space = test::each_variant<Space>();
+  for (const rf::HostMatrix& matrix : {rf::poisson2d(9), test::star(1100)}) {
+    const rf::SparseMatrix a(space, matrix);
+    const rf::Jacobi jacobi(space, a);
+    const Doubles rhs = test::random_vector(matrix.rows);
+    const auto b = test::upload(space, rhs), x = test::upload(space, Doubles(matrix.rows));
+    auto solver = rf::make_solver<pipelined::PipelinedCg>(space, a, jacobi);
+    const rf::SolveResult result = solver.solve(b, x);
+    CHECK(test::true_residual(matrix, rhs, download(space, x)) <= 1e-8);
+
+    rf::ConjugateGradient cg(space, a, jacobi);
+    rf::deep_copy(space, x, 0.0);
+    CHECK(std::abs(result.iterations - cg.solve(b, x).iterations) <= 1);
+    CHECK(solver.plan().lowering == cg.plan().lowering);
+  }
 }
 
 TEST_CASE_TEMPLATE("the NAS problem reaches the published zeta" * doctest::test_suite("huge"),

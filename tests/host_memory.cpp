@@ -1,4 +1,4 @@
-#include <refrain/core/host_memory.hpp>
+#include <refrain/core/base/detail/host_memory.hpp>
 
 #include "files.hpp"
 #include "support.hpp"

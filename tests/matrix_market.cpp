@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <numeric>
 
-#include <refrain/core/host_memory.hpp>
+#include <refrain/core/base/detail/host_memory.hpp>
 
 #include "mutations.hpp"
 

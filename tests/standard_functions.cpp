@@ -1,4 +1,4 @@
-#include <refrain/algorithms/standard_functions.hpp>
+#include <refrain/algorithms/swarm/detail/standard_functions.hpp>
 
 #include "support.hpp"
 

@@ -1,6 +1,6 @@
 #include "../job.hpp"
 
-#include <refrain/core/error.hpp>
+#include <refrain/core/base/error.hpp>
 
 #include "../launcher.hpp"
 #include "world.hpp"
@@ -37,7 +37,7 @@ void require_same_arguments(int count, char** words) {
     throw Error("every rank needs the same arguments, but this has " + detail::in_quotes(own) +
                 " and rank 0 has " + detail::in_quotes(leading) +
                 "; with REFRAIN_NO_MPI=1 each works alone");
-  world().meet();
+  world().all_gather();
 }
 
 }  // namespace
@@ -59,6 +59,7 @@ Exit run(int count, char** words, Exit (*command)(int, char**)) {
 
 int size() { return world().ranks.size(); }
 bool leads() { return world().ranks.rank() == 0; }
+Structure from_leader(const Structure& own) { return world().ranks.gather(own).front(); }
 
 }  // namespace job
 }  // namespace refrain::cli

@@ -4,9 +4,9 @@
 #include <numeric>
 #include <ranges>
 
-#include <refrain/algorithms/block_jacobi.hpp>
-#include <refrain/algorithms/vector_file.hpp>
-#include <refrain/core/host_memory.hpp>
+#include <refrain/algorithms/io/vector_file.hpp>
+#include <refrain/algorithms/preconditioners/block_jacobi.hpp>
+#include <refrain/core/base/detail/host_memory.hpp>
 
 #include "../inputs.hpp"
 #include "../job.hpp"

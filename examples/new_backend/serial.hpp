@@ -93,10 +93,8 @@ class Serial {
   template <class D, class Body, class... Rest>
   static void for_teams(const D& teams, const Body& body, Rest&... rest) {
     std::vector<std::byte> scratch(rf::detail::scratch_bytes_of(teams));
-    for (rf::Index i = 0; i < teams.count; ++i) {
-      rf::detail::TeamContext context{.scratch = {scratch.data(), std::ssize(scratch)}};
-      body(Team(i, {}, context), rest...);
-    }
+    for (rf::Index i = 0; i < teams.count; ++i)
+      body(Team(i, {}, {.scratch = {scratch.data(), std::ssize(scratch)}}), rest...);
   }
 
   std::shared_ptr<rf::detail::Queue> queue_;

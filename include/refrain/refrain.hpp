@@ -3,43 +3,45 @@
 // The whole library, with every backend that was built; Kokkos's is in <refrain/kokkos.hpp>. Only
 // this header knows the default space.
 
-#include <refrain/algorithms/bicgstab.hpp>
-#include <refrain/algorithms/block_jacobi.hpp>
-#include <refrain/algorithms/chebyshev.hpp>
-#include <refrain/algorithms/conjugate_gradient.hpp>
-#include <refrain/algorithms/host_matrix.hpp>
-#include <refrain/algorithms/host_operator.hpp>
-#include <refrain/algorithms/jacobi.hpp>
-#include <refrain/algorithms/matrix_market.hpp>
-#include <refrain/algorithms/particle_swarm.hpp>
-#include <refrain/algorithms/poisson.hpp>
-#include <refrain/algorithms/sparse_matrix.hpp>
-#include <refrain/algorithms/vector_file.hpp>
+#include <refrain/algorithms/io/matrix_market.hpp>
+#include <refrain/algorithms/io/vector_file.hpp>
+#include <refrain/algorithms/linear/host_operator.hpp>
+#include <refrain/algorithms/preconditioners/block_jacobi.hpp>
+#include <refrain/algorithms/preconditioners/chebyshev.hpp>
+#include <refrain/algorithms/preconditioners/jacobi.hpp>
+#include <refrain/algorithms/solvers/bicgstab.hpp>
+#include <refrain/algorithms/solvers/conjugate_gradient.hpp>
+#include <refrain/algorithms/solvers/gmres.hpp>
+#include <refrain/algorithms/solvers/minres.hpp>
+#include <refrain/algorithms/sparse/csr_view.hpp>
+#include <refrain/algorithms/sparse/host_matrix.hpp>
+#include <refrain/algorithms/sparse/poisson.hpp>
+#include <refrain/algorithms/sparse/sparse_matrix.hpp>
+#include <refrain/algorithms/swarm/particle_swarm.hpp>
 #include <refrain/checked/checked.hpp>
-#include <refrain/core/atomics.hpp>
-#include <refrain/core/concurrently.hpp>
-#include <refrain/core/copy.hpp>
-#include <refrain/core/csr_view.hpp>
-#include <refrain/core/error.hpp>
-#include <refrain/core/foreign_work.hpp>
-#include <refrain/core/patterns.hpp>
-#include <refrain/core/philox.hpp>
-#include <refrain/core/program.hpp>
-#include <refrain/core/recording.hpp>
-#include <refrain/core/scalar.hpp>
-#include <refrain/core/scan.hpp>
-#include <refrain/core/static_graph.hpp>
-#include <refrain/core/subview.hpp>
-#include <refrain/core/to_dot.hpp>
-#include <refrain/core/version.hpp>
-#include <refrain/core/view.hpp>
+#include <refrain/core/base/error.hpp>
+#include <refrain/core/base/philox.hpp>
+#include <refrain/core/base/version.hpp>
+#include <refrain/core/graph/concurrently.hpp>
+#include <refrain/core/graph/foreign_work.hpp>
+#include <refrain/core/graph/recording.hpp>
+#include <refrain/core/graph/static_graph.hpp>
+#include <refrain/core/patterns/atomics.hpp>
+#include <refrain/core/patterns/patterns.hpp>
+#include <refrain/core/patterns/scan.hpp>
+#include <refrain/core/program/program.hpp>
+#include <refrain/core/program/to_dot.hpp>
+#include <refrain/core/view/copy.hpp>
+#include <refrain/core/view/scalar.hpp>
+#include <refrain/core/view/subview.hpp>
+#include <refrain/core/view/view.hpp>
 #include <refrain/openmp/openmp.hpp>
 
 #ifdef REFRAIN_HAS_CUDA
-#include <refrain/cuda/cublas_operator.hpp>
 #include <refrain/cuda/cuda.hpp>
-#include <refrain/cuda/cusparse_operator.hpp>
 #include <refrain/cuda_graph/cuda_graph.hpp>
+#include <refrain/vendor/cublas_operator.hpp>
+#include <refrain/vendor/cusparse_operator.hpp>
 #endif
 
 #ifdef REFRAIN_DETAIL_DEFAULT_IS_KOKKOS

@@ -59,5 +59,8 @@ refrain_compile(HOST_CONSTEXPR)
 add_library(LOST_CHANGES OBJECT EXCLUDE_FROM_ALL lost_changes.cpp)
 refrain_compile(LOST_CHANGES)
 
+add_library(MISSTATED OBJECT EXCLUDE_FROM_ALL misstated.cpp)
+refrain_compile(MISSTATED)
+
 add_library(NOT_SENT_TO_NVCC OBJECT EXCLUDE_FROM_ALL ../../examples/solve.cpp)
 target_link_libraries(NOT_SENT_TO_NVCC PRIVATE refrain::refrain)

@@ -11,7 +11,7 @@ REFRAIN_FUNCTION Map map_at(Index i) {
   return {static_cast<std::uint64_t>(2 * i + 3), static_cast<std::uint64_t>(i + 1)};
 }
 
-/// Too large for one note.
+/// Too large for one status.
 struct Histogram {
   Index counts[7] = {};
   REFRAIN_FUNCTION friend Histogram operator+(Histogram a, const Histogram& b) {

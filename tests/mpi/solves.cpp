@@ -5,7 +5,7 @@
 
 namespace {
 
-enum class Recipe : std::uint8_t { cg_jacobi, cg_chebyshev, bicgstab_blocks };
+enum class Recipe : std::uint8_t { cg_jacobi, cg_chebyshev, bicgstab_blocks, minres, gmres_jacobi };
 
 template <class Space, class A>
 test::Solved<double> solve_by(Recipe recipe, const Space& space, const A& a, const Doubles& rhs,
@@ -16,6 +16,9 @@ test::Solved<double> solve_by(Recipe recipe, const Space& space, const A& a, con
           ? rf::ConjugateGradient(space, a, rf::Jacobi(space, a), options).solve(b, x)
       : recipe == Recipe::cg_chebyshev
           ? rf::ConjugateGradient(space, a, rf::Chebyshev(space, a), options).solve(b, x)
+      : recipe == Recipe::minres ? rf::MINRES(space, a, options).solve(b, x)
+      : recipe == Recipe::gmres_jacobi
+          ? rf::GMRES(space, a, rf::Jacobi(space, a), options).solve(b, x)
           : rf::BiCGStab(space, a, rf::BlockJacobi(space, a), options).solve(b, x);
   return {result, test::download(space, x)};
 }
@@ -61,8 +64,10 @@ rf::HostMatrix varied(Index side, bool symmetric) {
 TEST_CASE_TEMPLATE("solves in any split meet the true residual in about as many iterations", Space,
                    ALL_SPACES) {
   for (const test::Split split : test::every_split) {
-    for (const Recipe recipe : {Recipe::cg_jacobi, Recipe::cg_chebyshev, Recipe::bicgstab_blocks}) {
-      check_solve<Space>(recipe, varied(17, recipe != Recipe::bicgstab_blocks), split);
+    for (const Recipe recipe : {Recipe::cg_jacobi, Recipe::cg_chebyshev, Recipe::bicgstab_blocks,
+                                Recipe::minres, Recipe::gmres_jacobi}) {
+      const bool general = recipe == Recipe::bicgstab_blocks || recipe == Recipe::gmres_jacobi;
+      check_solve<Space>(recipe, varied(17, !general), split);
       for (const Index rows : {1, 3}) check_solve<Space>(recipe, rf::tridiagonal(rows), split);
     }
   }

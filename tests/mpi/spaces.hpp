@@ -7,6 +7,8 @@
 
 #include <refrain/mpi.hpp>
 
+#include "instances.hpp"
+
 TYPE_TO_STRING(refrain::OpenMP);
 TYPE_TO_STRING(refrain::Checked);
 #ifdef WITH_CUDA

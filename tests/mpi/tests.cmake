@@ -17,7 +17,7 @@ _refrain_test_group(mpi_tests over_ranks "${CMAKE_CURRENT_LIST_DIR}" patterns ma
                     failures swarms)
 target_include_directories(mpi_tests PRIVATE mpi "${PROJECT_SOURCE_DIR}/conformance")
 target_compile_definitions(mpi_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
-target_link_libraries(mpi_tests PRIVATE refrain::mpi doctest::doctest)
+target_link_libraries(mpi_tests PRIVATE refrain::mpi doctest::doctest openmp_instances)
 
 foreach(ranks IN ITEMS 1 2 3 5)
   add_test_on(${ranks} Mpi.host.${ranks} mpi_tests --test-case-exclude=*Cuda*

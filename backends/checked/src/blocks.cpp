@@ -9,7 +9,7 @@
 #include <map>
 #include <utility>
 
-#include <refrain/core/per_process.hpp>
+#include <refrain/core/base/detail/per_process.hpp>
 
 namespace refrain::detail::checked {
 

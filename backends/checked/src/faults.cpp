@@ -7,7 +7,7 @@
 #include <csignal>
 #include <utility>
 
-#include <refrain/core/per_process.hpp>
+#include <refrain/core/base/detail/per_process.hpp>
 
 namespace refrain::detail::checked {
 

@@ -4,8 +4,8 @@
 
 #include <memory>
 
-#include <refrain/core/error.hpp>
-#include <refrain/core/function_ref.hpp>
+#include <refrain/core/base/detail/function_ref.hpp>
+#include <refrain/core/base/error.hpp>
 
 #include "blocks.hpp"
 

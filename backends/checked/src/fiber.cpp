@@ -11,7 +11,7 @@
 #include <array>
 #include <vector>
 
-#include <refrain/core/error.hpp>
+#include <refrain/core/base/error.hpp>
 
 #include "blocks.hpp"
 

@@ -7,7 +7,7 @@
 #include <cstring>
 #include <memory>
 
-#include <refrain/core/owner.hpp>
+#include <refrain/core/base/detail/owner.hpp>
 
 #include "blocks.hpp"
 
@@ -33,10 +33,10 @@ bool is_mapped(std::byte* address) {
 
 SpoiltPointers::SpoiltPointers(Job& job) {
   if (!job.outline.plain_captures) return;
-  Ledger owners;  // a View also points to its label and count, which are the host's
-  Ledger* const outer = Ledger::open(&owners);
+  DeferredCounts owners;  // a View also points to its label and count, which are the host's
+  DeferredCounts* const outer = DeferredCounts::open(&owners);
   job.copy_captures();
-  Ledger::open(outer);
+  DeferredCounts::open(outer);
 
   const std::vector<const Resource*> known = owners.known();
   const std::span<std::byte> captures = job.captures();

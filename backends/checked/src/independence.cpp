@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include <refrain/core/atomics.hpp>
-#include <refrain/core/owner.hpp>
+#include <refrain/core/base/detail/owner.hpp>
+#include <refrain/core/patterns/atomics.hpp>
 
 #include "faults.hpp"
 #include "fiber.hpp"

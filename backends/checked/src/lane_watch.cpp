@@ -3,7 +3,7 @@
 #include <cstring>
 #include <utility>
 
-#include <refrain/core/error.hpp>
+#include <refrain/core/base/error.hpp>
 
 #include "differences.hpp"
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include <refrain/checked/job.hpp>
-#include <refrain/core/queue.hpp>
+#include <refrain/core/backend/detail/queue.hpp>
 
 #include "blocks.hpp"
 

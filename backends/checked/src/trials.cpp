@@ -6,8 +6,8 @@
 #include <optional>
 #include <utility>
 
-#include <refrain/core/atomics.hpp>
-#include <refrain/core/owner.hpp>
+#include <refrain/core/base/detail/owner.hpp>
+#include <refrain/core/patterns/atomics.hpp>
 
 #include "faults.hpp"
 #include "fiber.hpp"

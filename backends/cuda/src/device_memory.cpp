@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include <refrain/core/error.hpp>
-#include <refrain/core/per_process.hpp>
+#include <refrain/core/base/detail/per_process.hpp>
+#include <refrain/core/base/error.hpp>
 #include <refrain/cuda/device_queue.hpp>
 #include <refrain/cuda/device_scope.hpp>
 

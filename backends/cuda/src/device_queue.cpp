@@ -1,8 +1,8 @@
 #include <cstdlib>
 #include <cstring>
 
-#include <refrain/core/error.hpp>
-#include <refrain/core/per_process.hpp>
+#include <refrain/core/base/detail/per_process.hpp>
+#include <refrain/core/base/error.hpp>
 #include <refrain/core/recorder.hpp>
 #include <refrain/cuda/device_queue.hpp>
 #include <refrain/cuda/device_scope.hpp>
@@ -21,7 +21,7 @@ struct ScratchBlock {
   alignas(256) unsigned barrier;
   alignas(256) Guard guard;
   Index length;
-  alignas(256) std::uint64_t posts[Scratch::posts_words];
+  alignas(256) std::uint64_t look_back[Scratch::look_back_words];
   alignas(256) unsigned scans;
 };
 
@@ -125,7 +125,7 @@ OwnedStream DeviceQueue::make_stream(unsigned flags) const {
 }
 
 Stream DeviceQueue::stream() const {
-  if (diversion_ != nullptr) return diversion_->stream();
+  if (sink_ != nullptr) return sink_->stream();
   the<Pool>().note_use(device());
   return stream_;
 }
@@ -144,13 +144,13 @@ std::shared_ptr<DeviceQueue> DeviceQueue::shared_default() {
       }));
 }
 
-DeviceQueue::Diverted::Diverted(DeviceQueue& queue, Diversion& diversion) noexcept
+DeviceQueue::Redirection::Redirection(DeviceQueue& queue, LaunchSink& sink) noexcept
     : queue_(&queue) {
-  queue.diversion_ = &diversion;
+  queue.sink_ = &sink;
 }
 
-DeviceQueue::Diverted::~Diverted() {
-  queue_->diversion_ = nullptr;
+DeviceQueue::Redirection::~Redirection() {
+  queue_->sink_ = nullptr;
   queue_->track_ = 0;
 }
 
@@ -185,7 +185,7 @@ void DeviceQueue::set_track(std::size_t track) {
                       .barrier = &block->barrier,
                       .guard = &block->guard,
                       .length = &block->length,
-                      .posts = block->posts,
+                      .look_back = block->look_back,
                       .scans = &block->scans,
                       .alarm = {fault(), &block->guard.halted, spare_}};
   }
@@ -207,8 +207,8 @@ void DeviceQueue::copy(void* to, const void* from, std::size_t bytes) {
   if (bytes == 0) return;
   const DeviceScope scope(gpu_);
   const ProfiledRange range(*this, "deep_copy");
-  if (diversion_ != nullptr)
-    diversion_->copy(to, from, bytes);
+  if (sink_ != nullptr)
+    sink_->copy(to, from, bytes);
   else
     copy_on(stream(), to, from, bytes);
 }
@@ -254,7 +254,7 @@ void DeviceQueue::refuse_while_capturing() const {
 }
 
 void DeviceQueue::run_native(const NativeCall& call) {
-  if (diversion_ != nullptr) return diversion_->run_native(call);
+  if (sink_ != nullptr) return sink_->run_native(call);
   const DeviceScope scope(gpu_);
   the<Pool>().note_use(device());
   const cudaError_t earlier = cudaPeekAtLastError();  // not its fault, and not ours to clear
@@ -263,8 +263,8 @@ void DeviceQueue::run_native(const NativeCall& call) {
 }
 
 void DeviceQueue::run_branches(std::size_t count, FunctionRef<void(std::size_t)> branch) {
-  if (diversion_ != nullptr)
-    diversion_->run_branches(count, branch);
+  if (sink_ != nullptr)
+    sink_->run_branches(count, branch);
   else
     Queue::run_branches(count, branch);
 }

@@ -2,9 +2,8 @@
 
 #include <cuda.h>
 
-#include <refrain/core/per_process.hpp>
-
-#include "vendor_library.hpp"
+#include <refrain/core/base/detail/per_process.hpp>
+#include <refrain/cuda/vendor_library.hpp>
 
 namespace refrain::detail::cuda {
 

@@ -1,16 +1,27 @@
 #include <map>
 #include <mutex>
+#include <string>
 #include <utility>
 #include <vector>
 
-#include <refrain/core/error.hpp>
-#include <refrain/core/per_process.hpp>
+#include <refrain/core/base/detail/per_process.hpp>
+#include <refrain/core/base/error.hpp>
 #include <refrain/cuda/device_scope.hpp>
 #include <refrain/cuda/gpu.hpp>
 
 #include "driver.hpp"
 
 namespace refrain::detail::cuda {
+
+void check(cudaError_t status, std::string_view doing, std::string_view label, const char* file,
+           int line) {
+  if (status == cudaSuccess) return;
+  ignore(status);
+  const std::string path = file;
+  fail(doing, label,
+       std::string(cudaGetErrorString(status)) + " (" + cudaGetErrorName(status) + " at " +
+           path.substr(path.find_last_of('/') + 1) + ":" + std::to_string(line) + ")");
+}
 
 /// What waits for the captures on one GPU to end.
 struct Gpu::Disposals {

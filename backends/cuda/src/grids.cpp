@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <string>
 
-#include <refrain/core/error.hpp>
+#include <refrain/core/base/error.hpp>
 #include <refrain/cuda/grids.hpp>
 
 namespace refrain::detail::cuda {

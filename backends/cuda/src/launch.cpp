@@ -1,3 +1,5 @@
+#include <string>
+
 #include <refrain/cuda/device_queue.hpp>
 #include <refrain/cuda/device_scope.hpp>
 
@@ -94,7 +96,7 @@ void DeviceQueue::launch_erased(KernelLaunch launch) {
   const ProfiledRange range(*this, launch.label);
   launch.shape.overlapped = launch.shape.overlapped && traits(launch.kernel).hopper_code;
   launch.launcher = launch_on;
-  if (diversion_ != nullptr) return diversion_->launch(launch);
+  if (sink_ != nullptr) return sink_->launch(launch);
   const DeviceScope scope(gpu_);
   launch_on(stream(), launch);
 }
@@ -124,5 +126,24 @@ void launch_on(Stream stream, const KernelLaunch& launch) {
   check(cudaLaunchKernelExC(&config, launch.kernel, const_cast<void**>(launch.arguments)),
         "launching", launch.label);
 }
+
+}  // namespace refrain::detail::cuda
+
+#if __has_include(<nvtx3/nvToolsExt.h>)
+#include <nvtx3/nvToolsExt.h>
+#define REFRAIN_DETAIL_NVTX(call) call
+#else
+#define REFRAIN_DETAIL_NVTX(call)
+#endif
+
+namespace refrain::detail::cuda {
+
+// NVTX is a header, and does nothing unless a profiler has attached itself.
+
+void DeviceQueue::open_range([[maybe_unused]] std::string_view label) const {
+  REFRAIN_DETAIL_NVTX(nvtxRangePushA(std::string(label).c_str()));
+}
+
+void DeviceQueue::close_range() const noexcept { REFRAIN_DETAIL_NVTX(nvtxRangePop()); }
 
 }  // namespace refrain::detail::cuda

@@ -9,8 +9,8 @@
 #include <utility>
 #include <vector>
 
-#include <refrain/cuda/check.hpp>
 #include <refrain/cuda/device_queue.hpp>
+#include <refrain/cuda/device_scope.hpp>
 
 namespace refrain::detail::cuda {
 

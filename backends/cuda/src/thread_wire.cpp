@@ -1,4 +1,4 @@
-#include <refrain/core/per_process.hpp>
+#include <refrain/core/base/detail/per_process.hpp>
 #include <refrain/cuda/device_scope.hpp>
 #include <refrain/cuda/thread_wire.hpp>
 

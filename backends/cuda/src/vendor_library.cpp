@@ -1,8 +1,7 @@
-#include "vendor_library.hpp"
-
 #include <dlfcn.h>
 
-#include <refrain/core/error.hpp>
+#include <refrain/core/base/error.hpp>
+#include <refrain/cuda/vendor_library.hpp>
 
 namespace refrain::detail::cuda {
 

@@ -4,7 +4,9 @@
 #include <string>
 #include <utility>
 
+#include <refrain/cuda/control.hpp>
 #include <refrain/cuda/thread_wire.hpp>
+#include <refrain/cuda_graph/node_driver.hpp>
 
 namespace refrain::detail::cuda {
 namespace {
@@ -33,7 +35,7 @@ Capture::Capture(DeviceQueue& queue, std::string_view label, From from)
       label_(label),
       stream_(from == From::any_stream ? queue.stream_to_capture() : queue.own_stream()),
       native_stream_(queue.own_stream()),
-      diverted_(queue, *this),
+      redirection_(queue, *this),
       root_(make_graph(queue.gpu(), label)),
       graph_(root_.get()) {
   if (is_legacy(stream_)) {
@@ -293,6 +295,29 @@ void Capture::run_branches(std::size_t count, FunctionRef<void(std::size_t)> bra
   free_tracks_ = tracks;
   queue_.set_track(first);
   resume(join);
+}
+
+bool capturing_node_body(const DeviceQueue& queue) {
+  return queue.capturing() && Capture::current(queue).in_node_body();
+}
+
+Signal NodeDriver::open() const {
+  if (!queue().capturing()) return {};
+  return {Capture::current(queue()).new_condition(), true, true};
+}
+
+void NodeDriver::repeat(Signal signal, bool guarded, FunctionRef<void()> body) const {
+  if (queue().capturing())
+    Capture::current(queue()).add_conditional(cudaGraphCondTypeWhile, signal.handle, body);
+  else
+    HostDriver::repeat({}, guarded, body);
+}
+
+void NodeDriver::branch(Signal signal, FunctionRef<void()> body) const {
+  if (queue().capturing())
+    Capture::current(queue()).add_conditional(cudaGraphCondTypeIf, signal.handle, body);
+  else
+    HostDriver::branch({}, body);
 }
 
 }  // namespace refrain::detail::cuda

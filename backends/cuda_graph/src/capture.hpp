@@ -6,8 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include <refrain/core/error.hpp>
-#include <refrain/cuda/check.hpp>
+#include <refrain/core/base/error.hpp>
 #include <refrain/cuda/device_queue.hpp>
 #include <refrain/cuda/device_scope.hpp>
 
@@ -33,7 +32,7 @@ struct StrayWork : Error {
 /// that stream once stays right. Meanwhile no thread can use the default stream, so until the first
 /// such work another stream stands in. To go into a node's body or start a branch, the capture ends
 /// and begins again at another place in the graph.
-class Capture final : public Diversion {
+class Capture final : public LaunchSink {
  public:
   enum class From : std::uint8_t { any_stream, queue_stream };
 
@@ -54,9 +53,7 @@ class Capture final : public Diversion {
   static std::optional<Result> for_later(DeviceQueue& queue, std::string_view label,
                                          FunctionRef<void()> enqueue);
   /// The capture of a queue that is `capturing` a program.
-  static Capture& current(const DeviceQueue& queue) {
-    return static_cast<Capture&>(*queue.diversion());
-  }
+  static Capture& current(const DeviceQueue& queue) { return static_cast<Capture&>(*queue.sink()); }
 
   Capture(const Capture&) = delete;
   Capture& operator=(const Capture&) = delete;
@@ -109,7 +106,7 @@ class Capture final : public Diversion {
   OwnedStream stand_in_;
   /// What is captured now, and what native work must be captured from.
   Stream stream_, native_stream_;
-  DeviceQueue::Diverted diverted_;
+  DeviceQueue::Redirection redirection_;
   Graph root_, rehearsal_;
   cudaGraph_t graph_ = nullptr;
   bool running_ = false, failed_ = false, trusted_ = false;

@@ -2,7 +2,7 @@
 #include <optional>
 #include <string>
 
-#include <refrain/core/error.hpp>
+#include <refrain/core/base/error.hpp>
 #include <refrain/cuda/geometry.hpp>
 #include <refrain/cuda_graph/choice.hpp>
 

@@ -10,7 +10,7 @@ bool Listing::list(DeviceQueue& queue, std::span<const Operation> operations) {
   arguments_.clear();
   signature_.clear();
   complete_ = true;
-  const DeviceQueue::Diverted diverted(queue, *this);
+  const DeviceQueue::Redirection redirection(queue, *this);
   for (const Operation& operation : operations) {
     if (operation.parts) return false;
     operation.enqueue();

@@ -4,14 +4,14 @@
 #include <span>
 #include <vector>
 
-#include <refrain/core/operation.hpp>
+#include <refrain/core/backend/detail/operation.hpp>
 
 #include "executable.hpp"
 
 namespace refrain::detail::cuda {
 
 /// The kernels and copies that some operations would queue, with their arguments.
-class Listing final : public Diversion {
+class Listing final : public LaunchSink {
  public:
   /// Lists the operations in place of what it had, and queues nothing. False if they are more than
   /// a chain of patterns and copies.

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include <refrain/cuda/check.hpp>
+#include <refrain/cuda/device_scope.hpp>
 #include <refrain/cuda/gpu.hpp>
 
 namespace refrain::detail::cuda {

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include <refrain/core/operation.hpp>
+#include <refrain/core/backend/detail/operation.hpp>
 
 #include "capture.hpp"
 

@@ -5,7 +5,7 @@
 #include <mutex>
 #include <utility>
 
-#include <refrain/core/per_process.hpp>
+#include <refrain/core/base/detail/per_process.hpp>
 
 namespace refrain::detail::mpi {
 
@@ -17,7 +17,7 @@ struct Channels {
 
 namespace {
 
-/// Takes part in one more meeting, all rounds at once, with the farewell for every note.
+/// Takes part in one more all-gather, all rounds at once, with the farewell for every status.
 void say_farewell(Channel& channel) {
   const std::size_t bytes = channel.farewell.size();
   if (bytes == 0) return;

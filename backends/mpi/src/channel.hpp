@@ -7,7 +7,7 @@
 
 namespace refrain::detail::mpi {
 
-/// One round of Bruck's all-gather. A rank keeps the notes in the order of their ranks, starting
+/// One round of Bruck's all-gather. A rank keeps the statuses in the order of their ranks, starting
 /// from its own. It sends the first `count`, and receives as many after the first `known`.
 struct Round {
   int known, count, to, from;
@@ -26,7 +26,8 @@ struct Channel {
   MPI_Comm communicator = MPI_COMM_NULL;
   int rank = 0, size = 0;
   std::vector<Round> rounds;
-  /// This rank's note at the meeting that it will not come to, or nothing if there will be none.
+  /// This rank's status at the all-gather that it will not come to, or nothing if there will be
+  /// none.
   std::vector<std::byte> farewell;
 
   bool closed = false;

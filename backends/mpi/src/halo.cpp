@@ -2,9 +2,8 @@
 #include <numeric>
 #include <string>
 
-#include <refrain/algorithms/sparse_layout.hpp>
-#include <refrain/core/csr_view.hpp>
-#include <refrain/core/error.hpp>
+#include <refrain/algorithms/sparse/detail/csr_checks.hpp>
+#include <refrain/core/base/error.hpp>
 #include <refrain/mpi/halo.hpp>
 
 namespace refrain::detail::mpi {
@@ -18,20 +17,11 @@ struct OwnRows {
   bool holds(Index column) const { return first <= column && column < end; }
 };
 
-/// The columns that other ranks hold, in order. Throws if nobody holds one.
+/// The columns that other ranks hold, in order.
 std::vector<Index> foreign_columns(const OwnRows& own) {
   std::vector<Index> foreign;
-  for (Index k = 0; k < std::ssize(own.columns); ++k) {
-    const Index column = own.columns[k];
-    if (column < 0 || column >= own.all) {
-      const Index i = std::ranges::upper_bound(own.offsets, k) - own.offsets.begin() - 1;
-      fail(matrix_name, {},
-           "row " + std::to_string(own.first + i) + " (counting from 0) has column " +
-               std::to_string(column) + ", which is not between 0 and " +
-               std::to_string(own.all - 1));
-    }
+  for (const Index column : own.columns)
     if (!own.holds(column)) foreign.push_back(column);
-  }
   std::ranges::sort(foreign);
   foreign.erase(std::unique(foreign.begin(), foreign.end()), foreign.end());
   if (std::ssize(foreign) + (own.end - own.first) > max_csr_size)
@@ -87,7 +77,7 @@ std::vector<Index> swap_requests(Ranks& ranks, const std::vector<Index>& foreign
 
 Halo plan_halo(Ranks& ranks, std::span<const Index> offsets, std::span<const Index> columns,
                Index values) {
-  sparse::check_offsets(matrix_name, offsets, std::ssize(columns), values);
+  check_csr_lengths(matrix_name, std::ssize(offsets), std::ssize(columns), values);
   std::vector<Index> starts = ranks.gather<Index>(std::ssize(offsets) - 1);
   starts.push_back(0);
   std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), Index{0});
@@ -95,7 +85,10 @@ Halo plan_halo(Ranks& ranks, std::span<const Index> offsets, std::span<const Ind
                     starts.back()};
 
   std::vector<Index> foreign;
-  ranks.collectively([&] { foreign = foreign_columns(own); });
+  ranks.collectively([&] {
+    check_csr(matrix_name, offsets, columns, values, own.all, own.first);
+    foreign = foreign_columns(own);
+  });
   Halo halo;
   for (const Index column : swap_requests(ranks, foreign, starts, halo.routes))
     halo.sent_rows.push_back(static_cast<int>(column - own.first));

@@ -2,7 +2,7 @@
 #include <new>
 #include <utility>
 
-#include <refrain/core/error.hpp>
+#include <refrain/core/base/error.hpp>
 #include <refrain/mpi/ranks.hpp>
 
 namespace refrain::detail::mpi {
@@ -34,8 +34,8 @@ class Level {
 
 }  // namespace
 
-Ranks::Ranks(MPI_Comm communicator) : transport_(communicator), notes_(size()) {
-  Note farewell{.depth = 0, .failed = false, .farewell = true, .value_bytes = 0, .value = {}};
+Ranks::Ranks(MPI_Comm communicator) : transport_(communicator), statuses_(size()) {
+  Status farewell{.depth = 0, .failed = false, .farewell = true, .value_bytes = 0, .value = {}};
   const int leaver = rank();
   std::memcpy(farewell.value.data(), &leaver, sizeof leaver);
   transport_.set_farewell(std::as_bytes(std::span(&farewell, 1)));
@@ -93,19 +93,19 @@ void Ranks::in_scope(FunctionRef<void()> work, std::span<const std::byte> value)
   } catch (...) {
     if (!agreed_) keep_failure();
   }
-  if (!agreed_) meet(value);
+  if (!agreed_) all_gather(value);
   if (!agreed_) return;
   const Error error(agreed_->message);
   if (agreed_->depth >= depth_) agreed_.reset();
   throw Error(error);
 }
 
-void Ranks::meet(std::span<const std::byte> value) {
-  Note mine{.depth = static_cast<std::uint16_t>(own_ ? own_->depth : depth_),
-            .failed = own_.has_value(),
-            .farewell = false,
-            .value_bytes = static_cast<std::uint32_t>(value.size()),
-            .value = {}};
+void Ranks::all_gather(std::span<const std::byte> value) {
+  Status mine{.depth = static_cast<std::uint16_t>(own_ ? own_->depth : depth_),
+              .failed = own_.has_value(),
+              .farewell = false,
+              .value_bytes = static_cast<std::uint32_t>(value.size()),
+              .value = {}};
   const bool large = value.size() > mine.value.size();
   if (own_) {
     const std::uint64_t digest = digest_of(own_->message);
@@ -113,28 +113,29 @@ void Ranks::meet(std::span<const std::byte> value) {
   } else if (!large) {
     std::ranges::copy(value, mine.value.begin());
   }
-  transport_.meet(&mine, sizeof mine, notes_.data());
+  transport_.all_gather(&mine, sizeof mine, statuses_.data());
 
-  const auto differs = [&](const Note& note) {
-    return note.depth != mine.depth || note.value_bytes != mine.value_bytes;
+  const auto differs = [&](const Status& status) {
+    return status.depth != mine.depth || status.value_bytes != mine.value_bytes;
   };
-  if (const auto gone = std::ranges::find_if(notes_, &Note::farewell); gone != notes_.end()) {
+  if (const auto gone = std::ranges::find_if(statuses_, &Status::farewell);
+      gone != statuses_.end()) {
     // No scope is as wide as 0, so this failure stays.
     agreed_ = {0, "Mpi: rank " +
-                      std::to_string(value_of<int>(static_cast<int>(gone - notes_.begin()))) +
+                      std::to_string(value_of<int>(static_cast<int>(gone - statuses_.begin()))) +
                       " has left, by destroying its space or finishing MPI, so no collective call "
                       "can go on; it may have thrown outside one, or skipped this one"};
     own_.reset();
     transport_.set_farewell({});
-  } else if (std::ranges::any_of(notes_, &Note::failed)) {
+  } else if (std::ranges::any_of(statuses_, &Status::failed)) {
     agreed_ = hear_failure();
     own_.reset();
-  } else if (std::ranges::any_of(notes_, differs)) {
-    agreed_ = {std::ranges::min(notes_, {}, &Note::depth).depth,
+  } else if (std::ranges::any_of(statuses_, differs)) {
+    agreed_ = {std::ranges::min(statuses_, {}, &Status::depth).depth,
                "Mpi: the ranks are in different collective calls; every rank must make the same "
                "calls in the same order, and use local() for work of its own"};
   } else if (large) {
-    large_values_.resize(value.size() * notes_.size());
+    large_values_.resize(value.size() * statuses_.size());
     transport_.gather(value.data(), value.size(), large_values_.data());
   }
 }
@@ -142,15 +143,16 @@ void Ranks::meet(std::span<const std::byte> value) {
 // The failure that ends the widest scope counts, and of those the lowest rank's.
 Ranks::Failure Ranks::hear_failure() {
   const auto cause = std::ranges::min_element(
-      notes_, {}, [](const Note& note) { return std::pair(!note.failed, note.depth); });
-  const int culprit = static_cast<int>(cause - notes_.begin());
+      statuses_, {}, [](const Status& status) { return std::pair(!status.failed, status.depth); });
+  const int culprit = static_cast<int>(cause - statuses_.begin());
   std::string message = own_ ? own_->message : "";
   std::size_t length = message.size();
   transport_.broadcast(std::as_writable_bytes(std::span(&length, 1)), culprit);
   message.resize(length);
   transport_.broadcast(std::as_writable_bytes(std::span(message)), culprit);
-  const bool everywhere = std::ranges::all_of(
-      notes_, [&](const Note& note) { return note.failed && note.value == cause->value; });
+  const bool everywhere = std::ranges::all_of(statuses_, [&](const Status& status) {
+    return status.failed && status.value == cause->value;
+  });
   return {cause->depth, everywhere ? message : "rank " + std::to_string(culprit) + ": " + message};
 }
 

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <string>
 
-#include <refrain/core/error.hpp>
+#include <refrain/core/base/error.hpp>
 #include <refrain/mpi/transport.hpp>
 
 #include "channel.hpp"
@@ -23,24 +23,24 @@ void in_pieces(std::span<Byte> bytes, const Move& move) {
     move(bytes.data() + done, static_cast<int>(std::min(most, bytes.size() - done)));
 }
 
-std::atomic<int> threads_meeting = 0;
+std::atomic<int> threads_gathering = 0;
 
-/// Lives while a thread is at a meeting, and throws if MPI was not started for that.
+/// Lives while a thread is at an all-gather, and throws if MPI was not started for that.
 class Attendance {
  public:
   explicit Attendance(int thread_level) : counted_(thread_level == MPI_THREAD_SERIALIZED) {
     int main_thread = 1;
     if (thread_level < MPI_THREAD_SERIALIZED) MPI_Is_thread_main(&main_thread);
     if (main_thread == 0) fail("Mpi", {}, not_main_thread);
-    if (counted_ && threads_meeting++ > 0) {
-      --threads_meeting;
+    if (counted_ && threads_gathering++ > 0) {
+      --threads_gathering;
       fail("Mpi", {}, "two threads are using it at once, which needs MPI_THREAD_MULTIPLE");
     }
   }
   Attendance(const Attendance&) = delete;
   Attendance& operator=(const Attendance&) = delete;
   ~Attendance() {
-    if (counted_) --threads_meeting;
+    if (counted_) --threads_gathering;
   }
 
  private:
@@ -92,26 +92,27 @@ bool Transport::matches(const Transport& other) const {
 }
 
 // It is not MPI_Allgather, as a rank that leaves could take part in that only by waiting.
-void Transport::meet(const void* mine, std::size_t bytes, void* all) {
+void Transport::all_gather(const void* mine, std::size_t bytes, void* all) {
   int finished = 0;
   MPI_Finalized(&finished);
   if (finished != 0) fail("Mpi", {}, probe().reason);
   const Attendance attendance(thread_level_);
-  notes_.resize(bytes * size_);
-  std::memcpy(notes_.data(), mine, bytes);
+  statuses_.resize(bytes * size_);
+  std::memcpy(statuses_.data(), mine, bytes);
   for (const Round& round : channel_->rounds) {
     const int count = round.count * static_cast<int>(bytes);
-    check(MPI_Sendrecv(notes_.data(), count, MPI_BYTE, round.to, Channel::note_tag,
-                       &notes_[round.known * bytes], count, MPI_BYTE, round.from, Channel::note_tag,
-                       communicator_, MPI_STATUS_IGNORE),
+    check(MPI_Sendrecv(statuses_.data(), count, MPI_BYTE, round.to, Channel::note_tag,
+                       &statuses_[round.known * bytes], count, MPI_BYTE, round.from,
+                       Channel::note_tag, communicator_, MPI_STATUS_IGNORE),
           "a gather");
   }
-  const auto rank_0 = notes_.begin() + static_cast<std::ptrdiff_t>((size_ - rank_) % size_ * bytes);
-  std::rotate_copy(notes_.begin(), rank_0, notes_.end(), static_cast<std::byte*>(all));
+  const auto rank_0 =
+      statuses_.begin() + static_cast<std::ptrdiff_t>((size_ - rank_) % size_ * bytes);
+  std::rotate_copy(statuses_.begin(), rank_0, statuses_.end(), static_cast<std::byte*>(all));
 }
 
-void Transport::set_farewell(std::span<const std::byte> note) {
-  channel_->farewell.assign(note.begin(), note.end());
+void Transport::set_farewell(std::span<const std::byte> status) {
+  channel_->farewell.assign(status.begin(), status.end());
 }
 
 void Transport::gather(const void* mine, std::size_t bytes, void* all) const {

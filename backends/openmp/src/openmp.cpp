@@ -4,7 +4,7 @@
 #include <array>
 #include <cstring>
 
-#include <refrain/core/error.hpp>
+#include <refrain/core/base/error.hpp>
 #include <refrain/openmp/openmp.hpp>
 
 namespace refrain {

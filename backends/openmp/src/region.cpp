@@ -6,7 +6,7 @@
 #include <exception>
 #include <utility>
 
-#include <refrain/core/owner.hpp>
+#include <refrain/core/base/detail/owner.hpp>
 #include <refrain/openmp/region.hpp>
 
 #include "cores.hpp"

@@ -5,7 +5,7 @@
 #include <concepts>
 #include <utility>
 
-#include <refrain/core/domains.hpp>
+#include <refrain/core/backend/detail/domains.hpp>
 
 // Tells the vectoriser what every kernel promises: no index reads what another writes.
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__CUDA_ARCH__)

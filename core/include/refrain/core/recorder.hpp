@@ -10,11 +10,11 @@
 #include <string_view>
 #include <utility>
 
-#include <refrain/core/collective.hpp>
-#include <refrain/core/operation.hpp>
-#include <refrain/core/owner.hpp>
-#include <refrain/core/queue.hpp>
-#include <refrain/core/turn.hpp>
+#include <refrain/core/backend/detail/collective.hpp>
+#include <refrain/core/backend/detail/operation.hpp>
+#include <refrain/core/backend/detail/queue.hpp>
+#include <refrain/core/backend/detail/turn.hpp>
+#include <refrain/core/base/detail/owner.hpp>
 
 namespace refrain::detail {
 
@@ -91,7 +91,7 @@ class Recorder {
 
    private:
     Recorder* suspended_;
-    Ledger* ledger_;
+    DeferredCounts* counts_;
   };
 
   /// Whether the wires have been tripped. The stream's is taken down, and a thread sees only its

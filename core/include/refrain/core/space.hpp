@@ -5,10 +5,11 @@
 #include <string_view>
 #include <utility>
 
-#include <refrain/core/domains.hpp>
-#include <refrain/core/memory.hpp>
-#include <refrain/core/queue.hpp>
-#include <refrain/core/reducers.hpp>
+#include <refrain/core/backend/detail/domains.hpp>
+#include <refrain/core/backend/detail/queue.hpp>
+#include <refrain/core/backend/memory.hpp>
+#include <refrain/core/base/portability.hpp>
+#include <refrain/core/base/reducers.hpp>
 
 namespace refrain {
 
@@ -38,7 +39,7 @@ struct AnyBody {};
 ///   domain. `total` is in the space's memory, or null.
 ///
 /// A space may add the members described at `record`, `StaticGraph` and `run`, and in
-/// <capacity.hpp> and <collective.hpp>.
+/// <space.hpp> and <collective.hpp>.
 template <class S>
 concept ExecutionSpace = MemoryKind<typename S::Memory> && std::copy_constructible<S> &&
                          requires(const S space, std::string_view label, detail::Extent extent,
@@ -63,3 +64,25 @@ concept SpaceWith = ExecutionSpace<S> && std::same_as<typename S::Memory, Memory
 
 }  // namespace detail
 }  // namespace refrain
+
+namespace refrain::detail {
+
+// What an algorithm may ask of a space to lay out its work.
+
+/// How a space would like work over Teams to be cut. No result depends on it beyond rounding.
+struct Capacity {
+  /// The largest team that it grants.
+  int lanes = 1;
+  /// If that is above 1, the lanes that it runs at once over all teams.
+  Index threads = 1;
+};
+
+template <class Space>
+Capacity capacity_of(const Space& space) {
+  if constexpr (requires { space.capacity(); })
+    return space.capacity();
+  else
+    return {};
+}
+
+}  // namespace refrain::detail

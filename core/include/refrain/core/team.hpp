@@ -4,12 +4,12 @@
 #include <cstddef>
 #include <type_traits>
 
-#include <refrain/core/index_types.hpp>
-#include <refrain/core/kernel_fault.hpp>
-#include <refrain/core/portability.hpp>
-#include <refrain/core/reducers.hpp>
-#include <refrain/core/signature.hpp>
-#include <refrain/core/view.hpp>
+#include <refrain/core/base/detail/index_types.hpp>
+#include <refrain/core/base/detail/kernel_fault.hpp>
+#include <refrain/core/base/detail/signature.hpp>
+#include <refrain/core/base/portability.hpp>
+#include <refrain/core/base/reducers.hpp>
+#include <refrain/core/view/view.hpp>
 
 namespace refrain::detail {
 
@@ -115,6 +115,9 @@ template <class Lanes>
 class BasicTeam {
  public:
   REFRAIN_FUNCTION BasicTeam(Index index, Lanes lanes, TeamContext& context)
+      : index_(index), lanes_(lanes), context_(&context) {}
+  /// For a team that is made in the call of its body, and is in no reduction of several lanes.
+  REFRAIN_FUNCTION BasicTeam(Index index, Lanes lanes, TeamContext&& context)
       : index_(index), lanes_(lanes), context_(&context) {}
 
   /// The index that the lanes share.

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <type_traits>
 
-#include <refrain/core/layout.hpp>
+#include <refrain/core/base/layout.hpp>
 
 #if defined(__has_builtin) && !defined(__NVCC__)
 #if __has_builtin(__builtin_clear_padding)

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include <refrain/checked/pattern_jobs.hpp>
-#include <refrain/core/host_lowering.hpp>
+#include <refrain/core/program/detail/host_lowering.hpp>
 
 namespace refrain::detail::checked {
 

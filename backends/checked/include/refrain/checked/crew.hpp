@@ -5,7 +5,7 @@
 #include <span>
 
 #include <refrain/checked/checked_memory.hpp>
-#include <refrain/core/function_ref.hpp>
+#include <refrain/core/base/detail/function_ref.hpp>
 #include <refrain/core/team.hpp>
 
 namespace refrain::detail::checked {

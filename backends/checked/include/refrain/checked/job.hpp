@@ -8,7 +8,7 @@
 #include <vector>
 
 #include <refrain/checked/crew.hpp>
-#include <refrain/core/queue.hpp>
+#include <refrain/core/backend/detail/queue.hpp>
 
 namespace refrain::detail::checked {
 
@@ -49,7 +49,7 @@ class Job {
 
   /// All that the user's code was given.
   virtual std::span<std::byte> captures() = 0;
-  /// Copies those and drops the copy, which shows a Ledger their Views.
+  /// Copies those and drops the copy, which shows a DeferredCounts their Views.
   virtual void copy_captures() const = 0;
 
   /// Begins a run. With `digesting`, it keeps `digest` too.

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include <refrain/checked/job.hpp>
-#include <refrain/core/domains.hpp>
+#include <refrain/core/backend/detail/domains.hpp>
 
 namespace refrain::detail::checked {
 

@@ -5,13 +5,13 @@
 
 #include <cstddef>
 
-#include <refrain/core/cost.hpp>
+#include <refrain/core/base/cost.hpp>
 #include <refrain/cuda/device_queue.hpp>
 #include <refrain/cuda/grids.hpp>
 #include <refrain/cuda/warp.cuh>
 
 // Lets a kernel refer to its parameter without a copy for each thread.
-#if defined(__NVCC__) && defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 700
+#if defined(__NVCC__) && defined(__CUDA_ARCH__)
 #define REFRAIN_DETAIL_IN_PLACE const __grid_constant__
 #else
 #define REFRAIN_DETAIL_IN_PLACE const
@@ -24,12 +24,16 @@
 #define REFRAIN_DETAIL_ALL_REGISTERS
 #endif
 
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 700
+#error "Refrain needs a GPU of compute capability 7.0 or later"
+#endif
+
 namespace refrain::detail::cuda {
 
 __device__ inline Index thread_in_grid() { return Index{blockIdx.x} * blockDim.x + threadIdx.x; }
 __device__ inline Index threads_in_grid() { return Index{gridDim.x} * blockDim.x; }
 
-/// Lets the next kernel start up, as far as its wait for this one.
+/// Programmatic dependent launch: lets the next kernel start, as far as its wait for this one.
 __device__ inline void admit_next_kernel() {
 #if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.launch_dependents;");
@@ -73,16 +77,10 @@ __device__ T join_block(const R& reducer, T value, T* per_warp, unsigned thread 
 __device__ inline bool finishes_last(const Scratch& scratch) {
   const unsigned last = gridDim.x - 1;
   unsigned before = 0;
-#if __CUDA_ARCH__ >= 700
   asm volatile("atom.acq_rel.gpu.global.inc.u32 %0, [%1], %2;"
                : "=r"(before)
                : "l"(scratch.finished), "r"(last)
                : "memory");
-#else
-  __threadfence();
-  before = atomicInc(scratch.finished, last);
-  __threadfence();
-#endif
   return before == last;
 }
 

@@ -4,9 +4,9 @@
 #include <optional>
 #include <string_view>
 
-#include <refrain/core/plan.hpp>
+#include <refrain/core/backend/plan.hpp>
+#include <refrain/cuda/control.hpp>
 #include <refrain/cuda/cuda_space.hpp>
-#include <refrain/cuda/host_driver.hpp>
 
 #ifdef __CUDACC__
 #include <refrain/cuda/stepper.cuh>
@@ -42,7 +42,7 @@ class Cuda : public detail::cuda::CudaSpace {
   template <class State, class Program>
   void launch_program(State* state, const Program& program) const {
     if constexpr (detail::cuda::require_nvcc<Program>())
-      launch_steps(queue(), detail::cuda::HostDriver(queue()), state, program);
+      launch_steps(detail::cuda::HostDriver(queue()), state, program);
   }
 
   template <class State, class Program>

@@ -4,7 +4,6 @@
 #include <string_view>
 #include <utility>
 
-#include <refrain/core/capacity.hpp>
 #include <refrain/core/recorder.hpp>
 #include <refrain/core/space.hpp>
 #include <refrain/cuda/device_queue.hpp>

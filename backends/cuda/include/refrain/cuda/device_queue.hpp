@@ -14,11 +14,10 @@
 #include <utility>
 #include <vector>
 
-#include <refrain/core/captures.hpp>
-#include <refrain/core/kernel_fault.hpp>
-#include <refrain/core/queue.hpp>
+#include <refrain/core/backend/detail/queue.hpp>
+#include <refrain/core/base/detail/kernel_fault.hpp>
+#include <refrain/core/program/detail/captures.hpp>
 #include <refrain/core/space.hpp>
-#include <refrain/cuda/diversion.hpp>
 #include <refrain/cuda/gpu.hpp>
 #include <refrain/cuda/kernel_launch.hpp>
 
@@ -82,7 +81,7 @@ struct Scratch {
   static constexpr std::size_t partials_bytes = std::size_t{1} << 20;
   /// The room after the partials, for a copy of a State.
   static constexpr std::size_t snapshot_bytes = std::size_t{1} << 19;
-  static constexpr Index posts_words = Index{1} << 17;
+  static constexpr Index look_back_words = Index{1} << 17;
 
   /// Each block's share of a reduction.
   std::byte* partials;
@@ -94,7 +93,7 @@ struct Scratch {
   /// A step's length, where that is found ahead of its kernel.
   Index* length;
   /// What the tiles of a scan post, and how many scans have been launched; see <scan_kernel.cuh>.
-  std::uint64_t* posts;
+  std::uint64_t* look_back;
   unsigned* scans;
   Alarm alarm;
 };
@@ -123,7 +122,7 @@ class DeviceQueue final : public Queue {
   void fill(void* to, const void* value, std::size_t value_bytes, Index count) override;
   void wait() override;
   void* result_slot() override { return result_slot_; }
-  bool capturing() const override { return diversion_ != nullptr; }
+  bool capturing() const override { return sink_ != nullptr; }
   bool lost() const override { return gpu_.lost(); }
   std::unique_ptr<Tripwire> watch_thread() override;
   std::unique_ptr<Tripwire> watch_stream() override;
@@ -138,7 +137,7 @@ class DeviceQueue final : public Queue {
   Stream stream() const;
   /// The same for a user, whose calls on it must be watched for from now on.
   Stream hand_out_stream();
-  /// The stream of work that is not diverted.
+  /// The stream of work that is not redirected.
   Stream own_stream() const { return stream_; }
   /// A stream to capture in its place, which is not tied to the default stream, if that is as good.
   Stream stream_to_capture() const { return twin_ ? twin_.get() : stream_; }
@@ -152,18 +151,18 @@ class DeviceQueue final : public Queue {
   /// this.
   void dispose_after_work(std::function<void()> destroy) noexcept;
 
-  /// Passes the queue's work to a Diversion while it lives.
-  class Diverted {
+  /// Passes the queue's work to a LaunchSink while it lives.
+  class Redirection {
    public:
-    Diverted(DeviceQueue& queue, Diversion& diversion) noexcept;
-    Diverted(const Diverted&) = delete;
-    Diverted& operator=(const Diverted&) = delete;
-    ~Diverted();
+    Redirection(DeviceQueue& queue, LaunchSink& sink) noexcept;
+    Redirection(const Redirection&) = delete;
+    Redirection& operator=(const Redirection&) = delete;
+    ~Redirection();
 
    private:
     DeviceQueue* queue_;
   };
-  Diversion* diversion() const { return diversion_; }
+  LaunchSink* sink() const { return sink_; }
 
   /// Kernels that run side by side are on different tracks, each with a Scratch of its own.
   const Scratch& scratch() const { return tracks_[track_]; }
@@ -235,7 +234,7 @@ class DeviceQueue final : public Queue {
   /// Whether a user has the stream, and whether it has only a share of the multiprocessors.
   bool handed_out_ = false, partitioned_ = false;
   OwnedStream own_stream_, twin_, zeroing_stream_;
-  Diversion* diversion_ = nullptr;
+  LaunchSink* sink_ = nullptr;
   std::mutex retired_mutex_;
   std::vector<std::function<void()>> retired_;
   Staging pinned_;

@@ -5,7 +5,7 @@
 
 #include <cstddef>
 
-#include <refrain/core/domains.hpp>
+#include <refrain/core/backend/detail/domains.hpp>
 #include <refrain/cuda/cuda_memory.hpp>
 
 namespace refrain::detail::cuda {

@@ -4,6 +4,9 @@
 #include <span>
 #include <string_view>
 
+#include <refrain/core/backend/detail/queue.hpp>
+#include <refrain/core/base/detail/function_ref.hpp>
+
 struct CUstream_st;  // so that a plain C++ file needs no CUDA header
 
 namespace refrain::detail::cuda {
@@ -39,5 +42,19 @@ struct KernelLaunch {
 
 void launch_on(Stream stream, const KernelLaunch& launch);
 void copy_on(Stream stream, void* to, const void* from, std::size_t bytes);
+
+/// What takes a queue's work in place of its stream, to make a graph of it.
+class LaunchSink {
+ public:
+  virtual ~LaunchSink() = default;
+
+  /// The stream for native work.
+  virtual Stream stream() const = 0;
+  virtual void launch(KernelLaunch launch) = 0;
+  // As in Queue.
+  virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
+  virtual void run_native(const NativeCall& call) = 0;
+  virtual void run_branches(std::size_t count, FunctionRef<void(std::size_t)> branch) = 0;
+};
 
 }  // namespace refrain::detail::cuda

@@ -4,7 +4,7 @@
 
 #include <refrain/cuda/device_queue.hpp>
 #include <refrain/cuda/grids.hpp>
-#include <refrain/cuda/shares.cuh>
+#include <refrain/cuda/partition.cuh>
 
 namespace refrain::detail::cuda {
 

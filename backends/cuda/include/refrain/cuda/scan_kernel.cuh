@@ -11,7 +11,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include <refrain/core/scan_bodies.hpp>
+#include <refrain/core/patterns/scan_bodies.hpp>
 #include <refrain/cuda/block.cuh>
 #include <refrain/cuda/device_queue.hpp>
 
@@ -35,16 +35,16 @@ struct ScanShape {
   }
   /// A longer scan takes several launches.
   static constexpr Index most_tiles =
-      std::min<Index>(32 * 1024, Scratch::posts_words / words - first_post(0));
+      std::min<Index>(32 * 1024, Scratch::look_back_words / words - first_post(0));
 };
 
 /// The totals that the tiles of one launch post. Each word holds 32 bits of a value and the
 /// launch's number, so it needs no fence, and the memory is never cleared.
 template <class T>
-class Posts {
+class LookBack {
  public:
-  __device__ explicit Posts(const Scratch& scratch)
-      : words_(scratch.posts), launch_(*scratch.scans + 1) {}
+  __device__ explicit LookBack(const Scratch& scratch)
+      : words_(scratch.look_back), launch_(*scratch.scans + 1) {}
 
   __device__ unsigned launch() const { return launch_; }
 
@@ -89,7 +89,7 @@ class Posts {
 /// The join of all before this thread's `value`, in this launch and from `carried`, if not null.
 template <class R, class T>
 __device__ T prefix_in_grid(const R& reducer, const T& value, const T* carried,
-                            const Posts<T>& posts, const Scratch& scratch, bool last_tile) {
+                            const LookBack<T>& look_back, const Scratch& scratch, bool last_tile) {
   using Shape = ScanShape<T>;
   __shared__ Uninitialised<T, Shape::warps> per_warp;
   __shared__ Uninitialised<T, Shape::levels> per_level;
@@ -105,18 +105,19 @@ __device__ T prefix_in_grid(const R& reducer, const T& value, const T* carried,
   }
 
   const auto tile = static_cast<int>(blockIdx.x);
-  if (threadIdx.x == 0) posts.post(0, tile, total);
+  if (threadIdx.x == 0) look_back.post(0, tile, total);
   if (const int level = warp_in_block(); level < Shape::levels) {
-    const T earlier = posts.join_before(reducer, level, tile >> 5 * level);
+    const T earlier = look_back.join_before(reducer, level, tile >> 5 * level);
     if (lane_in_warp() == 0) per_level.data()[level] = earlier;
-    if (threadIdx.x == 0 && tile % 32 == 31) posts.post(1, tile / 32, reducer.join(earlier, total));
+    if (threadIdx.x == 0 && tile % 32 == 31)
+      look_back.post(1, tile / 32, reducer.join(earlier, total));
   }
   __syncthreads();
   const T near = reducer.join(per_level.data()[1], per_level.data()[0]);
   if (threadIdx.x == 0 && tile % 1024 == 1023)
-    posts.post(2, tile / 1024, reducer.join(near, total));
+    look_back.post(2, tile / 1024, reducer.join(near, total));
   // Every other tile has posted by now, and so has read the number.
-  if (threadIdx.x == 0 && last_tile) *scratch.scans = posts.launch();
+  if (threadIdx.x == 0 && last_tile) *scratch.scans = look_back.launch();
   before = reducer.join(reducer.join(per_level.data()[2], near), before);
   return lane_in_warp() == 0 ? before : reducer.join(before, lower);
 }
@@ -129,7 +130,7 @@ __device__ void scan_tile(Span span, const R& reducer, const Body& body, const T
   constexpr int items = ScanShape<T>::template items<Body>,
                 tile = ScanShape<T>::template tile<Body>;
   __shared__ Uninitialised<T, tile> values;
-  const Posts<T> posts(scratch);
+  const LookBack<T> look_back(scratch);
   const int offset = warp_in_block() * warp_size * items;
   T* spread = values.data() + offset + lane_in_warp();
   T* run = values.data() + offset + lane_in_warp() * items;
@@ -154,7 +155,7 @@ __device__ void scan_tile(Span span, const R& reducer, const Body& body, const T
   T sum = run[0];
 #pragma unroll
   for (int k = 1; k < items; ++k) sum = reducer.join(sum, run[k]);
-  sum = prefix_in_grid(reducer, sum, carried, posts, scratch, last_tile);
+  sum = prefix_in_grid(reducer, sum, carried, look_back, scratch, last_tile);
 #pragma unroll
   for (int k = 0; k < items; ++k) {
     const T before = sum;

@@ -15,15 +15,15 @@
 #include <type_traits>
 #include <utility>
 
-#include <refrain/core/step_types.hpp>
+#include <refrain/core/program/detail/step_types.hpp>
+#include <refrain/cuda/control.hpp>
+#include <refrain/cuda/partition.cuh>
 #include <refrain/cuda/scan_kernel.cuh>
-#include <refrain/cuda/step_shares.cuh>
 
 namespace refrain::detail::cuda {
 
 /// The condition that follows a step, evaluated at the end of that step's kernel to save a launch.
-/// `Signal` passes the outcome on to whatever drives the loop or branch.
-template <class Condition, class Signal>
+template <class Condition>
 struct Test {
   Condition condition;
   /// The depth of the steps that run if the condition holds.

@@ -6,12 +6,11 @@
 #include <string_view>
 #include <vector>
 
-#include <refrain/core/captures.hpp>
-#include <refrain/core/step_types.hpp>
+#include <refrain/core/program/detail/captures.hpp>
+#include <refrain/core/program/detail/step_types.hpp>
 #include <refrain/cuda/device_queue.hpp>
 #include <refrain/cuda/grids.hpp>
 #include <refrain/cuda/step_kernels.cuh>
-#include <refrain/cuda/step_needs.hpp>
 
 namespace refrain::detail::cuda {
 

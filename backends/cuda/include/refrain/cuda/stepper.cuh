@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <vector>
 
-#include <refrain/core/step_types.hpp>
+#include <refrain/core/program/detail/step_types.hpp>
 #include <refrain/cuda/device_queue.hpp>
 #include <refrain/cuda/step_launcher.cuh>
 
@@ -14,17 +14,14 @@ namespace refrain::detail::cuda {
 /// Queues a program as a kernel per step, for both CUDA backends.
 ///
 /// Steps that hold no loop and no recording are queued ahead under a guard. The rest of the control
-/// flow is the `Driver`'s: the host on Cuda, conditional nodes on CudaGraph. It supplies
-/// - `open()`, which makes the `Signal` of a loop or a branch. A default Signal does nothing, and
-///   `when_false()` gives one that reports only a failed test;
-/// - `repeat(signal, guarded, body)` and `branch(signal, body)`, which obey the last Test.
-template <class Driver, class State>
+/// flow is the driver's, which obeys the last Test: the host on Cuda, conditional nodes on
+/// CudaGraph.
+template <class State>
 class Stepper {
  public:
   /// With a `survey`, nothing is queued, and the needs of the steps' kernels go there.
-  Stepper(DeviceQueue& queue, const Driver& driver, State* state,
-          std::vector<StepNeeds>* survey = nullptr)
-      : queue_(queue), driver_(driver), launch_(queue, state, survey) {}
+  Stepper(const HostDriver& driver, State* state, std::vector<StepNeeds>* survey = nullptr)
+      : queue_(driver.queue()), driver_(driver), launch_(queue_, state, survey) {}
 
   template <class Program>
   void run(const Program& program) {
@@ -32,8 +29,6 @@ class Stepper {
   }
 
  private:
-  using Signal = typename Driver::Signal;
-
   /// Whether a guard is enough to skip these steps.
   static constexpr bool guardable(Outline outline) {
     return !outline.has_loop && !outline.has_recording;
@@ -48,7 +43,7 @@ class Stepper {
   Signal open() const { return launch_.surveying() ? Signal{} : driver_.open(); }
 
   template <class Condition>
-  Test<Condition, Signal> test(const Condition& condition, int depth, Signal signal) const {
+  Test<Condition> test(const Condition& condition, int depth, Signal signal) const {
     return {condition, depth, signal, queue_.reaches_memory(condition)};
   }
 
@@ -104,14 +99,14 @@ class Stepper {
   }
 
   DeviceQueue& queue_;
-  Driver driver_;
+  const HostDriver& driver_;
   StepLauncher<State> launch_;
 };
 
 /// Queues a program under `driver`.
-template <class Driver, class State, class Program>
-void launch_steps(DeviceQueue& queue, const Driver& driver, State* state, const Program& program) {
-  Stepper<Driver, State>(queue, driver, state).run(program);
+template <class State, class Program>
+void launch_steps(const HostDriver& driver, State* state, const Program& program) {
+  Stepper<State>(driver, state).run(program);
 }
 
 }  // namespace refrain::detail::cuda

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include <refrain/core/queue.hpp>
+#include <refrain/core/backend/detail/queue.hpp>
 
 namespace refrain::detail::cuda {
 

@@ -6,11 +6,24 @@
 #include <string_view>
 #include <vector>
 
-#include <refrain/core/cost.hpp>
-#include <refrain/core/plan.hpp>
+#include <refrain/core/backend/plan.hpp>
+#include <refrain/core/base/cost.hpp>
 #include <refrain/cuda/device_queue.hpp>
-#include <refrain/cuda/step_needs.hpp>
-#include <refrain/cuda_graph/lowering.hpp>
+#include <refrain/cuda/grids.hpp>
+
+namespace refrain {
+
+/// How CudaGraph runs a program.
+enum class Lowering : std::uint8_t {
+  /// Fused, unless that is impossible or the steps run better as the kernels of a graph.
+  automatic,
+  /// A kernel per step, with loops and branches as WHILE and IF nodes.
+  graph,
+  /// One kernel for the whole program. Where that is impossible, `run` throws and says why.
+  fused,
+};
+
+}  // namespace refrain
 
 namespace refrain::detail::cuda {
 

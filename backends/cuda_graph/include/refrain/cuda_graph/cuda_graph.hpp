@@ -6,11 +6,11 @@
 #include <string_view>
 #include <utility>
 
-#include <refrain/core/plan.hpp>
-#include <refrain/core/recording.hpp>
+#include <refrain/core/backend/plan.hpp>
+#include <refrain/core/graph/recording.hpp>
 #include <refrain/cuda/cuda_space.hpp>
+#include <refrain/cuda_graph/choice.hpp>
 #include <refrain/cuda_graph/graphs.hpp>
-#include <refrain/cuda_graph/lowering.hpp>
 
 #ifdef __CUDACC__
 #include <refrain/cuda_graph/launch_program.cuh>

@@ -1,10 +1,9 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <string_view>
 
-#include <refrain/core/step_types.hpp>
+#include <refrain/core/program/detail/step_types.hpp>
 #include <refrain/cuda_graph/fused_runner.cuh>
 
 namespace refrain::detail::cuda {
@@ -12,15 +11,15 @@ namespace refrain::detail::cuda {
 /// A whole program in one kernel. One step reads what the last wrote, so the library's code in it
 /// uses no `__restrict__` or read-only loads.
 template <bool lean, class State, class Program>
-__device__ void run_fused(State* state, Reach reach, bool careful, const Scratch& scratch,
-                          const Program& program) {
+__device__ void run_fused(State* state, BarrierScope barrier_scope, bool careful,
+                          const Scratch& scratch, const Program& program) {
   constexpr Outline outline = Program::outline;
   using Scope = FusedScope<outline.reduction_bytes + (outline.reduction_bytes == 0), !lean>;
   // Every GPU gives a block 48 KiB of shared memory.
   constexpr bool at_home = sizeof(State) + sizeof(typename Scope::Shared) > 47 * 1024;
   using Runner = FusedRunner<State, Scope, !lean, at_home>;
   __shared__ typename Scope::Shared shared;
-  Scope scope(reach, scratch, shared);
+  Scope scope(barrier_scope, scratch, shared);
   if constexpr (at_home) {
     scope.barrier();
     const Runner runner{*state, state, scope, careful};
@@ -38,17 +37,17 @@ __device__ void run_fused(State* state, Reach reach, bool careful, const Scratch
 /// Cheap bodies wait on memory, so they need threads more than registers. They get 64.
 template <class State, class Program>
 __global__ void __launch_bounds__(fused_threads, 1)
-    fused_lean_kernel(State* state, Reach reach, bool careful,
+    fused_lean_kernel(State* state, BarrierScope barrier_scope, bool careful,
                       REFRAIN_DETAIL_IN_PLACE Scratch scratch,
                       REFRAIN_DETAIL_IN_PLACE Program program) {
-  run_fused<true>(state, reach, careful, scratch, program);
+  run_fused<true>(state, barrier_scope, careful, scratch, program);
 }
 
 template <class State, class Program>
-__global__ void REFRAIN_DETAIL_ALL_REGISTERS
-fused_roomy_kernel(State* state, Reach reach, bool careful, REFRAIN_DETAIL_IN_PLACE Scratch scratch,
-                   REFRAIN_DETAIL_IN_PLACE Program program) {
-  run_fused<false>(state, reach, careful, scratch, program);
+__global__ void REFRAIN_DETAIL_ALL_REGISTERS fused_roomy_kernel(
+    State* state, BarrierScope barrier_scope, bool careful, REFRAIN_DETAIL_IN_PLACE Scratch scratch,
+    REFRAIN_DETAIL_IN_PLACE Program program) {
+  run_fused<false>(state, barrier_scope, careful, scratch, program);
 }
 
 /// The kernel for a program that is treated as having this cost. To compile both is slow, so only a
@@ -67,11 +66,7 @@ auto fused_kernel_for([[maybe_unused]] Cost cost) {
 /// Why a program of this type can have no fused kernel, or empty.
 template <class Program>
 constexpr std::string_view fusion_obstacle() {
-#ifdef __CUDA_ARCH_LIST__
-  constexpr std::size_t parameter_bytes = std::min({__CUDA_ARCH_LIST__}) >= 700 ? 32764 : 4096;
-#else
-  constexpr std::size_t parameter_bytes = 4096;
-#endif
+  constexpr std::size_t parameter_bytes = 32764;
   if (Program::outline.has_recording) return "one of its steps is a recording";
   // 64 values must fit in shared memory.
   if (Program::outline.reduction_bytes > 512) return "it reduces a value of over 512 bytes";

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#include <refrain/cuda/step_shares.cuh>
+#include <refrain/cuda/partition.cuh>
 #include <refrain/cuda_graph/fused_scan.cuh>
 #include <refrain/cuda_graph/fused_scope.cuh>
 
@@ -27,8 +27,8 @@ __device__ void copy_by_block(State* to, const State* from) {
 /// One thread's run through a program. Each block keeps the State in shared memory, where it takes
 /// no registers, and all update theirs alike. One that is too large for that stays `at_home`.
 ///
-/// A condition, length or update that may reach memory costs barriers: all must have read that
-/// memory before any goes on to write it, and an update must write it only once.
+/// A condition, length or update that may reach memory costs barriers: all must have read
+/// that memory before any goes on to write it, and an update must write it only once.
 template <class State, class Scope, bool deals, bool at_home>
 struct FusedRunner {
   State& state;

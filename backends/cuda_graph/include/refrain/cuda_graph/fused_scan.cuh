@@ -3,7 +3,7 @@
 // A scan inside a fused kernel. Each warp totals a stretch of the indices, all meet, and each then
 // goes over its stretch again from its prefix.
 
-#include <refrain/core/scan_bodies.hpp>
+#include <refrain/core/patterns/scan_bodies.hpp>
 #include <refrain/cuda/block.cuh>
 #include <refrain/cuda_graph/fused_scope.cuh>
 

@@ -10,7 +10,7 @@ namespace refrain::detail::cuda {
 
 /// How far a fused kernel reaches, and so how its blocks meet. The branches on it are uniform,
 /// which costs less than compiling each program three times.
-enum class Reach : std::uint8_t { block, cluster, grid };
+enum class BarrierScope : std::uint8_t { block, cluster, grid };
 
 /// `threadIdx.x`, read here and now. nvcc would otherwise work out all that depends on it before
 /// the program's loop, and spill some. After a barrier, the load of a spill misses the cache.
@@ -39,22 +39,22 @@ class FusedScope {
     alignas(64) std::byte per_block[2][fused_cluster_blocks * value_bytes];
   };
 
-  __device__ FusedScope(Reach reach, const Scratch& scratch, Shared& shared)
-      : reach_(reach), scratch_(scratch), shared_(shared) {
+  __device__ FusedScope(BarrierScope barrier_scope, const Scratch& scratch, Shared& shared)
+      : barrier_scope_(barrier_scope), scratch_(scratch), shared_(shared) {
     // The round cannot end before this block has arrived.
-    if (reach == Reach::grid && threadIdx.x == 0) round_ = arrivals() >> round_shift;
+    if (barrier_scope == BarrierScope::grid && threadIdx.x == 0) round_ = arrivals() >> round_shift;
   }
 
   __device__ const Scratch& scratch() const { return scratch_; }
 
   /// Waits for all threads, and sees what they wrote.
   __device__ void barrier() {
-    if (reach_ == Reach::cluster) {
+    if (barrier_scope_ == BarrierScope::cluster) {
       meet_cluster();
       return;
     }
     __syncthreads();
-    if (reach_ == Reach::grid) {
+    if (barrier_scope_ == BarrierScope::grid) {
       if (threadIdx.x == 0) meet_grid();
       __syncthreads();
     }
@@ -66,9 +66,9 @@ class FusedScope {
   __device__ void reduce(const R& reducer, T value, const Finish& finish) {
     const unsigned thread = fresh_thread();
     value = join_block(reducer, value, reinterpret_cast<T*>(shared_.per_warp), thread);
-    if (reach_ == Reach::cluster)
+    if (barrier_scope_ == BarrierScope::cluster)
       value = join_cluster(reducer, value, thread);
-    else if (reach_ == Reach::grid)
+    else if (barrier_scope_ == BarrierScope::grid)
       value = join_grid(reducer, value, thread);
     bank_ ^= 1;
     once_per_block([&] { finish(value); });
@@ -82,7 +82,7 @@ class FusedScope {
     __syncthreads();
     const Prefix<T> in_block =
         prefix_among(reducer, per_warp, threads_in_block() / warp_size, warp_in_block());
-    if (reach_ == Reach::block) return in_block;
+    if (barrier_scope_ == BarrierScope::block) return in_block;
     T* posted = global_bank<T>();
     if (threadIdx.x == 0) posted[blockIdx.x] = in_block.total;
     barrier();
@@ -135,16 +135,11 @@ class FusedScope {
   }
 
   __device__ unsigned arrivals() const {
-#if __CUDA_ARCH__ >= 700
     unsigned word;
     asm volatile("ld.acquire.gpu.global.u32 %0, [%1];"
                  : "=r"(word)
                  : "l"(scratch_.barrier)
                  : "memory");
-#else
-    const unsigned word = *static_cast<volatile unsigned*>(scratch_.barrier);
-    __threadfence();
-#endif
     return word;
   }
 
@@ -152,13 +147,8 @@ class FusedScope {
   /// so the word is ready for a grid of any size next.
   __device__ void meet_grid() {
     const unsigned share = blockIdx.x == 0 ? (1U << round_shift) - (gridDim.x - 1) : 1U;
-#if __CUDA_ARCH__ >= 700
     asm volatile("red.release.gpu.global.add.u32 [%0], %1;" ::"l"(scratch_.barrier), "r"(share)
                  : "memory");
-#else
-    __threadfence();
-    atomicAdd(scratch_.barrier, share);
-#endif
     while (arrivals() >> round_shift == round_) {
     }
     round_ = (round_ + 1) % (1U << round_shift);
@@ -207,7 +197,7 @@ class FusedScope {
     return value;
   }
 
-  Reach reach_;
+  BarrierScope barrier_scope_;
   const Scratch& scratch_;
   Shared& shared_;
   unsigned round_ = 0;

@@ -5,7 +5,7 @@
 #include <refrain/cuda/stepper.cuh>
 #include <refrain/cuda_graph/choice.hpp>
 #include <refrain/cuda_graph/fused_kernel.cuh>
-#include <refrain/cuda_graph/kept_graphs.hpp>
+#include <refrain/cuda_graph/graphs.hpp>
 #include <refrain/cuda_graph/node_driver.hpp>
 
 namespace refrain::detail::cuda {
@@ -59,7 +59,7 @@ Choice choose_for(DeviceQueue& queue, Lowering requested, State* state, const Pr
     situation.resident_blocks = queue.resident_blocks(kernel, situation.kernel.max_threads);
     situation.cluster_blocks = queue.cluster_blocks(kernel, situation.kernel.max_threads);
     if (needs_survey(situation))
-      Stepper<NodeDriver, State>(queue, NodeDriver(queue), state, &situation.steps).run(program);
+      Stepper<State>(NodeDriver(queue), state, &situation.steps).run(program);
   }
   return choose(situation);
 }
@@ -96,15 +96,15 @@ void launch_chosen(DeviceQueue& queue, Lowering requested, State* state, const P
   if constexpr (fusion_obstacle<Program>().empty()) {
     if (choice.kind == Choice::Kind::fused) {
       const LaunchShape& shape = choice.shape;
-      const Reach reach = shape.cooperative   ? Reach::grid
-                          : shape.one_cluster ? Reach::cluster
-                                              : Reach::block;
+      const BarrierScope barrier_scope = shape.cooperative   ? BarrierScope::grid
+                                         : shape.one_cluster ? BarrierScope::cluster
+                                                             : BarrierScope::block;
       queue.launch("fused program", fused_kernel_for<State, Program>(choice.cost), shape, state,
-                   reach, control_reaches_memory(queue, program), queue.scratch(), program);
+                   barrier_scope, control_reaches_memory(queue, program), queue.scratch(), program);
       return;
     }
   }
-  const auto queue_steps = [&] { launch_steps(queue, NodeDriver(queue), state, program); };
+  const auto queue_steps = [&] { launch_steps(NodeDriver(queue), state, program); };
   const bool launched = choice.kind == Choice::Kind::graph && !queue.capturing() &&
                         launch_kept_graph(queue, identity_of(state, program), queue_steps);
   if (!launched) queue_steps();

@@ -8,8 +8,8 @@
 #include <type_traits>
 #include <utility>
 
-#include <refrain/core/error.hpp>
-#include <refrain/core/view.hpp>
+#include <refrain/core/base/error.hpp>
+#include <refrain/core/view/view.hpp>
 #include <refrain/kokkos/kokkos_memory.hpp>
 
 namespace refrain {

@@ -3,8 +3,8 @@
 #include <atomic>
 #include <exception>
 
-#include <refrain/core/owner.hpp>
-#include <refrain/core/portability.hpp>
+#include <refrain/core/base/detail/owner.hpp>
+#include <refrain/core/base/portability.hpp>
 
 namespace refrain::detail::kokkos {
 

@@ -5,7 +5,7 @@
 #include <concepts>
 #include <type_traits>
 
-#include <refrain/core/layout.hpp>
+#include <refrain/core/base/layout.hpp>
 
 namespace refrain {
 namespace detail::kokkos {

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <utility>
 
-#include <refrain/core/error.hpp>
-#include <refrain/core/foreign_work.hpp>
+#include <refrain/core/base/error.hpp>
+#include <refrain/core/graph/foreign_work.hpp>
 #include <refrain/kokkos/kokkos_memory.hpp>
 
 namespace refrain {

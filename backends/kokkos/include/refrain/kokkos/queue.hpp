@@ -11,10 +11,10 @@
 #include <unordered_map>
 #include <utility>
 
-#include <refrain/core/error.hpp>
-#include <refrain/core/host_memory.hpp>
-#include <refrain/core/kernel_fault.hpp>
-#include <refrain/core/queue.hpp>
+#include <refrain/core/backend/detail/queue.hpp>
+#include <refrain/core/base/detail/host_memory.hpp>
+#include <refrain/core/base/detail/kernel_fault.hpp>
+#include <refrain/core/base/error.hpp>
 #include <refrain/kokkos/kokkos_memory.hpp>
 
 namespace refrain::detail::kokkos {

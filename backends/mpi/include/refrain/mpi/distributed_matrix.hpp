@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include <refrain/algorithms/sparse_matrix.hpp>
+#include <refrain/algorithms/sparse/sparse_matrix.hpp>
 #include <refrain/mpi/halo_product.hpp>
 #include <refrain/mpi/mpi_space.hpp>
 
@@ -30,7 +30,7 @@ class DistributedMatrix {
   /// The type of an entry.
   using value_type = T;
 
-  /// Copies this rank's compressed rows from host memory. The offsets count from 0, and the columns
+  /// Copies this rank's CSR from host memory. The offsets count from 0, and the columns
   /// are those of the whole matrix, in any order; entries in the same column add up. It is
   /// collective, and throws on every rank, naming the place, if any rank's rows are malformed.
   template <detail::SpaceWith<Memory> Space>

@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include <refrain/core/view.hpp>
+#include <refrain/core/view/view.hpp>
 #include <refrain/mpi/ranks.hpp>
 
 namespace refrain::detail::mpi {

@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-#include <refrain/algorithms/sparse_product.hpp>
+#include <refrain/algorithms/sparse/detail/spmv.hpp>
 #include <refrain/mpi/halo.hpp>
 #include <refrain/mpi/lowering.hpp>
 
@@ -122,7 +122,7 @@ class HaloProduct {
                                         [&, this](const auto&) { return boundary(rows(*this)); }));
   }
   template <class Team, class Vector>
-  REFRAIN_FUNCTION double detail_residual(const Team& team, Index i, T b, const Vector& v) const {
+  REFRAIN_FUNCTION Rounded detail_residual(const Team& team, Index i, T b, const Vector& v) const {
     return own_.detail_residual(team, i, b, ghosts_.around(by_reference(v)));
   }
   template <class Team>
@@ -185,20 +185,17 @@ class HaloProduct {
 };
 
 struct NoState {};
-struct StoreRow {
-  template <class Row>
-  REFRAIN_FUNCTION void operator()(const Row& row, const NoState&) const {
-    row.product();
-  }
-};
 
 /// `out = A in`, as a program of its own.
 template <class Space, class A, class In, class Out>
 void multiply_alone(const Space& space, std::string_view label, const A& a, const In& in,
                     const Out& out) {
   using Local = std::remove_cvref_t<decltype(space.local())>;
+  const auto step = [&](const auto& policy, const auto& body) {
+    return for_step(label, policy, body);
+  };
   drive(HostRunner<Local, NoState>{space.local(), nullptr, {}}, space.detail_ranks(),
-        multiply(space, label, a, in, out, StoreRow{}));
+        product_steps<Space>(a, in, StoreProduct<In, Out>{in, out}, step));
 }
 
 }  // namespace refrain::detail::mpi

@@ -1,13 +1,13 @@
 #pragma once
 
-// A program over several ranks: the host walks the steps, and each reduction is a meeting.
+// A program over several ranks: the host walks the steps, and each reduction is an all-gather.
 
 #include <array>
 #include <string>
 #include <string_view>
 
-#include <refrain/core/host_lowering.hpp>
-#include <refrain/core/operation.hpp>
+#include <refrain/core/backend/detail/operation.hpp>
+#include <refrain/core/program/detail/host_lowering.hpp>
 #include <refrain/mpi/ranks.hpp>
 #include <refrain/mpi/scan.hpp>
 
@@ -60,7 +60,7 @@ class Runner {
   }
   template <class P, class R, class Body, class Update>
   void operator()(const ScanStep<P, R, Body, Update>& step) {
-    Span span{};  // a rank whose length is out of range still comes to the meetings
+    Span span{};  // a rank whose length is out of range still comes to the all-gathers
     ranks_.attempt([&, this] {
       const auto own = domain_for(step, host_.state());
       span = {own.first, own.count};

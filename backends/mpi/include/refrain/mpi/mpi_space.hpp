@@ -8,11 +8,11 @@
 #include <type_traits>
 #include <utility>
 
-#include <refrain/core/capacity.hpp>
-#include <refrain/core/plan.hpp>
-#include <refrain/mpi/courier.hpp>
+#include <refrain/core/backend/plan.hpp>
+#include <refrain/core/space.hpp>
 #include <refrain/mpi/lowering.hpp>
 #include <refrain/mpi/node.hpp>
+#include <refrain/mpi/ring_exchange.hpp>
 #include <refrain/mpi/scan.hpp>
 
 namespace refrain {
@@ -90,7 +90,7 @@ class Mpi {
   detail::mpi::Ranks& detail_ranks() const { return *ranks_; }
   const std::shared_ptr<detail::mpi::Ranks>& detail_shared_ranks() const { return ranks_; }
 
-  /// A call that is being recorded will meet no one, so its checks need a meeting of their own.
+  /// A call that is being recorded will meet no one, so its checks need an all-gather of their own.
   template <class Checks>
   std::invoke_result_t<const Checks&> detail_before_collective(const Checks& checks) const {
     if (detail::Recorder::current() != nullptr) return collectively(checks);
@@ -103,8 +103,8 @@ class Mpi {
   }
 
   template <class T>
-  detail::mpi::Courier detail_courier(Index count, const View<T*, Memory>& sent,
-                                      const View<T*, Memory>& received) const {
+  detail::mpi::RingExchange detail_ring_exchange(Index count, const View<T*, Memory>& sent,
+                                                 const View<T*, Memory>& received) const {
     return {ranks_, count, {queue(), sent}, {queue(), received}};
   }
 

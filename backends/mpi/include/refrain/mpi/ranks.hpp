@@ -2,17 +2,18 @@
 
 // How ranks stay in step, even when one of them fails.
 //
-// Collective work is done in nested scopes. Each ends with a meeting, at which every rank gives all
-// the others a note of one size: a value, or the news that it has failed. A rank that throws goes
-// straight to the meeting that ends its scope. The others find its note at whichever meeting they
-// come to next, and unwind to that same scope, so that all leave it with the same error.
+// Collective work is done in nested scopes. Each ends with an all-gather, at which every rank gives
+// all the others a status of one size: a value, or the news that it has failed. A rank that throws
+// goes straight to the all-gather that ends its scope. The others find its status at whichever
+// all-gather they come to next, and unwind to that same scope, so that all leave it with the same
+// error.
 //
-// A rank that destroys its space, or finishes MPI, leaves a last note that says so. Those that come
-// to another meeting find it there, and meet no more.
+// A rank that destroys its space, or finishes MPI, leaves a last status that says so. Those that
+// come to another all-gather find it there, and gather no more.
 //
-// A rank that waits for a neighbour's message never gets to a meeting. So messages pass only inside
-// a program, which opens with a meeting, and in which a failed rank skips its kernels but goes on
-// with its messages.
+// A rank that waits for a neighbour's message never gets to an all-gather. So messages pass only
+// inside a program, which opens with an all-gather, and in which a failed rank skips its kernels
+// but goes on with its messages.
 
 #include <array>
 #include <bit>
@@ -26,8 +27,8 @@
 #include <string_view>
 #include <vector>
 
-#include <refrain/core/collective.hpp>
-#include <refrain/core/function_ref.hpp>
+#include <refrain/core/backend/detail/collective.hpp>
+#include <refrain/core/base/detail/function_ref.hpp>
 #include <refrain/mpi/digest.hpp>
 #include <refrain/mpi/transport.hpp>
 
@@ -51,7 +52,7 @@ class Ranks {
   /// Fails the other ranks' next collective call with the exception that is being handled.
   void abandon();
   /// The same as `collectively` for a program, in which `attempt` puts off what it catches until
-  /// the next meeting.
+  /// the next all-gather.
   void as_program(FunctionRef<void()> work);
   /// Does this rank's own work. In a program, it does none after a failure.
   void attempt(FunctionRef<void()> work);
@@ -92,7 +93,7 @@ class Ranks {
 
  private:
   /// Most values fit in it. A larger one follows in a second exchange.
-  struct Note {
+  struct Status {
     /// The depth of the scope that ends here, or that has failed.
     std::uint16_t depth;
     bool failed;
@@ -110,26 +111,26 @@ class Ranks {
   void in_scope(FunctionRef<void()> work, std::span<const std::byte> value);
   void keep_failure();
   /// Sets `agreed_` if a rank has failed.
-  void meet(std::span<const std::byte> value);
+  void all_gather(std::span<const std::byte> value);
   Failure hear_failure();
   void require_same_digest(std::string_view operation, std::string_view what, std::uint64_t digest);
 
-  /// What a rank brought to the last meeting.
+  /// What a rank brought to the last all-gather.
   template <class T>
   T value_of(int r) const {
     std::array<std::byte, sizeof(T)> bytes{};
     std::memcpy(bytes.data(),
-                sizeof(T) <= sizeof(Note::value) ? notes_[r].value.data()
-                                                 : large_values_.data() + r * sizeof(T),
+                sizeof(T) <= sizeof(Status::value) ? statuses_[r].value.data()
+                                                   : large_values_.data() + r * sizeof(T),
                 sizeof(T));
     return std::bit_cast<T>(bytes);
   }
 
   Transport transport_;
   int depth_ = 0, programs_ = 0;
-  /// This rank's failure until the next meeting, and then the one that all are unwinding from.
+  /// This rank's failure until the next all-gather, and then the one that all are unwinding from.
   std::optional<Failure> own_, agreed_;
-  std::vector<Note> notes_;
+  std::vector<Status> statuses_;
   std::vector<std::byte> large_values_;
 };
 

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include <refrain/core/scalar.hpp>
+#include <refrain/core/view/scalar.hpp>
 #include <refrain/mpi/ranks.hpp>
 
 namespace refrain::detail::mpi {

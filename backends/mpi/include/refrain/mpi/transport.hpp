@@ -39,11 +39,11 @@ class Transport {
 
   /// Leaves each rank's `bytes` in `all`, in rank order. If a rank has left, some hold its farewell
   /// instead, its own among them.
-  void meet(const void* mine, std::size_t bytes, void* all);
-  /// Sets what this rank brings to the next `meet` if it leaves first. Without one it is not
+  void all_gather(const void* mine, std::size_t bytes, void* all);
+  /// Sets what this rank brings to the next `all_gather` if it leaves first. Without one it is not
   /// missed.
-  void set_farewell(std::span<const std::byte> note);
-  /// As `meet`, for ranks that are known to come.
+  void set_farewell(std::span<const std::byte> status);
+  /// As `all_gather`, for ranks that are known to come.
   void gather(const void* mine, std::size_t bytes, void* all) const;
   void broadcast(std::span<std::byte> bytes, int root) const;
   /// Gives entry r to rank r, and gives back what each rank had for this one.
@@ -65,7 +65,7 @@ class Transport {
   /// How many threads may call MPI, as MPI_Query_thread gives it.
   int thread_level_ = 0;
   std::vector<MPI_Request> requests_;
-  std::vector<std::byte> notes_;
+  std::vector<std::byte> statuses_;
 };
 
 }  // namespace refrain::detail::mpi

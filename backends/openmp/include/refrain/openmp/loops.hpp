@@ -9,7 +9,7 @@
 #include <type_traits>
 
 #include <refrain/core/host_loops.hpp>
-#include <refrain/core/step_bodies.hpp>
+#include <refrain/core/program/detail/step_bodies.hpp>
 #include <refrain/core/team.hpp>
 #include <refrain/openmp/openmp_memory.hpp>
 #include <refrain/openmp/region.hpp>

@@ -3,7 +3,7 @@
 #include <memory>
 #include <string_view>
 
-#include <refrain/core/plan.hpp>
+#include <refrain/core/backend/plan.hpp>
 #include <refrain/core/recorder.hpp>
 #include <refrain/core/space.hpp>
 #include <refrain/openmp/loops.hpp>

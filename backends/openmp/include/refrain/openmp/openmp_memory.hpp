@@ -1,6 +1,6 @@
 #pragma once
 
-#include <refrain/core/layout.hpp>
+#include <refrain/core/base/layout.hpp>
 
 namespace refrain {
 

@@ -4,8 +4,8 @@
 #include <memory>
 #include <vector>
 
-#include <refrain/core/function_ref.hpp>
-#include <refrain/core/portability.hpp>
+#include <refrain/core/base/detail/function_ref.hpp>
+#include <refrain/core/base/portability.hpp>
 
 namespace refrain::detail::openmp {
 

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include <refrain/core/step_bodies.hpp>
+#include <refrain/core/program/detail/step_bodies.hpp>
 #include <refrain/openmp/loops.hpp>
 #include <refrain/openmp/region.hpp>
 

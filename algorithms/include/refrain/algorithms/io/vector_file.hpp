@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <iosfwd>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <refrain/algorithms/io/detail/files.hpp>
+#include <refrain/core/base/portability.hpp>
+
+namespace refrain {
+
+/// Reads `size` finite values from a Matrix Market file, a column or a row of plain numbers, or a
+/// NumPy .npy file. The contents tell which, and may be gzipped. Throws the file, line and cause,
+/// also if the file has another size or could be read in two ways.
+std::vector<double> read_vector(const std::string& path, Index size);
+
+/// The same from a stream, which errors call `name`.
+std::vector<double> read_vector(std::istream& input, const std::string& name, Index size);
+
+/// Writes what the path's suffix says: NumPy's format for .npy, a number a line for .csv, .tsv and
+/// .txt, and otherwise Matrix Market. Each reads back bit for bit. The file appears whole or, if
+/// this throws, is left as it was. It refuses the suffix of another format, such as .mat, and a
+/// value that is not finite.
+void write_vector(const std::string& path, std::span<const double> vector);
+
+namespace detail {
+
+enum class VectorFormat : std::uint8_t { matrix_market, plain, npy };
+
+/// What `write_vector` writes at this path. Throws if it would refuse the suffix.
+VectorFormat format_for(const std::string& path);
+
+/// Throws unless the values, which follow `before` others in the file, are finite.
+void check_finite(const std::string& path, std::span<const double> values, std::size_t before = 0);
+
+/// Writes a vector a piece at a time.
+class VectorFile {
+ public:
+  VectorFile(const std::string& path, Index size, VectorFormat format);
+
+  void append(std::span<const double> values);
+  void commit() { file_.commit(); }
+
+  /// All in one piece.
+  static void write(const std::string& path, std::span<const double> vector, VectorFormat format);
+
+ private:
+  std::string path_;
+  VectorFormat format_;
+  OutputFile file_;
+  std::size_t written_ = 0;
+};
+
+}  // namespace detail
+}  // namespace refrain

@@ -1,0 +1,172 @@
+#pragma once
+
+// Statements on a set of vectors whose number in use is known only on the device, such as a Krylov
+// basis.
+
+#include <refrain/algorithms/linear/statements.hpp>
+
+namespace refrain {
+namespace detail::algebra {
+
+template <class B, class... Parts>
+struct OnBasis : MadeOf<Parts...> {
+  using Names = decltype(Set<B>{} | typename MadeOf<Parts...>::Names{});
+  static constexpr Uses uses = MadeOf<Parts...>::uses | Uses{.per_row = true, .reads_basis = true};
+};
+
+template <class B, class J, class E>
+struct SetColumn : OnBasis<B, J, E> {
+  using Kind = IsStatement;
+  static constexpr unsigned sources(unsigned wanted) { return wanted; }
+  E formula;
+
+  template <class Row>
+  REFRAIN_FUNCTION void run(Row& row) const {
+    if (row.stores)
+      entry<B>(row.slots)(row.index, J{}.value(row)) =
+          static_cast<typename Row::Entry>(formula.value(row));
+  }
+};
+
+template <class B, class J>
+struct Column : OnBasis<B, J> {
+  using Kind = IsFormula;
+
+  template <Operand E>
+  [[nodiscard]] auto operator=(const E& e) const {
+    const auto assign = []<class F>(const F& formula) {
+      check_vector_statement<F>();
+      return SetColumn<B, J, F>{{}, formula};
+    };
+    return lift(assign, term(e));
+  }
+  template <class Row>
+  REFRAIN_FUNCTION typename Row::Entry value(const Row& row) const {
+    return entry<B>(row.slots)(row.index, J{}.value(row));
+  }
+};
+
+/// The first `Count` columns.
+template <class B, class Count>
+struct Columns {};
+
+/// How many columns a thread has in flight. More would not fit in its registers.
+inline constexpr int columns_at_once = 10;
+
+template <class B, class Count, auto weights>
+struct Combination : OnBasis<B, Count> {
+  using Kind = IsFormula;
+
+  template <class Row, class T = typename Row::Entry>
+  REFRAIN_FUNCTION T value(const Row& row) const {
+    const auto& basis = entry<B>(row.slots);
+    const int count = Count{}.value(row);
+    T sum = 0;
+    REFRAIN_DETAIL_NO_UNROLL
+    for (int first = 0; first < count; first += columns_at_once) {
+      T entries[columns_at_once];
+      for (int k = 0; k < columns_at_once; ++k)
+        entries[k] = first + k < count ? basis(row.index, first + k) : 0;
+      for (int k = 0; k < columns_at_once; ++k)
+        if (first + k < count) sum += static_cast<T>((row.state.*weights)[first + k]) * entries[k];
+    }
+    return sum;
+  }
+};
+
+/// The dot products of `E` with some columns, from the `first` on.
+template <class B, class Count, class E, int first>
+struct ColumnDots : SumOf<ColumnDots<B, Count, E, first>, OnBasis<B, Count, E>> {
+  struct Total {
+    double dots[columns_at_once] = {};
+
+    REFRAIN_FUNCTION friend Total operator+(Total a, const Total& b) {
+      for (int k = 0; k < columns_at_once; ++k) a.dots[k] += b.dots[k];
+      return a;
+    }
+  };
+
+  template <class Row>
+  REFRAIN_FUNCTION static void add(Total& total, const Row& row) {
+    const int count = row.stores ? Count{}.value(row) - first : 0;
+    const double own = E{}.value(row);
+    for (int k = 0; k < columns_at_once; ++k)
+      total.dots[k] += k < count ? own * entry<B>(row.slots)(row.index, first + k) : 0;
+  }
+};
+
+/// Stores those in an array of the State. Steps of their own, the `Further` ones, do the other
+/// columns.
+template <auto array, class B, class Count, class E, int first = 0>
+struct Project : Effect<ColumnDots<B, Count, E, first>> {
+  using Further = std::conditional_t<(first + columns_at_once < B::columns),
+                                     Project<array, B, Count, E, first + columns_at_once>, Nothing>;
+
+  /// Whether any of its columns is in use.
+  template <class State>
+  REFRAIN_FUNCTION bool operator()(const State& state) const {
+    return Count::of(state) > first;
+  }
+  template <class At>
+  REFRAIN_FUNCTION void run(At& at) const {
+    for (int k = 0; k < columns_at_once && first + k < B::columns; ++k)
+      (at.state.*array)[first + k] = entry<ColumnDots<B, Count, E, first>>(at.totals).dots[k];
+  }
+};
+
+template <class B, class Count, class E>
+struct Dots {};
+
+template <class B, class State, std::size_t size>
+constexpr void check_array(double (State::*)[size]) {
+  static_assert(size >= B::columns, "Numbers needs an entry for each column of the Basis");
+}
+
+}  // namespace detail::algebra
+
+namespace statements {
+
+/// Names `count` vectors by one number from 0 to 23.
+template <int id, int count>
+struct Basis {
+  static_assert(0 <= id && id < 24 && count > 0, "a Basis has a number from 0 to 23, and columns");
+  static constexpr int columns = count;
+
+  /// Column j, from 0, to read or assign.
+  template <auto j>
+  detail::algebra::Column<Basis, Number<j>> operator[](const Number<j>&) const {
+    return {};
+  }
+  /// The first n columns, for `dots`, or to multiply by Numbers.
+  template <auto n>
+  detail::algebra::Columns<Basis, Number<n>> first(const Number<n>&) const {
+    return {};
+  }
+};
+
+/// Names an array of doubles in the State, as in `Numbers<&State::h>`.
+template <auto array>
+struct Numbers {
+  /// Entries beyond the columns in use may be set to 0.
+  template <class B, class Count, class E>
+  [[nodiscard]] auto operator=(detail::algebra::Dots<B, Count, E>) const {
+    detail::algebra::check_array<B>(array);
+    return detail::algebra::Project<array, B, Count, E>{};
+  }
+};
+
+/// The dot product of each column with `v`, to assign to Numbers.
+template <class B, class Count, detail::algebra::Term V>
+auto dots(detail::algebra::Columns<B, Count>, const V& v) {
+  return detail::algebra::Dots<B, Count, decltype(detail::algebra::summand(v))>{};
+}
+
+/// The sum of the columns, each times its number.
+template <class B, class Count, auto array>
+auto operator*(detail::algebra::Columns<B, Count>, const Numbers<array>&) {
+  detail::algebra::check_array<B>(array);
+  return detail::algebra::Combination<B, Count, array>{};
+}
+
+}  // namespace statements
+}  // namespace refrain

@@ -1,0 +1,370 @@
+#pragma once
+
+// The trees that statements are made of. A formula has `value(at)` and a statement `run(at)`, where
+// `at` is a Row, or for numbers a Conclusion. The types say what each reads and writes.
+
+#include <algorithm>
+#include <cmath>
+#include <concepts>
+#include <cstdint>
+#include <type_traits>
+
+#include <refrain/algorithms/linear/detail/norm.hpp>
+#include <refrain/algorithms/linear/detail/products.hpp>
+#include <refrain/core/base/philox.hpp>
+
+namespace refrain::detail::algebra {
+
+/// A set of types, which `|` unites.
+template <class... Types>
+struct Set {};
+template <class... A>
+Set<A...> operator|(Set<A...>, Set<>);
+template <class... A, class B, class... Rest>
+auto operator|(Set<A...>, Set<B, Rest...>) {
+  using With = std::conditional_t<(std::same_as<A, B> || ...), Set<A...>, Set<A..., B>>;
+  return decltype(With{} | Set<Rest...>{}){};
+}
+
+/// A value for each of some types, which `entry<Key>(table)` finds.
+template <class Key, class Value>
+struct Cell {
+  Value value;
+};
+template <class Key, class Value>
+REFRAIN_FUNCTION Value& entry(Cell<Key, Value>& cell) {
+  return cell.value;
+}
+template <class Key, class Value>
+REFRAIN_FUNCTION const Value& entry(const Cell<Key, Value>& cell) {
+  return cell.value;
+}
+
+struct Uses {
+  /// A bit for each vector.
+  unsigned reads = 0, writes = 0;
+  /// Whether it has a value, or an effect, in each row.
+  bool per_row = false;
+  bool reads_basis = false, reads_state = false, sums_read_state = false;
+  /// Whether there is more to it than its type.
+  bool has_data = false;
+  Cost cost = Cost::light;
+
+  friend constexpr Uses operator|(const Uses& a, const Uses& b) {
+    return {a.reads | b.reads,
+            a.writes | b.writes,
+            a.per_row || b.per_row,
+            a.reads_basis || b.reads_basis,
+            a.reads_state || b.reads_state,
+            a.sums_read_state || b.sums_read_state,
+            a.has_data || b.has_data,
+            std::max(a.cost, b.cost)};
+  }
+};
+
+template <class... Parts>
+struct MadeOf {
+  static constexpr Uses uses = (Uses{} | ... | Parts::uses);
+  /// The vectors that it names, and the sums over rows that it needs.
+  using Names = decltype((Set<>{} | ... | typename Parts::Names{}));
+  using Sums = decltype((Set<>{} | ... | typename Parts::Sums{}));
+};
+
+/// Marks a formula or a statement, as `Kind`.
+struct IsFormula;
+struct IsStatement;
+template <class E>
+concept Formula = std::same_as<typename E::Kind, IsFormula>;
+template <class S>
+concept Statement = std::same_as<typename S::Kind, IsStatement>;
+template <class E>
+inline constexpr bool has_sums = !std::same_as<typename E::Sums, Set<>>;
+
+/// Numbers are doubles, until they meet a vector's entries.
+template <bool per_row, class E, class At>
+REFRAIN_FUNCTION auto operand(const E& e, const At& at) {
+  if constexpr (E::uses.per_row)
+    return e.value(at);
+  else if constexpr (per_row)
+    return static_cast<typename At::Entry>(e.value(at));
+  else
+    return static_cast<double>(e.value(at));
+}
+
+struct Constant : MadeOf<> {
+  using Kind = IsFormula;
+  static constexpr Uses uses{.has_data = true};
+  double number;
+
+  template <class At>
+  REFRAIN_FUNCTION double value(const At&) const {
+    return number;
+  }
+};
+
+/// Unlike a Constant, it takes no register of a GPU.
+struct Zero : MadeOf<> {
+  using Kind = IsFormula;
+
+  template <class At>
+  REFRAIN_FUNCTION double value(const At&) const {
+    return 0;
+  }
+};
+
+/// `Get{}(state)`. It is also a condition.
+template <class Get>
+struct Reading : MadeOf<> {
+  using Kind = IsFormula;
+  static constexpr Uses uses{.reads_state = true};
+
+  template <class State>
+  REFRAIN_FUNCTION static auto of(const State& state) {
+    return Get{}(state);
+  }
+  template <class At>
+  REFRAIN_FUNCTION auto value(const At& at) const {
+    return of(at.state);
+  }
+  template <class State>
+  REFRAIN_FUNCTION bool operator()(const State& state) const {
+    return of(state) != 0;
+  }
+};
+
+template <char sign, class L, class R>
+struct Arithmetic : MadeOf<L, R> {
+  using Kind = IsFormula;
+  L left;
+  R right;
+
+  template <class At>
+  REFRAIN_FUNCTION auto value(const At& at) const {
+    constexpr bool per_row = L::uses.per_row || R::uses.per_row;
+    const auto a = operand<per_row>(left, at);
+    const auto b = operand<per_row>(right, at);
+    return sign == '+' ? a + b : sign == '-' ? a - b : sign == '*' ? a * b : a / b;
+  }
+};
+
+enum class Function : std::uint8_t { negative, abs, sqrt };
+
+template <Function f, class E>
+struct Applied : MadeOf<E> {
+  using Kind = IsFormula;
+  E argument;
+
+  template <class At>
+  REFRAIN_FUNCTION auto value(const At& at) const {
+    const auto a = operand<false>(argument, at);
+    return f == Function::negative ? -a : f == Function::abs ? std::fabs(a) : std::sqrt(a);
+  }
+};
+
+template <class If, class Yes, class No>
+struct Selection : MadeOf<If, Yes, No> {
+  using Kind = IsFormula;
+  If condition;
+  Yes yes;
+  No no;
+
+  template <class At>
+  REFRAIN_FUNCTION auto value(const At& at) const {
+    constexpr bool per_row = MadeOf<If, Yes, No>::uses.per_row;
+    return condition.value(at) != 0 ? operand<per_row>(yes, at) : operand<per_row>(no, at);
+  }
+};
+
+/// Uniform in [-0.5, 0.5), by the seed and the row's number among all ranks'.
+template <class Seed>
+struct Random : MadeOf<Seed> {
+  using Kind = IsFormula;
+  static constexpr Uses uses = Seed::uses | Uses{.per_row = true, .has_data = true};
+  Index first_row;
+  Seed seed;
+
+  template <class Row>
+  REFRAIN_FUNCTION typename Row::Entry value(const Row& row) const {
+    const Philox random(static_cast<std::uint64_t>(seed.value(row)));
+    return static_cast<typename Row::Entry>(
+        random(static_cast<std::uint64_t>(first_row + row.index)).uniform() - 0.5);
+  }
+};
+
+/// A diagonal operator times a formula.
+template <class M, class E>
+struct Scaled : MadeOf<E> {
+  using Kind = IsFormula;
+  static constexpr Uses uses = E::uses | Uses{.has_data = true, .cost = cost_around<M>};
+  M m;
+  E input;
+
+  template <class Row>
+  REFRAIN_FUNCTION typename Row::Entry value(const Row& row) const {
+    const auto own = static_cast<typename Row::Entry>(input.value(row));
+    return row_of(m, row.index, [&](Index) { return own; });
+  }
+};
+
+/// A formula or statement in which `TheProduct` is `a` times the vector `In`. The operator stays
+/// outside the tree, as it may be one that no kernel can hold.
+template <class Tree, class A, class In>
+struct Multiplied {
+  Tree tree;
+  A a;
+};
+template <class E>
+inline constexpr bool is_multiplied = false;
+template <class Tree, class A, class In>
+inline constexpr bool is_multiplied<Multiplied<Tree, A, In>> = true;
+
+struct TheProduct : MadeOf<> {
+  using Kind = IsFormula;
+  static constexpr Uses uses{.per_row = true};
+
+  template <class Row>
+  REFRAIN_FUNCTION typename Row::Entry value(const Row& row) const {
+    return row.product;
+  }
+};
+
+/// `make(e)`, where `make` sees only the tree of an `e` that has a product.
+template <class Make, class E>
+auto lift(const Make& make, const E& e) {
+  return make(e);
+}
+template <class Make, class Tree, class A, class In>
+auto lift(const Make& make, const Multiplied<Tree, A, In>& e) {
+  using Made = decltype(make(e.tree));
+  static_assert(!is_multiplied<Made>,
+                "a statement holds one product, unless the operator is diagonal: assign the other "
+                "to a Vector first");
+  return Multiplied<Made, A, In>{make(e.tree), e.a};
+}
+
+/// A sum over the rows, which is a number. `Self` has a `Total`, and `add(total, row)`.
+template <class Self, class... Operands>
+struct SumOf : MadeOf<Operands...> {
+  using Kind = IsFormula;
+  using Sums = Set<Self>;
+  static constexpr Uses terms = MadeOf<Operands...>::uses;
+  static constexpr Uses uses{.reads = terms.reads, .sums_read_state = terms.reads_state};
+};
+
+template <class L, class R>
+struct Dot : SumOf<Dot<L, R>, L, R> {
+  using Total = double;
+
+  template <class Row>
+  REFRAIN_FUNCTION static void add(double& total, const Row& row) {
+    total += static_cast<double>(L{}.value(row)) * R{}.value(row);
+  }
+  template <class At>
+  REFRAIN_FUNCTION double value(const At& at) const {
+    return entry<Dot>(at.totals);
+  }
+};
+
+template <class E>
+struct NormOf : SumOf<NormOf<E>, E> {
+  using Total = Norm;
+
+  template <class Row>
+  REFRAIN_FUNCTION static void add(Norm& total, const Row& row) {
+    total.add(E{}.value(row));
+  }
+  template <class At>
+  REFRAIN_FUNCTION double value(const At& at) const {
+    return entry<NormOf>(at.totals).value();
+  }
+};
+
+/// A statement that changes no vector at its row's index.
+template <class... Parts>
+struct Effect : MadeOf<Parts...> {
+  using Kind = IsStatement;
+  /// What must be known before it, for the vectors `wanted` to be known after it.
+  static constexpr unsigned sources(unsigned wanted) { return wanted; }
+};
+
+struct Nothing : Effect<> {
+  template <class At>
+  REFRAIN_FUNCTION void run(At&) const {}
+};
+
+template <class To, class E>
+struct Assign : Effect<To, E> {
+  static constexpr Uses uses = E::uses | Uses{.writes = To::bit, .per_row = true};
+  static constexpr unsigned sources(unsigned wanted) {
+    return (wanted & To::bit) == 0 ? wanted : (wanted & ~To::bit) | E::uses.reads;
+  }
+  E formula;
+
+  template <class Row>
+  REFRAIN_FUNCTION void run(Row& row) const {
+    entry<To>(row.entries) = static_cast<typename Row::Entry>(formula.value(row));
+  }
+};
+
+template <class U, class V>
+struct Swap : Effect<U, V> {
+  static constexpr unsigned both = U::bit | V::bit;
+  static constexpr Uses uses{.reads = both, .writes = both, .per_row = true};
+  static constexpr unsigned sources(unsigned wanted) { return wanted | (wanted & both ? both : 0); }
+
+  template <class Row>
+  REFRAIN_FUNCTION void run(Row& row) const {
+    const auto u = entry<U>(row.entries);
+    entry<U>(row.entries) = entry<V>(row.entries);
+    entry<V>(row.entries) = u;
+  }
+};
+
+template <auto member, class E>
+struct SetMember : Effect<E> {
+  E formula;
+
+  template <class At>
+  REFRAIN_FUNCTION void run(At& at) const {
+    auto& target = at.state.*member;
+    target = static_cast<std::remove_reference_t<decltype(target)>>(formula.value(at));
+  }
+};
+
+template <auto function, class... Arguments>
+struct Call : Effect<Arguments...> {
+  template <class At>
+  REFRAIN_FUNCTION void run(At& at) const {
+    (at.state.*function)(Arguments{}.value(at)...);
+  }
+};
+
+template <class A, class B>
+struct Then : Effect<A, B> {
+  static constexpr Uses uses = [] {
+    Uses both = A::uses | B::uses;
+    both.reads = A::uses.reads | (B::uses.reads & ~A::uses.writes);
+    return both;
+  }();
+  static constexpr unsigned sources(unsigned wanted) { return A::sources(B::sources(wanted)); }
+  A first;
+  B second;
+
+  template <class At>
+  REFRAIN_FUNCTION void run(At& at) const {
+    first.run(at);
+    second.run(at);
+  }
+};
+
+template <class A, class B>
+auto then([[maybe_unused]] const A& a, [[maybe_unused]] const B& b) {
+  if constexpr (std::same_as<A, Nothing>)
+    return b;
+  else if constexpr (std::same_as<B, Nothing>)
+    return a;
+  else
+    return Then<A, B>{{}, a, b};
+}
+
+}  // namespace refrain::detail::algebra

@@ -1,0 +1,120 @@
+#pragma once
+
+// Sums over the entries of a matrix's row.
+
+#include <cmath>
+#include <concepts>
+
+#include <refrain/core/base/detail/floating_point.hpp>
+#include <refrain/core/base/portability.hpp>
+#include <refrain/core/base/reducers.hpp>
+#include <refrain/core/team.hpp>
+
+namespace refrain::detail {
+
+/// A plain sum of products, and the sum of their sizes, which bounds its rounding error.
+struct Rounded {
+  double value = 0;
+  double magnitude = 0;
+
+  REFRAIN_FUNCTION static Rounded product(double a, double b) { return {a * b, std::fabs(a * b)}; }
+
+  REFRAIN_FUNCTION friend Rounded operator+(const Rounded& a, const Rounded& b) {
+    return {a.value + b.value, a.magnitude + b.magnitude};
+  }
+
+  /// Whether cancellation has cost at most 30 of the 53 bits.
+  REFRAIN_FUNCTION bool trustworthy() const { return std::fabs(value) >= 0x1p-30 * magnitude; }
+};
+
+/// A sum of products that carries its own rounding error, and so comes out as if computed in twice
+/// the precision of a double.
+struct Compensated {
+  double rounded = 0;
+  double error = 0;
+
+  REFRAIN_FUNCTION static Compensated product(double a, double b) {
+#ifdef __CUDA_ARCH__
+    const double p = __dmul_rn(a, b);  // nvcc would contract a * b into the addition that follows
+    return {p, std::fma(a, b, -p)};
+#else
+#ifdef __clang__
+#pragma clang fp reassociate(off)  // or -ffast-math splits the fma, and the error is 0
+#endif
+    const double p = as_computed(a * b);
+    return {p, __builtin_fma(a, b, -p)};
+#endif
+  }
+
+  REFRAIN_FUNCTION friend Compensated operator+(const Compensated& a, const Compensated& b) {
+    const double sum = as_computed(a.rounded + b.rounded);
+    const double share_of_b = as_computed(sum - a.rounded);
+    const double share_of_a = as_computed(sum - share_of_b);
+    const double lost = as_computed(a.rounded - share_of_a) + as_computed(b.rounded - share_of_b);
+    return {sum, as_computed(a.error + (b.error + lost))};
+  }
+
+  REFRAIN_FUNCTION double value() const { return rounded + error; }
+};
+
+/// How large some entries of a matrix's row are. Those of its parts add up.
+struct RowSize {
+  double diagonal = 0;
+  /// The largest magnitude off the diagonal.
+  double largest = 0;
+
+  REFRAIN_FUNCTION static RowSize of_entry(double value, bool on_diagonal) {
+    return on_diagonal ? RowSize{value, 0} : RowSize{0, std::fabs(value)};
+  }
+  REFRAIN_FUNCTION friend RowSize operator+(const RowSize& a, const RowSize& b) {
+    return {a.diagonal + b.diagonal, a.largest < b.largest ? b.largest : a.largest};
+  }
+};
+
+/// The sum of `term(k)` for k in [begin, end), shared among a team. It is not unrolled, as the
+/// copies would crowd a fused kernel's registers.
+template <class Total, class Team, class I, class Term>
+REFRAIN_FUNCTION Total team_sum(const Team& team, I begin, I end, const Term& term) {
+  const Sharers lanes = detail_sharers(team);
+  Total total{};
+  REFRAIN_DETAIL_NO_UNROLL
+  for (I k = begin + lanes.rank; k < end; k += lanes.count) total = total + term(k);
+  return detail_joined(team, Sum<Total>{}, total);
+}
+
+/// The term `value * v(column)` of a row, as a `Total`.
+template <class Total, class Vector>
+struct Times {
+  const Vector& v;
+
+  template <class T>
+  REFRAIN_FUNCTION Total operator()(T value, Index column) const {
+    if constexpr (std::floating_point<Total>)
+      return static_cast<Total>(value * entry_of(v, column));
+    else
+      return Total::product(value, entry_of(v, column));
+  }
+};
+
+/// The size of an entry of a row, as a term.
+struct SizeIn {
+  Index row;
+  REFRAIN_FUNCTION RowSize operator()(double value, Index column) const {
+    return RowSize::of_entry(value, column == row);
+  }
+};
+
+/// b less row i times `v`, right to six digits or so however much cancels. On an ill-conditioned
+/// matrix the rounding of a plain sum can be as large as the residual itself. The rows have
+/// `detail_sum<Total>(team, i, term)`, the sum of `term(value, column)`.
+template <class Rows, class Team, class Vector>
+REFRAIN_FUNCTION Rounded accurate_residual(const Rows& rows, const Team& team, Index i, double b,
+                                           const Vector& v) {
+  const auto excess = [&]<class Total>(const Total& minus_b) {
+    return minus_b + rows.template detail_sum<Total>(team, i, Times<Total, Vector>{v});
+  };
+  const Rounded plain = excess(Rounded{-b});
+  return {-(plain.trustworthy() ? plain.value : excess(Compensated{-b}).value()), plain.magnitude};
+}
+
+}  // namespace refrain::detail

@@ -1,0 +1,137 @@
+#pragma once
+
+#include <concepts>
+#include <map>
+#include <string>
+#include <string_view>
+
+#include <refrain/algorithms/linear/detail/derive.hpp>
+
+namespace refrain {
+namespace statements {
+template <ExecutionSpace Space, std::floating_point T>
+class Vectors;
+}  // namespace statements
+
+namespace detail::algebra {
+
+/// What a number stands for.
+struct Role {
+  int columns = 1;
+  bool twinned = false, read_only = false;
+};
+
+/// Throws unless a vector that is `held` can serve as `wanted`.
+void check_role(std::string_view label, int id, const Role& held, const Role& wanted, bool written);
+/// Throws unless a View to bind has the right length and lies apart from `other`.
+void check_binding(std::string_view label, Index rows, const Footprint& view,
+                   const Footprint& other);
+
+/// What `derive` needs of Vectors.
+template <class S, class T, bool only_surveys>
+struct Scope {
+  using Space = S;
+  using Entry = T;
+  using Memory = typename S::Memory;
+  static constexpr bool surveys = only_surveys;
+  statements::Vectors<S, T>& vectors;
+  const S& space;
+  Index rows;
+  std::string_view label;
+
+  template <int id, bool twinned>
+  auto slot(const statements::Vector<id, twinned>&, bool written) const {
+    const View<T*, Memory> view = vectors.find(id, {.twinned = twinned}, written);
+    if constexpr (twinned && !Memory::host_accessible)
+      return TwinViews<View<T*, Memory>>{view, vectors.find(id + 32, {}, written)};
+    else
+      return view;
+  }
+  template <int id, int count>
+  auto slot(const statements::Basis<id, count>&, bool) const {
+    const View<T*, Memory> all = vectors.find(id, {.columns = count}, true);
+    return ViewAccess::make<View<T**, Memory, LayoutLeft>>(
+        ViewAccess::address(all), {.extents = {{rows, count}}}, ViewAccess::owner(all));
+  }
+};
+
+}  // namespace detail::algebra
+
+namespace statements {
+
+/// The storage behind the names of some statements: vectors of one length in a space's memory. One
+/// that is not bound is allocated, as zeros, when it is first named. On an Mpi space they are this
+/// rank's parts.
+template <ExecutionSpace Space, std::floating_point T = double>
+class Vectors {
+ public:
+  /// The type of an entry, and of a vector.
+  using value_type = T;
+  using Storage = View<T*, typename Space::Memory>;
+
+  /// It allocates nothing yet.
+  Vectors(const Space& space, std::string_view label, Index rows)
+      : space_(space), label_(label), rows_(rows) {}
+
+  const Space& space() const { return space_; }
+
+  /// Makes a name stand for a View in the steps that are made from now on. Throws if it has the
+  /// wrong length or overlaps another of the vectors. Statements cannot assign to a View of const.
+  template <int id, class Element>
+    requires std::same_as<const Element, const T>
+  void bind(const Vector<id>&, const View<Element*, typename Space::Memory>& view) {
+    using detail::footprint_of, detail::ViewAccess;
+    detail::algebra::check_binding(label_, rows_, footprint_of(view), footprint_of(Storage{}));
+    for (const auto& [number, other] : held_)
+      if (number != id)
+        detail::algebra::check_binding(label_, rows_, footprint_of(view), footprint_of(other.view));
+    held_[id] = {ViewAccess::make<Storage>(const_cast<T*>(ViewAccess::address(view)),
+                                           detail::shape_of(view), ViewAccess::owner(view)),
+                 {.read_only = std::is_const_v<Element>}};
+  }
+
+  /// The View of a name, for steps of your own or for the host.
+  template <int id>
+  Storage operator[](const Vector<id>&) {
+    return find(id, {}, true);
+  }
+
+  /// The steps that mean what the statements would, one after another. This may allocate, and over
+  /// ranks it is collective. Throws if an operator has other rows than the vectors.
+  template <class... Statements>
+  Step auto steps(std::string_view label, const Statements&... statements) {
+    return detail::algebra::derive(detail_scope<false>(label), detail::algebra::Draft<>{},
+                                   statements...);
+  }
+
+  template <bool surveys>
+  detail::algebra::Scope<Space, T, surveys> detail_scope(std::string_view label) {
+    return {*this, space_, rows_, label};
+  }
+
+ private:
+  template <class, class, bool>
+  friend struct detail::algebra::Scope;
+
+  struct Held {
+    Storage view;
+    detail::algebra::Role role;
+  };
+
+  Storage find(int id, const detail::algebra::Role& role, bool written) {
+    if (!held_.contains(id))
+      held_[id] = {Storage(space_, label_ + " vector " + std::to_string(id), rows_ * role.columns),
+                   role};
+    const Held& held = held_.at(id);
+    detail::algebra::check_role(label_, id, held.role, role, written);
+    return held.view;
+  }
+
+  Space space_;
+  std::string label_;
+  Index rows_;
+  std::map<int, Held> held_;
+};
+
+}  // namespace statements
+}  // namespace refrain

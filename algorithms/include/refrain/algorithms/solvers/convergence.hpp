@@ -1,0 +1,414 @@
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <limits>
+#include <string_view>
+
+#include <refrain/algorithms/linear/detail/row_sums.hpp>
+#include <refrain/algorithms/linear/statements.hpp>
+#include <refrain/algorithms/solvers/detail/best_iterate.hpp>
+#include <refrain/algorithms/solvers/detail/scaled_norms.hpp>
+#include <refrain/algorithms/solvers/solve.hpp>
+#include <refrain/core/base/reducers.hpp>
+
+namespace refrain {
+namespace detail {
+enum class Phase : std::uint8_t { checking, running, finished };
+}
+
+/// Whether a number is neither a NaN nor infinite, also under -ffast-math.
+using detail::is_finite;
+
+/// What a method asks of its matrix.
+enum class Matrices : bool { any, positive_definite };
+
+/// The stopping rule of a Krylov method, whose State derives from it.
+///
+/// A solve alternates between checks of the true residual and cycles of iterations, which end when
+/// the recurrence's own residual says that a check is due. Only a check can declare convergence,
+/// and only a check sees the ScaledNorms. If the recurrence is still true, the cycle then resumes
+/// with a lower aim. Otherwise a new one starts from the true residual, scaled to a norm near 1 so
+/// that its squares cannot underflow.
+class Convergence {
+ public:
+  statements::Twins twins;
+
+  /// Whether a cycle is under way, even if paused.
+  REFRAIN_FUNCTION bool running() const { return phase_ == Phase::running; }
+  /// Whether the last check let the cycle go on, instead of starting one.
+  REFRAIN_FUNCTION bool resumed() const { return resumed_; }
+  /// That of the vectors' type.
+  REFRAIN_FUNCTION double epsilon() const { return epsilon_; }
+  /// The norm of the recurrence's scaled residual, and its square.
+  REFRAIN_FUNCTION double residual() const { return std::sqrt(cycle_squared_); }
+  REFRAIN_FUNCTION double residual_squared() const { return cycle_squared_; }
+  /// Whether a scaled residual with this square is small enough for a check.
+  REFRAIN_FUNCTION bool is_enough(double squared) const { return squared <= aim_squared_; }
+
+  /// Counts an iteration whose scaled residual has this square, and stops if a check is due.
+  REFRAIN_FUNCTION void count(double squared) {
+    ++iterations_;
+    cycle_squared_ = squared;
+    if (is_enough(squared) || iterations_ >= check_at_) phase_ = Phase::checking;
+  }
+
+  /// Ends the cycle, so that the check starts another.
+  REFRAIN_FUNCTION void restart() {
+    cut_short_ = cut_short_ || running();
+    resumable_ = false;
+    phase_ = Phase::checking;
+  }
+  /// The same for a recurrence that cannot go on. If a check was due anyway, it does not count.
+  REFRAIN_FUNCTION void break_down() {
+    if (running()) {
+      ++breakdowns_;
+      broke_down_ = true;
+    }
+    restart();
+  }
+  /// Ends the solve, for a reason that stands unless the check finds convergence.
+  REFRAIN_FUNCTION void fail(SolveStatus reason) {
+    status_ = reason;
+    phase_ = Phase::checking;
+  }
+  /// Whether `value` is finite. If not, the solve fails as `non_finite`.
+  REFRAIN_FUNCTION bool require_finite(double value) {
+    if (!is_finite(value)) fail(SolveStatus::non_finite);
+    return is_finite(value);
+  }
+  /// Whether it is positive too. If it is only finite, the solve fails for that `reason`.
+  REFRAIN_FUNCTION bool require_positive(double value, SolveStatus reason) {
+    if (value > 0 && is_finite(value)) return true;
+    fail(is_finite(value) ? reason : SolveStatus::non_finite);
+    return false;
+  }
+
+  /// A method whose residual may rise calls these before and after each move of x. A solve that
+  /// fails can then return to the best x of a cycle, and not only to that of a check.
+  REFRAIN_FUNCTION void foresee(const NextStep& step) { best_.foresee(cycle_squared_, step); }
+  REFRAIN_FUNCTION void moved() { best_.copied(); }
+
+  /// A method that uses the RowWeights calls this at its start, with the norm of the weighted r. It
+  /// multiplies them so that this is the plain norm, and gives the factor.
+  REFRAIN_FUNCTION double balance_weights(double weighted) {
+    if (weight_ == 0) return 1;
+    const double factor = residual() / weighted;
+    weight_ *= factor;
+    return factor;
+  }
+
+  // The rest is for the steps around a method.
+
+  /// What a solver knows of its method, its type and its preconditioner.
+  struct Setting {
+    std::string_view solver;
+    Matrices matrices;
+    double epsilon;
+    int largest_exponent;
+    bool diagonal_preconditioner;
+  };
+
+  Convergence() = default;
+  /// Throws if an option is out of range.
+  Convergence(const Setting& setting, const SolveOptions& options, Index rows);
+
+  using Phase = detail::Phase;
+  using Exchange = detail::Exchange;
+  using Findings = detail::Findings;
+
+  REFRAIN_FUNCTION Phase phase() const { return phase_; }
+  REFRAIN_FUNCTION bool iterating() const { return running() && iterations_ < pause_at_; }
+  REFRAIN_FUNCTION bool finished() const { return phase_ == Phase::finished; }
+  REFRAIN_FUNCTION Exchange exchange() const { return exchange_; }
+  REFRAIN_FUNCTION bool copy_due() const { return best_.copy_due(); }
+  REFRAIN_FUNCTION double scale() const { return scale_; }
+  REFRAIN_FUNCTION double unscale() const { return unscale_; }
+  /// What the preconditioner is multiplied by in the RowWeights, or 0 if they are 1.
+  REFRAIN_FUNCTION double weight() const { return weight_; }
+  REFRAIN_FUNCTION int breakdowns() const { return breakdowns_; }
+  /// A diagonal entry this far under its row's largest counts as 0. In a positive definite matrix
+  /// it cannot be mere rounding or regularisation, and is the row's scale however small.
+  REFRAIN_FUNCTION double negligible() const { return definite_ ? 0 : root_epsilon_; }
+
+  /// Makes the program return after this many more iterations. Run again, it goes on from there.
+  void pause_after(Index count) {
+    pause_at_ = count < limit_ - iterations_ ? iterations_ + count : detail::highest<Index>;
+  }
+
+  /// Replaces the options' relative tolerance, before the first check.
+  REFRAIN_FUNCTION void set_rtol(double rtol) {
+    rtol_ = rtol < 0 ? 0 : rtol;
+    second_rtol_ = 0;
+    if (rtol < 0) fail(SolveStatus::invalid_tolerance);
+  }
+
+  /// Whether the host goes on without waiting for the result.
+  void mark_enqueued() { enqueued_ = true; }
+  REFRAIN_FUNCTION bool enqueued() const { return enqueued_; }
+
+  /// Whether this check is the first, which surveys the system and keeps the guess.
+  REFRAIN_FUNCTION bool surveying() const { return !surveyed_; }
+  REFRAIN_FUNCTION bool needs_scales() const { return !surveyed_ || !norms_.even(); }
+
+  /// Whether a row's residual meets the tolerance beside the terms of that row itself.
+  REFRAIN_FUNCTION bool solves_row(const detail::Rounded& r) const {
+    return surveyed_ && std::fabs(r.value) <= std::fmax(rtol_, precision()) * r.magnitude;
+  }
+
+  /// Adds a row to a check, given its true residual and the recurrence's.
+  REFRAIN_FUNCTION void examine(Findings& found, double b, double x, double r, double carried,
+                                const detail::InverseScale& per_d) const {
+    norms_.add(found, surveyed_ ? r : b, per_d);
+    found.energy -= x * (b + r);
+    if (surveyed_) {
+      found.gap += norms_.weighted_square(r * scale_ - carried, per_d);
+    } else {
+      found.gap += guess_gain_.squared(r);
+      found.inverse.add(per_d.both_ways);
+      if (x != 0) found.term.add(per_d.by_rows > 0 ? x / per_d.by_rows : x);
+    }
+  }
+
+  /// Finishes the solve, resumes the cycle or starts one, or leaves another check due.
+  REFRAIN_FUNCTION void check(const Findings& found) {
+    exchange_ = Exchange::none;
+    if (!measure(found)) return;
+    const bool first = !checked_;
+    checked_ = true;
+    if (first) {
+      best_.set_guess(residual_);
+      guess_energy_ = found.energy;
+    }
+    if (!is_finite(rhs_norm_)) return finish(SolveStatus::non_finite);
+    if (first && rhs_norm_ == 0) return ask_for(Exchange::clear);  // if b is 0 then so is x
+    if (is_finite(residual_.plain) && residual_.weighted <= goal_)
+      return finish(SolveStatus::converged);
+    if (!failed_) {
+      if (started_) best_.stop_watching(unscale_, std::sqrt(found.gap) * unscale_);
+      bool resumes = can_resume(found.gap);
+      if (status_ == SolveStatus::least_squares) {  // which only a true recurrence can know
+        if (resumes && residual_.plain <= best_.guess().plain) return finish(status_);
+        status_ = SolveStatus::iteration_limit;
+        resumes = false;
+      }
+      failed_ = fails(resumes);
+      if (!failed_) return go_on(resumes, first);
+      if (settles_for(found)) return finish(SolveStatus::converged);
+      if (first || (resumes && last_is_best(found.energy))) return finish(status_);
+    }
+    ask_for(best_.choose(residual_));
+    if (exchange_ == Exchange::none) finish(verdict());
+  }
+
+  REFRAIN_FUNCTION SolveResult result() const {
+    const double unit = rhs_norm_ == 0 ? 1 : rhs_norm_;
+    return {status_, iterations_, residual_.plain / unit, residual_.weighted / unit};
+  }
+
+  /// Whether a solve that did not converge ended as its options asked: at a limit that they set.
+  REFRAIN_FUNCTION bool ended_as_asked() const {
+    return limit_given_ && (status_ == SolveStatus::iteration_limit ||
+                            (status_ == SolveStatus::stagnated && goal_ == 0));
+  }
+
+  /// For a cycle that is under way.
+  SolveProgress progress() const {
+    return {iterations_, detail::as_computed(residual() * unscale_) / rhs_norm_};
+  }
+
+ private:
+  /// A cycle is idle unless it brings the true residual below this share of the best that cycles
+  /// have.
+  static constexpr double least_progress = 0.9;
+  /// The same for one that its method has cut short, and whose plain residual may fall instead.
+  static constexpr double least_creep = 0.999;
+  /// This many idle cycles in a row mean stagnation. Near the limit of rounding one is common.
+  /// Breakdowns get two more, as each restart draws new luck.
+  static constexpr int patience = 3;
+  /// A solve that stalls this many times above its least residual has broken down instead.
+  static constexpr double lost_ground = 1024;
+  /// What a restart aims at as a share of the goal, and after a drift as a share of the residual.
+  static constexpr double widest_margin = 0.25, narrowest_margin = 0.8, short_cycle = 1.0 / 64;
+
+  /// The relative error of a residual that many iterations have carried.
+  REFRAIN_FUNCTION double precision() const { return 256 * epsilon_; }
+
+  REFRAIN_FUNCTION void finish(SolveStatus status) {
+    status_ = status;
+    phase_ = Phase::finished;
+  }
+  REFRAIN_FUNCTION void ask_for(Exchange exchange) { exchange_ = exchange; }
+
+  /// Takes the residual from a check, unless that has to be repeated.
+  REFRAIN_FUNCTION bool measure(const Findings& found) {
+    if (!surveyed_) return survey(found);
+    if (norms_.adjusts_to(found, !norms_.even())) return false;
+    residual_ = norms_.residual(found);
+    return true;
+  }
+
+  /// The first pass has only the plain residual. Where the weighted one may differ, another
+  /// follows.
+  REFRAIN_FUNCTION bool survey(const Findings& found) {
+    const bool known = found.inverse.value() > 0, guess_is_zero = found.term.value() == 0;
+    const bool again = guess_gain_.adjusts_to(found.gap);
+    if (norms_.adjusts_to(found, known) || again) return false;
+    surveyed_ = true;
+    rhs_norm_ = norms_.plain(found);
+    const bool relative = goal_ <= rtol_ * rhs_norm_;
+    norms_.set_weights(found, rhs_norm_, relative ? rtol_ : goal_ / rhs_norm_);
+    if (relative) goal_ = rtol_ * rhs_norm_;
+    const double terms = std::fmax(rhs_norm_, found.term.value() * root_rows_);
+    best_.set_up(guess_is_zero, known ? precision() * terms : root_epsilon_ * rhs_norm_,
+                 norms_.heaviest());
+    residual_.plain = residual_.weighted = guess_gain_.norm(found.gap);
+    return norms_.even() || guess_is_zero;
+  }
+
+  /// Whether the recurrence is near the true residual, and far from underflow.
+  REFRAIN_FUNCTION bool can_resume(double drift_squared) const {
+    if (!resumable_ || !is_finite(drift_squared)) return false;
+    const double scaled = detail::as_computed(residual_.weighted * scale_);
+    return cycle_squared_ > least_squared_ && 16 * drift_squared < scaled * scaled;
+  }
+
+  /// Whether a solve that has not converged is at its end. `status_` then says why.
+  REFRAIN_FUNCTION bool fails(bool resumes) {
+    const double norm = residual_.weighted;
+    const bool idle = cut_short_ && !broke_down_ ? norm >= least_creep * reached_ &&
+                                                       residual_.plain >= least_creep * least_plain_
+                                                 : norm >= least_progress * reached_;
+    if (!resumes) idle_cycles_ = idle ? idle_cycles_ + 1 : 0;
+    if (started_) reached_ = std::fmin(reached_, norm);
+    least_plain_ = std::fmin(least_plain_, residual_.plain);
+    const double least = std::fmin(reached_, best_.guess().weighted);
+    if (!is_finite(residual_.plain))
+      status_ = SolveStatus::non_finite;
+    else if (status_ != SolveStatus::iteration_limit)
+      return true;  // the cycle failed
+    else if (residual_.plain * epsilon_ > least)
+      status_ = SolveStatus::breakdown;  // x has diverged, and has no digit left of what it was
+    else if (iterations_ >= limit_)
+      status_ = SolveStatus::iteration_limit;
+    else if (idle_cycles_ >= (broke_down_ ? patience + 2 : patience))
+      status_ = broke_down_ || norm > lost_ground * least ? SolveStatus::breakdown
+                                                          : SolveStatus::stagnated;
+    else
+      return false;
+    return true;
+  }
+
+  /// CG's last x is its best in the matrix's own norm, though its residual may have risen. That
+  /// holds unless it has failed, or has gone astray on a matrix that is singular or not symmetric.
+  REFRAIN_FUNCTION bool last_is_best(double energy) const {
+    const bool cut_short =
+        status_ == SolveStatus::iteration_limit || status_ == SolveStatus::cancelled;
+    const double guess = best_.guess().plain, kept = best_.kept().plain, last = residual_.plain;
+    const bool diverged = last > guess && (energy > guess_energy_ || last * root_epsilon_ > guess);
+    const bool relapsed = kept * lost_ground < std::fmin(last, std::fmax(guess, rhs_norm_));
+    return definite_ && cut_short && !diverged && !relapsed;
+  }
+
+  REFRAIN_FUNCTION bool stalled() const {
+    return status_ == SolveStatus::stagnated || status_ == SolveStatus::breakdown;
+  }
+
+  /// Whether a solve that rounding has stopped is near enough, with all the slack.
+  REFRAIN_FUNCTION bool settles_for(const Findings& found) {
+    if (!stalled()) return false;
+    const double weighted = norms_.with_slack(found);
+    const bool plain_enough = residual_.plain <= std::fmax(goal_, second_rtol_ * rhs_norm_);
+    if (!plain_enough || weighted > std::fmax(goal_, residual_.plain)) return false;
+    residual_.weighted = weighted;
+    return true;
+  }
+
+  /// The status of a failed solve.
+  REFRAIN_FUNCTION SolveStatus verdict() const {
+    return hides_rows_ && stalled() ? SolveStatus::badly_scaled : status_;
+  }
+
+  REFRAIN_FUNCTION void go_on(bool resumes, bool first) {
+    hides_rows_ = hides_rows_ || residual_.plain <= goal_;
+    if (!first) ask_for(best_.offer(residual_));
+    resumed_ = resumes;
+    if (resumes)
+      resume_cycle();
+    else
+      start_cycle();
+    best_.watch(scale_, precision());
+    if (weight_ != 0 && !definite_) best_.ignore_stretch();  // its residuals may be weighted
+    phase_ = Phase::running;
+  }
+
+  /// The recurrence's residual must fall by as much as the weighted one has to. As it may lag, the
+  /// next check also comes after an iteration for each halving, and after more as checks add up.
+  REFRAIN_FUNCTION void resume_cycle() {
+    const double share = std::fmax(least_progress * (goal_ / residual_.weighted), epsilon_);
+    aim_at(share);
+    const Index more = -std::ilogb(share) * Index{1 + resumptions_++ / 4};
+    check_at_ = more < limit_ - iterations_ ? iterations_ + more : limit_;
+  }
+
+  /// A restart aims under the goal, since the last cycle missed it. No run goes further than the
+  /// recurrence can follow the true residual; and after one that drifted, the next goes only a
+  /// short way, to learn cheaply whether rounding allows any more.
+  REFRAIN_FUNCTION void start_cycle() {
+    const bool missed = started_ && !cut_short_;
+    const bool drifted = missed && residual_.weighted > 2 * expected_;
+    const int exponent = std::ilogb(residual_.plain);
+    const int bounded = exponent > largest_exponent_    ? largest_exponent_
+                        : exponent < -largest_exponent_ ? -largest_exponent_
+                                                        : exponent;
+    scale_ = std::ldexp(1.0, -bounded);
+    unscale_ = std::ldexp(1.0, bounded);
+    const double scaled = detail::as_computed(residual_.plain * scale_),
+                 share = goal_ / residual_.weighted;
+    cycle_squared_ = scaled * scaled;
+    const double margin = missed ? std::fmin(std::fmax(share, widest_margin), narrowest_margin) : 1;
+    aim_at(std::fmax(margin * share, drifted ? short_cycle : epsilon_));
+    check_at_ = limit_;
+    started_ = resumable_ = true;
+    broke_down_ = cut_short_ = false;
+    // On systems with random scales, plain dot products did as well up to a weight of 1e14, until
+    // only the small rows were left.
+    const bool uneven = norms_.heaviest() * epsilon_ > 1e-2 || residual_.plain <= goal_;
+    weight_ = may_weigh_ && uneven ? norms_.usual_scale() : 0;
+  }
+
+  /// Sets the next check for when the recurrence's residual is this share of what it is.
+  REFRAIN_FUNCTION void aim_at(double share) {
+    aim_squared_ = share * share * cycle_squared_;
+    expected_ = share * residual_.weighted;
+  }
+
+  // What an iteration uses.
+  double unscale_ = 1, aim_squared_ = 0, cycle_squared_ = 0, epsilon_ = 0, weight_ = 0;
+  Index iterations_ = 0, check_at_ = 0, pause_at_ = detail::highest<Index>;
+  Phase phase_ = Phase::checking;
+  /// What is reported unless something else happens first.
+  SolveStatus status_ = SolveStatus::iteration_limit;
+  bool surveyed_ = false, checked_ = false, started_ = false, resumable_ = false, resumed_ = false;
+  bool broke_down_ = false, cut_short_ = false, failed_ = false;
+  detail::BestIterate best_;
+
+  /// `goal_` is the absolute tolerance until |b| is known. `second_rtol_` is enough for a solve
+  /// that has stagnated. A cycle that is under `least_squared_` is near underflow.
+  double rtol_ = 0, goal_ = 0, second_rtol_ = 0;
+  double rhs_norm_ = 0, least_squared_ = 0, root_rows_ = 0, root_epsilon_ = 0, scale_ = 1;
+  detail::Gain guess_gain_;
+  detail::ScaledNorms norms_;
+  detail::Residual residual_;
+  /// The least weighted residual that a cycle has reached, and the one that this stretch aims at.
+  double reached_ = std::numeric_limits<double>::max(), expected_ = 0;
+  double least_plain_ = std::numeric_limits<double>::max(), guess_energy_ = 0;
+  Index limit_ = 0;
+  int largest_exponent_ = 0, idle_cycles_ = 0, breakdowns_ = 0, resumptions_ = 0;
+  Exchange exchange_ = Exchange::none;
+  bool definite_ = false, may_weigh_ = false, limit_given_ = false, enqueued_ = false;
+  /// Whether the plain residual has met the goal while the weighted one had not.
+  bool hides_rows_ = false;
+};
+
+}  // namespace refrain

@@ -1,0 +1,298 @@
+#pragma once
+
+#include <concepts>
+#include <limits>
+#include <memory>
+#include <optional>
+#include <string_view>
+#include <type_traits>
+
+#include <refrain/algorithms/solvers/detail/solve_program.hpp>
+#include <refrain/core/program/monitor.hpp>
+
+namespace refrain {
+namespace detail {
+
+void check_preconditioner_rows(std::string_view solver, Index rows, Index preconditioner_rows);
+/// Throws if the elements of x coincide.
+void check_spacing(std::string_view solver, const Footprint& x);
+/// Throws if there is none.
+SolveResult last_result(std::string_view solver, const SolveReport& report);
+std::string describe_unread(const SolveResult& result);
+
+template <class F>
+concept DeviceTolerance = requires(const F& rtol) {
+  { rtol() } -> std::convertible_to<double>;
+};
+
+/// One that is not finite counts as negative, so that it is the least of the ranks'.
+template <class Tolerance>
+struct ReadTolerance {
+  static constexpr Cost cost = Cost::light;
+  Tolerance rtol;
+
+  REFRAIN_FUNCTION void operator()(Index, double& least) const {
+    const auto own = static_cast<double>(call_user(rtol));
+    least = is_finite(own) ? own : -1;
+  }
+};
+
+struct SetTolerance {
+  REFRAIN_FUNCTION void operator()(Convergence& stop, double rtol) const { stop.set_rtol(rtol); }
+};
+
+}  // namespace detail
+
+/// A Krylov method: its `name` in errors and `label` in profiles, the `matrices` that it is for,
+/// its `State`, and `program(system)`, which gives its steps for any `statements::System`.
+template <class Method>
+concept KrylovMethod = std::derived_from<typename Method::State, Convergence> && requires {
+  { Method::name } -> std::convertible_to<std::string_view>;
+  { Method::label } -> std::convertible_to<std::string_view>;
+  { Method::matrices } -> std::convertible_to<Matrices>;
+};
+
+/// Solves A x = b by a method, with the stopping test in the space's memory. It owns a workspace,
+/// and shares the operators' Views.
+template <KrylovMethod Method, ExecutionSpace Space, Operator<Space> A,
+          Preconditions<A, Space> M = NoPreconditioner>
+class Solver {
+ public:
+  /// The type of an entry, and those of x and b.
+  using value_type = typename A::value_type;
+  using Vector = View<value_type*, typename Space::Memory>;
+  using ConstVector = View<const value_type*, typename Space::Memory>;
+  /// Either may also have gaps, as a column of a matrix may.
+  using StridedVector = View<value_type*, typename Space::Memory, LayoutStride>;
+  using ConstStridedVector = View<const value_type*, typename Space::Memory, LayoutStride>;
+
+  /// Allocates the workspace. Throws if the operators or the options are malformed.
+  Solver(const Space& space, const A& a, const M& preconditioner, const SolveOptions& options = {})
+      : Solver(detail::collectively(space, [&] {
+          detail::will_wait(space.queue(), name, "allocates its workspace; make it beforehand");
+          return Solver(Here{}, space, a, preconditioner, options);
+        })) {}
+
+  /// Without a preconditioner.
+  Solver(const Space& space, const A& a, const SolveOptions& options = {})
+    requires std::same_as<M, NoPreconditioner>
+      : Solver(space, a, M{}, options) {}
+
+  /// Copies would share the workspace.
+  Solver(const Solver&) = delete;
+  Solver& operator=(const Solver&) = delete;
+  Solver(Solver&&) noexcept = default;
+  Solver& operator=(Solver&&) noexcept = default;
+  ~Solver() = default;
+
+  /// Improves the guess in x, and waits. It allocates no Views.
+  template <std::convertible_to<ConstStridedVector> B = ConstVector,
+            std::convertible_to<StridedVector> X = Vector>
+  SolveResult solve(const B& b, const X& x) {
+    return solve(b, x, options_);
+  }
+  /// The same, with `options` in place of the constructor's for this solve. A monitor is first
+  /// called before any iteration. It may read x, which is then the current iterate.
+  template <std::convertible_to<ConstStridedVector> B = ConstVector,
+            std::convertible_to<StridedVector> X = Vector>
+  SolveResult solve(const B& b, const X& x, const SolveOptions& options,
+                    const Monitor<SolveProgress>& monitor = {}) {
+    detail::will_wait(space_.queue(), name, "waits in solve; call enqueue, and result afterwards");
+    return detail::collectively(
+        space_, [&, this] { return solve_from(first_state(options), b, x, monitor); });
+  }
+
+  /// Queues a solve. It can be recorded, and the recording may outlive the solver. If it fails, and
+  /// neither `result` nor `report` is called first, the next wait for results throws.
+  template <std::convertible_to<ConstStridedVector> B = ConstVector,
+            std::convertible_to<StridedVector> X = Vector>
+  void enqueue(const B& b, const X& x) {
+    enqueue(b, x, options_);
+  }
+  /// The same, with `options` in place of the constructor's for this solve.
+  template <std::convertible_to<ConstStridedVector> B = ConstVector,
+            std::convertible_to<StridedVector> X = Vector>
+  void enqueue(const B& b, const X& x, const SolveOptions& options) {
+    enqueue_after(b, x, options, [] {});
+  }
+  /// The same, with the relative tolerance that a kernel gets from `rtol()` when the solve begins:
+  /// a Scalar, or a lambda that reads one. Ranks take the least. One that is negative or not finite
+  /// ends the solve as `invalid_tolerance`, unless the guess needs no iteration.
+  template <std::convertible_to<ConstStridedVector> B = ConstVector,
+            std::convertible_to<StridedVector> X = Vector, detail::DeviceTolerance Tolerance>
+  void enqueue(const B& b, const X& x, const Tolerance& rtol) {
+    enqueue(b, x, options_, rtol);
+  }
+  template <std::convertible_to<ConstStridedVector> B = ConstVector,
+            std::convertible_to<StridedVector> X = Vector, detail::DeviceTolerance Tolerance>
+  void enqueue(const B& b, const X& x, const SolveOptions& options, const Tolerance& rtol) {
+    enqueue_after(b, x, options, [&, this] {
+      run(space_, state_,
+          reduce_step("tolerance", 1, Min<double>{}, detail::ReadTolerance<Tolerance>{rtol},
+                      detail::SetTolerance{}));
+    });
+  }
+
+  /// Waits, and says how the last solve ended, or an earlier one that failed and has not been heard
+  /// of. Throws if none has run.
+  SolveResult result() const {
+    const std::optional<SolveResult> failure = unread_.take();
+    return failure ? *failure : detail::last_result(name, report_.get());
+  }
+
+  /// The last result and the running totals, for kernels or the host to read. `set({})` clears it.
+  /// From the first call on, failures are left to it.
+  Scalar<SolveReport, typename Space::Memory> report() const {
+    unread_.waive();
+    return report_;
+  }
+
+  /// The constructor's, to pass on beside a monitor.
+  const SolveOptions& options() const { return options_; }
+
+  /// How a solve is run on this space, and why.
+  Plan plan() const { return program_.plan(state_, reporter()); }
+
+ private:
+  using Program = detail::SolveProgram<Method, Space, A, M>;
+  using State = typename Method::State;
+  using Memory = typename Space::Memory;
+  static constexpr std::string_view name = Method::name;
+
+  /// The program as recorded for one pair of vectors. Its Views of them are unmanaged, so it
+  /// keeps no memory from being freed, and is launched only for Views at the same addresses.
+  struct Prepared {
+    ConstStridedVector b;
+    StridedVector x;
+    Recording solve;
+  };
+
+  struct Here {};
+
+  /// This rank's part of construction.
+  Solver(Here, const Space& space, const A& a, const M& preconditioner, const SolveOptions& options)
+      : space_(space),
+        options_(options),
+        all_rows_(checked_rows(space, a, preconditioner)),
+        program_(space, a, preconditioner),
+        state_(space, Method::label),
+        report_(space, "solve report"),
+        unread_(space, name) {
+    first_state(options);
+  }
+
+  /// The rows of all ranks.
+  static Index checked_rows(const Space& space, const A& a, [[maybe_unused]] const M& m) {
+    if constexpr (!std::same_as<M, NoPreconditioner>)
+      detail::check_preconditioner_rows(name, a.rows(), m.rows());
+    return detail::over_ranks(space, Sum<Index>{}, a.rows());
+  }
+
+  /// Throws if an option is out of range.
+  State first_state(const SolveOptions& options) const {
+    using Limits = std::numeric_limits<value_type>;
+    State first{};
+    static_cast<Convergence&>(first) = {{name, Method::matrices, Limits::epsilon(),
+                                         Limits::max_exponent - 2, detail::DiagonalOperator<M>},
+                                        options,
+                                        all_rows_};
+    detail::require_same(space_, name, "options", options.rtol, options.atol,
+                         options.max_iterations);
+    return first;
+  }
+
+  detail::AddToReport<Memory> reporter() const { return {report_, unread_.cell()}; }
+
+  Recording recording_for(const ConstStridedVector& b, const StridedVector& x) {
+    if (monitored_)
+      detail::fail(name, {}, "a monitor cannot solve with the solver that it watches");
+    detail::check_vectors(name, program_.rows(), detail::footprint_of(b), detail::footprint_of(x));
+    detail::check_spacing(name, detail::footprint_of(x));
+    const auto record = [this](const ConstStridedVector& rhs, const StridedVector& solution) {
+      return program_.record(state_, reporter(), rhs, solution);
+    };
+    if (!Program::steady || detail::Turn(space_.queue(), name, {}).recorder() != nullptr)
+      return record(b, x);
+    const bool stale = !prepared_ || !same_place(prepared_->b, b) || !same_place(prepared_->x, x);
+    if (detail::over_ranks(space_, Max<int>{}, stale) != 0 ||
+        !prepared_)  // recording may be collective
+      prepared_ = {unmanaged(b), unmanaged(x), record(unmanaged(b), unmanaged(x))};
+    return prepared_->solve;
+  }
+
+  template <class V>
+  static V unmanaged(const V& view) {
+    return detail::ViewAccess::make<V>(detail::ViewAccess::address(view), detail::shape_of(view),
+                                       {});
+  }
+  template <class V>
+  static bool same_place(const V& a, const V& b) {
+    return detail::ViewAccess::address(a) == detail::ViewAccess::address(b) &&
+           a.stride(0) == b.stride(0);
+  }
+
+  /// `adjust()` may queue a change to the first State.
+  void enqueue_after(const ConstStridedVector& b, const StridedVector& x,
+                     const SolveOptions& options, detail::FunctionRef<void()> adjust) {
+    detail::collectively(space_, [&, this] {
+      State first = first_state(options);
+      static_cast<Convergence&>(first).mark_enqueued();
+      unread_.watch(detail::describe_unread);
+      const Recording solve = recording_for(b, x);
+      state_.set(first);
+      adjust();
+      solve.launch();
+    });
+  }
+
+  void launch(const Recording& solve, const State& from) const {
+    state_.set(from);
+    solve.launch();
+  }
+
+  SolveResult solve_from(State s, const ConstStridedVector& b, const StridedVector& x,
+                         const Monitor<SolveProgress>& monitor) {
+    const Recording solve = recording_for(b, x);
+    detail::Watch watch(space_, name, monitor);
+    if (!watch.active()) {
+      launch(solve, s);
+      return report_.get().last;
+    }
+    Convergence& stop = s;
+    stop.pause_after(0);
+    while (true) {
+      launch(solve, s);
+      s = state_.get();
+      if (stop.finished()) return stop.result();
+      if (consult(watch, stop.progress()))
+        stop.pause_after(watch.every());
+      else
+        stop.fail(SolveStatus::cancelled);
+    }
+  }
+
+  bool consult(detail::Watch<Space, SolveProgress>& watch, const SolveProgress& progress) {
+    const auto lower = [](bool* flag) { *flag = false; };
+    const std::unique_ptr<bool, decltype(lower)> raised(&(monitored_ = true));
+    return watch.look(progress);
+  }
+
+  Space space_;
+  SolveOptions options_;
+  Index all_rows_;
+  Program program_;
+  Scalar<State, Memory> state_;
+  Scalar<SolveReport, Memory> report_;
+  detail::UnreadFailure<SolveResult, Memory> unread_;
+  std::optional<Prepared> prepared_;
+  bool monitored_ = false;
+};
+
+/// A Solver for a method of your own, as in `make_solver<Mine>(space, a, m)`.
+template <KrylovMethod Method, ExecutionSpace Space, Operator<Space> A, Preconditions<A, Space> M>
+Solver<Method, Space, A, M> make_solver(const Space& space, const A& a, const M& preconditioner,
+                                        const SolveOptions& options = {}) {
+  return {space, a, preconditioner, options};
+}
+
+}  // namespace refrain

@@ -1,0 +1,177 @@
+#pragma once
+
+// What a method sees of the solve around it.
+
+#include <concepts>
+#include <string_view>
+#include <type_traits>
+
+#include <refrain/algorithms/linear/vectors.hpp>
+#include <refrain/algorithms/solvers/convergence.hpp>
+#include <refrain/algorithms/solvers/detail/true_residual.hpp>
+
+namespace refrain {
+namespace detail {
+
+struct IsIterating {
+  REFRAIN_FUNCTION bool operator()(const Convergence& stop) const { return stop.iterating(); }
+};
+struct IsStarting {
+  REFRAIN_FUNCTION bool operator()(const Convergence& stop) const { return !stop.resumed(); }
+};
+struct ScaleOfCycle {
+  REFRAIN_FUNCTION double operator()(const Convergence& stop) const { return stop.scale(); }
+};
+struct InverseOfScale {
+  REFRAIN_FUNCTION double operator()(const Convergence& stop) const { return stop.unscale(); }
+};
+struct Breakdowns {
+  REFRAIN_FUNCTION int operator()(const Convergence& stop) const { return stop.breakdowns(); }
+};
+
+using Iterate = statements::Vector<-1>;
+
+/// Copies x to the kept vector, if it is the best so far; see BestIterate.
+template <class Kept>
+struct KeepIfDue : algebra::Effect<Iterate> {
+  static constexpr algebra::Uses uses = Iterate::uses | algebra::Uses{.has_data = true};
+  Kept kept;
+
+  template <class Row>
+  REFRAIN_FUNCTION void run(Row& row) const {
+    if (row.state.copy_due() && row.stores) kept(row.index) = Iterate{}.value(row);
+  }
+};
+
+}  // namespace detail
+
+namespace statements {
+
+/// Whether the next thing to do is an iteration, and whether the cycle is new and not resumed.
+inline constexpr detail::algebra::Reading<detail::IsIterating> iterating{};
+inline constexpr detail::algebra::Reading<detail::IsStarting> starting{};
+/// The power of two that brings this cycle's first residual near 1.
+inline constexpr detail::algebra::Reading<detail::ScaleOfCycle> scale{};
+/// How often the solve has broken down.
+inline constexpr detail::algebra::Reading<detail::Breakdowns> breakdowns{};
+
+/// The recurrence's residual, times `scale`. A check compares it with the true one.
+using Residual = Vector<-2>;
+
+/// x. It alone is not scaled, so `x += step` divides the step by `scale`.
+template <class Kept>
+struct Solution : detail::Iterate {
+  using Name::operator=;
+  Kept detail_kept;
+
+  template <detail::algebra::Term E>
+  [[nodiscard]] auto operator+=(const E& step) const {
+    const detail::algebra::Reading<detail::InverseOfScale> unscale{};
+    const auto keep_first = [this](const auto& move) {
+      return detail::algebra::then(detail::KeepIfDue<Kept>{{}, detail_kept}, move);
+    };
+    return detail::algebra::lift(keep_first, Name{} += step * unscale);
+  }
+  template <detail::algebra::Term E>
+  [[nodiscard]] auto operator-=(const E& step) const {
+    return *this += -step;
+  }
+};
+
+/// Weights for dot products, which would otherwise see only the largest rows. They are 1, unless
+/// the rows differ vastly in scale and a diagonal preconditioner evens them out.
+struct RowWeights : detail::algebra::MadeOf<> {
+  using Kind = detail::algebra::IsFormula;
+  using Names = detail::algebra::Set<RowWeights>;
+  static constexpr unsigned bit = Vector<-8>::bit;
+  static constexpr detail::algebra::Uses uses{.reads = bit, .per_row = true, .reads_state = true};
+
+  template <class Row>
+  REFRAIN_FUNCTION static typename Row::Entry load(const Row& row) {
+    const detail::UnitVector<typename Row::Entry> unit{row.index};
+    const auto& m = detail::algebra::entry<RowWeights>(row.slots);
+    return row.state.weight() == 0 ? 1 : detail::row_of(m, row.index, unit);
+  }
+  template <class Row>
+  REFRAIN_FUNCTION double value(const Row& row) const {
+    const double weight = row.state.weight();
+    return (weight == 0 ? 1 : weight) * detail::algebra::entry<RowWeights>(row.entries);
+  }
+};
+
+/// The name of `m * v`: `Own`, or without a preconditioner that of v itself.
+template <class System, class V, class Own>
+using Preconditioned = std::conditional_t<System::preconditioned, Own, V>;
+
+/// A x = b with the preconditioner M, as a method's `program` is handed it.
+template <class Space, class A, class M, bool surveys>
+class System {
+  using T = typename A::value_type;
+  using Operands = detail::SolveVectors<T, typename Space::Memory>;
+
+ public:
+  static constexpr bool preconditioned = !std::same_as<M, NoPreconditioner>;
+  /// Whether a Twinned vector can save a step before a product with A.
+  static constexpr bool merges = detail::RowWise<A, Space> && !Space::Memory::host_accessible;
+
+  /// The names that every method has.
+  struct Names {
+    const A& a;
+    const M& m;
+    Solution<decltype(Operands::kept)> x;
+    Residual r;
+    std::conditional_t<detail::DiagonalOperator<M>, RowWeights, NoPreconditioner> w;
+  };
+
+  System(Vectors<Space, T>& vectors, const A& a, const M& m, const Operands& operands,
+         Index first_row)
+      : vectors_(vectors), a_(a), m_(m), operands_(operands), first_row_(first_row) {}
+
+  /// For `const auto& [a, m, x, r, w] = system.names()`.
+  Names names() const { return {a_, m_, {{}, operands_.kept}, {}, {}}; }
+
+  /// As `Vectors::steps`. The solver allocates each vector that they name when it is made.
+  template <class... Statements>
+  Step auto steps(std::string_view label, const Statements&... statements) const {
+    return detail::algebra::derive(Scope{vectors_.template detail_scope<surveys>(label), m_},
+                                   detail::algebra::Draft<>{}, statements...);
+  }
+
+  /// A pseudo-random vector with entries in [-0.5, 0.5), the same on any number of ranks.
+  template <detail::algebra::Formula Seed>
+  auto random(const Seed& seed) const {
+    return detail::algebra::Random<Seed>{{}, first_row_, seed};
+  }
+
+  /// The whole solve, which alternates checks with `cycle`. A check leaves b - A x in `checked`,
+  /// and unless the solve is over, runs `start`. `cycle` goes on while `iterating`, and leaves x up
+  /// to date.
+  template <int id, Step Start, Step... Cycle>
+  Step auto until_converged(const Vector<id>& checked, [[maybe_unused]] const Start& start,
+                            [[maybe_unused]] const Cycle&... cycle) const {
+    Operands v = operands_;
+    v.r = vectors_[Residual{}];
+    v.true_r = vectors_[checked];
+    if constexpr (surveys)
+      return sequence();
+    else
+      return detail::alternate_with_checks(vectors_.space(), a_, m_, v, start, cycle...);
+  }
+
+ private:
+  struct Scope : detail::algebra::Scope<Space, T, surveys> {
+    const M& m;
+
+    using detail::algebra::Scope<Space, T, surveys>::slot;
+    M slot(const RowWeights&, bool) const { return m; }
+  };
+
+  Vectors<Space, T>& vectors_;
+  const A& a_;
+  const M& m_;
+  Operands operands_;
+  Index first_row_;
+};
+
+}  // namespace statements
+}  // namespace refrain

@@ -1,0 +1,124 @@
+#pragma once
+
+#include <concepts>
+#include <type_traits>
+
+#include <refrain/algorithms/linear/detail/products.hpp>
+#include <refrain/algorithms/linear/detail/row_sums.hpp>
+#include <refrain/algorithms/sparse/detail/csr_checks.hpp>
+
+namespace refrain {
+namespace detail {
+
+int csr_lanes(Index rows, Index nonzeros);
+/// Throws unless `int` can count them.
+void check_csr_entries(Index entries);
+
+}  // namespace detail
+
+template <std::floating_point T, MemoryKind Memory, std::integral Offset = int,
+          std::integral Column = int>
+class CsrView;
+
+/// A square sparse matrix in CSR form, as an operator. It shares the three arrays, and so
+/// sees changes to them. Row i has the entries `offsets(i)` to `offsets(i + 1) - 1`, counted from
+/// 0, in any order; entries in the same column add up. The indices are integers of any type.
+template <std::floating_point T, MemoryKind Memory, std::integral Offset, std::integral Column>
+class CsrView {
+ public:
+  /// The type of an entry.
+  using value_type = T;
+
+  /// Throws if the arrays' lengths do not fit together. Solvers check their contents at set-up.
+  CsrView(const View<const Offset*, Memory>& offsets, const View<const Column*, Memory>& columns,
+          const View<const T*, Memory>& values)
+      : offsets_(offsets),
+        columns_(columns),
+        values_(values),
+        lanes_(detail::csr_lanes(rows(), nonzeros())) {
+    detail::check_csr_lengths("CsrView", offsets.size(), columns.size(), values.size());
+    detail::check_csr_entries(values.size());
+  }
+
+  /// The number of rows, and of columns.
+  REFRAIN_FUNCTION Index rows() const { return offsets_.size() - 1; }
+  /// The number of stored entries.
+  REFRAIN_FUNCTION Index nonzeros() const { return values_.size(); }
+  /// The three arrays.
+  const View<const Offset*, Memory>& offsets() const { return offsets_; }
+  const View<const Column*, Memory>& column_indices() const { return columns_; }
+  const View<const T*, Memory>& values() const { return values_; }
+  /// The team size that suits the mean row.
+  int lanes() const { return lanes_; }
+
+  /// How many entries may read a vector far from their neighbours.
+  Index detail_scattered_entries() const { return nonzeros(); }
+
+  /// The entry in row i and column i, or 0 if none is stored.
+  REFRAIN_FUNCTION T diagonal(Index i) const {
+    T sum = 0;
+    for (int k = start(i); k < start(i + 1); ++k)
+      if (column(k) == i) sum += values_(k);
+    return sum;
+  }
+
+  /// Row i times the vector whose entry j is `v(j)`, shared among a team's lanes.
+  template <class Team, class Vector>
+  REFRAIN_FUNCTION T times(const Team& team, Index i, const Vector& v) const {
+    return team.reduce(start(i), start(i + 1), Sum<T>{}, [&, this](int k, T& sum) {
+      sum += values_(k) * detail::entry_of(v, column(k));
+    });
+  }
+  /// The same on one thread.
+  template <class Vector>
+  REFRAIN_FUNCTION T times(Index i, const Vector& v) const {
+    return times(detail::SoloTeam<>(i), i, v);
+  }
+
+  /// Queues `out = A in`. It can be recorded.
+  template <detail::SpaceWith<Memory> Space>
+  void apply(const Space& space, const View<const T*, Memory>& in,
+             const View<T*, Memory>& out) const {
+    detail::apply_by_rows(space, "CsrView", *this, in, out);
+  }
+
+  /// The sum over row i of `term(value, column)`.
+  template <class Total, class Team, class Term>
+  REFRAIN_FUNCTION Total detail_sum(const Team& team, Index i, const Term& term) const {
+    return detail::team_sum<Total>(team, start(i), start(i + 1),
+                                   [&, this](int k) { return term(values_(k), column(k)); });
+  }
+  template <class Team, class Vector>
+  REFRAIN_FUNCTION detail::Rounded detail_residual(const Team& team, Index i, T b,
+                                                   const Vector& v) const {
+    return detail::accurate_residual(*this, team, i, b, v);
+  }
+  template <class Team>
+  REFRAIN_FUNCTION detail::RowSize detail_row_size(const Team& team, Index i) const {
+    return detail_sum<detail::RowSize>(team, i, detail::SizeIn{i});
+  }
+
+  /// Throws, naming the row, if an offset or a column is out of range. It waits.
+  template <detail::SpaceWith<Memory> Space>
+  void detail_validate(const Space& space) const {
+    detail::check_csr_on(space, "CsrView", offsets_, columns_, nonzeros());
+  }
+
+ private:
+  /// Any that is in range fits an `int`.
+  REFRAIN_FUNCTION int start(Index i) const { return static_cast<int>(offsets_(i)); }
+  REFRAIN_FUNCTION int column(int k) const { return static_cast<int>(columns_(k)); }
+
+  View<const Offset*, Memory> offsets_;
+  View<const Column*, Memory> columns_;
+  View<const T*, Memory> values_;
+  int lanes_;
+};
+
+/// The template arguments follow from the constructor's.
+template <class Offset, class Column, class T, class Memory>
+CsrView(View<Offset*, Memory>, View<Column*, Memory>, View<T*, Memory>)
+    -> CsrView<std::remove_const_t<T>, Memory, std::remove_const_t<Offset>,
+               std::remove_const_t<Column>>;
+
+}  // namespace refrain

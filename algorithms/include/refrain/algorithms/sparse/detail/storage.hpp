@@ -1,0 +1,195 @@
+#pragma once
+
+// A SparseMatrix as kernels read it. <layout.hpp> describes the arrangement.
+
+#include <bit>
+#include <concepts>
+#include <cstdint>
+
+#include <refrain/algorithms/linear/detail/row_sums.hpp>
+#include <refrain/algorithms/sparse/detail/layout.hpp>
+#include <refrain/core/base/reducers.hpp>
+#include <refrain/core/view/copy.hpp>
+#include <refrain/core/view/view.hpp>
+
+namespace refrain::detail::sparse {
+
+/// A column less its row.
+using ColumnDelta = std::int16_t;
+
+/// Where a row's entries are: in rounds of `2^lanes_log2`, which start `slice_lanes` apart.
+struct Slots {
+  Index first;
+  int lanes_log2, count;
+
+  REFRAIN_FUNCTION Index operator[](int k) const {
+    return first + (k >> lanes_log2) * slice_lanes + (k & ((1 << lanes_log2) - 1));
+  }
+};
+
+/// Asks a host's cache for what a later row will read. The processor's own prefetcher stops at the
+/// end of each page.
+template <class Array>
+REFRAIN_FUNCTION void fetch_ahead([[maybe_unused]] const Array& array, [[maybe_unused]] Index k) {
+#ifndef REFRAIN_DETAIL_ON_DEVICE
+  constexpr Index distance = 256;
+  __builtin_prefetch(array.data() + (k + distance < array.size() ? k + distance : k));
+#endif
+}
+
+/// The short rows. Padding is a 0 on the diagonal.
+template <class T, class Memory>
+struct SlicedEllpack {
+  static constexpr int slice_log2 = std::countr_zero(unsigned{slice_lanes});
+
+  /// CSR rows count as slices of one row, which need not end with a whole round.
+  int lanes_log2 = slice_log2;
+  /// The team size for which `times` reads whole rounds, or 0.
+  int round_lanes = 0;
+  /// The slots of each slice, or -1 if they differ and `starts` has them.
+  int even_slots = 0;
+  /// Whether `deltas` stands in for `columns`.
+  bool narrow = false;
+  View<const Index*, Memory> starts;
+  View<ColumnDelta*, Memory> deltas;
+  View<int*, Memory> columns;
+  View<T*, Memory> values;
+
+  SlicedEllpack() = default;
+  /// Allocates them, for entries at most `reach` from the diagonal.
+  template <class Space>
+  SlicedEllpack(const Space& space, const Layout& layout, Index reach)
+      : lanes_log2(layout.sliced ? std::countr_zero(unsigned(layout.lanes)) : slice_log2),
+        round_lanes(layout.sliced ? layout.lanes : 0),
+        even_slots(layout.starts.empty() ? static_cast<int>(layout.even_slots) : -1),
+        narrow(reach <= highest<ColumnDelta>),
+        starts(upload<Index>(space, "slice starts", layout.starts)),
+        deltas(space, "matrix deltas", narrow ? layout.slots + batch_slots : 0),
+        columns(space, "matrix columns", narrow ? 0 : layout.slots + batch_slots),
+        values(space, "matrix values", layout.slots) {}
+
+  REFRAIN_FUNCTION Slots slots(Index i) const {
+    const int log2 = Memory::host_accessible ? slice_log2 : lanes_log2;  // a constant for the host
+    const auto [start, size] = slice(static_cast<int>(i) >> (slice_log2 - log2));
+    return {start + ((i << log2) & (slice_lanes - 1)), log2, size >> (slice_log2 - log2)};
+  }
+
+  /// The sum over row i of `term(value, column)`.
+  template <class Total, class Team, class Term>
+  REFRAIN_FUNCTION Total detail_sum(const Team& team, Index i, const Term& term) const {
+    const Slots row = slots(i);
+    return team_sum<Total>(team, 0, row.count, [&, this](int k) {
+      return term(values(row[k]), narrow ? i + deltas(row[k]) : columns(row[k]));
+    });
+  }
+
+  /// Row i times `v`.
+  template <class Team, class Vector>
+  REFRAIN_FUNCTION T times(const Team& team, Index i, const Vector& v) const {
+    const Sharers lanes = detail_sharers(team);
+    if constexpr (Memory::host_accessible) {
+      const Slots row = slots(i);
+      const auto add_up = [&, this](const auto& from, Index origin) {
+        fetch_ahead(values, row.first);
+        fetch_ahead(from, row.first);
+        const auto term = [&, this](Index k) { return values(k) * entry_of(v, origin + from(k)); };
+        const Index end = row.first + row.count, step = lanes.count;
+        Index k = row.first + lanes.rank;
+        T total = 0;
+        for (; k + step < end; k += 2 * step) total = total + term(k) + term(k + step);
+        return detail_joined(team, Sum<T>{}, k < end ? total + term(k) : total);
+      };
+      return narrow ? add_up(deltas, i) : add_up(columns, 0);
+    } else if (lanes.count == round_lanes) {
+      const int row = static_cast<int>(i),
+                rows_log2 = lanes.count == 1 ? slice_log2 : slice_log2 - lanes_log2;
+      const auto [start, size] = slice(row >> rows_log2);
+      const Index first = start + (row & ((1 << rows_log2) - 1)) * lanes.count + lanes.rank;
+      return detail_joined(team, Sum<T>{}, add_rounds(row, first, size, v));
+    } else {
+      return detail_sum<T>(team, i, Times<T, Vector>{v});
+    }
+  }
+
+ private:
+  /// How many entries a lane of a device has in flight. More would not fit in its registers.
+  static constexpr int batch = 5, batch_slots = batch * slice_lanes;
+
+  struct Run {
+    Index start;
+    int size;
+  };
+  REFRAIN_FUNCTION Run slice(int number) const {
+    if (even_slots >= 0) return {Index{number} * even_slots, even_slots};
+    const Index start = starts(number);
+    return {start, static_cast<int>(starts(number + 1) - start)};
+  }
+
+  /// One lane's share of a slice of `size`. A batch loads its columns and values and then `v`, so
+  /// it waits for memory twice. It may load columns past the slice, which leaves a GPU fewer
+  /// addresses to compute than testing each would.
+  template <class Vector>
+  REFRAIN_FUNCTION T add_rounds(int row, Index first, int size, const Vector& v) const {
+    const T* value = values.data() + first;
+    T total = 0;
+    REFRAIN_DETAIL_NO_UNROLL
+    for (; size > 0; size -= batch_slots, first += batch_slots, value += batch_slots) {
+      const auto stored = [&](int u) { return u * slice_lanes < size; };
+      int js[batch];
+      T factors[batch], entries[batch];
+      for (int u = 0; u < batch; ++u) factors[u] = stored(u) ? value[u * slice_lanes] : 0;
+      if (narrow)
+        for (int u = 0; u < batch; ++u) js[u] = row + deltas(first + u * slice_lanes);
+      else
+        for (int u = 0; u < batch; ++u) js[u] = columns(first + u * slice_lanes);
+      for (int u = 0; u < batch; ++u) entries[u] = entry_of(v, stored(u) ? js[u] : row);
+      for (int u = 0; u < batch; ++u) total += factors[u] * entries[u];
+    }
+    return total;
+  }
+};
+
+/// The long rows.
+template <class T, class Memory>
+struct Pieces {
+  /// The lanes that share a piece.
+  static constexpr int lanes = 32;
+
+  View<const int*, Memory> of_row;
+  View<const Index*, Memory> starts;
+  View<int*, Memory> columns;
+  View<T*, Memory> values;
+  /// Of each piece, its row and the size of its values.
+  View<const int*, Memory> rows;
+  View<RowSize*, Memory> sizes;
+
+  Pieces() = default;
+  template <class Space>
+  Pieces(const Space& space, const Layout& layout)
+      : of_row(upload<int>(space, "first pieces", layout.first_pieces)),
+        starts(upload<Index>(space, "piece starts", layout.piece_starts)),
+        columns(space, "long rows' columns", layout.piece_starts.back()),
+        values(space, "long rows' values", layout.piece_starts.back()),
+        rows(upload<int>(space, "piece rows", layout.piece_rows)),
+        sizes(space, "piece sizes", layout.piece_rows.size()) {}
+
+  REFRAIN_FUNCTION bool any() const { return of_row.size() > 0; }
+  Index count() const { return starts.size() - 1; }
+
+  /// The sum over the pieces [first, end) of `term(value, column)`.
+  template <class Total, class Team, class Term>
+  REFRAIN_FUNCTION Total sum(const Team& team, Index first, Index end, const Term& term) const {
+    return team_sum<Total>(team, starts(first), starts(end),
+                           [&, this](Index k) { return term(values(k), columns(k)); });
+  }
+};
+
+template <class T, class Memory, class Team>
+REFRAIN_FUNCTION RowSize row_size(const SlicedEllpack<T, Memory>& slices,
+                                  const Pieces<T, Memory>& pieces, const Team& team, Index i) {
+  if (pieces.any() && pieces.of_row(i) < pieces.of_row(i + 1))
+    return team_sum<RowSize>(team, pieces.of_row(i), pieces.of_row(i + 1), pieces.sizes);
+  return slices.template detail_sum<RowSize>(team, i, SizeIn{i});
+}
+
+}  // namespace refrain::detail::sparse

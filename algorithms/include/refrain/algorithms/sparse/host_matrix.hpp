@@ -1,0 +1,65 @@
+#pragma once
+
+#include <concepts>
+#include <string_view>
+#include <vector>
+
+#include <refrain/algorithms/sparse/csr_view.hpp>
+#include <refrain/core/view/copy.hpp>
+
+namespace refrain {
+
+/// A sparse matrix in CSR form, in host memory, as read from a file or generated.
+/// Those list each row by increasing column, with no column twice.
+struct HostMatrix {
+  /// Its size, which need not be square.
+  Index rows = 0;
+  Index columns = 0;
+  /// Row i has the entries `offsets[i]` to `offsets[i + 1] - 1`.
+  std::vector<int> offsets = {0};
+  /// Of each entry, with columns counted from 0.
+  std::vector<int> column_indices = {};
+  std::vector<double> values = {};
+};
+
+/// One entry of a matrix, with its row and column counted from 0.
+template <std::floating_point T = double>
+struct Triplet {
+  Index row;
+  Index column;
+  T value;
+};
+
+namespace detail {
+
+/// Triplets as CSR, sorted by column. Entry e is the sum of the triplets numbered
+/// `order[groups[e]]` to `order[groups[e + 1] - 1]`.
+struct SortedTriplets {
+  std::vector<Index> offsets;
+  std::vector<int> columns;
+  std::vector<Index> groups, order;
+};
+
+/// Throws, naming the triplet, if one lies outside a square matrix of `rows`. `T` is double or
+/// float.
+template <class T>
+SortedTriplets sort_triplets(Index rows, const std::vector<Triplet<T>>& triplets);
+
+/// Throws unless the arrays describe a matrix of the stated size.
+void check_arrays(std::string_view operation, const HostMatrix& matrix);
+/// Throws unless, besides, the matrix is square.
+void check_square(std::string_view operation, const HostMatrix& matrix);
+
+}  // namespace detail
+
+/// Copies a square matrix to the space's memory, with values of type `T`, and waits.
+/// The result owns its arrays.
+template <std::floating_point T = double, ExecutionSpace Space>
+CsrView<T, typename Space::Memory> to_csr_view(const Space& space, const HostMatrix& matrix) {
+  detail::check_square("to_csr_view", matrix);
+  return {detail::upload<int>(space, "matrix offsets", matrix.offsets),
+          detail::upload<int>(space, "matrix columns", matrix.column_indices),
+          detail::upload<T>(space, "matrix values", matrix.values)};
+}
+
+}  // namespace refrain

@@ -1,0 +1,194 @@
+#pragma once
+
+#include <algorithm>
+#include <concepts>
+#include <span>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+#include <refrain/algorithms/sparse/csr_view.hpp>
+#include <refrain/algorithms/sparse/detail/layout.hpp>
+#include <refrain/algorithms/sparse/detail/packing.hpp>
+#include <refrain/algorithms/sparse/detail/spmv.hpp>
+#include <refrain/algorithms/sparse/host_matrix.hpp>
+#include <refrain/core/view/copy.hpp>
+
+namespace refrain {
+
+/// A square sparse matrix as an operator, in the storage that is fastest for it on its space. It
+/// owns its entries, which copies share. It has up to 2,000,000,000 rows, and any number of
+/// entries.
+///
+/// Each constructor allocates and waits, and throws, naming the place, if the matrix is malformed.
+template <std::floating_point T, MemoryKind Memory>
+class SparseMatrix {
+ public:
+  /// The type of an entry.
+  using value_type = T;
+
+  /// From CSR in the space's memory, as in CsrView, with indices of any integer type.
+  template <detail::SpaceWith<Memory> Space, std::integral Offset, std::integral Column>
+  SparseMatrix(const Space& space, const View<Offset*, Memory>& offsets,
+               const View<Column*, Memory>& columns, const View<const T*, Memory>& values) {
+    detail::check_csr_on(space, "SparseMatrix", offsets, columns, values.size());
+    const auto starts = detail::download(space, offsets);
+    store(detail::local_of(space), std::vector<Index>(starts.begin(), starts.end()),
+          View<const Column*, Memory>(columns), values);
+  }
+
+  /// From a copy of the entries of a CsrView.
+  template <detail::SpaceWith<Memory> Space, class Offset, class Column>
+  SparseMatrix(const Space& space, const CsrView<T, Memory, Offset, Column>& a)
+      : SparseMatrix(space, a.offsets(), a.column_indices(), a.values()) {}
+
+  /// From a HostMatrix. Throws unless it is square.
+  template <detail::SpaceWith<Memory> Space>
+  SparseMatrix(const Space& space, const HostMatrix& a) {
+    detail::check_square("SparseMatrix", a);
+    store(detail::local_of(space), std::vector<Index>(a.offsets.begin(), a.offsets.end()),
+          staged<int>(space, a.column_indices), staged<T>(space, a.values));
+  }
+
+  /// From triplets in any order. Those in the same place add up.
+  template <detail::SpaceWith<Memory> Space>
+  SparseMatrix(const Space& space, Index rows, const std::vector<Triplet<T>>& triplets) {
+    const auto sorted = detail::sort_triplets(rows, triplets);
+    assembly_ = {detail::upload<Index>(space, "triplet groups", sorted.groups),
+                 detail::upload<Index>(space, "triplet order", sorted.order)};
+    std::vector<T> values(triplets.size());
+    std::ranges::transform(triplets, values.begin(), &Triplet<T>::value);
+    store(detail::local_of(space), sorted.offsets, staged<int>(space, sorted.columns),
+          staged<T>(space, values));
+  }
+
+  /// For the library's use: checked rows, whose columns may lie outside the square.
+  template <detail::SpaceWith<Memory> Space>
+  SparseMatrix(const Space& space, const detail::sparse::WideRows<T>& a) {
+    store(space, a.offsets, staged<int>(space, a.columns), staged<T>(space, a.values));
+  }
+
+  /// Queues new values for the same pattern, one for each that it was built from and in their
+  /// order. Solvers and recordings that hold the matrix see them. It can be recorded.
+  template <detail::SpaceWith<Memory> Space>
+  void update(const Space& space, const View<const T*, Memory>& values) const {
+    detail::sparse::check_update_size(given_, values.size());
+    pack(space, "pack values", detail::sparse::PutValue<T, Memory>{values, assembly_});
+    if (pieces_.any())
+      parallel_for(space, "measure long rows", detail::SmallTeams{pieces_.count(), pieces_.lanes},
+                   detail::sparse::MeasurePiece<T, Memory>{pieces_});
+  }
+
+  /// The number of rows, and of columns.
+  REFRAIN_FUNCTION Index rows() const { return rows_; }
+  /// The number of entries, with triplets in the same place counted once.
+  REFRAIN_FUNCTION Index nonzeros() const { return nonzeros_; }
+  /// The team size that suits the rows.
+  int lanes() const { return lanes_; }
+
+  /// The entry in row i and column i, or 0 if none is stored.
+  REFRAIN_FUNCTION T diagonal(Index i) const {
+    return static_cast<T>(detail_row_size(Lane(i), i).diagonal);
+  }
+
+  /// Row i times the vector whose entry j is `v(j)`, shared among a team's lanes.
+  template <class Team, class Vector>
+  REFRAIN_FUNCTION T times(const Team& team, Index i, const Vector& v) const {
+    return slices_.times(team, i, v) + long_row(team, i, detail::Times<T, Vector>{v});
+  }
+  /// The same on one thread.
+  template <class Vector>
+  REFRAIN_FUNCTION T times(Index i, const Vector& v) const {
+    return times(Lane(i), i, v);
+  }
+
+  /// Queues `out = A in`. It can be recorded.
+  template <detail::SpaceWith<Memory> Space>
+  void apply(const Space& space, const View<const T*, Memory>& in,
+             const View<T*, Memory>& out) const {
+    detail::apply_by_rows(space, "SparseMatrix", detail_working_copy(space), in, out);
+  }
+
+  template <class Team>
+  REFRAIN_FUNCTION detail::RowSize detail_row_size(const Team& team, Index i) const {
+    return detail::sparse::row_size(slices_, pieces_, team, i);
+  }
+  template <detail::SpaceWith<Memory> Space>
+  detail::sparse::Product<T, Memory> detail_working_copy(const Space& space) const {
+    return {space, rows_, scattered_, lanes_, slices_, pieces_};
+  }
+  /// Longer rows are multiplied in a step of their own.
+  Index detail_longest_short_row() const { return sources_.longest; }
+
+ private:
+  using Lane = detail::SoloTeam<>;
+
+  template <class Team, class Term>
+  REFRAIN_FUNCTION T long_row(const Team& team, Index i, const Term& term) const {
+    if (!pieces_.any()) return 0;
+    return pieces_.template sum<T>(team, pieces_.of_row(i), pieces_.of_row(i + 1), term);
+  }
+
+  /// The values where kernels can read them until `store` has waited.
+  template <class To, class Space, class Values>
+  static View<const To*, Memory> staged(const Space& space, const Values& values) {
+    if constexpr (Memory::host_accessible && std::same_as<To, typename Values::value_type>)
+      return {values.data(), values.size()};
+    else
+      return detail::upload<To>(space, "matrix entries", values);
+  }
+
+  template <class Space, class Columns>
+  void store(const Space& space, std::span<const Index> offsets, const Columns& columns,
+             const View<const T*, Memory>& values) {
+    namespace sparse = detail::sparse;
+    rows_ = std::ssize(offsets) - 1;
+    nonzeros_ = columns.size();
+    given_ = values.size();
+    const sparse::Layout layout = sparse::choose_layout(offsets, detail::capacity_of(space));
+    lanes_ = layout.lanes;
+    sources_ = {detail::upload<Index>(space, "row sources", offsets),
+                detail::upload<Index>(space, "piece sources", layout.piece_sources),
+                layout.longest};
+    sparse::Spread spread;
+    parallel_reduce(space, "measure spread", detail::SmallTeams{rows_, lanes_},
+                    sparse::MeasureSpread<Memory, Columns>{sources_, columns}, spread);
+    scattered_ = spread.scattered;
+    slices_ = {space, layout, spread.reach};
+    pieces_ = {space, layout};
+    pack(space, "pack columns", sparse::PutColumn<Columns>{columns});
+    update(space, values);
+    space.fence();
+  }
+
+  template <class Space, class Put>
+  void pack(const Space& space, std::string_view label, const Put& put) const {
+    parallel_for(space, label, detail::SmallTeams{rows_, lanes_},
+                 detail::sparse::PackRow<T, Memory, Put>{slices_, sources_, put});
+    if (pieces_.any())
+      parallel_for(space, label, detail::SmallTeams{pieces_.count(), pieces_.lanes},
+                   detail::sparse::PackPiece<T, Memory, Put>{pieces_, sources_, put});
+  }
+
+  Index rows_ = 0, nonzeros_ = 0, scattered_ = 0;
+  /// How many values it was built from.
+  Index given_ = 0;
+  int lanes_ = 1;
+  detail::sparse::SlicedEllpack<T, Memory> slices_;
+  detail::sparse::Pieces<T, Memory> pieces_;
+  detail::sparse::Sources<Memory> sources_;
+  detail::sparse::Assembly<Memory> assembly_;
+};
+
+/// The template arguments follow from the constructor's.
+template <ExecutionSpace Space, class Offsets, class Columns, class T, class Memory>
+SparseMatrix(Space, Offsets, Columns, View<T*, Memory>)
+    -> SparseMatrix<std::remove_const_t<T>, Memory>;
+template <ExecutionSpace Space, class T, class Memory, class Offset, class Column>
+SparseMatrix(Space, CsrView<T, Memory, Offset, Column>) -> SparseMatrix<T, Memory>;
+template <ExecutionSpace Space>
+SparseMatrix(Space, HostMatrix) -> SparseMatrix<double, typename Space::Memory>;
+template <ExecutionSpace Space, class T>
+SparseMatrix(Space, Index, std::vector<Triplet<T>>) -> SparseMatrix<T, typename Space::Memory>;
+
+}  // namespace refrain

@@ -1,0 +1,91 @@
+#include <algorithm>
+#include <cmath>
+
+#include <refrain/algorithms/solvers/convergence.hpp>
+#include <refrain/algorithms/solvers/solver.hpp>
+#include <refrain/core/base/error.hpp>
+
+namespace refrain {
+
+std::string_view to_string(SolveStatus status) {
+  switch (status) {
+    case SolveStatus::not_run: return "not_run";
+    case SolveStatus::converged: return "converged";
+    case SolveStatus::iteration_limit: return "iteration_limit";
+    case SolveStatus::stagnated: return "stagnated";
+    case SolveStatus::matrix_not_positive_definite: return "matrix_not_positive_definite";
+    case SolveStatus::preconditioner_not_positive_definite:
+      return "preconditioner_not_positive_definite";
+    case SolveStatus::non_finite: return "non_finite";
+    case SolveStatus::breakdown: return "breakdown";
+    case SolveStatus::cancelled: return "cancelled";
+    case SolveStatus::badly_scaled: return "badly_scaled";
+    case SolveStatus::invalid_tolerance: return "invalid_tolerance";
+    case SolveStatus::least_squares: return "least_squares";
+  }
+  return "unknown";
+}
+
+namespace {
+
+double tolerance(std::string_view solver, const std::string& name, double value) {
+  if (!is_finite(value) || value < 0)
+    detail::fail(solver, {},
+                 name + " must be finite and at least 0, not " + detail::to_text(value));
+  return value;
+}
+
+}  // namespace
+
+Convergence::Convergence(const Setting& setting, const SolveOptions& options, Index rows)
+    : epsilon_(setting.epsilon),
+      rtol_(tolerance(setting.solver, "rtol", options.rtol)),
+      goal_(tolerance(setting.solver, "atol", options.atol)),
+      least_squared_(
+          std::ldexp(1 / (epsilon_ * epsilon_), -2 * std::min(setting.largest_exponent, 450))),
+      root_rows_(std::sqrt(static_cast<double>(rows))),
+      root_epsilon_(std::sqrt(epsilon_)),
+      limit_(options.max_iterations.value_or(10 * rows)),
+      largest_exponent_(setting.largest_exponent),
+      definite_(setting.matrices == Matrices::positive_definite),
+      may_weigh_(setting.diagonal_preconditioner),
+      limit_given_(options.max_iterations.has_value()) {
+  if (options.rtol == default_rtol) {
+    const bool single = epsilon_ > 1e-8;
+    rtol_ = single ? 1e-5 : 1e-8;
+    second_rtol_ = single ? root_epsilon_ : 0;
+  }
+  if (limit_ < 0)
+    detail::fail(setting.solver, {},
+                 "max_iterations must be at least 0, not " + std::to_string(limit_));
+}
+
+namespace detail {
+
+void check_preconditioner_rows(std::string_view solver, Index rows, Index preconditioner_rows) {
+  if (preconditioner_rows != rows)
+    fail(solver, {},
+         "the matrix has " + std::to_string(rows) + " rows but the preconditioner has " +
+             std::to_string(preconditioner_rows));
+}
+
+void check_spacing(std::string_view solver, const Footprint& x) {
+  if (x.size > 1 && x.strides[0] == 0)
+    fail(solver, {}, "the elements of " + in_quotes(x.label) + " are all in one place");
+}
+
+std::string describe_unread(const SolveResult& result) {
+  return "an enqueued solve ended as " + std::string(to_string(result.status)) + " after " +
+         std::to_string(result.iterations) + " iterations, with a relative residual of " +
+         to_text(result.relative_residual) +
+         "; to handle a failure yourself, call result before other waits, or take the report";
+}
+
+SolveResult last_result(std::string_view solver, const SolveReport& report) {
+  if (report.solves == 0)
+    fail(solver, {}, "there is no result yet; call enqueue, or launch the recording that holds it");
+  return report.last;
+}
+
+}  // namespace detail
+}  // namespace refrain

@@ -1,0 +1,73 @@
+#pragma once
+
+// From entries in any order to CSR, for a file's entries and for triplets.
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+#include <refrain/core/base/portability.hpp>
+
+namespace refrain::detail {
+
+/// CSR arrays in which each entry carries something along, such as its value.
+template <class Offset, class Cargo>
+struct Assembled {
+  std::vector<Offset> offsets;
+  std::vector<int> columns;
+  std::vector<Cargo> cargo;
+
+  /// Puts each entry in its row, keeping their order. `backwards(put)` calls
+  /// `put(row, column, cargo)` for each, from the last to the first.
+  template <class Backwards>
+  Assembled(Index rows, const Backwards& backwards) : offsets(static_cast<std::size_t>(rows) + 1) {
+    backwards([this](Index row, int, Cargo) { ++offsets[row]; });
+    std::inclusive_scan(offsets.begin(), offsets.end(), offsets.begin());
+    columns.resize(offsets.back());
+    cargo.resize(offsets.back());
+    backwards([this](Index row, int column, Cargo its) {  // which leaves each offset at its start
+      const Offset slot = --offsets[row];
+      columns[slot] = column;
+      cargo[slot] = its;
+    });
+  }
+
+  /// Sorts each row and keeps one entry for each of its columns. `take(entry, is_new, cargo)` hears
+  /// of all in their new order, which within a place is the old one. It may overwrite the cargo of
+  /// those that it has heard of.
+  template <class Take>
+  void merge_places(const Take& take) {
+    std::vector<Cell> row;
+    Offset kept = 0;
+    for (std::size_t i = 0; i + 1 < offsets.size(); ++i) {
+      row.clear();
+      for (Offset k = offsets[i]; k < offsets[i + 1]; ++k) row.emplace_back(columns[k], cargo[k]);
+      if (!std::ranges::is_sorted(row, {}, &Cell::first)) sort_by_column(row);
+      offsets[i] = kept;
+      for (const auto& [column, its] : row) {
+        const bool is_new = kept == offsets[i] || columns[kept - 1] != column;
+        if (is_new) columns[kept++] = column;
+        take(kept - 1, is_new, its);
+      }
+    }
+    offsets.back() = kept;
+    columns.resize(kept);
+  }
+
+ private:
+  using Cell = std::pair<int, Cargo>;
+
+  /// Stable. Most rows are too short to be worth std::stable_sort's buffer.
+  static void sort_by_column(std::vector<Cell>& row) {
+    if (row.size() > 64) {
+      std::ranges::stable_sort(row, {}, &Cell::first);
+      return;
+    }
+    for (std::size_t k = 1; k < row.size(); ++k)
+      for (std::size_t j = k; j > 0 && row[j].first < row[j - 1].first; --j)
+        std::swap(row[j], row[j - 1]);
+  }
+};
+
+}  // namespace refrain::detail

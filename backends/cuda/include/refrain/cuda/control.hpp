@@ -1,0 +1,53 @@
+#pragma once
+
+#include <refrain/core/base/detail/function_ref.hpp>
+#include <refrain/core/view/scalar.hpp>
+#include <refrain/cuda/device_queue.hpp>
+
+namespace refrain::detail::cuda {
+
+/// Passes a test's outcome from a kernel to a WHILE or IF node, if there is one. Both backends have
+/// this one type, so that they share their kernels.
+struct Signal {
+  unsigned long long handle = 0;
+  bool on_true = false;
+  bool on_false = false;
+
+  REFRAIN_FUNCTION void operator()([[maybe_unused]] bool holds) const {
+#ifdef __CUDA_ARCH__
+    if (holds ? on_true : on_false) cudaGraphSetConditional(handle, holds ? 1 : 0);
+#endif
+  }
+  /// A WHILE node goes on until told otherwise.
+  Signal when_false() const { return {handle, false, on_false}; }
+};
+
+/// Drives a Stepper's loops and branches by reading the last test back from the device. CudaGraph
+/// overrides it.
+class HostDriver {
+ public:
+  explicit HostDriver(DeviceQueue& queue) : queue_(&queue) {}
+  virtual ~HostDriver() = default;
+
+  /// The Signal of a loop or a branch.
+  virtual Signal open() const { return {}; }
+
+  /// A guarded body is queued before the first look.
+  virtual void repeat(Signal, bool guarded, FunctionRef<void()> body) const {
+    if (guarded) body();
+    while (last_test_held()) body();
+  }
+
+  virtual void branch(Signal, FunctionRef<void()> body) const {
+    if (last_test_held()) body();
+  }
+
+  DeviceQueue& queue() const { return *queue_; }
+
+ private:
+  bool last_test_held() const { return read_back(*queue_, queue_->scratch().guard).live_depth > 0; }
+
+  DeviceQueue* queue_;
+};
+
+}  // namespace refrain::detail::cuda

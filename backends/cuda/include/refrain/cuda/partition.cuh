@@ -1,0 +1,213 @@
+#pragma once
+
+// A thread's share of each domain.
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+#include <refrain/core/backend/detail/domains.hpp>
+#include <refrain/core/program/detail/step_bodies.hpp>
+#include <refrain/cuda/block.cuh>
+#include <refrain/cuda/geometry.hpp>
+#include <refrain/cuda/lanes.hpp>
+
+namespace refrain::detail::cuda {
+
+/// Whether a block was sized for this domain, or serves a whole program.
+enum class Blocks : std::uint8_t { fitted, shared };
+
+enum class Tiling : bool { never, if_it_suits };
+
+/// `for_share` for a Box.
+template <Tiling tiling, OfPoints D, class Body, class... Rest>
+__device__ void for_points(const D& box, Index thread, const Body& body, Rest&... rest) {
+  using Cut = Tiles<D>;
+  constexpr int along = Runs<D>::along;
+  const bool tiled = tiling == Tiling::if_it_suits && Cut::suit(box);
+  const Index threads = tiled ? Index{Cut::count(box)} * Cut::threads : box.count;
+  const int length = Runs<D>::length(box);
+#pragma unroll 1
+  for (; thread < threads; thread += threads_in_grid()) {
+    Point<D::rank> point;
+    int run = 0;
+    if (tiled) {
+      auto tile = static_cast<unsigned>(thread) / Cut::threads;
+      for (int speed = 0; speed < D::rank - 1; ++speed) {
+        point[Cut::dimension(speed)] = tile % Cut::across(box, speed);
+        tile /= Cut::across(box, speed);
+      }
+      point[along] = tile;
+      run = static_cast<int>(Cut::enter(box, point, static_cast<unsigned>(thread) % Cut::threads));
+      if (run == 0) continue;
+    } else {
+      point = box.template point<CudaMemory::Layout>(thread, length);
+      const Index left = box.end(along) - point[along];
+      if (left <= 0) return;
+      run = left < length ? static_cast<int>(left) : length;
+    }
+#pragma unroll 1
+    do {
+      call_at(point, body, rest...);
+      ++point[along];
+    } while (--run > 0);
+  }
+}
+
+/// The same in a grid with a block for each tile.
+template <class D, class Body, class... Rest>
+__device__ void tile_share(const Tiles<D>& cut, const Body& body, Rest&... rest) {
+  Point<D::rank> point = cut.tiles.template locate<CudaMemory::Layout>(blockIdx.x, 1);
+#pragma unroll 1
+  for (unsigned run = Tiles<D>::enter(cut.box, point, threadIdx.x); run > 0; --run) {
+    call_at(point, body, rest...);
+    ++point[Runs<D>::along];
+  }
+}
+
+/// Calls `body(member, rest...)` for the share of the domain that falls to `thread`, which numbers
+/// the grid's warps in any order. A team's context starts as `context`.
+template <Blocks, Linear D, class Body, class... Rest>
+__device__ void for_share(D domain, Index thread, TeamContext, const Body& body, Rest&... rest) {
+#pragma unroll 1
+  for (Index k = thread; k < domain.count; k += threads_in_grid()) body(domain.first + k, rest...);
+}
+
+template <Blocks, OfPoints D, class Body, class... Rest>
+__device__ void for_share(const D& box, Index thread, TeamContext, const Body& body,
+                          Rest&... rest) {
+  for_points<Tiling::never>(box, thread, body, rest...);
+}
+
+template <Blocks blocks, class Body, class... Rest>
+__device__ void for_share(SmallTeams teams, Index thread, TeamContext context, const Body& body,
+                          Rest&... rest) {
+  context.may_leave = blocks == Blocks::fitted;
+  const auto run_teams = [&](int bits) {
+    const Lanes lanes(thread_in_block() & ((1 << bits) - 1), 1 << bits);
+#pragma unroll 1
+    for (Index i = thread >> bits; i < teams.count; i += threads_in_grid() >> bits)
+      body(Team(i, lanes, context), rest...);
+  };
+  // With the constant, the body's loops over lanes compile to plain ones.
+  if (teams.lanes == 1)
+    run_teams(0);
+  else
+    run_teams(lanes_log2(teams.lanes));
+}
+
+__device__ inline int dynamic_shared_bytes() {
+  int bytes = 0;
+  asm("mov.u32 %0, %%dynamic_smem_size;" : "=r"(bytes));
+  return bytes;
+}
+
+/// A thread's place among Teams: its team's slot in the block, its lane, and the team's indices.
+struct Seat {
+  int slot, lane;
+  Index first, stride;
+};
+
+/// A thread with no team gets no index. Teams that need no shared memory are seated without
+/// division, which on an H100 saves a fused step 0.3 us.
+__device__ inline Seat seat_in(const Teams& teams, const TeamRoom& room, Index thread) {
+  if (room.bytes == 0) {
+    const int bits = __ffs(room.lanes) - 1;
+    return {0, thread_in_block() & (room.lanes - 1), thread >> bits, threads_in_grid() >> bits};
+  }
+  const int per_block = room.per_block(threads_in_block(), dynamic_shared_bytes());
+  const int slot = thread_in_block() / room.lanes;
+  return {slot, thread_in_block() - slot * room.lanes,
+          slot < per_block ? Index{blockIdx.x} * per_block + slot : teams.count,
+          Index{gridDim.x} * per_block};
+}
+
+template <Blocks blocks, class Body, class... Rest>
+__device__ void for_share(const Teams& teams, Index thread, TeamContext context, const Body& body,
+                          Rest&... rest) {
+  extern __shared__ __align__(scratch_alignment) std::byte refrain_team_memory[];
+  const TeamRoom room(teams, threads_in_block());
+  const Seat seat = seat_in(teams, room, thread);
+  std::byte* memory = refrain_team_memory + seat.slot * room.bytes;
+  const Lanes lanes(
+      seat.lane, room.lanes,
+      {room.wide(), blocks == Blocks::shared ? seat.slot + 1 : 0, memory + teams.scratch_bytes});
+  context.scratch = {memory, teams.scratch_bytes};
+  context.may_leave = blocks == Blocks::fitted;
+#pragma unroll 1
+  for (Index i = seat.first; i < teams.count; i += seat.stride) {
+    body(Team(i, lanes, context), rest...);
+    context.settle(seat.lane);
+    if (teams.scratch_bytes > 0) lanes.barrier();  // the next team takes over the scratch
+  }
+}
+
+/// The partial result of this thread's warp, which is in its lane 0.
+template <Blocks blocks, class D, class R, class Body, class... Extra>
+__device__ typename R::value_type reduce_share(const D& domain, Index thread, TeamContext context,
+                                               const R& reducer, const Body& body,
+                                               const Extra&... extra) {
+  if constexpr (std::same_as<D, Teams>) {
+    LanePartial<typename R::value_type> lane(reducer.identity());
+    lane.attach(context);
+    for_share<blocks>(domain, thread, context, body, extra..., lane.partial);
+    return join_warp(
+        reducer, lane.of_lane(seat_in(domain, TeamRoom(domain, threads_in_block()), thread).lane));
+  } else {
+    typename R::value_type partial = reducer.identity();
+    for_share<blocks>(domain, thread, context, body, extra..., partial);
+    if constexpr (std::same_as<D, SmallTeams>)
+      if (domain.lanes > 1) return join_warp(reducer, partial, 1 << lanes_log2(domain.lanes));
+    return join_warp(reducer, partial);
+  }
+}
+
+// A thread's share of each kind of step, in a kernel of its own and in a fused one alike.
+
+/// The State as a step's thread has it. A copy costs only the fields that are used, unless the body
+/// indexes an array in it: the whole then goes to the thread's stack. Light bodies gain most from
+/// a copy, as their stores would otherwise make them load the State again.
+template <class State, class Step>
+using Seen = std::conditional_t<(sizeof(State) > (Step::outline.cost == Cost::light ? 1024 : 256)),
+                                const State&, const State>;
+
+template <Blocks blocks, class P, class Body, class State>
+__device__ void step_share(const ForStep<P, Body>& step, const Bound<P>& domain, Index thread,
+                           const Alarm& alarm, [[maybe_unused]] const State& state) {
+  const auto share = [&](const auto&... seen) {
+    if constexpr (OfPoints<Bound<P>> && blocks == Blocks::shared)
+      for_points<Tiling::if_it_suits>(domain, thread, step.body, seen...);
+    else
+      for_share<blocks>(domain, thread, {.alarm = alarm}, step.body, seen...);
+  };
+  if constexpr (takes_state<Team, ForStep<P, Body>, State>)
+    share(state);
+  else
+    share();
+}
+
+/// It gives the partial result of this thread's warp, which is in its lane 0.
+template <Blocks blocks, class P, class R, class Body, class Update, class State>
+__device__ typename R::value_type step_share(const ReduceStep<P, R, Body, Update>& step,
+                                             const Bound<P>& domain, Index thread,
+                                             const Alarm& alarm,
+                                             [[maybe_unused]] const State& state) {
+  if constexpr (takes_state<Team, ReduceStep<P, R, Body, Update>, State>)
+    return reduce_share<blocks>(domain, thread, {.alarm = alarm}, step.reducer, step.body, state);
+  else
+    return reduce_share<blocks>(domain, thread, {.alarm = alarm}, step.reducer, step.body);
+}
+
+/// A step's domain of `length`. One out of range is cut to fit, and left for the next wait to
+/// throw.
+template <class D>
+__device__ D cut_to(const D& bound, Index length, const Alarm& alarm) {
+  const Index most = length_of(bound);
+  const Index allowed = length < 0 ? 0 : length > most ? most : length;
+  if (allowed != length && thread_in_grid() == 0)
+    alarm.raise({KernelFault::Kind::length, length, most});
+  return shortened(bound, allowed);
+}
+
+}  // namespace refrain::detail::cuda

@@ -1,0 +1,111 @@
+#include "strategy.hpp"
+
+#include <algorithm>
+
+#include <refrain/core/base/error.hpp>
+
+#include "matrix_facts.hpp"
+
+namespace refrain::cli {
+namespace {
+
+std::vector<std::string> solvers_for(const Method& method, const Structure& structure) {
+  if (method.solver != "auto") return {method.solver};
+  if (!structure.symmetric) return {"bicgstab", "gmres"};
+  if (structure.positive_diagonal) return {"cg", "minres", "gmres"};
+  return {"minres", "gmres"};
+}
+
+/// CG that has gone astray may leave an x so vast that no other method could mend it.
+bool spoils_x(const Finished& attempt) {
+  const SolveStatus status = attempt.result.status;
+  return attempt.solver == "cg" && status != SolveStatus::stagnated &&
+         status != SolveStatus::badly_scaled;
+}
+
+/// Whether an x that was set aside is to be preferred to the last. A matrix that only seemed
+/// singular gives way to a later method. Otherwise that gains only by rounding, and with a vast x.
+bool is_better(const SolveResult& aside, const SolveResult& last) {
+  if (last.status == SolveStatus::converged) return false;
+  if (aside.status == SolveStatus::least_squares)
+    return aside.relative_residual <= 1.01 * last.relative_residual;
+  return aside.weighted_residual < last.weighted_residual;
+}
+
+}  // namespace
+
+Structure structure_of(const HostMatrix& a) {
+  Structure structure{.symmetric = is_symmetric(a, 1e-10)};
+  for (Index i = 0; i < a.rows && structure.positive_diagonal; ++i) {
+    const auto row = a.values.begin() + a.offsets[i], end = a.values.begin() + a.offsets[i + 1];
+    structure.positive_diagonal =
+        entry(a, i, i) > 0 || std::all_of(row, end, [](double value) { return value == 0; });
+  }
+  return structure;
+}
+
+// Without a preconditioner, MINRES finds a least-squares x in the plain norm. Jacobi may also do
+// harm where the diagonal is not what dominates.
+std::vector<Attempt> attempts_for(const Method& method, const Structure& structure) {
+  std::vector<Attempt> attempts;
+  const std::vector<std::string> solvers = solvers_for(method, structure);
+  const bool chooses = method.preconditioner == "auto";
+  for (const std::string& solver : solvers) {
+    attempts.push_back({solver,
+                        chooses ? "jacobi" : method.preconditioner,
+                        {.absolute = solver == "minres", .fill_zeros = chooses}});
+    if (chooses && solver == "minres") attempts.push_back({solver, "none"});
+  }
+  if (chooses && !structure.symmetric && method.solver == "auto")
+    for (const char* preconditioner : {"none", "block-jacobi"})
+      for (const std::string& solver : solvers) attempts.push_back({solver, preconditioner});
+  return attempts;
+}
+
+Outcome make_attempts(Attempter& attempter, const Method& method, const Structure& structure) {
+  Outcome outcome;
+  std::optional<Finished> aside;
+  SolveOptions options = method.options;
+  Index done = 0;
+  bool stopped = false;
+  for (const Attempt& attempt : attempts_for(method, structure)) {
+    Finished now{attempt};
+    try {
+      now.plan = attempter.prepare(attempt);
+    } catch (const Error&) {  // a singular block, or no memory: the x so far must not be lost
+      if (outcome.attempts.empty()) throw;
+      continue;
+    }
+    const bool afresh = outcome.attempts.empty() || spoils_x(outcome.attempts.back());
+    if (afresh && !outcome.attempts.empty()) {
+      aside = outcome.chosen;
+      attempter.keep_x();
+      attempter.reset_x();
+    }
+    now.result = attempter.solve(options, done);
+    outcome.attempts.push_back(now);
+    done += now.result.iterations;
+    if (options.max_iterations) *options.max_iterations -= now.result.iterations;
+
+    const SolveStatus status = now.result.status;
+    stopped = status == SolveStatus::converged || status == SolveStatus::cancelled ||
+              options.max_iterations == 0;
+    // A method that gains nothing leaves x as it was.
+    if (stopped || afresh || now.result.weighted_residual < outcome.chosen.result.weighted_residual)
+      outcome.chosen = now;
+    if (stopped) break;
+    if (status == SolveStatus::least_squares) {
+      aside = now;
+      attempter.keep_x();
+    }
+  }
+  if (aside && is_better(aside->result, outcome.chosen.result)) {
+    if (stopped) aside->result.status = outcome.chosen.result.status;
+    outcome.chosen = *aside;
+    attempter.restore_x();
+  }
+  outcome.chosen.result.iterations = done;
+  return outcome;
+}
+
+}  // namespace refrain::cli

@@ -1,0 +1,129 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <exception>
+#include <memory>
+#include <string_view>
+
+#include <refrain/core/backend/detail/strided_copy.hpp>
+#include <refrain/core/base/detail/function_ref.hpp>
+#include <refrain/core/base/portability.hpp>
+
+namespace refrain::detail {
+
+/// The largest value that a reduction may yield, in bytes.
+inline constexpr std::size_t max_reduction_bytes = 4096;
+
+using Staging = std::shared_ptr<void>;
+
+/// Notices calls that reach a device behind a queue's back, while it lives.
+class Tripwire {
+ public:
+  virtual ~Tripwire() = default;
+  virtual bool tripped() = 0;
+};
+
+/// A function that queues work by itself.
+struct NativeCall {
+  std::string_view label;
+  FunctionRef<void()> work;
+  /// Whether the library put it on the queue's stream, which a user may fail to do.
+  bool knows_stream = false;
+};
+
+struct QueueAccess;
+
+/// The part of a backend that needs no template: memory, and the order of work on it.
+/// Copies of a space share one Queue. Calls here are never recorded, and are made in a Turn.
+class Queue : public std::enable_shared_from_this<Queue> {
+ public:
+  /// Whether core lets one thread in at a time, or the queue can serve several.
+  enum class Sharing : std::uint8_t { in_turns, at_once };
+
+  explicit Queue(Sharing sharing = Sharing::in_turns);
+  Queue(const Queue&) = delete;
+  Queue& operator=(const Queue&) = delete;
+  virtual ~Queue();
+
+  /// Zeroed memory that any queue may use at once, or null if there is not enough. It may be called
+  /// while work is recorded or held back.
+  virtual void* allocate(std::size_t bytes) = 0;
+  /// Frees memory after the work queued so far. Any thread may call this.
+  virtual void release(void* memory) noexcept = 0;
+  /// A user is given the address of some of its memory, which another device may then reach.
+  virtual void expose() {}
+
+  /// Queues a copy within the space's memory.
+  virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
+  /// The same where a side has gaps, or the layouts differ. It has at least one word.
+  virtual void copy_strided(const StridedCopy& copy) = 0;
+  /// Copies to or from host memory after the work queued so far, and waits.
+  virtual void copy_and_wait(void* to, const void* from, std::size_t bytes) = 0;
+  /// `copy_and_wait` for a value on its way to the host, which a backend may have a fast path for.
+  virtual void read(void* to, const void* from, std::size_t bytes) {
+    copy_and_wait(to, from, bytes);
+  }
+  /// Host memory that the space copies to and from fastest. Throws if there is not enough.
+  virtual Staging allocate_staging(std::size_t bytes);
+  /// Copies from that memory, which must stay as it is until the next wait.
+  virtual void copy_from_staging(void* to, const void* from, std::size_t bytes) {
+    copy_and_wait(to, from, bytes);
+  }
+  /// Queues `count` consecutive copies of a host value, which is read before this returns.
+  virtual void fill(void* to, const void* value, std::size_t value_bytes, Index count) = 0;
+  /// Waits for the work queued so far.
+  virtual void wait() = 0;
+
+  /// `max_reduction_bytes` of the space's memory, for a result on its way to the host. A queue that
+  /// serves several threads at once has one for each.
+  virtual void* result_slot() = 0;
+
+  /// Whether a kernel that is running on the host may use it.
+  virtual bool open_to_kernels() const { return true; }
+  /// Whether its device has been reset since it was made.
+  virtual bool lost() const { return false; }
+  /// Tripwires for this thread's calls to the device, and for any thread's work on the queue's
+  /// stream; or null. The second leaves the queue unusable while it lives.
+  virtual std::unique_ptr<Tripwire> watch_thread() { return nullptr; }
+  virtual std::unique_ptr<Tripwire> watch_stream() { return nullptr; }
+
+  /// Whether work is going into a device graph instead of running.
+  virtual bool capturing() const { return false; }
+  /// Calls a user's function that queues work by itself, and throws if that went wrong.
+  virtual void run_native(const NativeCall& call) { call.work(); }
+  /// Calls `branch(k)` for each k, whose work is independent.
+  virtual void run_branches(std::size_t count, FunctionRef<void(std::size_t)> branch) {
+    for (std::size_t k = 0; k < count; ++k) branch(k);
+  }
+
+  /// Tell a profiler what the host is doing; see ProfiledRange.
+  virtual void open_range(std::string_view /*label*/) const {}
+  virtual void close_range() const noexcept {}
+
+  QueueAccess& access() const { return *access_; }
+
+ protected:
+  /// Ends a `wait` that has found this fault, or null. A fault spoils all the work around it, so
+  /// each thread that had some in the queue gets it from its next wait.
+  void end_wait(const std::exception_ptr& fault);
+
+ private:
+  std::unique_ptr<QueueAccess> access_;
+};
+
+/// Names the time for which it lives to the backend's profiler.
+class ProfiledRange {
+ public:
+  ProfiledRange(const Queue& queue, std::string_view label) : queue_(&queue) {
+    queue.open_range(label);
+  }
+  ProfiledRange(const ProfiledRange&) = delete;
+  ProfiledRange& operator=(const ProfiledRange&) = delete;
+  ~ProfiledRange() { queue_->close_range(); }
+
+ private:
+  const Queue* queue_;
+};
+
+}  // namespace refrain::detail

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <atomic>
+#include <concepts>
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string_view>
+
+#include <refrain/core/backend/detail/queue.hpp>
+#include <refrain/core/base/detail/owner.hpp>
+#include <refrain/core/base/layout.hpp>
+
+namespace refrain {
+
+/// A kind of memory: whether host code may touch it, and the layout that its kernels prefer.
+template <class M>
+concept MemoryKind = requires {
+  typename M::Layout;
+  { M::host_accessible } -> std::convertible_to<bool>;
+};
+
+/// The caller's own memory, which belongs to no space.
+struct Host {
+  using Layout = LayoutRight;
+  static constexpr bool host_accessible = true;
+};
+
+namespace detail {
+
+/// Host memory on a cache-line boundary, not yet zeroed, or null if there is not enough.
+void* allocate_on_host(std::size_t bytes);
+void release_on_host(void* memory) noexcept;
+
+/// The zeroed memory behind a View. It keeps its queue alive; Host memory has none.
+class Allocation final : public Resource {
+ public:
+  /// For the library's own use. Throws while recording.
+  Allocation(Queue* queue, std::string_view label, std::size_t element_bytes, Index count);
+  /// For a View. One that is made while recording is zeroed at each launch.
+  static Owner for_view(Queue* queue, std::string_view label, std::size_t element_bytes,
+                        std::span<const Index> extents);
+  ~Allocation() override;
+
+  void* data() const { return data_; }
+  Queue* queue() const { return queue_.get(); }
+  void expose() const override;
+
+ private:
+  Allocation(Queue* queue, std::string_view label);
+  /// False if there is not enough.
+  bool take(std::size_t bytes);
+
+  std::shared_ptr<Queue> queue_;
+  void* data_ = nullptr;
+  mutable std::atomic<bool> exposed_ = false;
+};
+
+/// Memory whose queues must hear of each address that a user takes.
+template <class M>
+concept PooledMemory = M::detail_pooled;
+
+/// Throws because borrowed memory has a negative extent, or else no address.
+[[noreturn]] void fail_unmanaged(Index least_extent);
+[[noreturn]] void fail_stride(Index stride);
+/// Throws because this thread indexed memory that it may not.
+[[noreturn]] void fail_access(const Owner& owner);
+[[noreturn]] void fail_bounds(const Owner& owner, int rank, const Index* point,
+                              const Index* extents);
+
+/// Memory that only a `Kernel::checked` may index, and only within bounds. It is told of each View
+/// that is allocated in it.
+template <class M>
+concept CheckingMemory =
+    requires(int* elements, std::string_view label) { M::detail_describe(elements, label); };
+
+/// Comes before each use of an element on the host. It costs OpenMP's own memory nothing.
+template <class Memory, int rank>
+void check_access(const Owner& owner, const Point<rank>& point, const Point<rank>& extents) {
+  if constexpr (CheckingMemory<Memory>) {
+    if (running_kernel != Kernel::checked) fail_access(owner);
+    for (int k = 0; k < rank; ++k)
+      if (point[k] < 0 || point[k] >= extents[k]) fail_bounds(owner, rank, point.at, extents.at);
+  } else if constexpr (std::same_as<Memory, Host>) {
+    if (running_kernel == Kernel::checked) fail_access(owner);
+  } else if constexpr (!Memory::host_accessible) {
+    fail_access(owner);
+  }
+}
+
+}  // namespace detail
+}  // namespace refrain

@@ -1,0 +1,142 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <refrain/core/base/detail/per_process.hpp>
+#include <refrain/core/base/portability.hpp>
+
+namespace refrain::detail {
+
+class DeferredCounts;
+
+/// Something with a label, which lives as long as it has an Owner.
+class Resource {
+ public:
+  explicit Resource(std::string_view label) : label_(label) {}
+  Resource(const Resource&) = delete;
+  Resource& operator=(const Resource&) = delete;
+  virtual ~Resource() = default;
+
+  /// See `Queue::expose`.
+  virtual void expose() const {}
+
+ private:
+  friend class DeferredCounts;
+  friend class Owner;
+
+  /// Notes one owner more or fewer.
+  void count(long change) noexcept;
+  void add_owners(long change) noexcept;
+
+  std::string label_;
+  std::atomic<long> owners_ = 1;
+  /// The DeferredCounts that may write `unsettled_`, the change to `owners_` that it has yet to
+  /// make.
+  std::atomic<const DeferredCounts*> counts_ = nullptr;
+  long unsettled_ = 0;
+};
+
+/// Puts off a thread's counting of owners until `settle`. Nothing that the thread drops is freed
+/// before then, and its copies need no atomic operation. A lambda of nvcc's copies each View
+/// several times, and those operations were 15% of the cost of a kernel under StaticGraph.
+class DeferredCounts {
+ public:
+  DeferredCounts() = default;
+  DeferredCounts(const DeferredCounts&) = delete;
+  DeferredCounts& operator=(const DeferredCounts&) = delete;
+  ~DeferredCounts() { settle(); }
+
+  /// Makes these, or none, this thread's, and gives those that were.
+  static DeferredCounts* open(DeferredCounts* counts) noexcept;
+  void settle() noexcept;
+  /// The resources that have gained or lost an owner since it was settled.
+  std::vector<const Resource*> known() const;
+
+ private:
+  friend class Resource;
+  void enter(Resource& resource, long change) noexcept;
+
+  std::vector<Resource*> kept_;
+  /// Dropped while another thread's counts kept them.
+  std::vector<Resource*> dropped_;
+};
+
+/// What kind of kernel a host thread is running, if any.
+enum class Kernel : std::uint8_t { none, parallel, checked };
+REFRAIN_DETAIL_PER_PROCESS thread_local Kernel running_kernel = Kernel::none;
+
+/// Sets `running_kernel` while it lives.
+class KernelScope {
+ public:
+  explicit KernelScope(Kernel kind) : outer_(std::exchange(running_kernel, kind)) {}
+  KernelScope(const KernelScope&) = delete;
+  KernelScope& operator=(const KernelScope&) = delete;
+  ~KernelScope() { running_kernel = outer_; }
+
+ private:
+  Kernel outer_;
+};
+
+/// A shared pointer that kernels may copy. A parallel kernel's copies are not counted, since the
+/// launch outlives them and the threads would otherwise fight over the count.
+class Owner {
+ public:
+  Owner() = default;
+  /// Takes over a resource made with `new`.
+  explicit Owner(Resource* resource) : resource_(resource) {}
+  REFRAIN_FUNCTION Owner(const Owner& other) noexcept : resource_(other.share()) {}
+  REFRAIN_FUNCTION Owner& operator=(Owner other) noexcept {
+    Resource* const old = resource_;
+    resource_ = other.resource_;
+    other.resource_ = old;
+    return *this;
+  }
+  REFRAIN_FUNCTION ~Owner() {
+#ifndef REFRAIN_DETAIL_ON_DEVICE
+    if (resource_ != nullptr) resource_->count(-1);
+#endif
+  }
+
+  const Resource* get() const { return resource_; }
+  /// Whether the resource has no other.
+  bool alone() const { return resource_->owners_.load(std::memory_order_relaxed) == 1; }
+  std::string_view label() const {
+    return resource_ != nullptr ? std::string_view(resource_->label_) : "unlabelled";
+  }
+
+ private:
+  REFRAIN_FUNCTION Resource* share() const noexcept {
+#ifndef REFRAIN_DETAIL_ON_DEVICE
+    if (resource_ == nullptr || running_kernel == Kernel::parallel) return nullptr;
+    resource_->count(1);
+#endif
+    return resource_;
+  }
+
+  Resource* resource_ = nullptr;
+};
+
+/// A name that can travel to a device inside a step. Only the host reads it. As a step never
+/// changes, its Label also tells it and its copies from all others.
+class Label {
+ public:
+  explicit Label(std::string_view text) : owner_(new Resource(text)) {}
+  std::string_view text() const { return owner_.label(); }
+  /// A copy that a kernel has made has lost its identity.
+  bool anonymous() const { return owner_.get() == nullptr; }
+  /// Whether every other copy has gone.
+  bool alone() const { return owner_.alone(); }
+  friend bool operator==(const Label& a, const Label& b) {
+    return a.owner_.get() == b.owner_.get();
+  }
+
+ private:
+  Owner owner_;
+};
+
+}  // namespace refrain::detail

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <concepts>
+
+#include <refrain/core/base/portability.hpp>
+
+namespace refrain {
+
+/// The last index is contiguous, as in C.
+struct LayoutRight {};
+/// The first index is contiguous, as in Fortran.
+struct LayoutLeft {};
+/// Each dimension has a stride of its own, as in most subviews.
+struct LayoutStride {};
+
+namespace detail {
+
+inline constexpr int max_rank = 4;
+
+template <class Layout>
+concept DenseLayout = std::same_as<Layout, LayoutLeft> || std::same_as<Layout, LayoutRight>;
+
+/// The dimension that is `k` places from the contiguous one.
+template <DenseLayout Layout>
+REFRAIN_FUNCTION constexpr int by_speed(int rank, int k) {
+  return std::same_as<Layout, LayoutLeft> ? k : rank - 1 - k;
+}
+
+/// An Index for each dimension.
+template <int rank>
+struct Point {
+  Index at[rank > 0 ? rank : 1];
+
+  REFRAIN_FUNCTION constexpr Index& operator[](int k) { return at[k]; }
+  REFRAIN_FUNCTION constexpr Index operator[](int k) const { return at[k]; }
+};
+
+/// Where a View's elements lie, counted from the first.
+template <int rank, class Layout>
+struct Shape {
+  Point<rank> extents = {};
+
+  REFRAIN_FUNCTION Index stride(int dimension) const {
+    Index stride = 1;
+    for (int k = 0; k < rank; ++k)
+      if (by_speed<Layout>(rank, k) < by_speed<Layout>(rank, dimension)) stride *= extents[k];
+    return stride;
+  }
+
+  /// As a sum of products, which a stencil's neighbours mostly share. Horner's rule shares none.
+  REFRAIN_FUNCTION Index offset(const Point<rank>& point) const {
+    Index offset = 0;
+    for (int k = 0; k < rank; ++k) offset += point[k] * stride(k);
+    return offset;
+  }
+};
+
+template <int rank>
+struct Shape<rank, LayoutStride> {
+  Point<rank> extents = {}, strides = {};
+
+  REFRAIN_FUNCTION Index stride(int dimension) const { return strides[dimension]; }
+
+  REFRAIN_FUNCTION Index offset(const Point<rank>& point) const {
+    Index offset = 0;
+    for (int k = 0; k < rank; ++k) offset += point[k] * strides[k];
+    return offset;
+  }
+};
+
+}  // namespace detail
+}  // namespace refrain

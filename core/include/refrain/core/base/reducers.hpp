@@ -1,0 +1,91 @@
+#pragma once
+
+#include <concepts>
+#include <limits>
+#include <type_traits>
+
+#include <refrain/core/base/detail/floating_point.hpp>
+#include <refrain/core/base/portability.hpp>
+
+namespace refrain {
+
+/// Says how partial results combine. `join` must be associative, up to rounding, and except in a
+/// scan commutative.
+template <class R>
+concept Reducer = std::is_trivially_copyable_v<typename R::value_type> &&
+                  requires(const R reducer, const typename R::value_type value) {
+                    { reducer.identity() } -> std::same_as<typename R::value_type>;
+                    { reducer.join(value, value) } -> std::same_as<typename R::value_type>;
+                  };
+
+namespace detail {
+
+template <class T>
+inline constexpr T highest =
+    std::numeric_limits<T>::has_infinity ? std::numeric_limits<T>::infinity()
+                                         : std::numeric_limits<T>::max();
+template <class T>
+inline constexpr T lowest =
+    std::numeric_limits<T>::has_infinity ? -std::numeric_limits<T>::infinity()
+                                         : std::numeric_limits<T>::lowest();
+
+template <class T>
+concept Arithmetic = std::is_arithmetic_v<T>;
+
+template <class T>
+REFRAIN_DETAIL_CALLS_USER T zero() {
+  return T{};
+}
+template <class T>
+REFRAIN_DETAIL_CALLS_USER T plus(const T& a, const T& b) {
+  return static_cast<T>(a + b);
+}
+
+}  // namespace detail
+
+/// Adds numbers, or structs that have `operator+` and are zero when value-initialised.
+template <class T>
+struct Sum {
+  using value_type = T;
+  REFRAIN_FUNCTION static T identity() { return detail::zero<T>(); }
+  REFRAIN_FUNCTION static T join(const T& a, const T& b) { return detail::plus(a, b); }
+};
+
+/// Keeps the least value, or a NaN if it meets one. A body that calls `join` does the same.
+template <detail::Arithmetic T>
+struct Min {
+  using value_type = T;
+  REFRAIN_FUNCTION static T identity() { return detail::highest<T>; }
+  REFRAIN_FUNCTION static T join(T a, T b) { return b < a || detail::is_nan(b) ? b : a; }
+};
+
+/// Keeps the greatest value, or a NaN if it meets one. A body that calls `join` does the same.
+template <detail::Arithmetic T>
+struct Max {
+  using value_type = T;
+  REFRAIN_FUNCTION static T identity() { return detail::lowest<T>; }
+  REFRAIN_FUNCTION static T join(T a, T b) { return a < b || detail::is_nan(b) ? b : a; }
+};
+
+/// A value and the index where it was found.
+template <class T>
+struct Located {
+  T value;
+  Index index;
+};
+
+/// Keeps the least value and its index. A NaN counts as least, and ties go to the lowest index.
+template <detail::Arithmetic T>
+struct MinLoc {
+  using value_type = Located<T>;
+  REFRAIN_FUNCTION static Located<T> identity() {
+    return {detail::highest<T>, detail::highest<Index>};
+  }
+  REFRAIN_FUNCTION static Located<T> join(const Located<T>& a, const Located<T>& b) {
+    const bool a_nan = detail::is_nan(a.value), b_nan = detail::is_nan(b.value);
+    if (a_nan || b_nan) return b_nan && (!a_nan || b.index < a.index) ? b : a;
+    return b.value < a.value || (b.value == a.value && b.index < a.index) ? b : a;
+  }
+};
+
+}  // namespace refrain

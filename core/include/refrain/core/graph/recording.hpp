@@ -1,0 +1,123 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <refrain/core/backend/plan.hpp>
+#include <refrain/core/base/detail/function_ref.hpp>
+#include <refrain/core/recorder.hpp>
+#include <refrain/core/space.hpp>
+
+namespace refrain {
+namespace detail {
+
+/// Turns operations that need no host into one function that queues them all, or gives none if the
+/// device would not have them so.
+using Compile = std::function<std::function<void()>(std::string_view, std::span<const Operation>)>;
+
+/// Whose code a recording's body is.
+enum class Author : std::uint8_t {
+  /// The library's.
+  library,
+  /// A user's, called by the library, whose programs it knows nothing of.
+  callback,
+  /// A user's, given to `record`.
+  user,
+};
+
+/// What a Recording holds.
+class Recorded : public std::enable_shared_from_this<Recorded> {
+ public:
+  /// Collects what `body` gives to the queue. A backend without graphs has no `compile`.
+  Recorded(Queue& queue, std::string_view label, Author author, Compile compile,
+           FunctionRef<void()> body);
+
+  /// Whether, as a step, it may reach the program's State through the Scalar.
+  bool may_know_state() const { return author_ == Author::user; }
+  std::string_view label() const { return label_.text(); }
+  const Label& identity() const { return label_; }
+  Queue& queue() const { return *queue_; }
+  bool host_driven() const;
+  Plan plan() const;
+
+  /// Builds the graphs now, unless it is made for a larger recording.
+  void prepare_if_outermost() const;
+  /// Queues the operations in the fastest way.
+  void launch() const;
+  /// A launch, as part of something larger.
+  Operation as_operation() const;
+
+ private:
+  void prepare() const;
+
+  Label label_;
+  Author author_;
+  std::shared_ptr<Queue> queue_;
+  Compile compile_;
+  Operations operations_;
+  /// The host-driven operations, and a graph for each run of others.
+  mutable std::optional<std::vector<std::function<void()>>> stages_;
+  /// Whether some run could not be a graph.
+  mutable bool refused_ = false;
+};
+
+}  // namespace detail
+
+/// Work recorded once, to be launched many times or used as a step of a program.
+/// It is a cheap handle, and keeps the Views that its work uses alive.
+class Recording {
+ public:
+  /// Only `record` makes a Recording.
+  explicit Recording(std::shared_ptr<const detail::Recorded> recorded)
+      : recorded_(std::move(recorded)) {}
+
+  /// Queues all the work, with the values it captured when recorded. It can itself be recorded.
+  void launch() const;
+  /// The name given to `record`.
+  std::string_view label() const { return recorded_->label(); }
+  /// How a launch is run, as "graph" or "replay", and why.
+  Plan plan() const { return recorded_->plan(); }
+
+  const detail::Recorded& detail_recorded() const { return *recorded_; }
+
+ private:
+  std::shared_ptr<const detail::Recorded> recorded_;
+};
+
+namespace detail {
+
+/// `record`, for work that will most likely become part of another graph. Its own is built only if
+/// it is launched.
+template <class Space>
+Recording record_part(const Space& space, std::string_view label, FunctionRef<void()> body,
+                      Author author = Author::library) {
+  Compile compile;
+  if constexpr (requires { space.compiler(); }) compile = space.compiler();
+  return Recording(
+      std::make_shared<Recorded>(space.queue(), label, author, std::move(compile), body));
+}
+
+}  // namespace detail
+
+/// Calls `body` once and records, without running, the work that it gives to `space`. Inside it,
+/// waiting, allocating, using another queue and calling CUDA outside `native` throw. A thread that
+/// the body hands the space to, and waits for, is recorded too.
+///
+/// A space with `compiler()`, which gives a `detail::Compile`, launches recordings as graphs.
+template <ExecutionSpace Space, std::invocable Body>
+Recording record(const Space& space, std::string_view label, Body&& body) {
+  Recording recording =
+      detail::record_part(space, label, [&] { std::forward<Body>(body)(); }, detail::Author::user);
+  recording.detail_recorded().prepare_if_outermost();
+  return recording;
+}
+
+}  // namespace refrain

@@ -1,0 +1,151 @@
+#pragma once
+
+// Atomic operations on a number in a space's memory or in a team's scratch. Each gives the value
+// that it found. None orders any other access, and floating-point sums depend on timing.
+
+#include <concepts>
+#include <cstdint>
+#include <cstring>
+#include <type_traits>
+
+#include <refrain/core/base/detail/per_process.hpp>
+#include <refrain/core/base/portability.hpp>
+
+namespace refrain {
+namespace detail {
+
+/// An integer or floating-point type of 4 or 8 bytes.
+template <class T>
+concept AtomicNumber = std::is_arithmetic_v<T> && (sizeof(T) == 4 || sizeof(T) == 8);
+
+/// Tells the Checked space that a kernel's results may rightly depend on the order of its indices.
+REFRAIN_DETAIL_PER_PROCESS thread_local bool used_atomics = false;
+
+REFRAIN_FUNCTION inline void note_atomic() {
+#ifndef REFRAIN_DETAIL_ON_DEVICE
+  used_atomics = true;
+#endif
+}
+
+/// The types that CUDA's atomic functions take.
+template <class T>
+using UnsignedWord = std::conditional_t<sizeof(T) == 4, unsigned, unsigned long long>;
+template <class T>
+using IntegerWord =
+    std::conditional_t<std::is_signed_v<T>, std::make_signed_t<UnsignedWord<T>>, UnsignedWord<T>>;
+
+template <class To, class From>
+REFRAIN_FUNCTION To same_bits(From from) {
+  To to;
+  __builtin_memcpy(&to, &from, sizeof to);
+  return to;
+}
+
+}  // namespace detail
+
+/// Reads `*place`.
+template <detail::AtomicNumber T>
+REFRAIN_FUNCTION T atomic_load(const T* place) {
+  detail::note_atomic();
+#ifdef __CUDA_ARCH__
+  return *static_cast<const volatile T*>(place);
+#else
+  T found;
+  __atomic_load(place, &found, __ATOMIC_RELAXED);
+  return found;
+#endif
+}
+
+/// Sets `*place` to `value`.
+template <detail::AtomicNumber T>
+REFRAIN_FUNCTION T atomic_exchange(T* place, std::type_identity_t<T> value) {
+  detail::note_atomic();
+#ifdef __CUDA_ARCH__
+  using Word = detail::UnsignedWord<T>;
+  return detail::same_bits<T>(
+      atomicExch(reinterpret_cast<Word*>(place), detail::same_bits<Word>(value)));
+#else
+  T found;
+  __atomic_exchange(place, &value, &found, __ATOMIC_RELAXED);
+  return found;
+#endif
+}
+
+/// Sets `*place` to `desired` if it has the bits of `expected`.
+template <detail::AtomicNumber T>
+REFRAIN_FUNCTION T atomic_compare_exchange(T* place, std::type_identity_t<T> expected,
+                                           std::type_identity_t<T> desired) {
+  detail::note_atomic();
+#ifdef __CUDA_ARCH__
+  using Word = detail::UnsignedWord<T>;
+  return detail::same_bits<T>(atomicCAS(reinterpret_cast<Word*>(place),
+                                        detail::same_bits<Word>(expected),
+                                        detail::same_bits<Word>(desired)));
+#else
+  __atomic_compare_exchange(place, &expected, &desired, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+  return expected;
+#endif
+}
+
+namespace detail {
+
+/// Replaces `*place` by `next(*place)`.
+template <class T, class Next>
+REFRAIN_FUNCTION T atomic_update(T* place, const Next& next) {
+  const auto same = [](T a, T b) {
+    return same_bits<UnsignedWord<T>>(a) == same_bits<UnsignedWord<T>>(b);
+  };
+  for (T seen = atomic_load(place);;) {
+    const T desired = next(seen);
+    const T found = same(desired, seen) ? seen : atomic_compare_exchange(place, seen, desired);
+    if (same(found, seen)) return seen;
+    seen = found;
+  }
+}
+
+}  // namespace detail
+
+/// Adds `value` to `*place`. Integers wrap round.
+template <detail::AtomicNumber T>
+REFRAIN_FUNCTION T atomic_add(T* place, std::type_identity_t<T> value) {
+  detail::note_atomic();
+#ifdef __CUDA_ARCH__
+  // The hardware flushes subnormal floats to 0, which can change a sum only with so small a value.
+  if constexpr (std::same_as<T, float>)
+    if (fabsf(value) < 0x1p-100F)
+      return detail::atomic_update(place, [value](T seen) { return seen + value; });
+  using Word = std::conditional_t<std::integral<T>, detail::UnsignedWord<T>, T>;
+  return static_cast<T>(atomicAdd(reinterpret_cast<Word*>(place), static_cast<Word>(value)));
+#else
+  if constexpr (std::integral<T>)
+    return __atomic_fetch_add(place, value, __ATOMIC_RELAXED);
+  else
+    return detail::atomic_update(place, [value](T seen) { return seen + value; });
+#endif
+}
+
+/// Sets `*place` to `value` if that is less.
+template <detail::AtomicNumber T>
+REFRAIN_FUNCTION T atomic_min(T* place, std::type_identity_t<T> value) {
+#ifdef __CUDA_ARCH__
+  using Word = detail::IntegerWord<T>;
+  if constexpr (std::integral<T>)
+    return static_cast<T>(atomicMin(reinterpret_cast<Word*>(place), static_cast<Word>(value)));
+  else
+#endif
+    return detail::atomic_update(place, [value](T seen) { return value < seen ? value : seen; });
+}
+
+/// Sets `*place` to `value` if that is greater.
+template <detail::AtomicNumber T>
+REFRAIN_FUNCTION T atomic_max(T* place, std::type_identity_t<T> value) {
+#ifdef __CUDA_ARCH__
+  using Word = detail::IntegerWord<T>;
+  if constexpr (std::integral<T>)
+    return static_cast<T>(atomicMax(reinterpret_cast<Word*>(place), static_cast<Word>(value)));
+  else
+#endif
+    return detail::atomic_update(place, [value](T seen) { return seen < value ? value : seen; });
+}
+
+}  // namespace refrain

@@ -1,0 +1,118 @@
+#pragma once
+
+#include <concepts>
+#include <string_view>
+
+#include <refrain/core/backend/detail/domains.hpp>
+#include <refrain/core/base/detail/signature.hpp>
+#include <refrain/core/base/reducers.hpp>
+#include <refrain/core/recorder.hpp>
+#include <refrain/core/space.hpp>
+#include <refrain/core/view/scalar.hpp>
+
+namespace refrain {
+namespace detail {
+
+template <class Space, class P, class R, class Body>
+constexpr void check_reduction_types() {
+  using Value = typename R::value_type;
+  static_assert(sizeof(Value) <= max_reduction_bytes, "a reduction yields at most 4096 bytes");
+  static_assert(
+      takes_member<Domain<P>, typename Space::Team, Body, Value&>(),
+      "a parallel_reduce body takes an Index for each dimension, or a const Space::Team&, "
+      "and then a value_type&");
+  static_assert(!TakesCopy<Body, member_arguments<Domain<P>>()>,
+                "a parallel_reduce body takes its total by reference");
+}
+
+/// The domain of a reduction or a scan, whose total may go to a Scalar. `check(domain)` may throw.
+template <class Space, class P, class Check, class... Total>
+Domain<P> collective_domain(const Space& space, std::string_view operation, std::string_view label,
+                            const P& policy, const Check& check, const Total&... total) {
+  return before_collective(space, [&] {
+    (check_same_queue(space.queue(), operation, total), ...);
+    const Domain<P> domain = domain_of(operation, label, policy);
+    check(label, domain);
+    return domain;
+  });
+}
+
+template <class R, class Body, class Space, class P, class... Total>
+Domain<P> reduction_domain(const Space& space, std::string_view label, const P& policy,
+                           const Total&... total) {
+  const auto check = [](std::string_view name, const Domain<P>& domain) {
+    check_indices<Body, typename R::value_type&>(name, domain);
+  };
+  return collective_domain(space, "parallel_reduce", label, policy, check, total...);
+}
+
+/// Reduces, waits and gives the total. It is never recorded.
+template <class Space, class D, class R, class Body, class... Extra>
+typename R::value_type reduce_to_host(const Space& space, std::string_view label, const D& domain,
+                                      const R& reducer, const Body& body, const Extra&... extra) {
+  auto* slot = static_cast<typename R::value_type*>(space.queue().result_slot());
+  space.launch_reduce(label, domain, reducer, body, slot, extra...);
+  return read_back(space.queue(), slot);
+}
+
+}  // namespace detail
+
+/// Queues `body(i)` for each index of an extent or a Range, `body(i, j, ...)` for each of an
+/// MDRange, or `body(team)` for each of Teams, in any order. It can be recorded.
+template <ExecutionSpace Space, Policy P, class Body>
+void parallel_for(const Space& space, std::string_view label, P policy, const Body& body) {
+  static_assert(detail::takes_member<detail::Domain<P>, typename Space::Team, Body>(),
+                "a parallel_for body takes an Index for each dimension, or a const Space::Team&");
+  const auto domain = detail::domain_of("parallel_for", label, policy);
+  detail::check_indices<Body>(label, domain);
+  const auto enqueue = [domain](std::string_view name, const Space& where, const Body& what) {
+    where.launch_for(name, domain, what);
+  };
+  detail::submit(space.queue(), "parallel_for", label, enqueue, space, body);
+}
+
+/// Joins what the body adds to the partial result that is its last argument. What a team adds
+/// outside its loops counts once. The total goes to a Scalar without waiting, so it can be
+/// recorded.
+template <ExecutionSpace Space, Policy P, Reducer R, class Body>
+void parallel_reduce(const Space& space, std::string_view label, P policy, const R& reducer,
+                     const Body& body,
+                     const Scalar<typename R::value_type, typename Space::Memory>& result) {
+  detail::check_reduction_types<Space, P, R, Body>();
+  const auto domain = detail::reduction_domain<R, Body>(space, label, policy, result);
+  const auto enqueue = [domain, reducer](
+                           std::string_view name, const Space& where, const Body& what,
+                           const Scalar<typename R::value_type, typename Space::Memory>& total) {
+    where.launch_reduce(name, domain, reducer, what, total.detail_address());
+  };
+  detail::submit(space.queue(), "parallel_reduce", label, enqueue, space, body, result);
+}
+
+/// The same with the total in a host variable. It waits, so it cannot be recorded.
+template <ExecutionSpace Space, Policy P, Reducer R, class Body>
+void parallel_reduce(const Space& space, std::string_view label, P policy, const R& reducer,
+                     const Body& body, typename R::value_type& result) {
+  detail::check_reduction_types<Space, P, R, Body>();
+  const detail::Turn turn(space.queue(), "parallel_reduce", label,
+                          "waits for a host result; reduce into a Scalar");
+  result = detail::reduce_to_host(
+      space, label, detail::reduction_domain<R, Body>(space, label, policy), reducer, body);
+  detail::run_wait_checks(space.queue());
+}
+
+/// Without a reducer, sums into a Scalar.
+template <ExecutionSpace Space, Policy P, class Body, class T>
+void parallel_reduce(const Space& space, std::string_view label, P policy, const Body& body,
+                     const Scalar<T, typename Space::Memory>& result) {
+  parallel_reduce(space, label, policy, Sum<T>{}, body, result);
+}
+
+/// Without a reducer, sums into a host variable.
+template <ExecutionSpace Space, Policy P, class Body, class T>
+  requires std::is_trivially_copyable_v<T>
+void parallel_reduce(const Space& space, std::string_view label, P policy, const Body& body,
+                     T& result) {
+  parallel_reduce(space, label, policy, Sum<T>{}, body, result);
+}
+
+}  // namespace refrain

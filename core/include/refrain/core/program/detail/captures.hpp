@@ -1,0 +1,45 @@
+#pragma once
+
+// What can be told of a lambda or functor from its bytes. Padding may hold anything, so a word that
+// is found may be no capture at all.
+
+#include <cstddef>
+#include <cstring>
+
+#include <refrain/core/backend/memory.hpp>
+
+namespace refrain::detail {
+
+/// Whether `wanted(word)` holds for a word of `value` that could be a pointer.
+template <class T, class Wanted>
+bool any_word([[maybe_unused]] const T& value, [[maybe_unused]] const Wanted& wanted) {
+  if constexpr (alignof(T) >= alignof(void*))
+    for (std::size_t at = 0; at < sizeof(T); at += sizeof(void*)) {
+      const void* word = nullptr;
+      std::memcpy(&word, reinterpret_cast<const std::byte*>(&value) + at, sizeof word);
+      if (wanted(word)) return true;
+    }
+  return false;
+}
+
+/// Whether it may have a View, a Scalar or a pointer for this address.
+template <class T>
+bool may_hold(const T& value, const void* address) {
+  return any_word(value, [address](const void* word) { return word == address; });
+}
+
+/// Whether it does have a View or a Scalar of the allocation at this address.
+template <class T>
+bool owns(const T& value, const void* address) {
+  if (!may_hold(value, address)) return false;
+  DeferredCounts copied;
+  DeferredCounts* const outer = DeferredCounts::open(&copied);
+  static_cast<void>(T(value));
+  DeferredCounts::open(outer);
+  for (const Resource* resource : copied.known())
+    if (const auto* its = dynamic_cast<const Allocation*>(resource); its && its->data() == address)
+      return true;
+  return false;
+}
+
+}  // namespace refrain::detail

@@ -1,0 +1,214 @@
+#pragma once
+
+// A program is a tree of these types. Backends lower it; users build it with <steps.hpp>.
+
+#include <algorithm>
+#include <concepts>
+#include <cstddef>
+
+#include <refrain/core/backend/detail/domains.hpp>
+#include <refrain/core/base/cost.hpp>
+#include <refrain/core/base/detail/owner.hpp>
+#include <refrain/core/graph/recording.hpp>
+#include <refrain/core/program/detail/captures.hpp>
+
+namespace refrain::detail {
+
+/// An update with `using Frequency = Seldom` ends a step that is large and runs outside the hot
+/// loop, so backends keep it from taking the registers of the others.
+struct Seldom {};
+template <class Update>
+concept SeldomUpdate = std::same_as<typename Update::Frequency, Seldom>;
+
+/// In such a step's body, keeps a GPU from loading earlier what is read after this call, and so
+/// from holding it in registers through a row's product.
+REFRAIN_FUNCTION inline void load_late() {
+#ifdef __CUDA_ARCH__
+  asm volatile("" ::: "memory");
+#endif
+}
+
+/// What a step holds, at any depth. A backend chooses its lowering from this at compile time.
+struct Outline {
+  bool has_loop = false;
+  bool has_recording = false;
+  /// That of its costliest body.
+  Cost cost = Cost::light;
+  /// How many kernels it is, at one or two for each step.
+  int kernels = 0;
+  /// The size of the largest value reduced or scanned.
+  std::size_t reduction_bytes = 0;
+
+  friend constexpr Outline operator+(Outline a, Outline b) {
+    return {a.has_loop || b.has_loop, a.has_recording || b.has_recording, std::max(a.cost, b.cost),
+            a.kernels + b.kernels, std::max(a.reduction_bytes, b.reduction_bytes)};
+  }
+};
+
+template <class D, class Body>
+struct ForStep {
+  static constexpr Outline outline{.cost = cost_of<Body>, .kernels = 1};
+  Label label;
+  D domain;
+  Body body;
+};
+
+template <class Step>
+inline constexpr bool is_for_step = false;
+template <class D, class Body>
+inline constexpr bool is_for_step<ForStep<D, Body>> = true;
+
+/// Whether the step has nothing to do whatever the State, so that it needs no launch or barrier.
+template <class D, class Body>
+REFRAIN_FUNCTION bool is_void(const ForStep<D, Body>& step) {
+  if constexpr (is_up_to<D>)
+    return false;  // its length is still checked
+  else
+    return step.domain.count == 0;
+}
+
+template <class D, class R, class Body, class Update>
+struct ReduceStep {
+  static constexpr Outline outline{
+      .cost = cost_of<Body>, .kernels = 1, .reduction_bytes = sizeof(typename R::value_type)};
+  Label label;
+  D domain;
+  R reducer;
+  Body body;
+  Update update;
+};
+
+template <class D, class R, class Body, class Update>
+struct ScanStep {
+  static constexpr Outline outline{
+      .cost = cost_of<Body>, .kernels = 2, .reduction_bytes = sizeof(typename R::value_type)};
+  Label label;
+  D domain;
+  R reducer;
+  Body body;
+  Update update;
+};
+
+template <class Step>
+inline constexpr bool is_scan_step = false;
+template <class D, class R, class Body, class Update>
+inline constexpr bool is_scan_step<ScanStep<D, R, Body, Update>> = true;
+
+/// A ReduceStep or a ScanStep.
+template <class Step>
+concept YieldsTotal = requires(const Step& step) { step.reducer; };
+
+template <class Update>
+struct UpdateStep {
+  static constexpr Outline outline{.kernels = 1};
+  Label label;
+  Update update;
+};
+
+struct RecordingStep {
+  static constexpr Outline outline{.has_recording = true};
+  Recording recording;
+};
+
+/// Steps in order. None of them is itself a Sequence.
+template <class... Steps>
+struct Sequence {
+  static constexpr Outline outline{};
+};
+template <class First, class... Rest>
+struct Sequence<First, Rest...> {
+  static constexpr Outline outline = First::outline + Sequence<Rest...>::outline;
+  First first;
+  Sequence<Rest...> rest;
+};
+
+/// ForSteps of which none touches what another writes.
+template <class... Steps>
+struct Independent {
+  static constexpr Outline outline = Sequence<Steps...>::outline;
+  Label label;
+  Sequence<Steps...> members;
+};
+
+template <class Condition, class Body>
+struct Loop {
+  static constexpr Outline outline = Outline{.has_loop = true} + Body::outline;
+  Label label;
+  Condition condition;
+  Body body;
+};
+
+template <class Condition, class Body>
+struct Branch {
+  static constexpr Outline outline = Body::outline;
+  Label label;
+  Condition condition;
+  Body body;
+};
+
+/// Runs a program's control flow: `runner.holds(condition)` decides, and `runner(step)` does each
+/// step that is reached. This is the meaning of a program, on the host and in a fused kernel alike.
+REFRAIN_DETAIL_EITHER_SIDE
+template <class Runner, class Step>
+REFRAIN_FUNCTION void walk(Runner& runner, const Step& step) {
+  runner(step);
+}
+template <class Runner, class... Steps>
+REFRAIN_FUNCTION void walk(Runner& runner, const Sequence<Steps...>& steps) {
+  if constexpr (sizeof...(Steps) > 0) {
+    walk(runner, steps.first);
+    walk(runner, steps.rest);
+  }
+}
+REFRAIN_DETAIL_EITHER_SIDE
+template <class Runner, class Condition, class Body>
+REFRAIN_FUNCTION void walk(Runner& runner, const Loop<Condition, Body>& loop) {
+  while (runner.holds(loop.condition)) walk(runner, loop.body);
+}
+REFRAIN_DETAIL_EITHER_SIDE
+template <class Runner, class Condition, class Body>
+REFRAIN_FUNCTION void walk(Runner& runner, const Branch<Condition, Body>& branch) {
+  if (runner.holds(branch.condition)) walk(runner, branch.body);
+}
+
+/// Calls `visit` once for every step as written, and for every group, loop and branch.
+template <class Step, class Visit>
+void inspect(const Step& step, const Visit& visit) {
+  if constexpr (requires { step.first; }) {
+    inspect(step.first, visit);
+    if constexpr (requires { step.rest.first; }) inspect(step.rest, visit);
+  } else {
+    visit(step);
+    if constexpr (requires { step.condition; }) inspect(step.body, visit);
+    if constexpr (requires { step.members; }) inspect(step.members, visit);
+  }
+}
+
+/// Whether a member may set the State through its Scalar. They then run in order.
+template <class... Steps>
+bool may_set_state(const Independent<Steps...>& group, const void* state) {
+  return may_hold(group, state);
+}
+
+/// The width of the widest step.
+template <class Program>
+Index widest_step(const Program& program) {
+  Index widest = 0;
+  inspect(program, [&](const auto& step) {
+    if constexpr (requires { step.domain; })
+      widest = std::max(widest, width(bound_of(step.domain)));
+  });
+  return widest;
+}
+
+/// Calls `visit(recorded)` for every recording that is a step.
+template <class Program, class Visit>
+void inspect_recordings([[maybe_unused]] const Program& program,
+                        [[maybe_unused]] const Visit& visit) {
+  if constexpr (Program::outline.has_recording)
+    inspect(program, [&](const auto& step) {
+      if constexpr (requires { step.recording; }) visit(step.recording.detail_recorded());
+    });
+}
+
+}  // namespace refrain::detail

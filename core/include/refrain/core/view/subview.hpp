@@ -1,0 +1,116 @@
+#pragma once
+
+#include <concepts>
+#include <type_traits>
+
+#include <refrain/core/base/policies.hpp>
+#include <refrain/core/view/view.hpp>
+
+namespace refrain {
+
+/// The type of `whole`.
+struct Whole {};
+/// All of a dimension, for `subview`. CUDA has taken the name `all`.
+inline constexpr Whole whole;
+
+/// Every `step`-th index from `begin` and below `end`, for `subview`.
+struct Slice {
+  REFRAIN_FUNCTION constexpr Slice(Index first, Index past_last, Index every)
+      : begin(first), end(past_last), step(every) {}
+
+  Index begin, end, step;
+};
+
+namespace detail {
+
+/// What `subview` takes for a dimension: an index, which removes it, `whole`, a Range or a Slice.
+template <class T>
+concept Selector =
+    std::integral<T> || std::same_as<T, Whole> || std::same_as<T, Range> || std::same_as<T, Slice>;
+
+/// Whether these selectors leave no gaps in a View of this layout. Going out from the contiguous
+/// dimension, they must be whole dimensions, then at most one Range, then indices.
+template <class Layout, class... Selectors>
+constexpr bool stays_dense() {
+  if constexpr (DenseLayout<Layout>) {
+    constexpr int rank = sizeof...(Selectors);
+    constexpr bool entire[] = {std::same_as<Selectors, Whole>..., false};
+    constexpr bool range[] = {std::same_as<Selectors, Range>..., false};
+    constexpr bool index[] = {std::integral<Selectors>..., false};
+    int k = 0;
+    while (k < rank && entire[by_speed<Layout>(rank, k)]) ++k;
+    if (k < rank && range[by_speed<Layout>(rank, k)]) ++k;
+    while (k < rank && index[by_speed<Layout>(rank, k)]) ++k;
+    return k == rank;
+  } else {
+    return false;
+  }
+}
+
+template <class Data, class Memory, class Layout, class... Selectors>
+struct SubviewOf {
+  static constexpr int rank = (0 + ... + (std::integral<Selectors> ? 0 : 1));
+  static constexpr bool dense = rank == 0 || stays_dense<Layout, Selectors...>();
+  using Type = View<
+      typename Starred<typename Stars<Data>::Element, rank>::Data, Memory,
+      std::conditional_t<!dense, LayoutStride, std::conditional_t<rank <= 1, LayoutRight, Layout>>>;
+};
+
+[[noreturn]] void fail_subview(const Owner& owner, int dimension, Index extent, Slice slice,
+                               bool single);
+
+template <class S>
+REFRAIN_FUNCTION Slice as_slice([[maybe_unused]] S selector, [[maybe_unused]] Index extent) {
+  if constexpr (std::same_as<S, Slice>)
+    return selector;
+  else if constexpr (std::same_as<S, Range>)
+    return {selector.begin, selector.end, 1};
+  else if constexpr (std::same_as<S, Whole>)
+    return {0, extent, 1};
+  else
+    return {static_cast<Index>(selector), static_cast<Index>(selector) + 1, 1};
+}
+
+/// Builds a subview's shape, one dimension of its parent at a time.
+template <int rank>
+struct Selection {
+  Shape<rank, LayoutStride> shape;
+  Index offset = 0;
+  int seen = 0, kept = 0;
+
+  template <class V, class S>
+  REFRAIN_FUNCTION void take(const V& view, S selector) {
+    const Slice slice = as_slice(selector, view.extent(seen));
+#ifndef REFRAIN_DETAIL_ON_DEVICE
+    if (slice.begin < 0 || slice.end < slice.begin || slice.end > view.extent(seen) ||
+        slice.step < 1)
+      fail_subview(ViewAccess::owner(view), seen, view.extent(seen), slice, std::integral<S>);
+#endif
+    if (slice.begin < slice.end && view.size() > 0) offset += slice.begin * view.stride(seen);
+    if constexpr (!std::integral<S>) {
+      const Index span = slice.end - slice.begin;
+      shape.extents[kept] = span == 0 ? 0 : (span - 1) / slice.step + 1;
+      shape.strides[kept++] = view.stride(seen) * (slice.step < span ? slice.step : 1);
+    }
+    ++seen;
+  }
+};
+
+}  // namespace detail
+
+/// Part of a View, with which it shares its elements and their ownership. Its layout is
+/// LayoutStride unless the selectors' types show that it has no gaps. Kernels may call it. Outside
+/// a GPU's, it throws if a selector is out of range.
+template <class Data, class Memory, class Layout, detail::Selector... Selectors>
+REFRAIN_FUNCTION typename detail::SubviewOf<Data, Memory, Layout, Selectors...>::Type subview(
+    const View<Data, Memory, Layout>& view, Selectors... selectors) {
+  static_assert(sizeof...(Selectors) == detail::Stars<Data>::rank,
+                "subview takes a selector for each dimension");
+  using Part = typename detail::SubviewOf<Data, Memory, Layout, Selectors...>::Type;
+  detail::Selection<Part::rank> selection;
+  (selection.take(view, selectors), ...);
+  return detail::ViewAccess::make<Part>(detail::ViewAccess::address(view) + selection.offset,
+                                        selection.shape, detail::ViewAccess::owner(view));
+}
+
+}  // namespace refrain

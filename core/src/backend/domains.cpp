@@ -1,0 +1,62 @@
+#include <algorithm>
+
+#include <refrain/core/backend/detail/domains.hpp>
+#include <refrain/core/base/error.hpp>
+
+namespace refrain::detail {
+namespace {
+
+constexpr int largest_team = 1024;
+/// Leaves a backend room to multiply by the lanes, and to step past the end.
+constexpr Index most_teams = Index{1} << 52;
+constexpr Index most_scratch_bytes = Index{1} << 30;
+
+}  // namespace
+
+Extent domain_of(std::string_view operation, std::string_view label, Index count) {
+  if (count < 0)
+    fail(operation, label, "the extent must be at least 0, not " + std::to_string(count));
+  return {count};
+}
+
+Span domain_of(std::string_view operation, std::string_view label, Range range) {
+  return {range.begin, count_points(operation, label, 1, &range.begin, &range.end)};
+}
+
+Index count_points(std::string_view operation, std::string_view label, int rank, const Index* begin,
+                   const Index* end) {
+  Index count = 1;
+  bool fits = true;
+  for (int k = 0; k < rank; ++k) {
+    if (end[k] < begin[k])
+      fail(operation, label,
+           "the range" + (rank > 1 ? " of dimension " + std::to_string(k) : "") + " ends at " +
+               std::to_string(end[k]) + ", before its beginning at " + std::to_string(begin[k]));
+    Index length = 0;
+    fits = fits && !__builtin_sub_overflow(end[k], begin[k], &length) &&
+           !__builtin_mul_overflow(count, length, &count);
+  }
+  if (!fits) fail(operation, label, "the number of its indices does not fit in 63 bits");
+  return count;
+}
+
+Teams domain_of(std::string_view operation, std::string_view label, Teams teams) {
+  if (domain_of(operation, label, teams.count).count > most_teams)
+    fail(operation, label, "there can be at most 2^52 teams, not " + std::to_string(teams.count));
+  if (teams.lanes < 1)
+    fail(operation, label, "a team needs at least 1 lane, not " + std::to_string(teams.lanes));
+  if (teams.scratch_bytes < 0 || teams.scratch_bytes > most_scratch_bytes)
+    fail(operation, label,
+         "a team's scratch must be between 0 and 2^30 bytes, not " +
+             std::to_string(teams.scratch_bytes));
+  teams.lanes = std::min(teams.lanes, largest_team);
+  teams.scratch_bytes = (teams.scratch_bytes + scratch_alignment - 1) & -scratch_alignment;
+  return teams;
+}
+
+SmallTeams domain_of(std::string_view operation, std::string_view label, SmallTeams teams) {
+  return {teams.count,
+          std::min(domain_of(operation, label, Teams(teams.count, teams.lanes)).lanes, 32)};
+}
+
+}  // namespace refrain::detail

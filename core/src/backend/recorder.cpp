@@ -1,0 +1,114 @@
+#include <refrain/core/base/error.hpp>
+#include <refrain/core/recorder.hpp>
+
+#include "queue_access.hpp"
+
+namespace refrain::detail {
+
+Recorder::Suspension::Suspension()
+    : suspended_(std::exchange(innermost_recorder, nullptr)),
+      counts_(DeferredCounts::open(nullptr)) {}
+
+Recorder::Suspension::~Suspension() {
+  innermost_recorder = suspended_;
+  DeferredCounts::open(counts_);
+}
+
+Recorder::Recorder(Queue& queue, std::string_view label, Mode mode)
+    : queue_(&queue),
+      label_(label),
+      mode_(mode),
+      made_in_kernel_(running_kernel != Kernel::none),
+      thread_(pthread_self()),
+      outer_(innermost_recorder) {
+  QueueAccess& access = queue.access();
+  if (mode == Mode::native) {
+    access.add(access.natives, 1);
+    access.note_progress();
+  } else if (mode != Mode::deferring) {
+    const std::lock_guard lock(access);
+    // A queue that needs no turns may have let two threads come this far.
+    if (access.depth == 1 && !made_in_kernel_ && (outer_ == nullptr || outer_->defers()))
+      make_way(access, "record", label, false);
+    if (mode == Mode::recording) {
+      thread_wire = queue.watch_thread();
+      stream_wire = queue.watch_stream();
+    }
+    // What a kernel or a helper thread records is its own affair.
+    outer_recording_ = access.recording;
+    if (!made_in_kernel_ && (access.recording == nullptr || access.recording->on_this_thread()))
+      access.recording = this;
+  }
+  access.add(access.recorders, 1);
+  innermost_recorder = this;
+}
+
+Recorder::~Recorder() {
+  innermost_recorder = outer_;
+  QueueAccess& access = queue_->access();
+  if (mode_ == Mode::native) {
+    access.add(access.natives, -1);
+  } else if (!defers()) {
+    const std::lock_guard lock(access);
+    stream_wire.reset();
+    if (access.recording == this) access.recording = outer_recording_;
+    access.announce();
+  }
+  access.add(access.recorders, -1);
+}
+
+const Recorder* Recorder::current() { return innermost_recorder; }
+
+bool Recorder::on_this_thread() const { return pthread_equal(thread_, pthread_self()) != 0; }
+
+clockid_t Recorder::thread_clock() const {
+  clockid_t clock = CLOCK_MONOTONIC;
+  pthread_getcpuclockid(thread_, &clock);
+  return clock;
+}
+
+void Recorder::bypass(std::string_view operation) {
+  interrupt(operation, {}, "lets work run at once and unrecorded; use it inside native");
+  mode_ = Mode::bypassed;
+}
+
+void Recorder::flush_current() {
+  if (innermost_recorder != nullptr) innermost_recorder->flush();
+}
+
+void Recorder::interrupt(std::string_view operation, std::string_view label, std::string_view why) {
+  if (defers()) return flush();
+  fail(operation, label,
+       (mode_ == Mode::native ? "not allowed inside native " : "not allowed while recording ") +
+           in_quotes(label_) + " because it " + std::string(why));
+}
+
+bool Recorder::admit_helper(bool awaited) {
+  has_helpers_ = has_helpers_ || (awaited && mode_ == Mode::recording);
+  if (has_helpers_) note_disturbance();
+  return has_helpers_;
+}
+
+Operations Recorder::finish() {
+  const std::lock_guard lock(queue_->access());
+  if (saw_bare_call()) fail_bare_call();
+  mode_ = Mode::assembling;  // it is too late to join
+  has_helpers_ = false;
+  return std::move(operations_);
+}
+
+bool Recorder::saw_bare_call() {
+  const bool on_stream = stream_wire && std::exchange(stream_wire, nullptr)->tripped();
+  return on_stream || (on_this_thread() && thread_wire && thread_wire->tripped());
+}
+
+void Recorder::fail_bare_call() const {
+  fail(defers() ? "StaticGraph" : "record", label_,
+       std::string("the body called CUDA, or a library that does, outside native; that call ") +
+           (defers() ? "overtook the work that was held back, which has been dropped"
+                     : "would be left out of the recording") +
+           ". Put calls that queue work inside native, and those that wait, allocate or free in a "
+           "host_task or outside the body");
+}
+
+}  // namespace refrain::detail

@@ -1,0 +1,14 @@
+# A library for each kind of space, which is built only for a program that links it.
+macro(add_instances backend)
+  add_library(${backend}_instances STATIC EXCLUDE_FROM_ALL ${ARGN})
+  _refrain_warnings(${backend}_instances)
+  target_include_directories(${backend}_instances PUBLIC .)
+  refrain_compile(${backend}_instances BACKEND ${backend})
+endmacro()
+
+add_instances(openmp openmp.cpp)
+add_instances(checked checked.cpp)
+target_compile_options(checked_instances PRIVATE -O1)  # its checks take the time, not its code
+if(REFRAIN_HAS_CUDA)
+  add_instances(cuda cuda_general.cpp cuda_symmetric.cpp)
+endif()
