@@ -13,22 +13,6 @@ namespace {
 
 constexpr std::size_t block_bytes = std::size_t{1} << 18;
 
-/// Moves past a number such as -1 or 0.25, of up to 7 digits, faster than from_chars. Its
-/// digits and the power of ten are exact as doubles, so their quotient is correctly rounded.
-bool read_short_decimal(const char*& next, double& value) {
-  const bool negative = *next == '-';
-  const char* end = next + static_cast<int>(negative);
-  int digits = 0, count = 0, divisor = 1;
-  for (; is_digit(*end) && count < 7; ++count) digits = 10 * digits + (*end++ - '0');
-  if (*end == '.')
-    for (++end; is_digit(*end) && count < 7; ++count, divisor *= 10)
-      digits = 10 * digits + (*end++ - '0');
-  if (count == 0 || static_cast<unsigned char>(*end) > ' ') return false;
-  value = std::copysign(static_cast<double>(digits) / divisor, 0.5 - static_cast<int>(negative));
-  next = end;
-  return true;
-}
-
 std::string_view without_plus(std::string_view word) {
   return word.size() > 1 && word[0] == '+' && word[1] != '-' ? word.substr(1) : word;
 }
@@ -156,11 +140,9 @@ bool TextReader::next_plain_line(std::span<const Index> most, Index* counts, dou
   }
   skip();
   if (value != nullptr) {
-    if (!read_short_decimal(next, *value)) {
-      const auto [end, error] = std::from_chars(next, buffer_.c_str() + buffer_.size(), *value);
-      if (error != std::errc{} || !std::isfinite(*value)) return false;
-      next = end;
-    }
+    const auto [end, error] = std::from_chars(next, buffer_.c_str() + buffer_.size(), *value);
+    if (error != std::errc{} || !std::isfinite(*value)) return false;
+    next = end;
     skip();
   }
   if (*next != '\n' && *next != '\r') return false;
