@@ -10,9 +10,7 @@
 #include <refrain/algorithms/solvers/solve.hpp>
 #include <refrain/algorithms/sparse/host_matrix.hpp>
 #include <refrain/algorithms/swarm/detail/standard_functions.hpp>
-#include <refrain/algorithms/swarm/options.hpp>
-#include <refrain/algorithms/swarm/result.hpp>
-#include <refrain/core/backend/plan.hpp>
+#include <refrain/algorithms/swarm/minimize.hpp>
 #include <refrain/core/space.hpp>
 
 #include "watcher.hpp"

@@ -3,8 +3,7 @@
 #include <iomanip>
 #include <iostream>
 
-#include <refrain/algorithms/linear/detail/norm.hpp>
-#include <refrain/algorithms/linear/detail/row_sums.hpp>
+#include <refrain/algorithms/linear/detail/sums.hpp>
 #include <refrain/core/base/error.hpp>
 
 #include "commands.hpp"

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include <refrain/core/base/detail/function_ref.hpp>
+#include <refrain/core/base/detail/callables.hpp>
 
 namespace refrain::cli {
 

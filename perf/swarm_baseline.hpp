@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include <refrain/algorithms/swarm/options.hpp>
+#include <refrain/algorithms/swarm/minimize.hpp>
 
 namespace refrain::perf {
 

@@ -1,6 +1,6 @@
-#include "../backends/openmp/src/throttle.hpp"
-
 #include <doctest/doctest.h>
+
+#include "../backends/openmp/src/cores.hpp"
 
 namespace {
 

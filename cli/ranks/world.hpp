@@ -1,7 +1,7 @@
 #pragma once
 
-#include <refrain/mpi/node.hpp>
 #include <refrain/mpi/ranks.hpp>
+#include <refrain/mpi/transport.hpp>
 
 namespace refrain::cli {
 

@@ -1,4 +1,4 @@
-#include "byte_reader.hpp"
+#include "text_reader.hpp"
 
 #ifdef REFRAIN_DETAIL_HAS_ZLIB
 #include <zlib.h>

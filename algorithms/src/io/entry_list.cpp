@@ -1,5 +1,3 @@
-#include "entry_list.hpp"
-
 #include <algorithm>
 #include <cmath>
 #include <optional>
@@ -8,6 +6,7 @@
 #include <refrain/core/base/error.hpp>
 
 #include "../sparse/assembly.hpp"
+#include "matrix_market_reader.hpp"
 
 namespace refrain::detail {
 namespace {

@@ -1,5 +1,3 @@
-#include "npy.hpp"
-
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -7,6 +5,8 @@
 #include <cstdint>
 
 #include <refrain/core/base/error.hpp>
+
+#include "vector_formats.hpp"
 
 namespace refrain::detail::npy {
 namespace {

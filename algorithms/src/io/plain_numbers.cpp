@@ -1,10 +1,9 @@
-#include "plain_numbers.hpp"
-
 #include <algorithm>
 #include <string>
 #include <utility>
 
 #include "table_row.hpp"
+#include "vector_formats.hpp"
 
 namespace refrain::detail {
 namespace {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <istream>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -9,9 +10,30 @@
 #include <refrain/algorithms/io/detail/printable.hpp>
 #include <refrain/core/base/portability.hpp>
 
-#include "byte_reader.hpp"
-
 namespace refrain::detail {
+
+/// Reads a stream's bytes, and unpacks them if they begin as gzip's do. What it throws names the
+/// file.
+class ByteReader {
+ public:
+  ByteReader(std::istream& input, const std::string& name);
+  ~ByteReader();
+
+  /// Fills `bytes` unless the input ends first, and gives how many it read.
+  std::size_t read(std::span<char> bytes);
+
+  /// As errors show it.
+  const std::string& name() const { return name_; }
+
+ private:
+  class Gunzip;
+
+  std::size_t read_raw(std::span<char> bytes);
+
+  std::istream* input_;
+  std::string name_;
+  std::unique_ptr<Gunzip> gunzip_;
+};
 
 inline bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\f' || c == '\v'; }
 inline bool is_digit(char c) { return c >= '0' && c <= '9'; }

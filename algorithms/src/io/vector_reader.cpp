@@ -3,8 +3,7 @@
 #include <refrain/core/base/error.hpp>
 
 #include "matrix_market_reader.hpp"
-#include "npy.hpp"
-#include "plain_numbers.hpp"
+#include "vector_formats.hpp"
 
 namespace refrain {
 namespace {

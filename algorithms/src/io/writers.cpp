@@ -6,7 +6,7 @@
 #include <refrain/algorithms/io/vector_file.hpp>
 #include <refrain/core/base/error.hpp>
 
-#include "npy.hpp"
+#include "vector_formats.hpp"
 
 namespace refrain {
 namespace detail {

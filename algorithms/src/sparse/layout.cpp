@@ -5,7 +5,7 @@
 #include <string>
 
 #include <refrain/algorithms/sparse/csr_view.hpp>
-#include <refrain/algorithms/sparse/detail/layout.hpp>
+#include <refrain/algorithms/sparse/detail/storage.hpp>
 #include <refrain/core/base/error.hpp>
 
 namespace refrain::detail::sparse {

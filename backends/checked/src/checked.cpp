@@ -1,6 +1,206 @@
-#include <refrain/checked/checked.hpp>
+#include <algorithm>
+#include <cstring>
+#include <exception>
+#include <functional>
+#include <map>
+#include <memory>
+#include <new>
+#include <utility>
+#include <vector>
 
-#include "queue.hpp"
+#include <refrain/checked/checked.hpp>
+#include <refrain/checked/job.hpp>
+#include <refrain/core/backend/detail/queue.hpp>
+
+#include "blocks.hpp"
+#include "faults.hpp"
+#include "trials.hpp"
+
+namespace refrain::detail::checked {
+
+/// Holds work back until a wait. To bound what it holds, it also catches up at an allocation and
+/// when the list grows long, but keeps any error for the wait.
+class DeferringQueue final : public Queue {
+ public:
+  explicit DeferringQueue(bool trials);
+
+  void* allocate(std::size_t bytes) override;
+  void release(void* memory) noexcept override;
+  void copy(void* to, const void* from, std::size_t bytes) override;
+  void copy_strided(const StridedCopy& copy) override;
+  void copy_and_wait(void* to, const void* from, std::size_t bytes) override;
+  void fill(void* to, const void* value, std::size_t value_bytes, Index count) override;
+  void wait() override;
+  void* result_slot() override { return slot_->bytes().data(); }
+  bool open_to_kernels() const override { return false; }
+
+  void launch(std::unique_ptr<Job> job);
+  void check_together(std::vector<std::unique_ptr<Job>> jobs);
+  void catch_up() noexcept;
+
+ private:
+  struct Task {
+    /// They outlive their Views for as long as this waits.
+    Blocks blocks;
+    std::function<void(const Blocks&, Access&)> work;
+  };
+
+  void add(Task task);
+  void add_copy(Blocks blocks, std::function<void()> work);
+
+  bool trials_;
+  std::shared_ptr<Block> slot_;
+  std::map<const void*, std::shared_ptr<Block>> allocated_;
+  std::vector<Task> tasks_;
+  std::exception_ptr failure_;
+};
+
+namespace {
+
+constexpr std::size_t most_tasks = 1024;
+/// What an H100 has, less what a kernel needs besides. Older GPUs give 48 KiB or more.
+constexpr Index most_scratch_bytes = Index{224} * 1024;
+
+/// The block that holds a run of the space's memory.
+std::shared_ptr<Block> block_of(const void* start, std::size_t bytes) {
+  std::shared_ptr<Block> block = Block::around(start);
+  if (!block)
+    fail("deep_copy", {}, "a View of the space's memory borrows memory that is not the space's");
+  if (!block->holds(start, bytes))
+    fail("deep_copy", {},
+         "a borrowed View goes out of the bounds of View " + in_quotes(block->label));
+  return block;
+}
+
+}  // namespace
+
+DeferringQueue::DeferringQueue(bool trials)
+    : trials_(trials), slot_(Block::make(max_reduction_bytes)) {
+  if (!slot_) throw std::bad_alloc();
+}
+
+void* DeferringQueue::allocate(std::size_t bytes) {
+  const auto lock = lock_everything();
+  catch_up();
+  watch_for_faults();
+  const std::shared_ptr<Block> block = Block::make(bytes);
+  if (!block) return nullptr;
+  allocated_[block->bytes().data()] = block;
+  return block->bytes().data();
+}
+
+void DeferringQueue::release(void* memory) noexcept {
+  const auto lock = lock_everything();
+  auto entry = allocated_.extract(memory);
+  if (!tasks_.empty()) tasks_.push_back({{std::move(entry.mapped())}, {}});
+}
+
+void DeferringQueue::copy(void* to, const void* from, std::size_t bytes) {
+  if (bytes == 0) return;
+  add_copy({block_of(to, bytes), block_of(from, bytes)}, [=] { std::memcpy(to, from, bytes); });
+}
+
+void DeferringQueue::copy_strided(const StridedCopy& copy) {
+  Index last_to = 0, last_from = 0;
+  copy.locate(copy.count - 1, last_to, last_from);
+  const auto through = [&](Index last) {
+    return static_cast<std::size_t>((last + 1) * copy.word_bytes);
+  };
+  add_copy({block_of(copy.to, through(last_to)), block_of(copy.from, through(last_from))},
+           [copy] { copy.run(0, copy.count); });
+}
+
+void DeferringQueue::copy_and_wait(void* to, const void* from, std::size_t bytes) {
+  if (bytes > 0) {
+    Blocks blocks;
+    for (const void* side : {static_cast<const void*>(to), from})
+      if (Block::around(side)) blocks.push_back(block_of(side, bytes));
+    add_copy(std::move(blocks), [=] { std::memcpy(to, from, bytes); });
+  }
+  wait();
+}
+
+void DeferringQueue::fill(void* to, const void* value, std::size_t value_bytes, Index count) {
+  if (count == 0) return;
+  const auto* first = static_cast<const std::byte*>(value);
+  const std::size_t bytes = value_bytes * static_cast<std::size_t>(count);
+  add_copy({block_of(to, bytes)}, [to, bytes, kept = std::vector(first, first + value_bytes)] {
+    for (std::size_t done = 0; done < bytes; done += kept.size())
+      std::memcpy(static_cast<std::byte*>(to) + done, kept.data(), kept.size());
+  });
+}
+
+void DeferringQueue::wait() {
+  std::exception_ptr failure;
+  {
+    const auto lock = lock_everything();
+    catch_up();
+    failure = std::exchange(failure_, nullptr);
+  }
+  end_wait(failure);
+}
+
+void DeferringQueue::launch(std::unique_ptr<Job> job) {
+  const Job::Outline& outline = job->outline;
+  if (outline.scratch_bytes > most_scratch_bytes)
+    fail("kernel", outline.label,
+         "a team can have " + std::to_string(most_scratch_bytes) +
+             " bytes of scratch on the largest GPUs, not " + std::to_string(outline.scratch_bytes));
+  Blocks named = blocks_named_in(job->captures());
+  add({std::move(named),
+       [trials = trials_, kept = std::shared_ptr(std::move(job))](
+           const Blocks& blocks, Access& access) { run_job(*kept, blocks, access, trials); }});
+}
+
+void DeferringQueue::check_together(std::vector<std::unique_ptr<Job>> jobs) {
+  if (!trials_) return;
+  Blocks named;
+  for (const auto& job : jobs) {
+    if (job->outline.scratch_bytes > most_scratch_bytes) return;  // its launch will throw
+    for (auto& block : blocks_named_in(job->captures()))
+      if (std::ranges::count(named, block) == 0) named.push_back(std::move(block));
+  }
+  add({std::move(named),
+       [kept = std::make_shared<decltype(jobs)>(std::move(jobs))](
+           const Blocks& blocks, Access& access) { check_independence(*kept, blocks, access); }});
+}
+
+void DeferringQueue::add_copy(Blocks touched, std::function<void()> copy) {
+  add({std::move(touched), [call = std::move(copy)](const Blocks& blocks, Access& access) {
+         access.open_only(blocks);
+         call();
+       }});
+}
+
+void DeferringQueue::add(Task task) {
+  const auto lock = lock_everything();
+  tasks_.push_back(std::move(task));
+  if (tasks_.size() >= most_tasks) catch_up();
+}
+
+void DeferringQueue::catch_up() noexcept {
+  const auto lock = lock_everything();
+  if (tasks_.empty()) return;
+  const std::vector<Task> tasks = std::exchange(tasks_, {});
+  watch_for_faults();
+  try {
+    Access access;
+    for (const Task& task : tasks)
+      if (task.work && !failure_) task.work(task.blocks, access);
+  } catch (...) {
+    failure_ = std::current_exception();
+  }
+}
+
+void enqueue(Queue& queue, std::unique_ptr<Job> job) {
+  static_cast<DeferringQueue&>(queue).launch(std::move(job));
+}
+
+void enqueue_independence_check(Queue& queue, std::vector<std::unique_ptr<Job>> jobs) {
+  static_cast<DeferringQueue&>(queue).check_together(std::move(jobs));
+}
+
+}  // namespace refrain::detail::checked
 
 namespace refrain {
 

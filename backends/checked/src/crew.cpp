@@ -8,7 +8,7 @@
 
 #include "faults.hpp"
 #include "fiber.hpp"
-#include "lane_watch.hpp"
+#include "watches.hpp"
 
 namespace refrain::detail::checked {
 namespace {

@@ -1,6 +1,6 @@
-#include "differences.hpp"
-
 #include <cstring>
+
+#include "watches.hpp"
 
 namespace refrain::detail::checked {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <memory>
 
-#include <refrain/core/base/detail/function_ref.hpp>
+#include <refrain/core/base/detail/callables.hpp>
 #include <refrain/core/base/error.hpp>
 
 #include "blocks.hpp"

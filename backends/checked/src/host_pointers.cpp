@@ -1,5 +1,3 @@
-#include "host_pointers.hpp"
-
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -10,6 +8,7 @@
 #include <refrain/core/base/detail/owner.hpp>
 
 #include "blocks.hpp"
+#include "trials.hpp"
 
 namespace refrain::detail::checked {
 namespace {

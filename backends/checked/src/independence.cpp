@@ -1,5 +1,3 @@
-#include "independence.hpp"
-
 #include <deque>
 #include <optional>
 #include <string>
@@ -10,9 +8,8 @@
 
 #include "faults.hpp"
 #include "fiber.hpp"
-#include "shuffle.hpp"
 #include "trials.hpp"
-#include "witness.hpp"
+#include "watches.hpp"
 
 namespace refrain::detail::checked {
 namespace {

@@ -11,9 +11,7 @@
 
 #include "faults.hpp"
 #include "fiber.hpp"
-#include "host_pointers.hpp"
-#include "shuffle.hpp"
-#include "witness.hpp"
+#include "watches.hpp"
 
 namespace refrain::detail::checked {
 namespace {

@@ -1,10 +1,58 @@
 #pragma once
 
+#include <cstddef>
+#include <memory>
+#include <numeric>
+#include <span>
+#include <vector>
+
 #include <refrain/checked/job.hpp>
 
 #include "blocks.hpp"
 
 namespace refrain::detail::checked {
+
+/// The numbers below `count` in strides of about its golden section, or the same order reversed.
+class Shuffle {
+ public:
+  Shuffle(Index count, bool reversed) : count_(count) {
+    if (count == 0) return;
+    step_ = static_cast<Index>(0.618 * static_cast<double>(count));
+    while (std::gcd(step_, count) != 1) ++step_;
+    next_ = count / 2;
+    if (reversed) {
+      step_ = count - step_;
+      next_ = (next_ + step_) % count;
+    }
+  }
+
+  Stretch take(Index length) {
+    __extension__ using Wide = __int128;
+    const Index first = next_;
+    next_ = static_cast<Index>((first + Wide{step_} * length) % count_);
+    return {first, length, step_, count_};
+  }
+
+ private:
+  Index count_, step_ = 0, next_ = 0;
+};
+
+/// While it lives, each of a job's captures that looks like an address in host memory is changed to
+/// one that faults. A number may look so too, so the results of such a run must not be kept.
+class SpoiltPointers {
+ public:
+  explicit SpoiltPointers(Job& job);
+  SpoiltPointers(const SpoiltPointers&) = delete;
+  SpoiltPointers& operator=(const SpoiltPointers&) = delete;
+  ~SpoiltPointers() { toggle(); }
+
+  bool any() const { return !words_.empty(); }
+
+ private:
+  void toggle();
+
+  std::vector<std::byte*> words_;
+};
 
 /// As CUDA rounds them.
 int granted_lanes(int lanes);
@@ -15,5 +63,10 @@ bool fits_trials(const Job& job, const Blocks& blocks);
 /// Runs a job on the `blocks` that its captures name, and throws what it did wrong. With `trials`
 /// it runs again from the same start, in other ways that a GPU might, and must end alike.
 void run_job(Job& job, const Blocks& blocks, Access& access, bool trials);
+
+/// Runs the jobs in both orders, and throws if one reads or writes what another writes. It leaves
+/// the memory as it was.
+void check_independence(std::span<const std::unique_ptr<Job>> jobs, const Blocks& blocks,
+                        Access& access);
 
 }  // namespace refrain::detail::checked

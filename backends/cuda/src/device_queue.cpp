@@ -6,7 +6,6 @@
 #include <refrain/core/recorder.hpp>
 #include <refrain/cuda/device_queue.hpp>
 #include <refrain/cuda/device_scope.hpp>
-#include <refrain/cuda/thread_wire.hpp>
 
 #include "driver.hpp"
 #include "pool.hpp"

@@ -1,6 +1,5 @@
 #include <refrain/core/base/detail/per_process.hpp>
 #include <refrain/cuda/device_scope.hpp>
-#include <refrain/cuda/thread_wire.hpp>
 
 #include "driver.hpp"
 

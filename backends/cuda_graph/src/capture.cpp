@@ -5,8 +5,8 @@
 #include <utility>
 
 #include <refrain/cuda/control.hpp>
-#include <refrain/cuda/thread_wire.hpp>
-#include <refrain/cuda_graph/node_driver.hpp>
+#include <refrain/cuda/device_scope.hpp>
+#include <refrain/cuda_graph/graphs.hpp>
 
 namespace refrain::detail::cuda {
 namespace {

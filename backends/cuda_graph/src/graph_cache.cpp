@@ -8,9 +8,9 @@
 
 #include <refrain/cuda_graph/graphs.hpp>
 
+#include "executable.hpp"
 #include "listing.hpp"
 #include "open_piece.hpp"
-#include "shelf.hpp"
 
 namespace refrain::detail::cuda {
 namespace {

@@ -1,4 +1,3 @@
-#include <optional>
 
 #include <refrain/cuda/device_scope.hpp>
 #include <refrain/cuda_graph/graphs.hpp>

@@ -4,7 +4,7 @@
 
 #include <refrain/algorithms/sparse/detail/csr_checks.hpp>
 #include <refrain/core/base/error.hpp>
-#include <refrain/mpi/halo.hpp>
+#include <refrain/mpi/halo_product.hpp>
 
 namespace refrain::detail::mpi {
 namespace {

@@ -1,3 +1,4 @@
+#include <refrain/core/backend/detail/operation.hpp>
 #include <refrain/core/base/error.hpp>
 #include <refrain/core/recorder.hpp>
 
@@ -109,6 +110,31 @@ void Recorder::fail_bare_call() const {
                      : "would be left out of the recording") +
            ". Put calls that queue work inside native, and those that wait, allocate or free in a "
            "host_task or outside the body");
+}
+
+namespace {
+
+// Every rank abandons all the collective calls that it has not made, so they stay in step.
+void abandon(std::span<const Operation> operations) {
+  for (const Operation& operation : operations) {
+    if (operation.abandon)
+      operation.abandon();
+    else if (operation.parts)
+      abandon(*operation.parts);
+  }
+}
+
+}  // namespace
+
+void replay(std::span<const Operation> operations) {
+  for (std::size_t k = 0; k < operations.size(); ++k) {
+    try {
+      operations[k].enqueue();
+    } catch (...) {
+      abandon(operations.subspan(k + 1));
+      throw;
+    }
+  }
 }
 
 }  // namespace refrain::detail

@@ -6,8 +6,7 @@
 #include <map>
 #include <string>
 
-#include <refrain/core/backend/detail/turn.hpp>
-#include <refrain/core/backend/detail/wait_check.hpp>
+#include <refrain/core/backend/detail/queue.hpp>
 #include <refrain/core/base/error.hpp>
 
 #include "queue_access.hpp"

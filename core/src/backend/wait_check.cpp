@@ -1,6 +1,6 @@
 #include <utility>
 
-#include <refrain/core/backend/detail/wait_check.hpp>
+#include <refrain/core/backend/detail/queue.hpp>
 
 #include "queue_access.hpp"
 

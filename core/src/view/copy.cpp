@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <optional>
 
-#include <refrain/core/backend/detail/wait_check.hpp>
+#include <refrain/core/backend/detail/queue.hpp>
 #include <refrain/core/base/error.hpp>
 #include <refrain/core/view/copy.hpp>
 

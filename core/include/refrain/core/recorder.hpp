@@ -13,7 +13,6 @@
 #include <refrain/core/backend/detail/collective.hpp>
 #include <refrain/core/backend/detail/operation.hpp>
 #include <refrain/core/backend/detail/queue.hpp>
-#include <refrain/core/backend/detail/turn.hpp>
 #include <refrain/core/base/detail/owner.hpp>
 
 namespace refrain::detail {

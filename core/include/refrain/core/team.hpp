@@ -4,9 +4,9 @@
 #include <cstddef>
 #include <type_traits>
 
+#include <refrain/core/base/detail/callables.hpp>
 #include <refrain/core/base/detail/index_types.hpp>
 #include <refrain/core/base/detail/kernel_fault.hpp>
-#include <refrain/core/base/detail/signature.hpp>
 #include <refrain/core/base/portability.hpp>
 #include <refrain/core/base/reducers.hpp>
 #include <refrain/core/view/view.hpp>

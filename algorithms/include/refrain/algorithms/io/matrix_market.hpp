@@ -5,7 +5,7 @@
 #include <string>
 
 #include <refrain/algorithms/sparse/host_matrix.hpp>
-#include <refrain/core/base/detail/function_ref.hpp>
+#include <refrain/core/base/detail/callables.hpp>
 
 namespace refrain {
 

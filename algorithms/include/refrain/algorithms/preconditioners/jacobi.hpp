@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include <refrain/algorithms/linear/detail/products.hpp>
-#include <refrain/algorithms/linear/detail/row_sums.hpp>
+#include <refrain/algorithms/linear/detail/sums.hpp>
 
 namespace refrain {
 

@@ -5,7 +5,7 @@
 #include <limits>
 #include <string_view>
 
-#include <refrain/algorithms/linear/detail/row_sums.hpp>
+#include <refrain/algorithms/linear/detail/sums.hpp>
 #include <refrain/algorithms/linear/statements.hpp>
 #include <refrain/algorithms/solvers/detail/best_iterate.hpp>
 #include <refrain/algorithms/solvers/detail/scaled_norms.hpp>

@@ -5,7 +5,6 @@
 #include <memory>
 #include <optional>
 #include <string_view>
-#include <type_traits>
 
 #include <refrain/algorithms/solvers/detail/solve_program.hpp>
 #include <refrain/core/program/monitor.hpp>

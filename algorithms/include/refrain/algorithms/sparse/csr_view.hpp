@@ -4,7 +4,7 @@
 #include <type_traits>
 
 #include <refrain/algorithms/linear/detail/products.hpp>
-#include <refrain/algorithms/linear/detail/row_sums.hpp>
+#include <refrain/algorithms/linear/detail/sums.hpp>
 #include <refrain/algorithms/sparse/detail/csr_checks.hpp>
 
 namespace refrain {

@@ -8,9 +8,9 @@
 #include <vector>
 
 #include <refrain/algorithms/sparse/csr_view.hpp>
-#include <refrain/algorithms/sparse/detail/layout.hpp>
 #include <refrain/algorithms/sparse/detail/packing.hpp>
 #include <refrain/algorithms/sparse/detail/spmv.hpp>
+#include <refrain/algorithms/sparse/detail/storage.hpp>
 #include <refrain/algorithms/sparse/host_matrix.hpp>
 #include <refrain/core/view/copy.hpp>
 

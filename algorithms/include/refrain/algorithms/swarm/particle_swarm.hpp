@@ -6,12 +6,11 @@
 #include <limits>
 #include <span>
 #include <type_traits>
-#include <vector>
 
 #include <refrain/algorithms/swarm/detail/checks.hpp>
 #include <refrain/algorithms/swarm/detail/exchange.hpp>
-#include <refrain/algorithms/swarm/detail/history.hpp>
 #include <refrain/algorithms/swarm/detail/kernels.hpp>
+#include <refrain/algorithms/swarm/detail/state.hpp>
 #include <refrain/algorithms/swarm/objective.hpp>
 #include <refrain/core/program/monitor.hpp>
 #include <refrain/core/program/program.hpp>

@@ -5,7 +5,6 @@
 
 #include <refrain/checked/control_check.hpp>
 #include <refrain/checked/pattern_jobs.hpp>
-#include <refrain/core/backend/plan.hpp>
 #include <refrain/core/recorder.hpp>
 #include <refrain/core/space.hpp>
 

@@ -1,11 +1,10 @@
 #pragma once
 
-#include <cstddef>
 #include <memory>
 #include <span>
 
 #include <refrain/checked/checked_memory.hpp>
-#include <refrain/core/base/detail/function_ref.hpp>
+#include <refrain/core/base/detail/callables.hpp>
 #include <refrain/core/team.hpp>
 
 namespace refrain::detail::checked {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <refrain/core/base/detail/function_ref.hpp>
+#include <refrain/core/base/detail/callables.hpp>
 #include <refrain/core/view/scalar.hpp>
 #include <refrain/cuda/device_queue.hpp>
 

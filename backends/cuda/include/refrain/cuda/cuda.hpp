@@ -4,7 +4,7 @@
 #include <optional>
 #include <string_view>
 
-#include <refrain/core/backend/plan.hpp>
+#include <refrain/core/space.hpp>
 #include <refrain/cuda/control.hpp>
 #include <refrain/cuda/cuda_space.hpp>
 

@@ -2,8 +2,10 @@
 
 #include <cuda_runtime_api.h>
 
+#include <cstdint>
 #include <string_view>
 
+#include <refrain/core/backend/detail/queue.hpp>
 #include <refrain/cuda/gpu.hpp>
 
 namespace refrain::detail::cuda {
@@ -55,6 +57,25 @@ class DeviceScope {
   OwnCalls own_calls_;
   int device_;
   int previous_ = 0;
+};
+
+/// Notices this thread's calls to CUDA's runtime, on any stream, and so those of cuBLAS and its
+/// kin.
+///
+/// It takes away the thread's current context. The runtime is documented to make one current again
+/// at the first call that needs it, so the call works as ever, and other threads notice nothing.
+class ThreadWire final : public Tripwire {
+ public:
+  ThreadWire();
+  ThreadWire(const ThreadWire&) = delete;
+  ThreadWire& operator=(const ThreadWire&) = delete;
+  ~ThreadWire() override;
+
+  bool tripped() override;
+
+ private:
+  bool was_watching_;
+  std::uint64_t calls_before_ = 0;
 };
 
 }  // namespace refrain::detail::cuda

@@ -3,10 +3,8 @@
 // How each domain is laid over threads. The host sizes a launch from this, and the kernel finds its
 // share from it.
 
-#include <cstddef>
-
 #include <refrain/core/backend/detail/domains.hpp>
-#include <refrain/cuda/cuda_memory.hpp>
+#include <refrain/cuda/gpu.hpp>
 
 namespace refrain::detail::cuda {
 

@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <functional>
 
+#include <refrain/core/base/layout.hpp>
+
 struct CUctx_st;  // so that a plain C++ file needs no CUDA header
 
 namespace refrain::detail::cuda {
@@ -50,3 +52,14 @@ class Gpu {
 };
 
 }  // namespace refrain::detail::cuda
+
+namespace refrain {
+
+/// A GPU's own memory. Host code reaches it through `deep_copy`.
+struct CudaMemory {
+  using Layout = LayoutLeft;
+  static constexpr bool host_accessible = false;
+  static constexpr bool detail_pooled = true;
+};
+
+}  // namespace refrain

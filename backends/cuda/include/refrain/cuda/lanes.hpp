@@ -3,11 +3,11 @@
 #include <cstddef>
 
 #include <refrain/core/team.hpp>
-#include <refrain/cuda/cuda_memory.hpp>
 #include <refrain/cuda/geometry.hpp>
+#include <refrain/cuda/gpu.hpp>
 
 #ifdef __CUDACC__
-#include <refrain/cuda/warp.cuh>
+#include <refrain/cuda/block.cuh>
 #endif
 
 namespace refrain::detail::cuda {

@@ -11,7 +11,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include <refrain/core/patterns/scan_bodies.hpp>
+#include <refrain/core/patterns/scan.hpp>
 #include <refrain/cuda/block.cuh>
 #include <refrain/cuda/device_queue.hpp>
 

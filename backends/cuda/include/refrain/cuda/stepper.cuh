@@ -1,8 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <concepts>
-#include <cstddef>
 #include <vector>
 
 #include <refrain/core/program/detail/step_types.hpp>

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include <refrain/core/backend/plan.hpp>
 #include <refrain/core/base/cost.hpp>
+#include <refrain/core/space.hpp>
 #include <refrain/cuda/device_queue.hpp>
 #include <refrain/cuda/grids.hpp>
 

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <utility>
 
-#include <refrain/core/backend/plan.hpp>
 #include <refrain/core/graph/recording.hpp>
+#include <refrain/core/space.hpp>
 #include <refrain/cuda/cuda_space.hpp>
 #include <refrain/cuda_graph/choice.hpp>
 #include <refrain/cuda_graph/graphs.hpp>

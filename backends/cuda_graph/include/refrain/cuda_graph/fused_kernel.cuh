@@ -1,12 +1,164 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string_view>
+#include <type_traits>
 
 #include <refrain/core/program/detail/step_types.hpp>
-#include <refrain/cuda_graph/fused_runner.cuh>
+#include <refrain/cuda/partition.cuh>
+#include <refrain/cuda_graph/fused_scope.cuh>
 
 namespace refrain::detail::cuda {
+
+/// Has a block copy a State. A barrier must follow.
+template <class State>
+__device__ void copy_by_block(State* to, const State* from) {
+  if constexpr (sizeof(State) <= 256) {
+    if (threadIdx.x == 0) *to = *from;
+  } else {
+    using Word = std::conditional_t<alignof(State) % 4 == 0, std::uint32_t, std::byte>;
+    constexpr int words = sizeof(State) / sizeof(Word);
+#pragma unroll 1
+    for (int k = thread_in_block(); k < words; k += threads_in_block())
+      reinterpret_cast<Word*>(to)[k] = reinterpret_cast<const Word*>(from)[k];
+  }
+}
+
+/// One thread's run through a program. Each block keeps the State in shared memory, where it takes
+/// no registers, and all update theirs alike. One that is too large for that stays `at_home`.
+///
+/// A condition, length or update that may reach memory costs barriers: all must have read
+/// that memory before any goes on to write it, and an update must write it only once.
+template <class State, class Scope, bool deals, bool at_home>
+struct FusedRunner {
+  State& state;
+  /// Where the Scalar keeps it.
+  State* home;
+  Scope& scope;
+  /// Whether any of those has captured memory.
+  bool careful;
+
+  template <class Condition>
+  __device__ bool holds(const Condition& condition) const {
+    const bool result = condition(static_cast<const State&>(state));
+    if (careful_with(condition)) scope.barrier();
+    return result;
+  }
+  template <class P, class Body>
+  __device__ void operator()(const ForStep<P, Body>& step) const {
+    if (is_void(step)) return;
+    const Seen<State, ForStep<P, Body>> seen = state;
+    const auto& domain = domain_of(step.domain, seen);
+    step_share<Blocks::shared>(step, domain, own_thread(width(domain)), alarm(), seen);
+    scope.barrier();
+  }
+  template <class... Steps>
+  __device__ void operator()(const Independent<Steps...>& group) const {
+    share_in_turn(group.members, own_thread(joint_width(group.members)));
+    scope.barrier();
+  }
+  template <class P, class R, class Body, class Update>
+  __device__ void operator()(const ReduceStep<P, R, Body, Update>& step) const {
+    const std::conditional_t<SeldomUpdate<Update>, const State&,
+                             Seen<State, ReduceStep<P, R, Body, Update>>>
+        seen = state;
+    const bool once = careful_with(step.update);
+    const auto& domain = domain_of(step.domain, seen);
+    scope.reduce(step.reducer,
+                 step_share<Blocks::shared>(step, domain, own_thread(width(domain)), alarm(), seen),
+                 [&, this](const typename R::value_type& total) {
+                   if (!once || blockIdx.x == 0) step.update(state, total);
+                 });
+    if (once) spread_state();
+  }
+  template <class P, class R, class Body, class Update>
+  __device__ void operator()(const ScanStep<P, R, Body, Update>& step) const {
+    const Seen<State, ScanStep<P, R, Body, Update>> seen = state;
+    const auto& domain = domain_of(step.domain, seen);
+    const auto total = fused_scan(scope, Span{domain.first, domain.count}, step.reducer,
+                                  scan_body<Keeping::references>(step, seen));
+    scope.barrier();
+    change_state(step.update, total);
+  }
+  template <class Update>
+  __device__ void operator()(const UpdateStep<Update>& step) const {
+    __syncthreads();
+    change_state(step.update);
+  }
+
+ private:
+  __device__ const Alarm& alarm() const { return scope.scratch().alarm; }
+
+  /// One that is too small to hold a pointer needs no code for that.
+  template <class Function>
+  __device__ bool careful_with(const Function&) const {
+    return at_home || (sizeof(Function) >= sizeof(void*) && careful);
+  }
+
+  template <class D>
+  __device__ decltype(auto) domain_of(const D& domain, const State& seen) const {
+    if constexpr (is_up_to<D>) {
+      const auto length = static_cast<Index>(domain.length(seen));
+      if (careful_with(domain.length)) scope.barrier();
+      return cut_to(domain.bound, length, alarm());
+    } else {
+      return domain;
+    }
+  }
+
+  /// This thread's number in a step of this width. A runner that `deals` spreads a narrow step's
+  /// warps round the blocks, so that every multiprocessor has some.
+  __device__ static Index own_thread([[maybe_unused]] Index threads) {
+    if constexpr (deals)
+      if (threads <= threads_in_grid() / 2)
+        return (threadIdx.x / warp_size * gridDim.x + blockIdx.x) * warp_size + lane_in_warp();
+    return thread_in_grid();
+  }
+
+  template <class... Steps>
+  __device__ static Index joint_width(const Sequence<Steps...>& steps) {
+    if constexpr (sizeof...(Steps) == 0)
+      return 0;
+    else
+      return width(bound_of(steps.first.domain)) + joint_width(steps.rest);
+  }
+
+  /// Each step begins at the warp after the one where the last ended.
+  template <class First, class... Rest>
+  __device__ void share_in_turn(const Sequence<First, Rest...>& steps, Index thread) const {
+    const Seen<State, First> seen = state;
+    const auto& domain = domain_of(steps.first.domain, seen);
+    step_share<Blocks::shared>(steps.first, domain, thread, alarm(), seen);
+    if constexpr (sizeof...(Rest) > 0) {
+      // The next step's teams may cut up the shared memory otherwise.
+      if constexpr (std::is_same_v<Bound<decltype(First::domain)>, Teams>) __syncthreads();
+      const unsigned all = gridDim.x * blockDim.x;
+      unsigned used = width(domain) < 1 << 20 ? (width(domain) + warp_size - 1) & -warp_size : 0;
+      if (used >= all) used %= all;
+      share_in_turn(steps.rest, thread - used + (thread < used ? all : 0));
+    }
+  }
+
+  template <class Update, class... Total>
+  __device__ void change_state(const Update& update, const Total&... total) const {
+    const bool once = careful_with(update);
+    Scope::once_per_block([&, this] {
+      if (!once || blockIdx.x == 0) update(state, total...);
+    });
+    if (once) spread_state();
+  }
+
+  /// Gives every block the State of block 0.
+  __device__ void spread_state() const {
+    if constexpr (!at_home) {
+      if (blockIdx.x == 0) copy_by_block(home, &state);
+      scope.barrier();
+      copy_by_block(&state, home);
+    }
+    scope.barrier();
+  }
+};
 
 /// A whole program in one kernel. One step reads what the last wrote, so the library's code in it
 /// uses no `__restrict__` or read-only loads.

@@ -8,9 +8,10 @@
 #include <typeinfo>
 #include <vector>
 
-#include <refrain/core/base/detail/function_ref.hpp>
+#include <refrain/core/base/detail/callables.hpp>
 #include <refrain/core/base/detail/owner.hpp>
 #include <refrain/core/graph/static_graph.hpp>
+#include <refrain/cuda/control.hpp>
 #include <refrain/cuda/device_queue.hpp>
 
 namespace refrain::detail::cuda {
@@ -39,5 +40,19 @@ struct ProgramIdentity {
 /// the same program, and a new program of the same form takes over the graph of one that has gone.
 /// False if no graph can be kept for it, and then nothing is queued.
 bool launch_kept_graph(DeviceQueue& queue, ProgramIdentity identity, FunctionRef<void()> enqueue);
+
+/// Whether the queue's work is going into the body of a WHILE or IF node.
+bool capturing_node_body(const DeviceQueue& queue);
+
+/// Drives a Stepper's loops and branches with WHILE and IF nodes, in the graph being captured.
+/// Outside a capture the host drives the same kernels.
+class NodeDriver final : public HostDriver {
+ public:
+  using HostDriver::HostDriver;
+
+  Signal open() const override;
+  void repeat(Signal signal, bool guarded, FunctionRef<void()> body) const override;
+  void branch(Signal signal, FunctionRef<void()> body) const override;
+};
 
 }  // namespace refrain::detail::cuda

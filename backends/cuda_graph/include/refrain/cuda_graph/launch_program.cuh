@@ -6,7 +6,6 @@
 #include <refrain/cuda_graph/choice.hpp>
 #include <refrain/cuda_graph/fused_kernel.cuh>
 #include <refrain/cuda_graph/graphs.hpp>
-#include <refrain/cuda_graph/node_driver.hpp>
 
 namespace refrain::detail::cuda {
 

@@ -6,7 +6,6 @@
 #include <concepts>
 #include <cstddef>
 #include <type_traits>
-#include <utility>
 
 #include <refrain/core/base/error.hpp>
 #include <refrain/core/view/view.hpp>

@@ -3,7 +3,6 @@
 // Each pattern as a functor of Kokkos's.
 
 #include <concepts>
-#include <cstring>
 #include <new>
 #include <type_traits>
 

@@ -8,12 +8,10 @@
 #include <type_traits>
 #include <utility>
 
-#include <refrain/core/backend/plan.hpp>
 #include <refrain/core/space.hpp>
 #include <refrain/mpi/lowering.hpp>
-#include <refrain/mpi/node.hpp>
 #include <refrain/mpi/ring_exchange.hpp>
-#include <refrain/mpi/scan.hpp>
+#include <refrain/mpi/transport.hpp>
 
 namespace refrain {
 

@@ -8,11 +8,21 @@
 #include <new>
 #include <type_traits>
 
+#include <refrain/core/base/layout.hpp>
 #include <refrain/core/host_loops.hpp>
 #include <refrain/core/program/detail/step_bodies.hpp>
 #include <refrain/core/team.hpp>
-#include <refrain/openmp/openmp_memory.hpp>
 #include <refrain/openmp/region.hpp>
+
+namespace refrain {
+
+/// The memory of the OpenMP space. Host code may index it.
+struct OpenMPMemory {
+  using Layout = LayoutRight;
+  static constexpr bool host_accessible = true;
+};
+
+}  // namespace refrain
 
 namespace refrain::detail::openmp {
 

@@ -2,12 +2,101 @@
 
 #include <memory>
 #include <string_view>
+#include <utility>
 
-#include <refrain/core/backend/plan.hpp>
+#include <refrain/core/program/detail/step_bodies.hpp>
 #include <refrain/core/recorder.hpp>
 #include <refrain/core/space.hpp>
 #include <refrain/openmp/loops.hpp>
-#include <refrain/openmp/region_lowering.hpp>
+#include <refrain/openmp/region.hpp>
+
+namespace refrain::detail::openmp {
+
+/// The calling thread's run through a program. It alone tests the conditions and runs the updates,
+/// on the State where that lives, and it shares out the bodies.
+template <class State>
+class RegionRunner {
+ public:
+  RegionRunner(Region& region, State& state) : region_(region), state_(state) {}
+
+  template <class Condition>
+  bool holds(const Condition& condition) const {
+    return condition(std::as_const(state_));
+  }
+  template <class P, class Body>
+  void operator()(const ForStep<P, Body>& step) const {
+    if (is_void(step)) return;
+    begin(step);
+    with_arguments<Team>(step, state_, [&, this](const auto&... seen) {
+      for_each(region_, domain_for(step, state_), step.body, seen...);
+    });
+  }
+  template <class... Steps>
+  void operator()(const Independent<Steps...>& group) const {
+    if (may_set_state(group, &state_)) return walk(*this, group.members);
+    begin(group);
+    share_all(group.members);
+  }
+  template <class P, class R, class Body, class Update>
+  void operator()(const ReduceStep<P, R, Body, Update>& step) const {
+    begin(step);
+    const auto total = with_arguments<Team>(step, state_, [&, this](const auto&... seen) {
+      return reduce(region_, domain_for(step, state_), step.reducer, step.body, seen...);
+    });
+    step.update(state_, total);
+  }
+  template <class P, class R, class Body, class Update>
+  void operator()(const ScanStep<P, R, Body, Update>& step) const {
+    begin(step);
+    const auto total = with_steady_state(state_, [&, this](OwnOrShared<State> seen) {
+      return scan(region_, domain_for(step, state_), step.reducer,
+                  scan_body<Keeping::references>(step, seen));
+    });
+    step.update(state_, total);
+  }
+  template <class Update>
+  void operator()(const UpdateStep<Update>& step) const {
+    step.update(state_);
+  }
+
+ private:
+  template <class Step>
+  void begin(const Step& step) const {
+    region_.begin_step(Step::outline.cost == Cost::costly ? nullptr : &step, [&, this] {
+      Index threads = 0;
+      inspect(step, [&, this](const auto& part) {
+        if constexpr (requires { part.domain; }) threads += width(domain_for(part, state_));
+      });
+      return threads;
+    });
+  }
+
+  /// Each thread does its part of every step, and of the `earlier` ones, before they meet.
+  template <class... Steps, class... Earlier>
+  void share_all(const Sequence<Steps...>& steps, const Earlier&... earlier) const {
+    if constexpr (sizeof...(Steps) == 0) {
+      region_.share([&](Parts parts) { (earlier(parts), ...); });
+    } else {
+      with_arguments<Team>(steps.first, state_, [&, this](const auto&... seen) {
+        share_all(steps.rest, earlier...,
+                  for_work(domain_for(steps.first, state_), steps.first.body, seen...));
+      });
+    }
+  }
+
+  Region& region_;
+  State& state_;
+};
+
+/// Runs a whole program in one parallel region.
+template <class State, class Program>
+void run_in_region(Split split, State& state, const Program& program) {
+  Region region(split, Program::outline.reduction_bytes);
+  const RegionRunner<State> runner(region, state);
+  region.stand_by([&] { walk(runner, program); });
+}
+
+}  // namespace refrain::detail::openmp
 
 namespace refrain {
 

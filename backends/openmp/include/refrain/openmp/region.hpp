@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include <refrain/core/base/detail/function_ref.hpp>
+#include <refrain/core/base/detail/callables.hpp>
 #include <refrain/core/base/portability.hpp>
 
 namespace refrain::detail::openmp {

@@ -2,7 +2,7 @@
 
 #include <concepts>
 
-#include <refrain/core/base/detail/function_ref.hpp>
+#include <refrain/core/base/detail/callables.hpp>
 #include <refrain/core/space.hpp>
 
 namespace refrain {

@@ -6,13 +6,11 @@
 #include <memory>
 #include <optional>
 #include <span>
-#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
-#include <refrain/core/backend/plan.hpp>
-#include <refrain/core/base/detail/function_ref.hpp>
+#include <refrain/core/base/detail/callables.hpp>
 #include <refrain/core/recorder.hpp>
 #include <refrain/core/space.hpp>
 

@@ -9,7 +9,7 @@
 #include <utility>
 
 #include <refrain/core/backend/detail/operation.hpp>
-#include <refrain/core/base/detail/function_ref.hpp>
+#include <refrain/core/base/detail/callables.hpp>
 #include <refrain/core/space.hpp>
 
 namespace refrain {

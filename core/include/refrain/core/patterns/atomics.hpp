@@ -4,7 +4,6 @@
 // that it found. None orders any other access, and floating-point sums depend on timing.
 
 #include <concepts>
-#include <cstdint>
 #include <cstring>
 #include <type_traits>
 

@@ -1,10 +1,9 @@
 #pragma once
 
-#include <concepts>
 #include <string_view>
 
 #include <refrain/core/backend/detail/domains.hpp>
-#include <refrain/core/base/detail/signature.hpp>
+#include <refrain/core/base/detail/callables.hpp>
 #include <refrain/core/base/reducers.hpp>
 #include <refrain/core/recorder.hpp>
 #include <refrain/core/space.hpp>

@@ -11,7 +11,7 @@
 #include <refrain/core/backend/detail/domains.hpp>
 #include <refrain/core/base/reducers.hpp>
 #include <refrain/core/graph/recording.hpp>
-#include <refrain/core/patterns/scan_bodies.hpp>
+#include <refrain/core/patterns/scan.hpp>
 #include <refrain/core/program/detail/step_types.hpp>
 
 namespace refrain {

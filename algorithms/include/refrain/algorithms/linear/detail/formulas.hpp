@@ -9,8 +9,8 @@
 #include <cstdint>
 #include <type_traits>
 
-#include <refrain/algorithms/linear/detail/norm.hpp>
 #include <refrain/algorithms/linear/detail/products.hpp>
+#include <refrain/algorithms/linear/detail/sums.hpp>
 #include <refrain/core/base/philox.hpp>
 
 namespace refrain::detail::algebra {

@@ -3,7 +3,6 @@
 // The steps that multiply by an operator, whichever kind it is.
 
 #include <algorithm>
-#include <concepts>
 #include <string_view>
 
 #include <refrain/algorithms/linear/operator.hpp>

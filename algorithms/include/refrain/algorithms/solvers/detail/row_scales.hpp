@@ -9,7 +9,7 @@
 #include <limits>
 
 #include <refrain/algorithms/linear/detail/products.hpp>
-#include <refrain/algorithms/linear/detail/row_sums.hpp>
+#include <refrain/algorithms/linear/detail/sums.hpp>
 #include <refrain/algorithms/solvers/detail/scaled_norms.hpp>
 #include <refrain/core/base/philox.hpp>
 #include <refrain/core/program/steps.hpp>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <refrain/algorithms/linear/detail/products.hpp>
-#include <refrain/algorithms/linear/detail/row_sums.hpp>
+#include <refrain/algorithms/linear/detail/sums.hpp>
 #include <refrain/algorithms/sparse/detail/storage.hpp>
 #include <refrain/core/program/steps.hpp>
 

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include <refrain/algorithms/swarm/detail/state.hpp>
-#include <refrain/algorithms/swarm/options.hpp>
+#include <refrain/algorithms/swarm/minimize.hpp>
 
 namespace refrain::detail::swarm {
 

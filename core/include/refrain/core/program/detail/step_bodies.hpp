@@ -3,12 +3,10 @@
 // How a step's body gets the State: not at all if it does not ask, as a copy, or in place.
 
 #include <concepts>
-#include <cstddef>
 #include <memory>
 #include <type_traits>
 
-#include <refrain/core/patterns/scan_bodies.hpp>
-#include <refrain/core/program/detail/captures.hpp>
+#include <refrain/core/patterns/scan.hpp>
 #include <refrain/core/program/detail/step_types.hpp>
 
 namespace refrain::detail {

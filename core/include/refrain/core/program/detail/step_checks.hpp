@@ -6,7 +6,7 @@
 #include <string_view>
 #include <type_traits>
 
-#include <refrain/core/base/detail/signature.hpp>
+#include <refrain/core/base/detail/callables.hpp>
 #include <refrain/core/program/detail/step_bodies.hpp>
 
 namespace refrain::detail {

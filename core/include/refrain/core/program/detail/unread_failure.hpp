@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include <refrain/core/backend/detail/wait_check.hpp>
+#include <refrain/core/backend/detail/queue.hpp>
 #include <refrain/core/base/error.hpp>
 #include <refrain/core/view/scalar.hpp>
 

@@ -2,11 +2,41 @@
 
 #include <cstddef>
 #include <memory>
+#include <span>
+#include <string>
 #include <vector>
+
+#include <refrain/checked/checked_memory.hpp>
 
 #include "blocks.hpp"
 
 namespace refrain::detail::checked {
+
+using Bytes = std::span<const std::byte>;
+
+/// Whether some byte has changed from `first` to `second`, and again to `third`.
+bool changed_twice(ValueBits bits, Bytes first, Bytes second, Bytes third);
+
+/// Whether the two differ in more than padding.
+bool differ(ValueBits bits, Bytes a, Bytes b);
+
+/// Finds two lanes of a team that change the same byte between one meeting and the next.
+class LaneWatch {
+ public:
+  /// `name` is for the error. Each turn looks at every byte, so the watch ends after `turns`.
+  LaneWatch(std::span<const std::byte> memory, ValueBits bits, std::string name, Index turns);
+
+  void start_phase();
+  /// Throws if the lane that has just run was the second to change something.
+  void end_turn();
+
+ private:
+  std::span<const std::byte> memory_;
+  ValueBits bits_;
+  std::string name_;
+  Index turns_left_;
+  std::vector<std::byte> at_meeting_, before_turn_;
+};
 
 /// What the runs of one kernel do to one open block.
 class Witness {
