@@ -85,9 +85,11 @@ class Vectors {
     for (const auto& [number, other] : held_)
       if (number != id)
         detail::algebra::check_binding(label_, rows_, footprint_of(view), footprint_of(other.view));
-    held_[id] = {ViewAccess::make<Storage>(const_cast<T*>(ViewAccess::address(view)),
-                                           detail::shape_of(view), ViewAccess::owner(view)),
-                 {.read_only = std::is_const_v<Element>}};
+    // In a template, nvcc drops the designators from a braced list that is assigned.
+    const detail::algebra::Role role{.read_only = std::is_const_v<Element>};
+    T* const data = const_cast<T*>(ViewAccess::address(view));
+    held_[id] = {ViewAccess::make<Storage>(data, detail::shape_of(view), ViewAccess::owner(view)),
+                 role};
   }
 
   /// The View of a name, for steps of your own or for the host.

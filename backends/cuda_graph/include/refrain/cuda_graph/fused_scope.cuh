@@ -14,7 +14,8 @@ namespace refrain::detail::cuda {
 enum class BarrierScope : std::uint8_t { block, cluster, grid };
 
 /// `threadIdx.x`, read here and now. nvcc would otherwise work out all that depends on it before
-/// the program's loop, and spill some. After a barrier, the load of a spill misses the cache.
+/// the program's loop, and a lean kernel would spill some. After a barrier, the load of a spill
+/// misses the cache.
 __device__ inline unsigned fresh_thread() {
   unsigned thread = 0;
   asm volatile("mov.u32 %0, %%tid.x;" : "=r"(thread));
@@ -65,7 +66,7 @@ class FusedScope {
   /// `finish(total)`, all with the same bits.
   template <class R, class T, class Finish>
   __device__ void reduce(const R& reducer, T value, const Finish& finish) {
-    const unsigned thread = fresh_thread();
+    const unsigned thread = narrow ? threadIdx.x : fresh_thread();
     value = join_block(reducer, value, reinterpret_cast<T*>(shared_.per_warp), thread);
     if (barrier_scope_ == BarrierScope::cluster)
       value = join_cluster(reducer, value, thread);

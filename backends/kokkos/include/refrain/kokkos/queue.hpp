@@ -58,8 +58,8 @@ class InstanceQueue final : public Queue {
     if (slots_ == nullptr) fail("KokkosSpace", {}, "not enough memory");
 #ifdef KOKKOS_HAS_SHARED_HOST_PINNED_SPACE
     if constexpr (!on_host)
-      alarm_ = {.fault = new (PinnedMemory().allocate(sizeof(KernelFault))) KernelFault,
-                .spare = slots_ + 2 * slot_bytes};
+      alarm_ = Alarm{.fault = new (PinnedMemory().allocate(sizeof(KernelFault))) KernelFault,
+                     .spare = slots_ + 2 * slot_bytes};
 #endif
   }
   ~InstanceQueue() override {

@@ -118,11 +118,12 @@ class DistributedMatrix {
         shared_(new Shared(space.detail_shared_ranks(), halo.routes)) {
     const detail::mpi::Boundary boundary =
         detail::mpi::find_boundary(offsets, halo.columns, own_.detail_longest_short_row());
-    edges_ = {.sent_rows = detail::upload<int>(space, "sent rows", halo.sent_rows),
-              .boundary_rows = detail::upload<int>(space, "boundary rows", boundary.rows),
-              .on_boundary = detail::upload<std::uint8_t>(space, "boundary", boundary.marks),
-              .halo_size = halo.size,
-              .below = halo.below};
+    edges_ = detail::mpi::Edges<Memory>{
+        .sent_rows = detail::upload<int>(space, "sent rows", halo.sent_rows),
+        .boundary_rows = detail::upload<int>(space, "boundary rows", boundary.rows),
+        .on_boundary = detail::upload<std::uint8_t>(space, "boundary", boundary.marks),
+        .halo_size = halo.size,
+        .below = halo.below};
   }
 
   const Shared& shared() const { return static_cast<const Shared&>(*shared_.get()); }
