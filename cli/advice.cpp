@@ -109,10 +109,12 @@ std::string advice(const Outcome& outcome, const Method& method, const System& s
            (chosen.preconditioner == "none" ? "" : ", in the norm of the preconditioner");
   if (singularity) return *singularity;
   const bool cut_short = method.options.max_iterations == chosen.result.iterations;
-  if (method.solver == "auto" && !cut_short && status != SolveStatus::non_finite)
+  if (method.solver == "auto" && !cut_short && status != SolveStatus::non_finite) {
+    const char* const flag = status == SolveStatus::iteration_limit ? "raise --max-iterations, or "
+                                                                    : "raise --rtol, or ";
     return std::string("every solver that suits the matrix has failed, so ") +
-           (status == SolveStatus::iteration_limit ? "raise --max-iterations" : "raise --rtol") +
-           ", or use a direct solver";
+           (chosen.result.relative_residual < 1e-3 ? flag : "") + "use a direct solver";
+  }
   const bool ran_its_course = status != SolveStatus::non_finite &&
                               status != SolveStatus::matrix_not_positive_definite &&
                               status != SolveStatus::preconditioner_not_positive_definite;

@@ -100,7 +100,9 @@ Outcome make_attempts(Attempter& attempter, const Method& method, const Structur
     }
   }
   if (aside && is_better(aside->result, outcome.chosen.result)) {
-    if (stopped) aside->result.status = outcome.chosen.result.status;
+    const SolveStatus last = outcome.chosen.result.status;
+    const bool final = aside->result.status == SolveStatus::least_squares;
+    if (stopped && (!final || last == SolveStatus::cancelled)) aside->result.status = last;
     outcome.chosen = *aside;
     attempter.restore_x();
   }

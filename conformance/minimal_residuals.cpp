@@ -92,6 +92,12 @@ TEST_CASE_TEMPLATE("MINRES gives a least-squares x where there is no solution", 
   const auto steep =
       test::solve(space, test::diagonal_matrix({1, 1e-12}), Doubles{1, 1}, {}, {.by = By::minres});
   CHECK(steep.status == SolveStatus::converged);
+  // Its condition is 4e8, and r . A r is always 0.
+  const rf::HostMatrix paired{
+      4, 4, {0, 2, 4, 6, 8}, {2, 3, 2, 3, 0, 1, 0, 1}, {1, 1, 1, 1 + 1e-8, 1, 1, 1, 1 + 1e-8}};
+  CHECK(
+      test::solve(space, paired, Doubles{1, 0, 0, 0}, {.rtol = 1e-6}, {.by = By::minres}).status ==
+      SolveStatus::converged);
 }
 
 TEST_CASE_TEMPLATE("GMRES goes on while restarts gain little, and stops when they gain nothing",

@@ -92,6 +92,21 @@ TEST_CASE_TEMPLATE("statements mean what they would in turn, with any kind of op
   }
 }
 
+TEST_CASE_TEMPLATE("a stored product and a row's own do not mix in one step", Space, ALL_SPACES) {
+  using namespace said;
+  const Space space;
+  const rf::SparseMatrix a(space, rf::tridiagonal(4));
+  const Hidden<Space> hidden{a};
+  const Twinned<3> p;
+  Vectors vectors(space, "test", 4);
+  run(space, vectors.steps("test", z = 1, p += hidden * z, y = a * p, x += hidden * y, z = a * p));
+  const Doubles want_y =
+      test::product(rf::tridiagonal(4), test::product(rf::tridiagonal(4), Doubles(4, 1)));
+  CHECK(test::download(space, vectors[y]) == want_y);
+  CHECK(test::download(space, vectors[z]) == want_y);
+  CHECK(test::download(space, vectors[x]) == test::product(rf::tridiagonal(4), want_y));
+}
+
 TEST_CASE_TEMPLATE("a step takes as many statements as it can", Space, ALL_SPACES) {
   using namespace said;
   const Space space;
@@ -122,12 +137,12 @@ TEST_CASE_TEMPLATE("a basis is projected on, and combined, up to the column in u
   // Column k is (k + 1) x.
   const State last =
       run(space,
-          rf::sequence(vectors.steps("count", passes = 10),
+          rf::sequence(vectors.steps("count", passes = 11),
                        rf::repeat_while(passes, vectors.steps("fill", v[count] = (count + 1) * x,
                                                               count += 1, passes += -1)),
                        vectors.steps("use", h = dots(v.first(count), x), y = v.first(count) * h)));
-  for (int k = 0; k < 10; ++k) CHECK(last.h[k] == 9 * (k + 1));
-  CHECK(test::download(space, vectors[y]) == Doubles{9 * 385, 18 * 385, 18 * 385});
+  for (int k = 0; k < 11; ++k) CHECK(last.h[k] == 9 * (k + 1));
+  CHECK(test::download(space, vectors[y]) == Doubles{9 * 506, 18 * 506, 18 * 506});
 }
 
 TEST_CASE_TEMPLATE("vectors that do not fit their statements are refused with the cause", Space,
@@ -141,6 +156,8 @@ TEST_CASE_TEMPLATE("vectors that do not fit their statements are refused with th
   CHECK_ERROR(vectors.bind(y, three), "share memory");
   CHECK_ERROR(vectors.steps("step", x = y), "number 0 is bound to a View of const");
   CHECK_ERROR(vectors.steps("step", z = Twinned<0>{}), "number 0 names two kinds of vector");
+  const Basis<0, 1> column;
+  CHECK_ERROR(vectors.steps("step", z = column[count]), "number 0 names two kinds of vector");
   CHECK_ERROR(vectors.steps("step", y = rf::to_csr_view(space, rf::tridiagonal(2)) * x),
               "the vectors have 3 rows but an operator has 2");
 }

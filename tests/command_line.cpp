@@ -70,7 +70,7 @@ TEST_CASE("a failure says what to try") {
         Contains("not positive definite, which CG needs"));
   CHECK(errors_for("2\n-3\n0\n2", "--solver cg") ==
         Contains(R"(triangular: if the file holds half of a symmetric matrix, change "general")"));
-  CHECK(errors_for("1\n3\n2\n6", "") == Contains("or use a direct solver"));
+  CHECK(errors_for("1\n3\n2\n6", "") == Contains("use a direct solver"));
   CHECK(errors_for("1\n2\n2\n4", "") == Contains("x is a least-squares solution"));
   CHECK(errors_for("1e30\n1\n1\n2", "--precond none --max-iterations 1") ==
         Contains("the rows differ in scale"));
@@ -123,6 +123,9 @@ TEST_CASE_TEMPLATE("with no flags, solve finds a method that works, and says whi
   check(report_for("0\n1\n1\n0"), "converged", "minres", "jacobi");
   check(report_for("1\n5\n-5\n1"), "converged", "bicgstab", "jacobi");
   check(report_for("1\n2\n2\n4"), "least_squares", "minres", "none");
+  const int needed = report_for("1\n2\n2\n4").at("iterations");
+  check(report_for("1\n2\n2\n4", " --max-iterations " + std::to_string(needed - 1)),
+        "least_squares", "minres", "none");
   check(report_for("2\n1\n1\n2", " --solver gmres --precond none"), "converged", "gmres", "none");
 
   const nlohmann::json second = report_for("1\n3\n3\n1");

@@ -5,7 +5,8 @@
 using namespace refrain::statements;
 
 struct State {
-  double s;
+  double s, h[2];
+  int n;
   void look(double) const {}
   void take(double) {}
 };
@@ -34,6 +35,8 @@ void misstate(const refrain::OpenMP& space, const refrain::SparseMatrix<double>&
   use(call<&State::look>(s));
   use(call<&State::take>(x));
   use(Vector<24>{});
+  const auto columns = Basis<2, 2>{}.first(Number<&State::n>{});
+  use(dots(columns, columns * Numbers<&State::h>{}));
   vectors.steps("step", x + y);
   vectors.steps("step", x = a * x);
   vectors.steps("step", y = NoMatrix{} * x);

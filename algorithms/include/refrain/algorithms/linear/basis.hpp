@@ -56,6 +56,7 @@ inline constexpr int columns_at_once = 10;
 template <class B, class Count, auto weights>
 struct Combination : OnBasis<B, Count> {
   using Kind = IsFormula;
+  static constexpr Uses uses = OnBasis<B, Count>::uses | Uses{.reads_array = true};
 
   template <class Row, class T = typename Row::Entry>
   REFRAIN_FUNCTION T value(const Row& row) const {
@@ -158,7 +159,10 @@ struct Numbers {
 /// The dot product of each column with `v`, to assign to Numbers.
 template <class B, class Count, detail::algebra::Term V>
 auto dots(detail::algebra::Columns<B, Count>, const V& v) {
-  return detail::algebra::Dots<B, Count, decltype(detail::algebra::summand(v))>{};
+  using E = decltype(detail::algebra::summand(v));
+  static_assert(!E::uses.reads_array,  // its first step could change them under the others
+                "dots takes no formula of Numbers: assign that to a Vector first");
+  return detail::algebra::Dots<B, Count, E>{};
 }
 
 /// The sum of the columns, each times its number.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <concepts>
 #include <map>
 #include <string>
@@ -17,7 +18,8 @@ namespace detail::algebra {
 
 /// What a number stands for.
 struct Role {
-  int columns = 1;
+  /// Those of a Basis, or 0.
+  int columns = 0;
   bool twinned = false, read_only = false;
 };
 
@@ -122,7 +124,8 @@ class Vectors {
 
   Storage find(int id, const detail::algebra::Role& role, bool written) {
     if (!held_.contains(id))
-      held_[id] = {Storage(space_, label_ + " vector " + std::to_string(id), rows_ * role.columns),
+      held_[id] = {Storage(space_, label_ + " vector " + std::to_string(id),
+                           rows_ * std::max(role.columns, 1)),
                    role};
     const Held& held = held_.at(id);
     detail::algebra::check_role(label_, id, held.role, role, written);

@@ -21,8 +21,9 @@ struct Minres {
   static constexpr Matrices matrices = Matrices::any;
 
   struct State : Convergence {
-    /// The tridiagonal matrix's last column, and the square of the longest.
-    double alpha = 0, beta = 0, size = 0;
+    /// The tridiagonal matrix's last column, the square of the longest, and of the cycle's largest
+    /// alpha.
+    double alpha = 0, beta = 0, size = 0, diagonal = 0;
     /// The last rotation, and what it leaves above the diagonal in the next column.
     double c = 0, s = 0, far = 0, near = 0, phi_bar = 0;
     /// The weights in the statements.
@@ -35,7 +36,7 @@ struct Minres {
       per_beta = 1 / beta;
       c = -1;
       decay = 1;
-      s = far = near = per_gamma = delta = phi = of_old = 0;
+      s = far = near = per_gamma = delta = phi = of_old = diagonal = 0;
       stepping = false;
     }
 
@@ -56,8 +57,11 @@ struct Minres {
       near = -c * next;
       // Relative to r, these are |A r|^2 and r . A r. Were it to go on, x would only grow.
       const double slope = gamma_bar * gamma_bar + near * near, curvature = c * gamma_bar;
-      const double noise = 16 * epsilon();
-      if (slope <= noise * size && curvature * curvature <= noise * noise * size)
+      // Where the eigenvalues are paired as + and -, every alpha is 0 and the second says nothing.
+      diagonal = std::fmax(diagonal, alpha * alpha);
+      const double noise = 16 * epsilon(), nothing = noise * noise * size;
+      if (slope <= (diagonal > nothing ? noise * size : nothing) &&
+          curvature * curvature <= nothing)
         return fail(SolveStatus::least_squares);
       per_gamma = 1 / std::sqrt(gamma_bar * gamma_bar + qy);
       c = gamma_bar * per_gamma;

@@ -144,19 +144,27 @@ template <class Scope, class Before, class Product, class Numbers, class S, clas
 auto derive(const Scope& scope, const Draft<Before, Product, Numbers>& draft, const S& next,
             const Rest&... rest);
 
-/// Hands a stored product on to its statement.
-template <class From>
-struct TakeProduct : Effect<From> {
+/// A statement whose product is stored in `From`. Its step may have another of its own.
+template <class From, class S>
+struct WithStoredProduct : Effect<From, S> {
+  static constexpr unsigned sources(unsigned wanted) {
+    return S::sources(wanted) | ((wanted & S::uses.writes) != 0 ? From::bit : 0);
+  }
+  S statement;
+
   template <class Row>
   REFRAIN_FUNCTION void run(Row& row) const {
+    const auto own = row.product;
     row.product = entry<From>(row.entries);
+    statement.run(row);
+    row.product = own;
   }
 };
 
 /// Gives `go_on(out, statement)`: the vector for a product, and what is then left of `tree`.
 template <class Spare, class Tree, class GoOn>
 auto through_vector(const Tree& tree, const GoOn& go_on) {
-  return go_on(Spare{}, then(TakeProduct<Spare>{}, tree));
+  return go_on(Spare{}, WithStoredProduct<Spare, Tree>{{}, tree});
 }
 template <class Spare, int id, class GoOn>
 auto through_vector(const Assign<statements::Vector<id>, TheProduct>&, const GoOn& go_on) {

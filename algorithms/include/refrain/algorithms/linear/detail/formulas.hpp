@@ -45,7 +45,7 @@ struct Uses {
   unsigned reads = 0, writes = 0;
   /// Whether it has a value, or an effect, in each row.
   bool per_row = false;
-  bool reads_basis = false, reads_state = false, sums_read_state = false;
+  bool reads_basis = false, reads_array = false, reads_state = false, sums_read_state = false;
   /// Whether there is more to it than its type.
   bool has_data = false;
   Cost cost = Cost::light;
@@ -55,6 +55,7 @@ struct Uses {
             a.writes | b.writes,
             a.per_row || b.per_row,
             a.reads_basis || b.reads_basis,
+            a.reads_array || b.reads_array,
             a.reads_state || b.reads_state,
             a.sums_read_state || b.sums_read_state,
             a.has_data || b.has_data,
