@@ -9,10 +9,10 @@
 #include <refrain/algorithms/preconditioners/jacobi.hpp>
 #include <refrain/algorithms/solvers/solve.hpp>
 #include <refrain/algorithms/sparse/host_matrix.hpp>
-#include <refrain/algorithms/swarm/detail/standard_functions.hpp>
 #include <refrain/algorithms/swarm/minimize.hpp>
 #include <refrain/core/space.hpp>
 
+#include "standard_functions.hpp"
 #include "watcher.hpp"
 
 namespace refrain::cli {
@@ -67,7 +67,7 @@ struct Outcome {
 
 /// A function to minimise, and the swarm to do it.
 struct Search {
-  detail::standard::Function function;
+  standard::Function function;
   SwarmOptions<double> options;
 };
 

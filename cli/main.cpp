@@ -6,7 +6,7 @@
 #include <new>
 #include <sstream>
 
-#include <refrain/algorithms/swarm/detail/checks.hpp>
+#include <refrain/algorithms/swarm/detail/state.hpp>
 
 #include "commands.hpp"
 #include "job.hpp"

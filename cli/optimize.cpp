@@ -12,9 +12,9 @@
 namespace refrain::cli {
 namespace {
 
-const detail::standard::Problem& find_problem(const std::string& name) {
+const standard::Problem& find_problem(const std::string& name) {
   std::string names;
-  for (const auto& problem : detail::standard::problems) {
+  for (const auto& problem : standard::problems) {
     if (problem.name == name) return problem;
     names.append(names.empty() ? "" : ", ").append(problem.name);
   }
@@ -22,7 +22,7 @@ const detail::standard::Problem& find_problem(const std::string& name) {
 }
 
 Search search_for(const OptimizeArguments& arguments) {
-  const detail::standard::Problem& problem = find_problem(arguments.function);
+  const standard::Problem& problem = find_problem(arguments.function);
   if (arguments.dimensions < problem.least_dimensions)
     throw Error(arguments.function + " needs --dimensions of at least " +
                 std::to_string(problem.least_dimensions) + ", not " +

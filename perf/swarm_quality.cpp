@@ -10,16 +10,16 @@
 #include <chrono>
 #include <cmath>
 
-#include <refrain/algorithms/swarm/detail/standard_functions.hpp>
 #include <refrain/refrain.hpp>
 
+#include "../cli/standard_functions.hpp"
 #include "guarded_main.hpp"
 #include "report.hpp"
 
 namespace refrain::perf {
 namespace {
 
-using detail::standard::Function;
+using standard::Function;
 using Options = SwarmOptions<double>;
 
 struct Outcome {
@@ -98,7 +98,7 @@ const char* verdict(const Sample& ours, const Sample& theirs) {
   return z > 2.576 ? "worse" : z < -2.576 ? "better" : "alike";
 }
 
-void compare(const detail::standard::Problem& problem, int dimensions, Options options, int seeds) {
+void compare(const standard::Problem& problem, int dimensions, Options options, int seeds) {
   options.lower.assign(dimensions, problem.lower);
   options.upper.assign(dimensions, problem.upper);
   const auto on = [&](const OpenMP& space) {
@@ -141,7 +141,7 @@ int run(int count, char** words) {
   runs("host", OpenMP::available());
   for (const Topology topology : {Topology::global, Topology::ring}) {
     options.topology = topology;
-    for (const auto& problem : detail::standard::problems)
+    for (const auto& problem : standard::problems)
       for (const int dimensions : {10, 30}) compare(problem, dimensions, options, seeds);
   }
   return 0;

@@ -5,9 +5,9 @@
 #include <cmath>
 #include <functional>
 
-#include <refrain/algorithms/swarm/detail/standard_functions.hpp>
 #include <refrain/refrain.hpp>
 
+#include "../cli/standard_functions.hpp"
 #include "guarded_main.hpp"
 #include "report.hpp"
 #include "swarm_baseline.hpp"
@@ -15,7 +15,7 @@
 
 namespace refrain::perf {
 
-using detail::standard::Rastrigin;
+using standard::Rastrigin;
 
 /// The same function as most users would first write it.
 struct PlainRastrigin {

@@ -1,5 +1,4 @@
-#include <refrain/algorithms/swarm/detail/standard_functions.hpp>
-
+#include "../cli/standard_functions.hpp"
 #include "command_line.hpp"
 
 using test::Ran, test::check_refused, test::refrain_with;
@@ -7,7 +6,7 @@ using test::Ran, test::check_refused, test::refrain_with;
 TEST_SUITE_BEGIN("command line");
 
 TEST_CASE_TEMPLATE("optimize finds the least value of each function", Space, ALL_SPACES) {
-  for (const auto& problem : rf::detail::standard::problems) {
+  for (const auto& problem : rf::standard::problems) {
     INFO(problem.name);
     const Ran ran = refrain_with("optimize " + std::string(problem.name) +
                                  " --dimensions 2 --particles 200 --iterations 500 --topology ring"

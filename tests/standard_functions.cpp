@@ -1,11 +1,11 @@
-#include <refrain/algorithms/swarm/detail/standard_functions.hpp>
+#include "../cli/standard_functions.hpp"
 
 #include "support.hpp"
 
 namespace {
 
 double value_of(std::string_view name, const std::vector<double>& x) {
-  using rf::detail::standard::Problem, rf::detail::standard::problems;
+  using rf::standard::Problem, rf::standard::problems;
   const Problem* problem = std::ranges::find(problems, name, &Problem::name);
   REQUIRE(problem != problems.end());
   return problem->function(rf::detail::SoloTeam<>(0), {x.data(), static_cast<int>(x.size())});

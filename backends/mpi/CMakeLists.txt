@@ -1,4 +1,2 @@
-_refrain_library(refrain_ranks
-  src/channel.cpp src/exchange.cpp src/halo.cpp src/ranks.cpp
-  src/transport.cpp)
+_refrain_library(refrain_ranks src/exchange.cpp src/halo.cpp src/ranks.cpp src/transport.cpp)
 target_link_libraries(refrain_ranks PUBLIC refrain_algorithms MPI::MPI_CXX)

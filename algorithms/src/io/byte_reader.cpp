@@ -22,8 +22,6 @@ class ByteReader::Gunzip {
     constexpr int gzip_wrapper = 16;
     if (inflateInit2(&stream_, MAX_WBITS + gzip_wrapper) != Z_OK) throw std::bad_alloc();
   }
-  Gunzip(const Gunzip&) = delete;
-  Gunzip& operator=(const Gunzip&) = delete;
   ~Gunzip() { inflateEnd(&stream_); }
 
   std::size_t read(std::span<char> bytes) {
@@ -71,7 +69,7 @@ class ByteReader::Gunzip {
 
 #else
 
-class ByteReader::Gunzip {
+class ByteReader::Gunzip : Immovable {
  public:
   explicit Gunzip(const ByteReader& source) {
     throw Error(source.name_ +

@@ -76,7 +76,7 @@ void lay_out_short_rows(const Lengths& lengths, Capacity capacity, Layout& layou
   }
   layout.slots = layout.starts.back();
 
-  // SlicedEllpack of one size need no table, which saves each row a wait for memory.
+  // Slices of one size need no table, which saves each row a wait for memory.
   const Index all_even = (std::ssize(layout.starts) - 1) * layout.even_slots;
   if (all_even <= layout.slots + layout.slots / 10) {
     layout.slots = all_even;

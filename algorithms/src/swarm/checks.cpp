@@ -2,7 +2,7 @@
 #include <limits>
 #include <string>
 
-#include <refrain/algorithms/swarm/detail/checks.hpp>
+#include <refrain/algorithms/swarm/detail/state.hpp>
 #include <refrain/core/base/error.hpp>
 
 namespace refrain::detail::swarm {

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <bit>
 
-#include <refrain/algorithms/swarm/detail/checks.hpp>
 #include <refrain/algorithms/swarm/detail/kernels.hpp>
+#include <refrain/algorithms/swarm/detail/state.hpp>
 
 namespace refrain {
 

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include <refrain/checked/checked_memory.hpp>
+#include <refrain/core/base/detail/callables.hpp>
 
 namespace refrain::detail::checked {
 
@@ -19,15 +20,13 @@ std::unique_lock<std::recursive_mutex> lock_everything();
 
 std::size_t page_bytes();
 
-class Block : public std::enable_shared_from_this<Block> {
+class Block : public std::enable_shared_from_this<Block>, Immovable {
  public:
   /// Zeroed and closed, or null if there is not enough memory.
   static std::shared_ptr<Block> make(std::size_t bytes);
   /// The block whose pages or guards hold this address, or null.
   static std::shared_ptr<Block> around(const void* address);
 
-  Block(const Block&) = delete;
-  Block& operator=(const Block&) = delete;
   ~Block();
 
   std::span<std::byte> bytes() const { return bytes_; }
@@ -53,11 +52,9 @@ using Blocks = std::vector<std::shared_ptr<Block>>;
 Blocks blocks_named_in(std::span<const std::byte> captures);
 
 /// Keeps some blocks open while it lives. There is one at a time.
-class Access {
+class Access : Immovable {
  public:
   Access() = default;
-  Access(const Access&) = delete;
-  Access& operator=(const Access&) = delete;
   ~Access() { open_only({}); }
 
   /// Says whether the block was closed.

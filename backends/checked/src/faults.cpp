@@ -61,18 +61,6 @@ void on_fault(int signal, siginfo_t* info, void* context) {
   pass_on(signal, info, context);
 }
 
-/// Sets `landing` while it lives.
-class LandingScope {
- public:
-  explicit LandingScope(sigjmp_buf* place) : outer_(std::exchange(landing, place)) {}
-  LandingScope(const LandingScope&) = delete;
-  LandingScope& operator=(const LandingScope&) = delete;
-  ~LandingScope() { landing = outer_; }
-
- private:
-  sigjmp_buf* outer_;
-};
-
 }  // namespace
 
 void watch_for_faults() {
@@ -93,7 +81,7 @@ Doorkeeper::~Doorkeeper() { doorkeeper = nullptr; }
 
 void catching_faults(FunctionRef<void()> work) {
   sigjmp_buf here;
-  const LandingScope scope(&here);
+  const Finally restore([outer = std::exchange(landing, &here)] { landing = outer; });
   if (sigsetjmp(here, 0) == 0) return work();
   if (const std::shared_ptr<Block> block = Block::around(faulty_address))
     throw Fault::out_of_bounds(*block);
@@ -103,7 +91,7 @@ void catching_faults(FunctionRef<void()> work) {
 }
 
 void across_stacks(FunctionRef<void()> leave) {
-  const LandingScope scope(landing);
+  const Finally restore([own = landing] { landing = own; });
   leave();
 }
 

@@ -26,11 +26,9 @@ class Fault : public Error {
 void watch_for_faults();
 
 /// While it lives, this thread's faults in a block go to `admit`, which says if it has opened it.
-class Doorkeeper {
+class Doorkeeper : Immovable {
  public:
   Doorkeeper();
-  Doorkeeper(const Doorkeeper&) = delete;
-  Doorkeeper& operator=(const Doorkeeper&) = delete;
   virtual ~Doorkeeper();
 
   virtual bool admit(const std::shared_ptr<Block>& block) = 0;

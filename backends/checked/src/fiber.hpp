@@ -5,18 +5,18 @@
 #include <functional>
 #include <span>
 
+#include <refrain/core/base/detail/callables.hpp>
+
 namespace refrain::detail::checked {
 
 /// Zeroes the part of this stack that the next calls will use.
 void scrub_stack();
 
 /// A function on a stack of its own, which can stop midway and go on later, on the same thread.
-class Fiber {
+class Fiber : Immovable {
  public:
   /// `body` must not return. The fiber may be destroyed whenever that has nothing to unwind.
   explicit Fiber(std::function<void()> body);
-  Fiber(const Fiber&) = delete;
-  Fiber& operator=(const Fiber&) = delete;
   ~Fiber();
 
   /// Runs the body until it calls `yield`.

@@ -22,8 +22,6 @@ class Rehearsal final : private Doorkeeper {
     access.open_only(blocks);
     for (const auto& block : blocks) witnesses_.emplace_back(block);
   }
-  Rehearsal(const Rehearsal&) = delete;
-  Rehearsal& operator=(const Rehearsal&) = delete;
   ~Rehearsal() override { restore(); }
 
   /// How the jobs' order shows, if it does. Jobs that all use atomics may share what they like.

@@ -11,6 +11,7 @@
 
 #include "faults.hpp"
 #include "fiber.hpp"
+#include "host_pointers.hpp"
 #include "watches.hpp"
 
 namespace refrain::detail::checked {

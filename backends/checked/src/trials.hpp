@@ -37,23 +37,6 @@ class Shuffle {
   Index count_, step_ = 0, next_ = 0;
 };
 
-/// While it lives, each of a job's captures that looks like an address in host memory is changed to
-/// one that faults. A number may look so too, so the results of such a run must not be kept.
-class SpoiltPointers {
- public:
-  explicit SpoiltPointers(Job& job);
-  SpoiltPointers(const SpoiltPointers&) = delete;
-  SpoiltPointers& operator=(const SpoiltPointers&) = delete;
-  ~SpoiltPointers() { toggle(); }
-
-  bool any() const { return !words_.empty(); }
-
- private:
-  void toggle();
-
-  std::vector<std::byte*> words_;
-};
-
 /// As CUDA rounds them.
 int granted_lanes(int lanes);
 

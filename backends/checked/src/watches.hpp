@@ -1,12 +1,14 @@
 #pragma once
 
 #include <cstddef>
+#include <cstring>
 #include <memory>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
-#include <refrain/checked/checked_memory.hpp>
+#include <refrain/core/base/error.hpp>
 
 #include "blocks.hpp"
 
@@ -20,15 +22,34 @@ bool changed_twice(ValueBits bits, Bytes first, Bytes second, Bytes third);
 /// Whether the two differ in more than padding.
 bool differ(ValueBits bits, Bytes a, Bytes b);
 
+inline std::vector<std::byte> copy_of(Bytes bytes) {
+  return {bytes.data(), bytes.data() + bytes.size()};
+}
+
 /// Finds two lanes of a team that change the same byte between one meeting and the next.
 class LaneWatch {
  public:
   /// `name` is for the error. Each turn looks at every byte, so the watch ends after `turns`.
-  LaneWatch(std::span<const std::byte> memory, ValueBits bits, std::string name, Index turns);
+  LaneWatch(std::span<const std::byte> memory, ValueBits bits, std::string name, Index turns)
+      : memory_(memory), bits_(bits), name_(std::move(name)), turns_left_(turns) {}
 
-  void start_phase();
+  void start_phase() {
+    if (turns_left_ == 0) return;
+    at_meeting_.assign(memory_.data(), memory_.data() + memory_.size());
+    before_turn_ = at_meeting_;
+  }
+
   /// Throws if the lane that has just run was the second to change something.
-  void end_turn();
+  void end_turn() {
+    if (turns_left_ == 0) return;
+    --turns_left_;
+    if (memory_.empty() || std::memcmp(memory_.data(), before_turn_.data(), memory_.size()) == 0)
+      return;
+    if (changed_twice(bits_, at_meeting_, before_turn_, memory_))
+      throw Error("two lanes of a team changed the same element of " + name_ +
+                  "; put a team.barrier() between them, or use team.reduce or an atomic");
+    std::memcpy(before_turn_.data(), memory_.data(), memory_.size());
+  }
 
  private:
   std::span<const std::byte> memory_;
@@ -41,25 +62,41 @@ class LaneWatch {
 /// What the runs of one kernel do to one open block.
 class Witness {
  public:
-  explicit Witness(std::shared_ptr<Block> block);
+  explicit Witness(std::shared_ptr<Block> block)
+      : block_(std::move(block)), start_(copy_of(block_->bytes())) {}
 
   const std::string& label() const { return block_->label; }
 
   /// Notes what a run has done so far, and says whether it has changed again what it had changed.
-  bool note_progress();
+  bool note_progress() {
+    const bool twice = changed_twice(block_->value_bits, start_, so_far_, block_->bytes());
+    so_far_ = picture();
+    return twice;
+  }
 
   /// Notes the block as the kernel's result.
-  void note_result();
-  bool shows_result() const;
+  void note_result() { result_ = picture(); }
+  bool shows_result() const {
+    return !differ(block_->value_bits, or_start(result_), block_->bytes());
+  }
 
-  void restore_start();
-  void restore_result() const;
+  void restore_start() {
+    std::memcpy(block_->bytes().data(), start_.data(), start_.size());
+    so_far_.clear();
+  }
+
+  void restore_result() const {
+    std::memcpy(block_->bytes().data(), or_start(result_).data(), start_.size());
+  }
 
  private:
   /// The block's bytes at some time. It is empty if they were as at the start.
   using Picture = std::vector<std::byte>;
 
-  Picture picture() const;
+  Picture picture() const {
+    return differ({}, start_, block_->bytes()) ? copy_of(block_->bytes()) : Picture();
+  }
+
   const Picture& or_start(const Picture& picture) const {
     return picture.empty() ? start_ : picture;
   }

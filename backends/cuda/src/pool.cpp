@@ -16,9 +16,11 @@ constexpr std::size_t most_blocks = 256;
 /// The pool's share of a GPU's memory is 1 in this many, as `cudaMalloc` cannot have it back.
 constexpr std::size_t share = 128;
 
-bool succeeds(cudaError_t status) {
-  ignore(status);  // the queue's next wait reports what is wrong with the GPU
-  return status == cudaSuccess;
+/// Lets this thread allocate and wait while the result lives, though it is capturing a stream.
+auto outside_capture() noexcept {
+  cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
+  ignore(cudaThreadExchangeStreamCaptureMode(&mode));
+  return Finally([mode]() mutable { ignore(cudaThreadExchangeStreamCaptureMode(&mode)); });
 }
 
 }  // namespace
@@ -97,7 +99,7 @@ void Pool::await_zeroing() {
 void Pool::end_zeroing() noexcept {
   if (!zeroing_) return;
   zeroing_->gpu.dispose([event = zeroing_->event.get()] {
-    const OutsideCapture allowed;
+    const auto allowed = outside_capture();
     ignore(cudaEventSynchronize(event));
   });
   zeroing_.reset();
@@ -157,18 +159,14 @@ void DeviceQueue::expose() { the<Pool>().await_zeroing(); }
 
 void* DeviceQueue::allocate_afresh(std::size_t bytes) {
   const DeviceScope scope(gpu_);
-  const OutsideCapture allowed;
+  const auto allowed = outside_capture();
   void* memory = nullptr;
-  cudaError_t status = cudaMalloc(&memory, bytes);
-  if (status == cudaErrorMemoryAllocation) {
-    ignore(status);
-    if (the<Pool>().empty(device())) status = cudaMalloc(&memory, bytes);
-  }
-  if (status == cudaErrorMemoryAllocation) {
-    ignore(status);
-    return nullptr;
-  }
-  check(status, "allocating device memory");
+  const auto lacks_room = [&] {
+    const cudaError_t status = cudaMalloc(&memory, bytes);
+    if (status != cudaErrorMemoryAllocation) check(status, "allocating device memory");
+    return !succeeds(status);
+  };
+  if (lacks_room() && (!the<Pool>().empty(device()) || lacks_room())) return nullptr;
   const auto free = [this](void* unused) { free_when_idle(gpu_, unused); };
   std::unique_ptr<void, decltype(free)> owned(memory, free);
   check(cudaMemsetAsync(memory, 0, bytes, zeroing_stream_.get()), "zeroing device memory");

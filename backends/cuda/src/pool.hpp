@@ -72,20 +72,6 @@ class Pool {
   std::vector<Block> dropped_;
 };
 
-/// Lets this thread allocate and wait while it lives, though it is capturing some other stream.
-class OutsideCapture {
- public:
-  OutsideCapture() noexcept { exchange(); }
-  OutsideCapture(const OutsideCapture&) = delete;
-  OutsideCapture& operator=(const OutsideCapture&) = delete;
-  ~OutsideCapture() { exchange(); }
-
- private:
-  void exchange() noexcept { ignore(cudaThreadExchangeStreamCaptureMode(&mode_)); }
-
-  cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
-};
-
 /// `cudaFree`, once the GPU is idle.
 void free_when_idle(const Gpu& gpu, void* memory) noexcept;
 

@@ -8,6 +8,8 @@
 #include <refrain/cuda/device_scope.hpp>
 #include <refrain/cuda_graph/graphs.hpp>
 
+#include "nodes.hpp"
+
 namespace refrain::detail::cuda {
 namespace {
 
@@ -221,15 +223,14 @@ void Capture::call_native(const NativeCall& call) {
                                "beforehand or in a host_task")
                       .append(workspace_remedy));
   };
-  const bool might_overlap = std::exchange(may_overlap_, false);  // its nodes are not seen here
+  // Its nodes are not seen here.
+  const Finally restore([was = std::exchange(may_overlap_, false), this] { may_overlap_ = was; });
   try {
     call.work();
   } catch (...) {
-    may_overlap_ = might_overlap;
     look_for_trouble();
     throw;
   }
-  may_overlap_ = might_overlap;
   look_for_trouble();
 }
 
@@ -318,6 +319,51 @@ void NodeDriver::branch(Signal signal, FunctionRef<void()> body) const {
     Capture::current(queue()).add_conditional(cudaGraphCondTypeIf, signal.handle, body);
   else
     HostDriver::branch({}, body);
+}
+
+namespace {
+
+/// The capture is relaxed, so that it forbids no call and any thread can end it.
+class StreamWire final : public Tripwire {
+ public:
+  StreamWire(const Gpu& gpu, Stream stream)
+      : gpu_(gpu), capturing_(gpu), stream_(stream), graph_(make_graph(gpu, {})) {
+    check(cudaStreamBeginCaptureToGraph(stream, graph_.get(), nullptr, nullptr, 0,
+                                        cudaStreamCaptureModeRelaxed),
+          "watching the stream");
+  }
+
+  ~StreamWire() override {
+    gpu_.dispose([this] {
+      cudaGraph_t ended = nullptr;
+      // NOLINTNEXTLINE(bugprone-unused-return-value): a spoilt capture has destroyed its graph
+      if (!succeeds(cudaStreamEndCapture(stream_, &ended))) graph_.release();
+    });
+  }
+
+  /// A spoilt capture does not count: a ThreadWire knows whether this thread was to blame.
+  bool tripped() override {
+    const DeviceScope scope(gpu_);
+    return count_nodes(graph_.get()) > 0;
+  }
+
+ private:
+  const Gpu& gpu_;
+  Gpu::Capturing capturing_;
+  Stream stream_;
+  Graph graph_;
+};
+
+}  // namespace
+
+std::unique_ptr<Tripwire> watch_by_capture(DeviceQueue& queue) {
+  Stream stream = queue.own_stream();
+  if (is_legacy(stream) || stream == cudaStreamPerThread) return nullptr;
+  const DeviceScope scope(queue.gpu());
+  cudaStreamCaptureStatus status = cudaStreamCaptureStatusActive;
+  ignore(cudaStreamIsCapturing(stream, &status));
+  if (status != cudaStreamCaptureStatusNone) return nullptr;
+  return std::make_unique<StreamWire>(queue.gpu(), stream);
 }
 
 }  // namespace refrain::detail::cuda

@@ -32,7 +32,7 @@ struct StrayWork : Error {
 /// that stream once stays right. Meanwhile no thread can use the default stream, so until the first
 /// such work another stream stands in. To go into a node's body or start a branch, the capture ends
 /// and begins again at another place in the graph.
-class Capture final : public LaunchSink {
+class Capture final : public LaunchSink, Immovable {
  public:
   enum class From : std::uint8_t { any_stream, queue_stream };
 
@@ -55,8 +55,6 @@ class Capture final : public LaunchSink {
   /// The capture of a queue that is `capturing` a program.
   static Capture& current(const DeviceQueue& queue) { return static_cast<Capture&>(*queue.sink()); }
 
-  Capture(const Capture&) = delete;
-  Capture& operator=(const Capture&) = delete;
   ~Capture() override;
 
   Result finish();

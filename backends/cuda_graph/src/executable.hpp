@@ -36,7 +36,7 @@ class Executable {
 
   bool update(const Graph& graph) const {
     cudaGraphExecUpdateResultInfo details{};
-    return accepted(cudaGraphExecUpdate(executable_.get(), graph.get(), &details));
+    return succeeds(cudaGraphExecUpdate(executable_.get(), graph.get(), &details));
   }
 
   bool patch_kernel(cudaGraphNode_t node, const KernelLaunch& launch) const {
@@ -46,20 +46,15 @@ class Executable {
     parameters.blockDim = dim3(static_cast<unsigned>(launch.shape.threads));
     parameters.sharedMemBytes = static_cast<unsigned>(launch.shape.shared_bytes);
     parameters.kernelParams = const_cast<void**>(launch.arguments);
-    return accepted(cudaGraphExecKernelNodeSetParams(executable_.get(), node, &parameters));
+    return succeeds(cudaGraphExecKernelNodeSetParams(executable_.get(), node, &parameters));
   }
 
   bool patch_copy(cudaGraphNode_t node, void* to, const void* from, std::size_t bytes) const {
-    return accepted(cudaGraphExecMemcpyNodeSetParams1D(executable_.get(), node, to, from, bytes,
+    return succeeds(cudaGraphExecMemcpyNodeSetParams1D(executable_.get(), node, to, from, bytes,
                                                        cudaMemcpyDefault));
   }
 
  private:
-  static bool accepted(cudaError_t status) {
-    ignore(status);
-    return status == cudaSuccess;
-  }
-
   std::shared_ptr<CUgraphExec_st> executable_;
 };
 

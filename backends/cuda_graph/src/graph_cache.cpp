@@ -38,8 +38,7 @@ class Refresher final : public GraphCache {
 
   Outcome submit(std::span<const Operation> operations) override {
     const DeviceScope scope(queue_->gpu());
-    const auto end_segment = [](Refresher* self) { self->discard(); };
-    const std::unique_ptr<Refresher, decltype(end_segment)> ending(this, end_segment);
+    const Finally end_segment([this] { discard(); });
     if (open_ && joins_open_piece(operations)) {
       for (const Operation& operation : operations) feed(operation);
       operations = {};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 
 #include <refrain/core/backend/detail/operation.hpp>
@@ -21,18 +22,51 @@ class OpenPiece {
 
   /// Captures an operation. False if a graph cannot hold it. `trusted` says
   /// that it is known to use the right stream.
-  bool take(const Operation& operation, bool trusted);
+  bool take(const Operation& operation, bool trusted) {
+    capture_.trust_natives(trusted);
+    try {
+      operation.enqueue();
+    } catch (...) {
+      if (capture_.spoilt()) return false;
+      adopt_nodes();
+      throw;
+    }
+    return !capture_.spoilt() && adopt_nodes();
+  }
+
   /// Whether the last operation gave the graph a node.
   bool grew() const { return grew_; }
 
   /// The graph of all that was taken, or nothing if the capture is spoilt.
-  std::optional<Capture::Result> finish();
+  std::optional<Capture::Result> finish() {
+    if (capture_.spoilt()) return std::nullopt;
+    return capture_.finish();
+  }
+
   /// The graph of what was taken whole, or null if that is nothing. Throws if it is lost.
-  Graph salvage() const;
+  Graph salvage() const {
+    if (nodes_.empty()) return nullptr;
+    Graph saved = copy_of(queue_.gpu(), capture_.graph(), nodes_);
+    if (!saved)
+      fail(
+          "StaticGraph", {},
+          "a native function or another thread has spoilt its capture, and the work before that is "
+          "lost, as it allocates; give cuBLAS a workspace, and put what waits in a host_task");
+    return saved;
+  }
 
  private:
   /// Adds the graph's new nodes to `nodes_`, unless one would not do.
-  bool adopt_nodes();
+  bool adopt_nodes() {
+    Nodes& all = latest_;
+    list_nodes(capture_.graph(), nodes_.size() + 1, all);
+    if (!std::equal(nodes_.begin(), nodes_.end(), all.begin()))  // CUDA promises no order
+      std::ranges::partition(all, [&](auto node) { return std::ranges::count(nodes_, node) > 0; });
+    if (copies_pageable_memory(std::span(all).subspan(nodes_.size()))) return false;
+    grew_ = all.size() > nodes_.size();
+    nodes_.swap(all);
+    return true;
+  }
 
   DeviceQueue& queue_;
   Capture capture_;

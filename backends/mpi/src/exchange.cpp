@@ -1,7 +1,6 @@
 #include <utility>
 
 #include <refrain/mpi/exchange.hpp>
-#include <refrain/mpi/ring_exchange.hpp>
 
 namespace refrain::detail::mpi {
 

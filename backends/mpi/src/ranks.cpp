@@ -20,17 +20,11 @@ std::string current_message() {
   }
 }
 
-/// Counts one more while it lives.
-class Level {
- public:
-  explicit Level(int& count) : count_(++count) {}
-  Level(const Level&) = delete;
-  Level& operator=(const Level&) = delete;
-  ~Level() { --count_; }
-
- private:
-  int& count_;
-};
+/// Counts one more while the result lives.
+auto one_more(int& count) {
+  ++count;
+  return Finally([&count] { --count; });
+}
 
 }  // namespace
 
@@ -63,7 +57,7 @@ void Ranks::abandon() {
 void Ranks::as_program(FunctionRef<void()> work) {
   collectively([&] {
     collectively([] {});
-    const Level program(programs_);
+    const auto program = one_more(programs_);
     work();
   });
 }
@@ -87,7 +81,7 @@ void Ranks::keep_failure() {
 }
 
 void Ranks::in_scope(FunctionRef<void()> work, std::span<const std::byte> value) {
-  const Level scope(depth_);
+  const auto scope = one_more(depth_);
   try {
     if (!agreed_) work();
   } catch (...) {

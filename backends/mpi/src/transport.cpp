@@ -3,17 +3,126 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <cstddef>
 #include <cstdlib>
 #include <cstring>
+#include <list>
+#include <mutex>
 #include <string>
+#include <utility>
 #include <vector>
 
+#include <refrain/core/base/detail/per_process.hpp>
 #include <refrain/core/base/error.hpp>
 #include <refrain/mpi/transport.hpp>
 
-#include "channel.hpp"
-
 namespace refrain::detail::mpi {
+
+/// One round of Bruck's all-gather. A rank keeps the statuses in the order of their ranks, starting
+/// from its own. It sends the first `count`, and receives as many after the first `known`.
+struct Round {
+  int known, count, to, from;
+};
+
+/// The duplicated communicator, which outlives its Transport until the other ranks have heard that
+/// this one has left.
+struct Channel {
+  static constexpr int gather_tag = 1;
+
+  /// It stays valid until `close`.
+  static Channel* open(MPI_Comm communicator);
+  /// Says farewell without waiting. MPI_Finalize does it for one that is still open, and waits.
+  void close() noexcept;
+
+  MPI_Comm communicator = MPI_COMM_NULL;
+  int rank = 0, size = 0;
+  std::vector<Round> rounds;
+  /// This rank's status at the all-gather that it will not come to, or nothing if there will be
+  /// none.
+  std::vector<std::byte> farewell;
+
+  bool closed = false;
+  std::vector<std::byte> sent, heard;
+  std::vector<MPI_Request> requests;
+};
+
+struct Channels {
+  std::mutex mutex;
+  std::list<Channel> all;
+  bool hooked = false;
+};
+
+namespace {
+
+/// Takes part in one more all-gather, all rounds at once, with the farewell for every status.
+void say_farewell(Channel& channel) {
+  const std::size_t bytes = channel.farewell.size();
+  if (bytes == 0) return;
+  for (int r = 0; r < channel.size; ++r)
+    channel.sent.insert(channel.sent.end(), channel.farewell.begin(), channel.farewell.end());
+  channel.heard.resize(channel.sent.size());
+  channel.farewell.clear();
+  for (const Round& round : channel.rounds) {
+    const int count = round.count * static_cast<int>(bytes);
+    MPI_Irecv(&channel.heard[round.known * bytes], count, MPI_BYTE, round.from, Channel::gather_tag,
+              channel.communicator, &channel.requests.emplace_back());
+    MPI_Isend(channel.sent.data(), count, MPI_BYTE, round.to, Channel::gather_tag,
+              channel.communicator, &channel.requests.emplace_back());
+  }
+}
+
+bool free_if_heard(Channel& channel) {
+  int heard = 0;
+  if (channel.closed && channel.farewell.empty())
+    MPI_Testall(static_cast<int>(channel.requests.size()), channel.requests.data(), &heard,
+                MPI_STATUSES_IGNORE);
+  if (heard != 0) MPI_Comm_free(&channel.communicator);
+  return heard != 0;
+}
+
+/// MPI_Finalize calls this first, as it deletes the attributes of MPI_COMM_SELF.
+int before_finalize(MPI_Comm, int, void*, void*) {
+  auto& channels = the<Channels>();
+  const std::lock_guard lock(channels.mutex);
+  for (Channel& channel : channels.all) say_farewell(channel);
+  for (Channel& channel : channels.all)
+    MPI_Waitall(static_cast<int>(channel.requests.size()), channel.requests.data(),
+                MPI_STATUSES_IGNORE);
+  channels.all.remove_if([](Channel& channel) { return free_if_heard(channel); });
+  return MPI_SUCCESS;
+}
+
+}  // namespace
+
+Channel* Channel::open(MPI_Comm communicator) {
+  Channel channel;
+  check(MPI_Comm_dup(communicator, &channel.communicator), "duplicating the communicator");
+  MPI_Comm_set_errhandler(channel.communicator, MPI_ERRORS_RETURN);
+  MPI_Comm_rank(channel.communicator, &channel.rank);
+  MPI_Comm_size(channel.communicator, &channel.size);
+  for (int known = 1, size = channel.size; known < size; known *= 2)
+    channel.rounds.push_back({known, std::min(known, size - known),
+                              (channel.rank + size - known) % size, (channel.rank + known) % size});
+
+  auto& channels = the<Channels>();
+  const std::lock_guard lock(channels.mutex);
+  if (int key = 0; !std::exchange(channels.hooked, true)) {
+    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, before_finalize, &key, nullptr);
+    MPI_Comm_set_attr(MPI_COMM_SELF, key, nullptr);
+  }
+  return &channels.all.emplace_back(std::move(channel));
+}
+
+// A space may outlive MPI, as one that is a local of main does.
+void Channel::close() noexcept {
+  auto& channels = the<Channels>();
+  const std::lock_guard lock(channels.mutex);
+  closed = true;
+  if (!probe()) return;
+  say_farewell(*this);
+  channels.all.remove_if([](Channel& channel) { return free_if_heard(channel); });
+}
+
 namespace {
 
 constexpr const char* not_main_thread =
@@ -29,27 +138,21 @@ void in_pieces(std::span<Byte> bytes, const Move& move) {
 
 std::atomic<int> threads_gathering = 0;
 
-/// Lives while a thread is at an all-gather, and throws if MPI was not started for that.
-class Attendance {
- public:
-  explicit Attendance(int thread_level) : counted_(thread_level == MPI_THREAD_SERIALIZED) {
-    int main_thread = 1;
-    if (thread_level < MPI_THREAD_SERIALIZED) MPI_Is_thread_main(&main_thread);
-    if (main_thread == 0) fail("Mpi", {}, not_main_thread);
-    if (counted_ && threads_gathering++ > 0) {
-      --threads_gathering;
-      fail("Mpi", {}, "two threads are using it at once, which needs MPI_THREAD_MULTIPLE");
-    }
+/// Counts this thread as at an all-gather while the result lives, and throws if MPI was not started
+/// for that.
+auto attend(int thread_level) {
+  int main_thread = 1;
+  if (thread_level < MPI_THREAD_SERIALIZED) MPI_Is_thread_main(&main_thread);
+  if (main_thread == 0) fail("Mpi", {}, not_main_thread);
+  const bool counted = thread_level == MPI_THREAD_SERIALIZED;
+  if (counted && threads_gathering++ > 0) {
+    --threads_gathering;
+    fail("Mpi", {}, "two threads are using it at once, which needs MPI_THREAD_MULTIPLE");
   }
-  Attendance(const Attendance&) = delete;
-  Attendance& operator=(const Attendance&) = delete;
-  ~Attendance() {
-    if (counted_) --threads_gathering;
-  }
-
- private:
-  bool counted_;
-};
+  return Finally([counted] {
+    if (counted) --threads_gathering;
+  });
+}
 
 }  // namespace
 
@@ -100,14 +203,14 @@ void Transport::all_gather(const void* mine, std::size_t bytes, void* all) {
   int finished = 0;
   MPI_Finalized(&finished);
   if (finished != 0) fail("Mpi", {}, probe().reason);
-  const Attendance attendance(thread_level_);
+  const auto attendance = attend(thread_level_);
   statuses_.resize(bytes * size_);
   std::memcpy(statuses_.data(), mine, bytes);
   for (const Round& round : channel_->rounds) {
     const int count = round.count * static_cast<int>(bytes);
-    check(MPI_Sendrecv(statuses_.data(), count, MPI_BYTE, round.to, Channel::note_tag,
+    check(MPI_Sendrecv(statuses_.data(), count, MPI_BYTE, round.to, Channel::gather_tag,
                        &statuses_[round.known * bytes], count, MPI_BYTE, round.from,
-                       Channel::note_tag, communicator_, MPI_STATUS_IGNORE),
+                       Channel::gather_tag, communicator_, MPI_STATUS_IGNORE),
           "a gather");
   }
   const auto rank_0 =

@@ -251,8 +251,7 @@ void Region::stand_by(FunctionRef<void()> lead) {
   if (team == 1 || crowded()) return lead();
   Threads threads(*this);
   standing_by_ = &threads;
-  const auto dismiss = [](Region* region) { region->standing_by_ = nullptr; };
-  const std::unique_ptr<Region, decltype(dismiss)> afterwards(this, dismiss);
+  const Finally afterwards([this] { standing_by_ = nullptr; });
   threads.stand_by(team, lead);
 }
 

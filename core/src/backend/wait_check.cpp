@@ -20,8 +20,6 @@ struct WaitCheck final : Resource {
       : Resource(label),
         queue(where.shared_from_this()),
         check(std::make_shared<std::function<void()>>(std::move(function))) {}
-  WaitCheck(const WaitCheck&) = delete;
-  WaitCheck& operator=(const WaitCheck&) = delete;
 
   ~WaitCheck() override {
     QueueAccess& access = queue->access();

@@ -74,8 +74,7 @@ void run_concurrently(Queue& queue, Index count, FunctionRef<void(Index)> branch
 
   // The branches are collected as plain work, which is what they stay if one throws or waits.
   ++recorder->branching;
-  const auto leave = [](Recorder* left) { --left->branching; };
-  const std::unique_ptr<Recorder, decltype(leave)> branching(recorder, leave);
+  const Finally afterwards([recorder] { --recorder->branching; });
   for (Index k = 0; k < count; ++k) {
     branch(k);
     in_turn([&](Recorder& same) {

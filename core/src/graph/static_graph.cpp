@@ -38,10 +38,9 @@ class Deferrer final : public Recorder {
     if (overtaken()) drop();
     const std::size_t held = operations().size();
     const Suspension suspension;
-    const auto note = [held](Deferrer* self) {
-      if (self->operations().size() != held + 1) self->note_disturbance();
-    };
-    const std::unique_ptr<Deferrer, decltype(note)> afterwards(this, note);
+    const Finally afterwards([held, this] {
+      if (operations().size() != held + 1) note_disturbance();
+    });
     cache_.run_native(operations(), std::move(operation), branching > 0);
   }
 

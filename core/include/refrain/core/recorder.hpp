@@ -20,7 +20,7 @@ namespace refrain::detail {
 /// While one of these lives, it decides what becomes of the work that a queue is given. A thread's
 /// recorders nest, and only the innermost has a say. What it has collected is touched only in a
 /// Turn.
-class Recorder {
+class Recorder : Immovable {
  public:
   enum class Mode : std::uint8_t {
     /// For a user's code under `record`: work is collected, and what cannot be throws.
@@ -36,8 +36,6 @@ class Recorder {
   };
 
   Recorder(Queue& queue, std::string_view label, Mode mode);
-  Recorder(const Recorder&) = delete;
-  Recorder& operator=(const Recorder&) = delete;
   virtual ~Recorder();
 
   /// The innermost recorder of this thread, or null.
@@ -81,11 +79,9 @@ class Recorder {
 
  protected:
   /// Lets this thread's work through to the queues while it lives.
-  class Suspension {
+  class Suspension : Immovable {
    public:
     Suspension();
-    Suspension(const Suspension&) = delete;
-    Suspension& operator=(const Suspension&) = delete;
     ~Suspension();
 
    private:

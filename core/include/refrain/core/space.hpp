@@ -61,11 +61,6 @@ namespace detail {
 template <class S, class Memory>
 concept SpaceWith = ExecutionSpace<S> && std::same_as<typename S::Memory, Memory>;
 
-}  // namespace detail
-}  // namespace refrain
-
-namespace refrain::detail {
-
 // What an algorithm may ask of a space to lay out its work.
 
 /// How a space would like work over Teams to be cut. No result depends on it beyond rounding.
@@ -84,9 +79,7 @@ Capacity capacity_of(const Space& space) {
     return {};
 }
 
-}  // namespace refrain::detail
-
-namespace refrain {
+}  // namespace detail
 
 /// How a space runs a program or a recording, and why.
 struct Plan {

@@ -2,7 +2,6 @@
 
 #include <concepts>
 #include <limits>
-#include <memory>
 #include <optional>
 #include <string_view>
 
@@ -271,8 +270,8 @@ class Solver {
   }
 
   bool consult(detail::Watch<Space, SolveProgress>& watch, const SolveProgress& progress) {
-    const auto lower = [](bool* flag) { *flag = false; };
-    const std::unique_ptr<bool, decltype(lower)> raised(&(monitored_ = true));
+    monitored_ = true;
+    const detail::Finally afterwards([this] { monitored_ = false; });
     return watch.look(progress);
   }
 

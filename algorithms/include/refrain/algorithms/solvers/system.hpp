@@ -80,8 +80,7 @@ struct Solution : detail::Iterate {
 
 /// Weights for dot products, which would otherwise see only the largest rows. They are 1, unless
 /// the rows differ vastly in scale and a diagonal preconditioner evens them out.
-struct RowWeights : detail::algebra::MadeOf<> {
-  using Kind = detail::algebra::IsFormula;
+struct RowWeights : detail::algebra::FormulaOf<> {
   using Names = detail::algebra::Set<RowWeights>;
   static constexpr unsigned bit = Vector<-8>::bit;
   static constexpr detail::algebra::Uses uses{.reads = bit, .per_row = true, .reads_state = true};

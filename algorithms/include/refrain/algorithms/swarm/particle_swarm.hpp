@@ -7,7 +7,6 @@
 #include <span>
 #include <type_traits>
 
-#include <refrain/algorithms/swarm/detail/checks.hpp>
 #include <refrain/algorithms/swarm/detail/exchange.hpp>
 #include <refrain/algorithms/swarm/detail/kernels.hpp>
 #include <refrain/algorithms/swarm/detail/state.hpp>

@@ -33,13 +33,11 @@ class Block;
 
 /// The lanes that run a kernel's teams, one team after another. Each lane has a stack of its own,
 /// and runs alone until it must meet the others.
-class Crew {
+class Crew : Immovable {
  public:
   /// A watchful one watches `blocks` too, through its first turns.
   Crew(int size, Index scratch_bytes, Manner manner,
        std::span<const std::shared_ptr<Block>> blocks);
-  Crew(const Crew&) = delete;
-  Crew& operator=(const Crew&) = delete;
   ~Crew();
 
   int size() const { return size_; }

@@ -28,7 +28,7 @@ struct Stretch {
 
 /// A kernel that is waiting to run, without its types. It is cut into units, which a correct one
 /// can run in any order, and more than once.
-class Job {
+class Job : Immovable {
  public:
   struct Outline {
     std::string label;
@@ -43,8 +43,6 @@ class Job {
   };
 
   explicit Job(Outline what) : outline(std::move(what)) {}
-  Job(const Job&) = delete;
-  Job& operator=(const Job&) = delete;
   virtual ~Job() = default;
 
   /// All that the user's code was given.

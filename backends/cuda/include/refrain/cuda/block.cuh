@@ -9,7 +9,24 @@
 #include <refrain/core/base/cost.hpp>
 #include <refrain/cuda/device_queue.hpp>
 #include <refrain/cuda/geometry.hpp>
-#include <refrain/cuda/grids.hpp>
+
+// Lets a kernel refer to its parameter without a copy for each thread.
+#if defined(__NVCC__) && defined(__CUDA_ARCH__)
+#define REFRAIN_DETAIL_IN_PLACE const __grid_constant__
+#else
+#define REFRAIN_DETAIL_IN_PLACE const
+#endif
+
+// Lets a kernel have all the registers that it can use. Its launch then sizes the block to fit.
+#ifdef __NVCC__
+#define REFRAIN_DETAIL_ALL_REGISTERS __maxnreg__(255)
+#else
+#define REFRAIN_DETAIL_ALL_REGISTERS
+#endif
+
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 700
+#error "Refrain needs a GPU of compute capability 7.0 or later"
+#endif
 
 namespace refrain::detail::cuda {
 
@@ -79,28 +96,6 @@ __device__ T join_lanes(const R& reducer, T value, unsigned lanes, int size) {
   }
   return value;
 }
-
-}  // namespace refrain::detail::cuda
-
-// Lets a kernel refer to its parameter without a copy for each thread.
-#if defined(__NVCC__) && defined(__CUDA_ARCH__)
-#define REFRAIN_DETAIL_IN_PLACE const __grid_constant__
-#else
-#define REFRAIN_DETAIL_IN_PLACE const
-#endif
-
-// Lets a kernel have all the registers that it can use. Its launch then sizes the block to fit.
-#ifdef __NVCC__
-#define REFRAIN_DETAIL_ALL_REGISTERS __maxnreg__(255)
-#else
-#define REFRAIN_DETAIL_ALL_REGISTERS
-#endif
-
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 700
-#error "Refrain needs a GPU of compute capability 7.0 or later"
-#endif
-
-namespace refrain::detail::cuda {
 
 __device__ inline Index thread_in_grid() { return Index{blockIdx.x} * blockDim.x + threadIdx.x; }
 __device__ inline Index threads_in_grid() { return Index{gridDim.x} * blockDim.x; }

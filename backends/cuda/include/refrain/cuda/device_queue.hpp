@@ -201,11 +201,9 @@ class DeviceQueue final : public Queue {
   void dispose_after_work(std::function<void()> destroy) noexcept;
 
   /// Passes the queue's work to a LaunchSink while it lives.
-  class Redirection {
+  class Redirection : Immovable {
    public:
     Redirection(DeviceQueue& queue, LaunchSink& sink) noexcept;
-    Redirection(const Redirection&) = delete;
-    Redirection& operator=(const Redirection&) = delete;
     ~Redirection();
 
    private:

@@ -19,14 +19,17 @@ void check(cudaError_t status, std::string_view doing, std::string_view label = 
 inline void ignore(cudaError_t status) noexcept {
   if (status != cudaSuccess) cudaGetLastError();
 }
+/// The same for a call whose caller has another way.
+inline bool succeeds(cudaError_t status) noexcept {
+  ignore(status);
+  return status == cudaSuccess;
+}
 
 /// Marks this thread's calls to CUDA as the library's own while it lives, so that they trip no
 /// ThreadWire.
-class OwnCalls {
+class OwnCalls : Immovable {
  public:
   OwnCalls() noexcept;
-  OwnCalls(const OwnCalls&) = delete;
-  OwnCalls& operator=(const OwnCalls&) = delete;
   ~OwnCalls();
 
  private:
@@ -35,7 +38,7 @@ class OwnCalls {
 
 /// Surrounds the library's calls to CUDA. It makes a GPU the thread's current one while it lives,
 /// and then gives the caller's back.
-class DeviceScope {
+class DeviceScope : Immovable {
  public:
   explicit DeviceScope(int device) : device_(device) {
     check(cudaGetDevice(&previous_), "finding the GPU");
@@ -45,8 +48,6 @@ class DeviceScope {
   explicit DeviceScope(const Gpu& gpu) : DeviceScope(gpu.device()) {
     if (gpu.lost()) fail_lost();
   }
-  DeviceScope(const DeviceScope&) = delete;
-  DeviceScope& operator=(const DeviceScope&) = delete;
   ~DeviceScope() {
     if (previous_ != device_) ignore(cudaSetDevice(previous_));
   }
@@ -67,8 +68,6 @@ class DeviceScope {
 class ThreadWire final : public Tripwire {
  public:
   ThreadWire();
-  ThreadWire(const ThreadWire&) = delete;
-  ThreadWire& operator=(const ThreadWire&) = delete;
   ~ThreadWire() override;
 
   bool tripped() override;

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 
+#include <refrain/core/base/detail/callables.hpp>
 #include <refrain/core/base/layout.hpp>
 
 struct CUctx_st;  // so that a plain C++ file needs no CUDA header
@@ -31,11 +32,9 @@ class Gpu {
   void dispose_when_idle(std::function<void()> destroy) const noexcept;
 
   /// Lives for as long as a stream of the GPU is being captured.
-  class Capturing {
+  class Capturing : Immovable {
    public:
     explicit Capturing(const Gpu& gpu);
-    Capturing(const Capturing&) = delete;
-    Capturing& operator=(const Capturing&) = delete;
     ~Capturing();
 
    private:

@@ -3,7 +3,7 @@
 #include <string_view>
 
 #include <refrain/cuda/device_queue.hpp>
-#include <refrain/cuda/grids.hpp>
+#include <refrain/cuda/geometry.hpp>
 #include <refrain/cuda/partition.cuh>
 
 namespace refrain::detail::cuda {

@@ -9,7 +9,7 @@
 #include <refrain/core/base/cost.hpp>
 #include <refrain/core/space.hpp>
 #include <refrain/cuda/device_queue.hpp>
-#include <refrain/cuda/grids.hpp>
+#include <refrain/cuda/geometry.hpp>
 
 namespace refrain {
 

@@ -15,7 +15,7 @@
 #include <refrain/core/base/detail/host_memory.hpp>
 #include <refrain/core/base/detail/kernel_fault.hpp>
 #include <refrain/core/base/error.hpp>
-#include <refrain/kokkos/kokkos_memory.hpp>
+#include <refrain/kokkos/runtime.hpp>
 
 namespace refrain::detail::kokkos {
 

@@ -1,11 +1,22 @@
 #pragma once
 
+// The Kokkos that Refrain is built with: its device, its start and its memory.
+
+#include <Kokkos_Core.hpp>
+
+#include <concepts>
 #include <string>
+#include <type_traits>
 
 #include <refrain/core/space.hpp>
-#include <refrain/kokkos/kokkos_memory.hpp>
 
-namespace refrain::detail::kokkos {
+namespace refrain {
+namespace detail::kokkos {
+
+using Execution = ::Kokkos::DefaultExecutionSpace;
+using DeviceMemory = Execution::memory_space;
+
+inline constexpr bool on_host = std::same_as<DeviceMemory, ::Kokkos::HostSpace>;
 
 /// Whether Kokkos could start here. Without its device, `Kokkos::initialize` ends the program.
 inline Availability can_start() {
@@ -19,16 +30,24 @@ inline Availability can_start() {
 }
 
 /// Runs Kokkos while it lives, if that can start. It is for Refrain's own programs.
-class Runtime {
+class Runtime : Immovable {
  public:
   Runtime() {
     if (can_start()) ::Kokkos::initialize();
   }
-  Runtime(const Runtime&) = delete;
-  Runtime& operator=(const Runtime&) = delete;
   ~Runtime() {
     if (::Kokkos::is_initialized()) ::Kokkos::finalize();
   }
 };
 
-}  // namespace refrain::detail::kokkos
+}  // namespace detail::kokkos
+
+/// The memory of Kokkos's default execution space, with its layout.
+struct KokkosMemory {
+  using Layout = std::conditional_t<
+      std::same_as<detail::kokkos::Execution::array_layout, ::Kokkos::LayoutLeft>, LayoutLeft,
+      LayoutRight>;
+  static constexpr bool host_accessible = detail::kokkos::on_host;
+};
+
+}  // namespace refrain

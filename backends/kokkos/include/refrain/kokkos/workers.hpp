@@ -14,7 +14,7 @@
 #include <refrain/core/base/portability.hpp>
 #include <refrain/core/host_loops.hpp>
 #include <refrain/core/team.hpp>
-#include <refrain/kokkos/kokkos_memory.hpp>
+#include <refrain/kokkos/runtime.hpp>
 
 namespace refrain::detail::kokkos {
 

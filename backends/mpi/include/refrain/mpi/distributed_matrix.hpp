@@ -87,7 +87,7 @@ class DistributedMatrix {
   /// The diagonal entry of this rank's row i, or 0 if none is stored.
   REFRAIN_FUNCTION T diagonal(Index i) const { return own_.diagonal(i); }
 
-  /// Its columns are numbered as <halo.hpp> describes.
+  /// Its columns are numbered as <halo_product.hpp> describes.
   const SparseMatrix<T, Memory>& detail_own_block() const { return own_; }
 
   template <detail::SpaceWith<Memory> Space>

@@ -1,10 +1,5 @@
 #pragma once
 
-// The halo of a rank's rows: the entries of a vector that they read and other ranks hold.
-//
-// A rank's columns are renumbered in their order. Its own are 0 to rows - 1, the halo's entries of
-// lower ranks are negative, and those of higher ranks follow its own. A band thus stays a band.
-
 #include <cstdint>
 #include <span>
 #include <string_view>
@@ -15,6 +10,11 @@
 #include <refrain/mpi/lowering.hpp>
 
 namespace refrain::detail::mpi {
+
+// The halo of a rank's rows: the entries of a vector that they read and other ranks hold.
+//
+// A rank's columns are renumbered in their order. Its own are 0 to rows - 1, the halo's entries of
+// lower ranks are negative, and those of higher ranks follow its own. A band thus stays a band.
 
 inline constexpr std::string_view matrix_name = "DistributedMatrix";
 

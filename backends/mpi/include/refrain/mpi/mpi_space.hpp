@@ -9,8 +9,8 @@
 #include <utility>
 
 #include <refrain/core/space.hpp>
+#include <refrain/mpi/exchange.hpp>
 #include <refrain/mpi/lowering.hpp>
-#include <refrain/mpi/ring_exchange.hpp>
 #include <refrain/mpi/transport.hpp>
 
 namespace refrain {

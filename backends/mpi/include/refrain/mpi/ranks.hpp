@@ -34,35 +34,27 @@
 
 namespace refrain::detail::mpi {
 
-/// A 64-bit FNV-1a hash of numbers, and of optionals and ranges of them, by which ranks compare
-/// what they were given.
-class Digest {
- public:
-  template <class T>
-  void add(const T& value) {
-    if constexpr (std::is_scalar_v<T>) {
-      for (const std::byte byte : std::as_bytes(std::span(&value, 1)))
-        hash_ = (hash_ ^ std::to_integer<std::uint64_t>(byte)) * 0x100000001b3;
-    } else if constexpr (std::ranges::sized_range<T>) {
-      add(value.size());
-      for (const auto& element : value) add(element);
-    } else {
-      add(value.has_value());
-      if (value) add(*value);
-    }
+/// Continues a 64-bit FNV-1a hash with a number, or with an optional or a range of them.
+template <class T>
+void add_to_digest(std::uint64_t& hash, const T& value) {
+  if constexpr (std::is_scalar_v<T>) {
+    for (const std::byte byte : std::as_bytes(std::span(&value, 1)))
+      hash = (hash ^ std::to_integer<std::uint64_t>(byte)) * 0x100000001b3;
+  } else if constexpr (std::ranges::sized_range<T>) {
+    add_to_digest(hash, value.size());
+    for (const auto& element : value) add_to_digest(hash, element);
+  } else {
+    add_to_digest(hash, value.has_value());
+    if (value) add_to_digest(hash, *value);
   }
+}
 
-  std::uint64_t value() const { return hash_; }
-
- private:
-  std::uint64_t hash_ = 0xcbf29ce484222325;
-};
-
+/// By this, ranks compare what they were given.
 template <class... Values>
 std::uint64_t digest_of(const Values&... values) {
-  Digest digest;
-  (digest.add(values), ...);
-  return digest.value();
+  std::uint64_t hash = 0xcbf29ce484222325;
+  (add_to_digest(hash, values), ...);
+  return hash;
 }
 
 class Ranks {

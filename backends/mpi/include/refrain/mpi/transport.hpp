@@ -24,14 +24,11 @@ struct Channel;
 
 /// Moves bytes between ranks, on a duplicate of a communicator, so that no message of the caller's
 /// can be mistaken for one of these.
-class Transport {
+class Transport : Immovable {
  public:
   explicit Transport(MPI_Comm communicator);
-  Transport(const Transport&) = delete;
-  Transport& operator=(const Transport&) = delete;
   ~Transport();
 
-  MPI_Comm communicator() const { return communicator_; }
   int rank() const { return rank_; }
   int size() const { return size_; }
   /// Whether the other has the same processes in the same order.

@@ -34,12 +34,10 @@ struct Parts {
 ///
 /// Work is cut into a fixed number of parts, and a thread takes as many as the threads at hand make
 /// necessary. Results depend on the parts alone, so they repeat however the threads fall.
-class alignas(line_bytes) Region {
+class alignas(line_bytes) Region : Immovable {
  public:
   /// `value_bytes` is the room that each part has for a result.
   Region(Split split, std::size_t value_bytes);
-  Region(const Region&) = delete;
-  Region& operator=(const Region&) = delete;
   ~Region();
 
   int parts() const { return split_.parts; }

@@ -1,8 +1,5 @@
 #pragma once
 
-// The two usual bodies of a `parallel_scan`. As they keep reading apart from writing, a GPU can
-// read each input once.
-
 #include <algorithm>
 #include <concepts>
 #include <cstddef>
@@ -20,6 +17,9 @@
 
 namespace refrain {
 namespace detail {
+
+// The two usual bodies of a `parallel_scan`. As they keep reading apart from writing, a GPU can
+// read each input once.
 
 /// The largest value that a scan may carry, in bytes.
 inline constexpr std::size_t max_scan_bytes = 128;

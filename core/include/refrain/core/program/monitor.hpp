@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include <refrain/core/backend/detail/collective.hpp>
-#include <refrain/core/base/portability.hpp>
+#include <refrain/core/base/error.hpp>
 
 namespace refrain {
 
@@ -22,9 +22,6 @@ struct Monitor {
 }  // namespace refrain
 
 namespace refrain::detail {
-
-/// Throws, in the name of `algorithm`, unless it is positive.
-Index checked_interval(std::string_view algorithm, Index every);
 
 /// A Monitor as a run consults it. Among several ranks, some may have none: the shortest interval
 /// holds for all, and any one may cancel.
@@ -50,7 +47,9 @@ class Watch {
   static constexpr Index cancelled = 0, never = highest<Index>;
 
   Index interval() const {
-    const Index wanted = checked_interval(algorithm_, monitor_.every);
+    const Index wanted = monitor_.every;
+    if (wanted < 1)
+      fail(algorithm_, {}, "the monitor's every must be at least 1, not " + std::to_string(wanted));
     return monitor_.keep_going ? std::min(wanted, never - 1) : never;
   }
   void agree(Index wish) { every_ = over_ranks(space_, Min<Index>{}, wish); }

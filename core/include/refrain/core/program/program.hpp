@@ -1,7 +1,5 @@
 #pragma once
 
-// A program's steps as a tree of Operations, for what need not know their types.
-
 #include <memory>
 #include <string>
 #include <utility>
@@ -16,7 +14,10 @@
 #include <refrain/core/space.hpp>
 #include <refrain/core/view/scalar.hpp>
 
-namespace refrain::detail {
+namespace refrain {
+namespace detail {
+
+// A program's steps as a tree of Operations, for what need not know their types.
 
 template <class... Steps>
 std::shared_ptr<const Operations> describe_all(const Sequence<Steps...>& steps);
@@ -69,11 +70,6 @@ std::shared_ptr<const Operations> describe_all(const Sequence<Steps...>& steps) 
   describe_into(described, steps);
   return std::make_shared<const Operations>(std::move(described));
 }
-
-}  // namespace refrain::detail
-
-namespace refrain {
-namespace detail {
 
 template <class Space, class State, class Program>
 concept LowersPrograms = requires(const Space& space, State* state, const Program& program) {

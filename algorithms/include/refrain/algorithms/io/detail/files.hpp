@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include <refrain/core/base/detail/callables.hpp>
+
 namespace refrain::detail {
 
 /// Opens a file for a reader, or throws its name and the cause.
@@ -14,11 +16,9 @@ std::ifstream open_input(const std::string& path);
 /// A file that appears whole or not at all. It has no name until `commit`, so a program that is
 /// killed leaves nothing behind, except on a file system such as NFS, where it has a hidden one.
 /// A device or a pipe, which cannot be replaced, is written directly. Failures throw.
-class OutputFile {
+class OutputFile : Immovable {
  public:
   explicit OutputFile(std::string path);
-  OutputFile(const OutputFile&) = delete;
-  OutputFile& operator=(const OutputFile&) = delete;
   ~OutputFile();
 
   /// Throws now what opening `path` would throw later, and leaves no trace.

@@ -81,6 +81,11 @@ concept Statement = std::same_as<typename S::Kind, IsStatement>;
 template <class E>
 inline constexpr bool has_sums = !std::same_as<typename E::Sums, Set<>>;
 
+template <class... Parts>
+struct FormulaOf : MadeOf<Parts...> {
+  using Kind = IsFormula;
+};
+
 /// Numbers are doubles, until they meet a vector's entries.
 template <bool per_row, class E, class At>
 REFRAIN_FUNCTION auto operand(const E& e, const At& at) {
@@ -92,8 +97,7 @@ REFRAIN_FUNCTION auto operand(const E& e, const At& at) {
     return static_cast<double>(e.value(at));
 }
 
-struct Constant : MadeOf<> {
-  using Kind = IsFormula;
+struct Constant : FormulaOf<> {
   static constexpr Uses uses{.has_data = true};
   double number;
 
@@ -104,9 +108,7 @@ struct Constant : MadeOf<> {
 };
 
 /// Unlike a Constant, it takes no register of a GPU.
-struct Zero : MadeOf<> {
-  using Kind = IsFormula;
-
+struct Zero : FormulaOf<> {
   template <class At>
   REFRAIN_FUNCTION double value(const At&) const {
     return 0;
@@ -115,8 +117,7 @@ struct Zero : MadeOf<> {
 
 /// `Get{}(state)`. It is also a condition.
 template <class Get>
-struct Reading : MadeOf<> {
-  using Kind = IsFormula;
+struct Reading : FormulaOf<> {
   static constexpr Uses uses{.reads_state = true};
 
   template <class State>
@@ -134,8 +135,7 @@ struct Reading : MadeOf<> {
 };
 
 template <char sign, class L, class R>
-struct Arithmetic : MadeOf<L, R> {
-  using Kind = IsFormula;
+struct Arithmetic : FormulaOf<L, R> {
   L left;
   R right;
 
@@ -151,8 +151,7 @@ struct Arithmetic : MadeOf<L, R> {
 enum class Function : std::uint8_t { negative, abs, sqrt };
 
 template <Function f, class E>
-struct Applied : MadeOf<E> {
-  using Kind = IsFormula;
+struct Applied : FormulaOf<E> {
   E argument;
 
   template <class At>
@@ -163,8 +162,7 @@ struct Applied : MadeOf<E> {
 };
 
 template <class If, class Yes, class No>
-struct Selection : MadeOf<If, Yes, No> {
-  using Kind = IsFormula;
+struct Selection : FormulaOf<If, Yes, No> {
   If condition;
   Yes yes;
   No no;
@@ -178,8 +176,7 @@ struct Selection : MadeOf<If, Yes, No> {
 
 /// Uniform in [-0.5, 0.5), by the seed and the row's number among all ranks'.
 template <class Seed>
-struct Random : MadeOf<Seed> {
-  using Kind = IsFormula;
+struct Random : FormulaOf<Seed> {
   static constexpr Uses uses = Seed::uses | Uses{.per_row = true, .has_data = true};
   Index first_row;
   Seed seed;
@@ -194,8 +191,7 @@ struct Random : MadeOf<Seed> {
 
 /// A diagonal operator times a formula.
 template <class M, class E>
-struct Scaled : MadeOf<E> {
-  using Kind = IsFormula;
+struct Scaled : FormulaOf<E> {
   static constexpr Uses uses = E::uses | Uses{.has_data = true, .cost = cost_around<M>};
   M m;
   E input;
@@ -219,8 +215,7 @@ inline constexpr bool is_multiplied = false;
 template <class Tree, class A, class In>
 inline constexpr bool is_multiplied<Multiplied<Tree, A, In>> = true;
 
-struct TheProduct : MadeOf<> {
-  using Kind = IsFormula;
+struct TheProduct : FormulaOf<> {
   static constexpr Uses uses{.per_row = true};
 
   template <class Row>
@@ -245,8 +240,7 @@ auto lift(const Make& make, const Multiplied<Tree, A, In>& e) {
 
 /// A sum over the rows, which is a number. `Self` has a `Total`, and `add(total, row)`.
 template <class Self, class... Operands>
-struct SumOf : MadeOf<Operands...> {
-  using Kind = IsFormula;
+struct SumOf : FormulaOf<Operands...> {
   using Sums = Set<Self>;
   static constexpr Uses terms = MadeOf<Operands...>::uses;
   static constexpr Uses uses{.reads = terms.reads, .sums_read_state = terms.reads_state};

@@ -1,7 +1,5 @@
 #pragma once
 
-// Where a SparseMatrix puts its entries. This is host code, which looks only at the rows' lengths.
-
 #include <bit>
 #include <cstdint>
 #include <span>
@@ -14,6 +12,8 @@
 #include <refrain/core/view/view.hpp>
 
 namespace refrain::detail::sparse {
+
+// Where a SparseMatrix puts its entries. This is host code, which looks only at the rows' lengths.
 
 /// The lanes that work on one slice, on a device.
 inline constexpr int slice_lanes = 32;
@@ -54,7 +54,7 @@ void check_update_size(Index expected, Index given);
 
 Layout choose_layout(std::span<const Index> offsets, Capacity capacity);
 
-// A SparseMatrix as kernels read it. <layout.hpp> describes the arrangement.
+// A SparseMatrix as kernels read it.
 
 /// A column less its row.
 using ColumnDelta = std::int16_t;

@@ -20,7 +20,7 @@ inline constexpr std::size_t max_reduction_bytes = 4096;
 using Staging = std::shared_ptr<void>;
 
 /// Notices calls that reach a device behind a queue's back, while it lives.
-class Tripwire {
+class Tripwire : Immovable {
  public:
   virtual ~Tripwire() = default;
   virtual bool tripped() = 0;
@@ -38,14 +38,12 @@ struct QueueAccess;
 
 /// The part of a backend that needs no template: memory, and the order of work on it.
 /// Copies of a space share one Queue. Calls here are never recorded, and are made in a Turn.
-class Queue : public std::enable_shared_from_this<Queue> {
+class Queue : public std::enable_shared_from_this<Queue>, public Immovable {
  public:
   /// Whether core lets one thread in at a time, or the queue can serve several.
   enum class Sharing : std::uint8_t { in_turns, at_once };
 
   explicit Queue(Sharing sharing = Sharing::in_turns);
-  Queue(const Queue&) = delete;
-  Queue& operator=(const Queue&) = delete;
   virtual ~Queue();
 
   /// Zeroed memory that any queue may use at once, or null if there is not enough. It may be called
@@ -115,13 +113,11 @@ class Queue : public std::enable_shared_from_this<Queue> {
 };
 
 /// Names the time for which it lives to the backend's profiler.
-class ProfiledRange {
+class ProfiledRange : Immovable {
  public:
   ProfiledRange(const Queue& queue, std::string_view label) : queue_(&queue) {
     queue.open_range(label);
   }
-  ProfiledRange(const ProfiledRange&) = delete;
-  ProfiledRange& operator=(const ProfiledRange&) = delete;
   ~ProfiledRange() { queue_->close_range(); }
 
  private:
@@ -138,15 +134,12 @@ class Recorder;
 /// recording is waited for. If that recording's body goes to sleep, it may be waiting for this
 /// thread. A thread that was handed the space then joins the recording. One that made its own
 /// `Space{}` could be a helper or a stranger, and gets an error.
-class Turn {
+class Turn : Immovable {
  public:
   /// For work that can be collected.
   Turn(Queue& queue, std::string_view operation, std::string_view label);
   /// For work that cannot. `why` says what it does, and the remedy.
   Turn(Queue& queue, std::string_view operation, std::string_view label, std::string_view why);
-  Turn(const Turn&) = delete;
-  Turn& operator=(const Turn&) = delete;
-  ~Turn() = default;
 
   /// What collects the work, or null if it should be queued now.
   Recorder* recorder() const { return recorder_; }

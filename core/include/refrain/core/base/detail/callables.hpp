@@ -8,6 +8,24 @@
 
 namespace refrain::detail {
 
+/// The base of a class that can be neither copied nor moved.
+struct Immovable {
+  Immovable() = default;
+  Immovable(const Immovable&) = delete;
+  Immovable& operator=(const Immovable&) = delete;
+};
+
+/// Calls a function at the end of its scope, however that is left.
+template <std::invocable Function>
+class Finally : Immovable {
+ public:
+  explicit Finally(Function function) : function_(std::move(function)) {}
+  ~Finally() { function_(); }
+
+ private:
+  Function function_;
+};
+
 template <class Signature>
 class FunctionRef;
 

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include <refrain/core/base/detail/callables.hpp>
 #include <refrain/core/base/detail/per_process.hpp>
 #include <refrain/core/base/portability.hpp>
 
@@ -15,11 +16,9 @@ namespace refrain::detail {
 class DeferredCounts;
 
 /// Something with a label, which lives as long as it has an Owner.
-class Resource {
+class Resource : Immovable {
  public:
   explicit Resource(std::string_view label) : label_(label) {}
-  Resource(const Resource&) = delete;
-  Resource& operator=(const Resource&) = delete;
   virtual ~Resource() = default;
 
   /// See `Queue::expose`.
@@ -44,11 +43,9 @@ class Resource {
 /// Puts off a thread's counting of owners until `settle`. Nothing that the thread drops is freed
 /// before then, and its copies need no atomic operation. A lambda of nvcc's copies each View
 /// several times, and those operations were 15% of the cost of a kernel under StaticGraph.
-class DeferredCounts {
+class DeferredCounts : Immovable {
  public:
   DeferredCounts() = default;
-  DeferredCounts(const DeferredCounts&) = delete;
-  DeferredCounts& operator=(const DeferredCounts&) = delete;
   ~DeferredCounts() { settle(); }
 
   /// Makes these, or none, this thread's, and gives those that were.
@@ -71,11 +68,9 @@ enum class Kernel : std::uint8_t { none, parallel, checked };
 REFRAIN_DETAIL_PER_PROCESS thread_local Kernel running_kernel = Kernel::none;
 
 /// Sets `running_kernel` while it lives.
-class KernelScope {
+class KernelScope : Immovable {
  public:
   explicit KernelScope(Kernel kind) : outer_(std::exchange(running_kernel, kind)) {}
-  KernelScope(const KernelScope&) = delete;
-  KernelScope& operator=(const KernelScope&) = delete;
   ~KernelScope() { running_kernel = outer_; }
 
  private:

@@ -12,7 +12,7 @@
 #include <refrain/algorithms/swarm/objective.hpp>
 #include <refrain/core/base/reducers.hpp>
 
-namespace refrain::detail::standard {
+namespace refrain::standard {
 
 using Point = Position<double>;
 
@@ -123,4 +123,4 @@ inline constexpr std::array problems{Problem{"sphere", {Function::Kind::sphere},
                                      Problem{"griewank", {Function::Kind::griewank}, -600, 600},
                                      Problem{"schwefel", {Function::Kind::schwefel}, -500, 500}};
 
-}  // namespace refrain::detail::standard
+}  // namespace refrain::standard

@@ -2,7 +2,7 @@
 #include <string>
 
 #include <refrain/core/base/error.hpp>
-#include <refrain/cuda/grids.hpp>
+#include <refrain/cuda/geometry.hpp>
 
 namespace refrain::detail::cuda {
 namespace {
