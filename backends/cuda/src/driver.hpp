@@ -7,7 +7,7 @@
 
 namespace refrain::detail::cuda {
 
-/// The few calls of CUDA's driver that its runtime has no form of.
+/// The few calls of CUDA's driver that its runtime has no form of, or a slower one.
 struct Driver : VendorLibrary {
   Driver() : VendorLibrary("CUDA cannot run", "cuda", 1) {}
 
@@ -15,6 +15,7 @@ struct Driver : VendorLibrary {
   decltype(&cuCtxSetCurrent) set_context = REFRAIN_DETAIL_FIND(*this, cuCtxSetCurrent);
   decltype(&cuCtxPushCurrent) push_context = REFRAIN_DETAIL_FIND(*this, cuCtxPushCurrent);
   decltype(&cuCtxGetId) context_id = REFRAIN_DETAIL_FIND(*this, cuCtxGetId);
+  decltype(&cuLaunchKernelEx) launch = REFRAIN_DETAIL_FIND(*this, cuLaunchKernelEx);
   decltype(&cuStreamGetGreenCtx) green_context = REFRAIN_DETAIL_FIND(*this, cuStreamGetGreenCtx);
   decltype(&cuGreenCtxGetDevResource) share = REFRAIN_DETAIL_FIND(*this, cuGreenCtxGetDevResource);
 

@@ -3,6 +3,8 @@
 #include <refrain/cuda/device_queue.hpp>
 #include <refrain/cuda/device_scope.hpp>
 
+#include "driver.hpp"
+
 namespace refrain::detail::cuda {
 namespace {
 
@@ -13,6 +15,22 @@ cudaLaunchConfig_t configure(int blocks, int threads) {
   config.gridDim = dim3(static_cast<unsigned>(blocks));
   config.blockDim = dim3(static_cast<unsigned>(threads));
   return config;
+}
+
+/// Through the runtime a launch takes 2 ns more for each character of the kernel's mangled name, of
+/// which a step's has hundreds. False if the driver refuses, as on a thread that has no context
+/// yet.
+bool launch_by_driver(Stream stream, CUfunction function, const KernelLaunch& launch) {
+  const LaunchShape& shape = launch.shape;
+  if (shape.cooperative || shape.one_cluster) return false;
+  CUlaunchAttribute overlap{};
+  overlap.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+  overlap.value.programmaticStreamSerializationAllowed = 1;
+  const unsigned blocks = shape.blocks, threads = shape.threads, bytes = shape.shared_bytes;
+  const CUlaunchConfig config{blocks, 1,     1,      threads,  1,
+                              1,      bytes, stream, &overlap, shape.overlapped};
+  return driver().launch(&config, function, const_cast<void**>(launch.arguments), nullptr) ==
+         CUDA_SUCCESS;
 }
 
 }  // namespace
@@ -37,6 +55,7 @@ DeviceQueue::KnownKernel& DeviceQueue::known(const void* kernel) {
                   .stack_bytes = static_cast<int>(attributes.localSizeBytes),
                   .static_shared_bytes = static_cast<int>(attributes.sharedSizeBytes),
                   .hopper_code = attributes.ptxVersion >= 90};
+  ignore(cudaGetFuncBySymbol(&entry.function, kernel));
   return entry;
 }
 
@@ -98,7 +117,8 @@ void DeviceQueue::launch_erased(KernelLaunch launch) {
   launch.launcher = launch_on;
   if (sink_ != nullptr) return sink_->launch(launch);
   const DeviceScope scope(gpu_);
-  launch_on(stream(), launch);
+  if (!launch_by_driver(stream(), known(launch.kernel).function, launch))
+    launch_on(stream(), launch);
 }
 
 void copy_on(Stream stream, void* to, const void* from, std::size_t bytes) {

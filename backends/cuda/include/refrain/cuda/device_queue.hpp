@@ -22,7 +22,8 @@
 #include <refrain/core/space.hpp>
 #include <refrain/cuda/gpu.hpp>
 
-struct CUstream_st;  // so that a plain C++ file needs no CUDA header
+struct CUfunc_st;  // so that a plain C++ file needs no CUDA header
+struct CUstream_st;
 
 namespace refrain::detail::cuda {
 
@@ -256,6 +257,7 @@ class DeviceQueue final : public Queue {
   /// The driver's answers about a kernel, kept because asking costs as much as a launch.
   struct KnownKernel {
     KernelTraits traits;
+    CUfunc_st* function = nullptr;
     std::map<std::pair<int, int>, int> resident_blocks;
     std::map<int, int> cluster_blocks;
     bool may_have_all_shared = false;
