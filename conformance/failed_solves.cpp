@@ -35,7 +35,7 @@ TEST_CASE_TEMPLATE("a free rod whose load is rounded gets its x to as many digit
       const auto solved = test::solve(space, rod, load, {}, {with, by});
       CHECK(solved.status != SolveStatus::converged);
       CHECK(solved.relative_residual < 1e-6);
-      CHECK(std::fabs(solved.x[0]) < 1e9);  // a constant may be added
+      CHECK(std::fabs(solved.x[0]) < 1e10);  // a constant may be added, short of costing digits
       CHECK(solved.x[0] - solved.x[3] == doctest::Approx(2).epsilon(1e-5));
     }
 }

@@ -8,7 +8,7 @@ using namespace rf::statements;
 
 struct State {
   Twins twins;
-  double s = 2, t = 0, h[11] = {};
+  double s = 2, t = 0, h[17] = {};
   int passes = 3, count = 0;
 
   REFRAIN_FUNCTION void take(double value) {
@@ -130,19 +130,19 @@ TEST_CASE_TEMPLATE("a basis is projected on, and combined, up to the column in u
                    ALL_SPACES) {
   using namespace said;
   const Space space = test::each_variant<Space>();
-  const Basis<5, 11> v;
+  const Basis<5, 17> v;
   const Numbers<&State::h> h;
   Vectors vectors(space, "test", 3);
   vectors.bind(x, test::upload(space, Doubles{1, 2, 2}));
   // Column k is (k + 1) x.
   const State last =
       run(space,
-          rf::sequence(vectors.steps("count", passes = 11),
+          rf::sequence(vectors.steps("count", passes = 17),
                        rf::repeat_while(passes, vectors.steps("fill", v[count] = (count + 1) * x,
                                                               count += 1, passes += -1)),
                        vectors.steps("use", h = dots(v.first(count), x), y = v.first(count) * h)));
-  for (int k = 0; k < 11; ++k) CHECK(last.h[k] == 9 * (k + 1));
-  CHECK(test::download(space, vectors[y]) == Doubles{9 * 506, 18 * 506, 18 * 506});
+  for (int k = 0; k < 17; ++k) CHECK(last.h[k] == 9 * (k + 1));
+  CHECK(test::download(space, vectors[y]) == Doubles{9 * 1785, 18 * 1785, 18 * 1785});
 }
 
 TEST_CASE_TEMPLATE("vectors that do not fit their statements are refused with the cause", Space,

@@ -123,9 +123,8 @@ TEST_CASE_TEMPLATE("with no flags, solve finds a method that works, and says whi
   check(report_for("0\n1\n1\n0"), "converged", "minres", "jacobi");
   check(report_for("1\n5\n-5\n1"), "converged", "bicgstab", "jacobi");
   check(report_for("1\n2\n2\n4"), "least_squares", "minres", "none");
-  const int needed = report_for("1\n2\n2\n4").at("iterations");
-  check(report_for("1\n2\n2\n4", " --max-iterations " + std::to_string(needed - 1)),
-        "least_squares", "minres", "none");
+  // The limit cuts short the GMRES that follows.
+  check(report_for("-1\n-2\n-2\n-4", " --max-iterations 4"), "least_squares", "minres", "none");
   check(report_for("2\n1\n1\n2", " --solver gmres --precond none"), "converged", "gmres", "none");
 
   const nlohmann::json second = report_for("1\n3\n3\n1");

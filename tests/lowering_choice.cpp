@@ -35,6 +35,13 @@ TEST_CASE("a fused kernel grows from a block to a cluster to a grid") {
   CHECK(says(on_h100(1'000'000), "a grid of 132 blocks of 1024 threads"));
 }
 
+TEST_CASE("a program that reduces large values spreads sooner") {
+  Situation situation = on_h100(10'000);
+  CHECK(choose(situation).shape.one_cluster);
+  situation.reduction_bytes = 120;
+  CHECK(says(situation, "a grid of 53 blocks of 192 threads"));
+}
+
 TEST_CASE("the costlier the bodies, the sooner they spread over the multiprocessors") {
   using enum rf::Cost;
   CHECK(says(on_h100(512, moderate), "one block of 512 threads"));

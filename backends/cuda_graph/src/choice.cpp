@@ -63,8 +63,10 @@ struct Growth {
 };
 
 Growth growth_of(const Situation& situation) {
-  // CG is best in one block up to 1,024 rows, and in a cluster while each row has a thread.
-  if (situation.cost == Cost::light) return {"light", 1024, 128, fused_grid_blocks};
+  // CG is best in one block up to 1,024 rows, and in a cluster while each row has a thread. To
+  // join large values, as GMRES does, keeps a multiprocessor busy sooner.
+  if (situation.cost == Cost::light)
+    return {"light", situation.reduction_bytes > 64 ? 512 : 1024, 128, fused_grid_blocks};
   if (situation.cost == Cost::moderate) return {"moderate", 512, 128, fused_grid_blocks};
   if (situation.cost == Cost::costly) return {"costly", warp_size, warp_size, warp_size};
   return {"possibly costly", 128, 64, 128};  // a warp for each scheduler

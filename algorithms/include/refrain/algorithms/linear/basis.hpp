@@ -50,8 +50,9 @@ struct Column : OnBasis<B, J> {
 template <class B, class Count>
 struct Columns {};
 
-/// How many columns a thread has in flight. More would not fit in its registers.
-inline constexpr int columns_at_once = 10;
+/// How many columns a thread has in flight. Thirty would take the registers of two thirds of a
+/// GPU's threads, which at 100,000 rows made GMRES half as slow again.
+inline constexpr int columns_at_once = 15;
 
 template <class B, class Count, auto weights>
 struct Combination : OnBasis<B, Count> {
@@ -65,11 +66,13 @@ struct Combination : OnBasis<B, Count> {
     T sum = 0;
     REFRAIN_DETAIL_NO_UNROLL
     for (int first = 0; first < count; first += columns_at_once) {
+      // Loads under a test would go only four at a time, so a spare one repeats the first.
+      const auto used = [&](int k) { return first + k < count; };
       T entries[columns_at_once];
       for (int k = 0; k < columns_at_once; ++k)
-        entries[k] = first + k < count ? basis(row.index, first + k) : 0;
+        entries[k] = basis(row.index, used(k) ? first + k : first);
       for (int k = 0; k < columns_at_once; ++k)
-        if (first + k < count) sum += static_cast<T>((row.state.*weights)[first + k]) * entries[k];
+        sum += (used(k) ? static_cast<T>((row.state.*weights)[first + k]) : 0) * entries[k];
     }
     return sum;
   }

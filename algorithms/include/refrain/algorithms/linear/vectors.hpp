@@ -43,7 +43,7 @@ struct Scope {
 
   template <int id, bool twinned>
   auto slot(const statements::Vector<id, twinned>&, bool written) const {
-    const View<T*, Memory> view = vectors.find(id, {.twinned = twinned}, written);
+    View<T*, Memory> view = vectors.find(id, {.twinned = twinned}, written);
     if constexpr (twinned && !Memory::host_accessible)
       return TwinViews<View<T*, Memory>>{view, vectors.find(id + 32, {}, written)};
     else

@@ -34,7 +34,8 @@ struct Cg {
 
     /// After a breakdown alpha is 0, which leaves x alone.
     REFRAIN_FUNCTION void find_alpha(double pq) {
-      alpha = require_positive(pq, SolveStatus::matrix_not_positive_definite) ? rho / pq : 0;
+      alpha = rho / pq;
+      if (!require_positive(pq, SolveStatus::matrix_not_positive_definite)) alpha = 0;
     }
 
     REFRAIN_FUNCTION void find_beta(double rr, double rz) {

@@ -50,7 +50,8 @@ class Convergence {
   REFRAIN_FUNCTION void count(double squared) {
     ++iterations_;
     cycle_squared_ = squared;
-    if (is_enough(squared) || iterations_ >= check_at_) phase_ = Phase::checking;
+    const bool overdue = iterations_ >= check_at_;  // apart, so that a GPU needs no branch
+    if (is_enough(squared) || overdue) phase_ = Phase::checking;
   }
 
   /// Ends the cycle, so that the check starts another.

@@ -6,7 +6,7 @@
 // as it grows, and x = x0 + Z y has the least residual.
 //
 // r is the next column of V before it is normalised, so that its length is found in the step that
-// forms it. Iteration j is two steps, and one more for each 10 columns after the first 10. It reads
+// forms it. Iteration j is two steps, and one more for each 15 columns after the first 15. It reads
 // the matrix once and moves about 2 j + 9 vectors, and 3 more with Jacobi.
 
 #include <cmath>
@@ -32,6 +32,8 @@ struct Gmres {
     /// The rotated H, by columns and with its diagonal inverted, and the solution of H y = g.
     double triangle[length * (length + 1) / 2] = {}, y[length] = {};
 
+    REFRAIN_FUNCTION double* column_of(int k) { return triangle + k * (k + 1) / 2; }
+
     REFRAIN_FUNCTION void begin(double r_length) {
       g[0] = balance_weights(r_length) * r_length;
       per_length = 1 / g[0];
@@ -39,17 +41,18 @@ struct Gmres {
       width = 1;
     }
 
-    /// Takes in a column of H, which has `below` under its diagonal.
-    REFRAIN_FUNCTION void rotate(double below) {
-      double* const column = triangle + j * (j + 1) / 2;
-      double last = h[0], squared = last * last + below * below;
+    /// Takes in a column of H, whose entry under the diagonal has this square.
+    REFRAIN_FUNCTION void rotate(double below_squared) {
+      const double below = std::sqrt(below_squared);
+      double* const column = column_of(j);
+      double last = h[0], squared = last * last + below_squared;
       for (int k = 0; k < j; ++k) {
         const double c = cosine[k], s = sine[k], next = h[k + 1];
         column[k] = c * last + s * next;
         last = c * next - s * last;
         squared += next * next;
       }
-      const double pivot_squared = last * last + below * below;
+      const double pivot_squared = last * last + below_squared;
       if (!require_finite(squared)) return;
       if (pivot_squared <= epsilon() * epsilon() * squared) return break_down();  // A Z is singular
       column[j] = 1 / std::sqrt(pivot_squared);
@@ -62,15 +65,14 @@ struct Gmres {
       ++unused;
       count(g[j] * g[j]);
       // What is left after so much has cancelled would not be orthogonal to V.
-      if (!running() || j == length || below * below <= epsilon() * squared) restart();
+      if (!running() || j == length || below_squared <= epsilon() * squared) restart();
     }
 
     REFRAIN_FUNCTION void substitute() {
-      for (int k = 0; k < j; ++k) y[k] = g[k];
       for (int k = j - 1; k >= 0; --k) {
-        const double* const column = triangle + k * (k + 1) / 2;
-        const double found = y[k] *= column[k];
-        for (int i = 0; i < k; ++i) y[i] -= column[i] * found;
+        double rest = g[k];
+        for (int i = k + 1; i < j; ++i) rest -= column_of(i)[k] * y[i];
+        y[k] = rest * column_of(k)[k];
       }
       unused = 0;
     }
@@ -106,7 +108,7 @@ struct Gmres {
             h = dots(v.first(width), w * (w * u)),
             r = u - v.first(width) * h,
             mr = m * r,
-            call<&State::rotate>(norm(w * r)))),
+            call<&State::rotate>(dot(w * r, w * r)))),
         run_if(unused, system.steps("correct",
             call<&State::substitute>(),
             x = x0,

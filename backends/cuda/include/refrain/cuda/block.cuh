@@ -85,6 +85,34 @@ __device__ T join_warp(const R& reducer, T value, int stride = 1) {
   return value;
 }
 
+/// The same for an array of sums, in under half the shuffles. Partners swap halves of what they
+/// have left, until each holds one total.
+template <class R, class T>
+  requires(T::detail_is_array && sizeof(T) > 64 && sizeof(T) <= 256)
+__device__ T join_warp(const R&, T array, int stride = 1) {
+  constexpr int count = sizeof(T) / sizeof(double);
+  double sums[count] = {};
+  if (lane_in_warp() % stride == 0) memcpy(sums, &array, sizeof array);
+  int holders[count] = {}, shifts[count] = {};  // sum k is at k - shifts[k] in the lane holders[k]
+#pragma unroll
+  for (int bit = warp_size / 2, left = count; bit > 0; bit /= 2, left = (left + 1) / 2) {
+    const int half = (left + 1) / 2;
+    const bool upper = (lane_in_warp() & bit) != 0;
+#pragma unroll
+    for (int k = 0; k < count; ++k) {
+      if (k < half) {
+        const double low = sums[k], high = k + half < left ? sums[k + half] : 0;
+        sums[k] = (upper ? high : low) + from_partner(whole_warp, upper ? low : high, bit);
+      }
+      if (k - shifts[k] >= half) holders[k] += bit, shifts[k] += half;
+    }
+  }
+#pragma unroll
+  for (int k = count - 1; k >= 0; --k) sums[k] = from_lane(sums[0], holders[k]);
+  memcpy(static_cast<void*>(&array), sums, sizeof array);
+  return array;
+}
+
 /// Joins `size` neighbouring lanes, and gives all of them the same bits.
 template <class R, class T>
 __device__ T join_lanes(const R& reducer, T value, unsigned lanes, int size) {

@@ -46,6 +46,8 @@ struct Situation {
   bool in_node_body = false;
   /// That of its costliest body.
   Cost cost = Cost::unknown;
+  /// The size of the largest value that it reduces.
+  std::size_t reduction_bytes = 0;
   /// How many threads its widest step can use, and the length of its longest scan.
   Index threads = 0, scanned = 0;
   /// The label of a long step that suits tiles, if it has one.

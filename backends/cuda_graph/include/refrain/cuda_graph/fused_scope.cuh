@@ -183,7 +183,10 @@ class FusedScope {
       meet_grid();
     }
     __syncthreads();
-    if (thread < fused_grid_blocks) {
+    // For a small value, to test which warps have any costs more than it saves.
+    const unsigned joined =
+        sizeof(T) > 64 ? (gridDim.x + warp_size - 1) & -warp_size : fused_grid_blocks;
+    if (thread < joined) {
       value = thread < gridDim.x ? posted[thread] : reducer.identity();
       if constexpr (narrow)
         for (unsigned block = thread + blockDim.x; block < gridDim.x; block += blockDim.x)
@@ -193,9 +196,8 @@ class FusedScope {
     }
     __syncthreads();
     if (thread == 0)
-      for (int warp = 1; warp < fused_grid_blocks / warp_size; ++warp)
-        if (!narrow || warp * warp_size < threads_in_block())
-          value = reducer.join(value, per_warp[warp]);
+      for (unsigned warp = 1; warp < joined / warp_size; ++warp)
+        if (!narrow || warp * warp_size < blockDim.x) value = reducer.join(value, per_warp[warp]);
     return value;
   }
 

@@ -39,7 +39,8 @@ Choice choose_for(DeviceQueue& queue, Lowering requested, State* state, const Pr
                       .device = queue.capabilities(),
                       .obstacle = fusion_obstacle<Program>(),
                       .in_node_body = capturing_node_body(queue),
-                      .cost = Program::outline.cost};
+                      .cost = Program::outline.cost,
+                      .reduction_bytes = Program::outline.reduction_bytes};
   inspect_recordings(program, [&](const Recorded& recorded) {
     situation.host_driven = situation.host_driven || recorded.host_driven();
   });

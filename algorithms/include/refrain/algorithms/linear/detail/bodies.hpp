@@ -91,6 +91,9 @@ template <class Sums>
 struct Totals;
 template <class... Sums>
 struct Totals<Set<Sums...>> : Cell<Sums, typename Sums::Total>... {
+  /// It holds only doubles, which add up one by one.
+  static constexpr bool detail_is_array = true;
+
   template <class Row>
   REFRAIN_FUNCTION void add(const Row& row) {
     (Sums::add(entry<Sums>(*this), row), ...);

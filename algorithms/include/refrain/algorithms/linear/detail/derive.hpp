@@ -63,7 +63,7 @@ template <unsigned twins = 0, class Scope, class Numbers, class OverRows>
 auto concluded(const Scope& scope, const Numbers& numbers, const OverRows& over_rows,
                bool twins_written = false) {
   const Conclude<Numbers, twins> update{Kept<Numbers>{numbers}, twins_written};
-  const auto steps = over_rows([&](const auto& policy, const auto& body) {
+  auto steps = over_rows([&](const auto& policy, const auto& body) {
     if constexpr (has_sums<Numbers>)
       return reduce_step(scope.label, policy, Sum<Totals<typename Numbers::Sums>>{}, body, update);
     else
@@ -124,7 +124,7 @@ auto emit(const Scope& scope, const Draft<Before, Multiplied<Tree, A, In>, Numbe
                        !Before::uses.reads_basis) {
     const bool formed = !merging_pays(a);
     const auto body = over_product<In, MayScatter<A>>(scope, draft.before, after, formed);
-    const auto steps = concluded<overwritten>(scope, draft.numbers, steps_for(body), !formed);
+    auto steps = concluded<overwritten>(scope, draft.numbers, steps_for(body), !formed);
     if constexpr (MayScatter<A>)
       return sequence(step_of_its_own(scope, formed ? scope.rows : 0, draft.before), steps);
     else

@@ -240,7 +240,7 @@ auto lift(const Make& make, const Multiplied<Tree, A, In>& e) {
 
 /// A sum over the rows, which is a number. `Self` has a `Total`, and `add(total, row)`.
 template <class Self, class... Operands>
-struct SumOf : FormulaOf<Operands...> {
+struct SumOf : FormulaOf<Operands...> {  // NOLINT(bugprone-crtp-*): it must be an aggregate
   using Sums = Set<Self>;
   static constexpr Uses terms = MadeOf<Operands...>::uses;
   static constexpr Uses uses{.reads = terms.reads, .sums_read_state = terms.reads_state};

@@ -147,7 +147,7 @@ auto alternate_with_checks(const Space& space, const A& a, const M& m, const Vec
                            const Start& start, const Cycle&... cycle) {
   const ExchangeRow<decltype(v.x), decltype(v.kept)> exchange{v.x, v.kept};
   // clang-format off
-  const auto loop = repeat_while(Active{},
+  auto loop = repeat_while(Active{},
       run_if(During<Phase::checking>{},
           check_true_residual(space, a, m, v),
           run_if(ExchangeDue{}, for_step("keep best", v.x.size(), exchange)),

@@ -88,7 +88,7 @@ struct HostRunner {
  private:
   /// A backend may hand on a reference to what it is given.
   static std::conditional_t<is_large<State>, const State&, State> snapshot(const State& seen) {
-    return seen;
+    return seen;  // NOLINT(bugprone-return-const-ref-from-parameter): it is the running State
   }
   bool lend_if(bool wanted) const {
     if (wanted) write_back();
