@@ -185,7 +185,7 @@ class FusedScope {
     __syncthreads();
     // For a small value, to test which warps have any costs more than it saves.
     const unsigned joined =
-        sizeof(T) > 64 ? (gridDim.x + warp_size - 1) & -warp_size : fused_grid_blocks;
+        sizeof(T) > 64 ? (gridDim.x + warp_size - 1) & ~(warp_size - 1U) : fused_grid_blocks;
     if (thread < joined) {
       value = thread < gridDim.x ? posted[thread] : reducer.identity();
       if constexpr (narrow)
