@@ -45,6 +45,11 @@ TEST_CASE_TEMPLATE("b and x may be columns or rows of a matrix, in either layout
   const Space space = test::each_brisk_variant<Space>();
   const rf::HostMatrix matrix = rf::poisson2d(5);
   const Doubles rhs = random_vector(25), guess = random_vector(25, 2);
+#ifdef __FAST_MATH__
+  constexpr double rounding = 1e-14;  // the compiler may sum in another order for another layout
+#else
+  constexpr double rounding = 0;
+#endif
   const rf::SparseMatrix a(space, matrix);
   const auto check = [&](auto solver, By by, const auto& b, const auto& x, const auto& other) {
     const auto elements = [&](const auto& view) {
@@ -63,10 +68,10 @@ TEST_CASE_TEMPLATE("b and x may be columns or rows of a matrix, in either layout
       const Doubles expected = solve(space, matrix, rhs, options, {.by = by}, guess).x;
       rf::deep_copy(space, x, test::upload(space, guess));
       solver.solve(b, x, options, {3, look});
-      CHECK(elements(x) == expected);
+      CHECK(test::distance(elements(x), expected) <= rounding);
       rf::deep_copy(space, x, test::upload(space, guess));
       rf::record(space, "solve", [&] { solver.enqueue(b, x, options); }).launch();
-      CHECK(elements(x) == expected);
+      CHECK(test::distance(elements(x), expected) <= rounding);
     }
     CHECK(elements(other) == Doubles(25, 7));
   };
