@@ -45,11 +45,8 @@ TEST_CASE_TEMPLATE("b and x may be columns or rows of a matrix, in either layout
   const Space space = test::each_brisk_variant<Space>();
   const rf::HostMatrix matrix = rf::poisson2d(5);
   const Doubles rhs = random_vector(25), guess = random_vector(25, 2);
-#ifdef __FAST_MATH__
-  constexpr double rounding = 1e-14;  // the compiler may sum in another order for another layout
-#else
-  constexpr double rounding = 0;
-#endif
+  // -ffast-math, which flushes subnormals, may also sum in another order for another layout.
+  const double rounding = test::has_subnormals() ? 0 : 1e-14;
   const rf::SparseMatrix a(space, matrix);
   const auto check = [&](auto solver, By by, const auto& b, const auto& x, const auto& other) {
     const auto elements = [&](const auto& view) {
