@@ -50,6 +50,32 @@ TEST_CASE("a drawing has every operation, loop, branch and fork, with its label"
 )");
 }
 
+TEST_CASE("a drawing forks at independent steps, and has a program's scans and recordings") {
+  const test::Counting space;
+  const test::Scalar<test::Counting, int> count(space, "count");
+  const auto step = [](const char* label) { return rf::for_step(label, 3, [](Index) {}); };
+  const auto program =
+      rf::sequence(rf::independent(step("left"), step("right")),
+                   rf::scan_step("offsets", 3, rf::Sum<int>{}, [](Index, int&, bool) {}),
+                   rf::record(space, "module", [&] { count.set(0); }));
+  CHECK(holds(rf::to_dot(space, count, program), R"(
+    n1 [label="independent", shape=ellipse];
+    n2 [label="for_step: left"];
+    n3 [label="for_step: right"];
+    n4 [label="scan_step: offsets"];
+    subgraph cluster_5 {
+      label="record: module";
+      n6 [label="Scalar::set: count"];
+    }
+  }
+  n1 -> n2;
+  n1 -> n3;
+  n2 -> n4;
+  n3 -> n4;
+  n4 -> n6;
+})"));
+}
+
 TEST_CASE_TEMPLATE("a drawing says which lowering was chosen, and why", Space, GRAPH_SPACES) {
   const Space space = test::each_variant<Space>();
   const test::Playground<Space> p(space, 100, 1);

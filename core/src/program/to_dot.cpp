@@ -56,6 +56,7 @@ class Drawing {
   Exits add(const Operation& operation, const Exits& before) {
     using Flow = Operation::Flow;
     if (!operation.parts) return {{add_node(operation, "", before)}};
+    if (operation.kind.empty()) return add_parts(operation, before);  // a branch of concurrently
     if (operation.flow == Flow::in_order) return add_cluster(operation, before);
     if (operation.flow == Flow::side_by_side) return add_branches(operation, before);
 
@@ -85,7 +86,7 @@ class Drawing {
     const std::string fork = add_node(operation, ", shape=ellipse", before);
     Exits after;
     for (const Operation& branch : *operation.parts)
-      for (Exit& exit : add_parts(branch, {{fork}})) after.push_back(std::move(exit));
+      for (Exit& exit : add(branch, {{fork}})) after.push_back(std::move(exit));
     return after;
   }
 
