@@ -79,7 +79,7 @@ TEST_CASE("bad input ends every rank, and is reported once") {
   const test::TemporaryFolder folder;
   const std::string solve = "solve --backend openmp ";
   rf::write_matrix_market(folder.path("a.mtx"), test::diagonal_matrix({1, 2, 3, 4, 5, 6, 7, 0}));
-  check_refused_once(on_ranks(2, solve + folder.path("a.mtx")),
+  check_refused_once(on_ranks(2, solve + "--precond jacobi " + folder.path("a.mtx")),
                      "rank 1: Jacobi: the diagonal entry of row 7 ");
   check_refused_once(on_ranks(3, solve + folder.path("absent.mtx")), "absent.mtx");
   check_refused_once(on_ranks(2, solve + "poisson3d:100000"), "does not fit in memory");
