@@ -19,8 +19,8 @@ struct PublicSystem {
     const double residual = test::true_residual(a, b, solved.x);
     CHECK((solved.status == SolveStatus::converged) == (solved.weighted_residual <= 1e-8));
     CHECK(solved.relative_residual <= solved.weighted_residual);
-    // Extended precision has 11 more bits, which leaves three good digits on the worst matrix.
-    CHECK(std::fabs(solved.relative_residual - residual) <= 1e-3 * residual + 1e-18);
+    // A row's residual is summed plainly unless that would leave under seven digits.
+    CHECK(std::fabs(solved.relative_residual - residual) <= 1e-5 * residual);
     return {solved.status, solved.iterations, solved.relative_residual};
   }
 };

@@ -64,15 +64,21 @@ inline Doubles product(const rf::HostMatrix& a, const Doubles& v) {
   return out;
 }
 
-/// |b - A x| / |b| in extended precision, by a plain loop.
+#ifdef __SIZEOF_FLOAT128__
+using Quad = __float128;  // x86's long double leaves some public matrices' residuals two digits
+#else
+using Quad = long double;
+#endif
+
+/// |b - A x| / |b| in quadruple precision, by a plain loop.
 template <class T>
 double true_residual(const rf::HostMatrix& a, const std::vector<T>& b, const std::vector<T>& x) {
   long double rr = 0, bb = 0;
   for (Index i = 0; i < a.rows; ++i) {
-    long double r = b[i];
+    Quad r = b[i];
     for (int k = a.offsets[i]; k < a.offsets[i + 1]; ++k)
-      r -= static_cast<long double>(a.values[k]) * x[a.column_indices[k]];
-    rr += r * r;
+      r -= static_cast<Quad>(a.values[k]) * x[a.column_indices[k]];
+    rr += static_cast<long double>(r * r);
     bb += static_cast<long double>(b[i]) * b[i];
   }
   return static_cast<double>(std::sqrt(rr / bb));
