@@ -123,10 +123,10 @@ TEST_CASE("a Host View of characters takes a literal as its label") {
   CHECK(rf::View<char*, rf::Host>(letters, 3).data() == &letters[0]);
 }
 
-TEST_CASE("borrowed memory needs an address, unless it is empty") {
+TEST_CASE("an unmanaged View needs an address, unless it is empty") {
   double value = 0;
   double* null = nullptr;
-  CHECK_ERROR((rf::View<double*, rf::Host>(null, 1)), "the pointer to borrow is null");
+  CHECK_ERROR((rf::View<double*, rf::Host>(null, 1)), "the pointer of an unmanaged View is null");
   CHECK_ERROR((rf::View<double**, rf::Host>(&value, 1, -2)), "at least 0, not -2");
   CHECK(rf::View<double**, rf::Host>(null, 3, 0).size() == 0);
 }

@@ -147,7 +147,7 @@ TEST_CASE_TEMPLATE("a kernel that reads host memory is named, however it got the
         rf::deep_copy(space, x, test::Vector<S, const int>(ones.data(), 10));
         return download(space, x) == ones;
       },
-      "borrows memory that is not the space's");
+      "is over memory that is not the space's");
   check_caught(
       [&]<class S>(const S& space) {
         rf::parallel_for(

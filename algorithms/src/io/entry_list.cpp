@@ -22,7 +22,7 @@ std::optional<Entry> mirror_of(const Entry& entry, const HostMatrix& a) {
 bool agree(double a, double b) { return std::fabs(a - b) <= 1e-13 * std::fabs(a); }
 
 std::string place_of(const Entry& entry) {
-  return "(" + std::to_string(entry.row + 1) + ", " + std::to_string(entry.column + 1) + ")";
+  return words("(", entry.row + 1, ", ", entry.column + 1, ")");
 }
 
 }  // namespace
@@ -59,8 +59,8 @@ EntryList each_pair_once(const HostMatrix& listed, Symmetry symmetry, const std:
       if (!mirror || entry.column <= i) entries.push_back(entry);
       if (entry.column == i) continue;
       if (mirror && !agree(entry.value, skew ? -mirror->value : mirror->value))
-        refuse("entry " + place_of(entry) + " is " + to_text(entry.value) + " while " +
-               place_of(*mirror) + " is " + to_text(mirror->value));
+        refuse(words("entry ", place_of(entry), " is ", entry.value, " while ", place_of(*mirror),
+                     " is ", mirror->value));
       if (entry.value != 0) (mirror ? twice : once) = entry;
       // Such a file may as well hold terms to be summed, or a matrix that is not symmetric.
       if (once && twice)

@@ -24,7 +24,7 @@ bool is_symmetry(std::string_view word) {
 void read_qualifiers(TextReader& text, Header& header) {
   const std::string format = lowercase(text.word("the format (coordinate or array)"));
   if (format != "coordinate" && format != "array")
-    text.fail("the format must be coordinate or array, not " + shown(format));
+    text.fail("the format must be coordinate or array, not ", shown(format));
   if (format == "array") header.indices = 0;
 
   const std::string word = next_word_or(text, "real");
@@ -36,13 +36,13 @@ void read_qualifiers(TextReader& text, Header& header) {
   header.pattern = field == "pattern";
   if (!header.pattern && field != "real" && field != "double" && field != "float" &&
       field != "integer" && field != "unsigned-integer")
-    text.fail("the field must be real, integer or pattern, not " + shown(field));
+    text.fail("the field must be real, integer or pattern, not ", shown(field));
   if (header.is_array() && header.pattern)
     text.fail("an array lists values, so it cannot be a pattern");
 
   const std::string symmetry = is_symmetry(word) ? word : next_word_or(text, "general");
   if (!is_symmetry(symmetry))
-    text.fail("the symmetry must be general, symmetric or skew-symmetric, not " + shown(symmetry));
+    text.fail("the symmetry must be general, symmetric or skew-symmetric, not ", shown(symmetry));
   if (symmetry != "general")
     header.symmetry = symmetry == "skew-symmetric" ? Symmetry::skew : Symmetry::symmetric;
   text.expect_end_of_line("the banner");
@@ -70,15 +70,15 @@ void read_size(TextReader& text, Header& header, bool vector) {
 }
 
 void check_size(const TextReader& text, const Header& header) {
-  const std::string size = std::to_string(header.rows) + " x " + std::to_string(header.columns);
+  const std::string size = words(header.rows, " x ", header.columns);
   if (header.symmetry != Symmetry::general && header.rows != header.columns)
-    text.fail("a symmetric or skew-symmetric matrix must be square, not " + size);
+    text.fail("a symmetric or skew-symmetric matrix must be square, not ", size);
   if (header.entries > max_csr_size)
-    text.fail("an array of " + size + " has over " + std::to_string(max_csr_size) + " entries");
+    text.fail("an array of ", size, " has over ", max_csr_size, " entries");
   // Rows take memory whether or not the file fills them, so the header's word is not enough.
   constexpr Index rows_on_trust = Index{1} << 24;
   if (std::max(header.rows, header.columns) > rows_on_trust + 2 * header.entries)
-    text.fail("a size of " + size + " is implausible for " + std::to_string(header.entries) +
+    text.fail("a size of ", size, " is implausible for ", header.entries,
               " entries; check the size line");
 }
 
@@ -135,7 +135,7 @@ Header read_header(TextReader& text) {
   }
   const std::string object = lowercase(text.word("the object (matrix)"));
   if (object != "matrix" && object != "vector")
-    text.fail("the object must be matrix or vector, not " + shown(object));
+    text.fail("the object must be matrix or vector, not ", shown(object));
   Header header;
   read_qualifiers(text, header);
   read_size(text, header, object == "vector");

@@ -39,8 +39,7 @@ Entry read_entry(TextReader& text, const Header& header, Index listed) {
   double value = 1;
   if (!text.next_plain_line({size, header.indices}, place, header.pattern ? nullptr : &value)) {
     if (!next_data_line(text))
-      text.fail("the file ends after " + std::to_string(listed) + " of its " +
-                std::to_string(header.entries) + " entries");
+      text.fail("the file ends after ", listed, " of its ", header.entries, " entries");
     if (header.indices > 0) place[0] = text.whole_number("the row index", 1, header.rows);
     if (header.indices > 1) place[1] = text.whole_number("the column index", 1, header.columns);
     if (!header.pattern) value = text.real_number(text.word("the value"));
@@ -87,11 +86,10 @@ Listing read_entries(TextReader& text, const Header& header, SizeCheck check) {
     listing.below += static_cast<Index>(entry.row > entry.column);
     listing.above += static_cast<Index>(entry.row < entry.column);
     if (listed + listing.below + listing.above >= max_csr_size)
-      text.fail("the matrix has over " + std::to_string(max_csr_size) + " entries");
+      text.fail("the matrix has over ", max_csr_size, " entries");
   }
   if (next_data_line(text))
-    text.fail("there are more than the " + std::to_string(header.entries) +
-              " entries that the size line gives" +
+    text.fail("there are more than the ", header.entries, " entries that the size line gives",
               (header.is_array() && !general
                    ? "; if the array lists both triangles, write general in the banner"
                    : ""));

@@ -53,8 +53,7 @@ std::string read_dictionary(TextReader& file) {
     return bytes;
   };
   const int version = static_cast<unsigned char>(take(magic.size() + 2)[magic.size()]);
-  if (version < 1 || version > 3)
-    file.fail("the .npy version must be 1, 2 or 3, not " + std::to_string(version));
+  if (version < 1 || version > 3) file.fail("the .npy version must be 1, 2 or 3, not ", version);
   const std::uint64_t length = to_bits(take(version == 1 ? 2 : 4));
   if (length > 1 << 16) file.fail("the .npy header is too long for a vector's");
   std::string dictionary(take(length));
@@ -68,15 +67,15 @@ std::string value_of(const TextReader& file, const std::string& dictionary, cons
                      const char* ends) {
   const std::size_t place = dictionary.find("'" + key + "':"), start = place + key.size() + 4;
   if (place == std::string::npos || start > dictionary.size())
-    file.fail("the .npy header has no " + key);
+    file.fail("the .npy header has no ", key);
   return dictionary.substr(start, dictionary.find_first_of(ends, start) - start);
 }
 
 Dtype parse_dtype(const TextReader& file, const std::string& name) {
   constexpr std::array types{"f2", "f4", "f8", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8"};
   if (name.find_first_of("<>|") != 0 || std::ranges::find(types, name.substr(1)) == types.end())
-    file.fail("the dtype must be a float or an integer of up to 64 bits, not " +
-              (name.starts_with('(') ? "a record" : shown(name)) +
+    file.fail("the dtype must be a float or an integer of up to 64 bits, not ",
+              (name.starts_with('(') ? "a record" : shown(name)),
               "; save a real array with astype(float)");
   return {name[0] == '>', name[1], static_cast<std::size_t>(name[2] - '0')};
 }
@@ -85,7 +84,7 @@ void check_shape(const TextReader& file, std::string shape, Index size) {
   std::erase(shape, 'L');  // as Python 2 ends its integers
   const std::string n = std::to_string(size);
   if (shape != n + "," && shape != n + ",1" && shape != "1," + n)
-    file.fail("the shape must be (" + n + ",), (" + n + ",1) or (1," + n + "), not " +
+    file.fail("the shape must be (", n, ",), (", n, ",1) or (1,", n, "), not ",
               shown("(" + shape + ")"));
 }
 
@@ -99,12 +98,10 @@ std::vector<double> read(TextReader& file, Index size) {
   for (Index i = 0; i < size; ++i) {
     const std::string_view bytes = file.bytes(type.bytes);
     if (bytes.size() < type.bytes)
-      file.fail("the file ends after " + std::to_string(i) + " of its " + std::to_string(size) +
-                " values");
+      file.fail("the file ends after ", i, " of its ", size, " values");
     values[i] = to_double(bytes, type);
     if (!std::isfinite(values[i]))
-      file.fail("the value at index " + std::to_string(i) + " is " + to_text(values[i]) +
-                ", which is not finite");
+      file.fail("the value at index ", i, " is ", values[i], ", which is not finite");
   }
   if (!file.bytes(1).empty()) file.fail("more data follow the array; save one array in a file");
   return values;

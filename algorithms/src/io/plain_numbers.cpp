@@ -73,7 +73,7 @@ class PlainReader {
     for (; text_.rest_of_line().find_first_of("#%") == 0; text_.next_line())
       skipped_ = here();  // it may be a spreadsheet's #N/A
     if (text_.rest_of_line().find('\0') != std::string_view::npos)
-      text_.fail(std::string("the line has a zero byte; ") + vector_forms);
+      text_.fail("the line has a zero byte; ", vector_forms);
     row_.assign(text_.rest_of_line());
     return !text_.rest_of_line().empty();
   }
@@ -91,7 +91,7 @@ class PlainReader {
     constexpr int most_titles = 100;
     bool more = cut_row();
     for (int titles = 0; more && is_title(); more = next_row()) {
-      if (++titles > most_titles) text_.fail(std::string("no numbers so far; ") + vector_forms);
+      if (++titles > most_titles) text_.fail("no numbers so far; ", vector_forms);
       title_ = {row_.separator, row_.indent, row_.width()};
       skipped_ = here();
     }

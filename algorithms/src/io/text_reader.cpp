@@ -67,7 +67,7 @@ bool TextReader::refill() {
   const std::size_t kept = buffer_.size();
   if (kept > longest_line_) {
     ++line_number_;
-    fail("the line is longer than " + std::to_string(longest_line_) + " bytes");
+    fail("the line is longer than ", longest_line_, " bytes");
   }
   buffer_.resize(kept + block_bytes);
   buffer_.resize(kept + bytes_.read({buffer_.data() + kept, block_bytes}));
@@ -117,7 +117,7 @@ void TextReader::skip_blanks() {
 }
 
 std::string_view TextReader::word(std::string_view what) {
-  if (line_.empty()) fail("the line ends before " + std::string(what));
+  if (line_.empty()) fail("the line ends before ", what);
   const std::string_view found(line_.begin(), std::ranges::find_if(line_, is_blank));
   line_.remove_prefix(found.size());
   skip_blanks();
@@ -157,10 +157,9 @@ Index TextReader::whole_number(std::string_view what, Index least, Index most) {
   Index number = 0;
   const std::errc error = parse(without_plus(text), number);
   if (error == std::errc::invalid_argument)
-    fail(std::string(what) + " must be a whole number, not " + shown(text));
+    fail(what, " must be a whole number, not ", shown(text));
   if (error != std::errc{} || number < least || number > most)
-    fail(std::string(what) + " must be between " + std::to_string(least) + " and " +
-         std::to_string(most) + ", not " + shown(text));
+    fail(what, " must be between ", least, " and ", most, ", not ", shown(text));
   return number;
 }
 
@@ -170,22 +169,22 @@ double TextReader::real_number(std::string_view text) const {
     const std::string respelled = with_c_exponent(without_plus(text));
     const std::errc error = parse(respelled, number);
     if (error == std::errc::invalid_argument)
-      fail("the value must be a number, not " + shown(text) +
+      fail("the value must be a number, not ", shown(text),
            (text.find(',') != std::string_view::npos
                 ? "; write a decimal point, and no decimal comma or thousands separator"
                 : ""));
     if (error != std::errc{}) {
-      if (!underflows(respelled)) fail("the value " + shown(text) + " is too large for a double");
+      if (!underflows(respelled)) fail("the value ", shown(text), " is too large for a double");
       number = respelled.front() == '-' ? -0.0 : 0.0;
     }
   }
-  if (!std::isfinite(number)) fail("the value " + shown(text) + " is not finite");
+  if (!std::isfinite(number)) fail("the value ", shown(text), " is not finite");
   return number;
 }
 
 void TextReader::expect_end_of_line(std::string_view after) {
   if (!line_.empty() && line_.front() != '%')
-    fail("unexpected " + shown(word({})) + " after " + std::string(after));
+    fail("unexpected ", shown(word({})), " after ", after);
 }
 
 void TextReader::fail_at(Index line, const std::string& problem) const {

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include <refrain/algorithms/io/detail/printable.hpp>
+#include <refrain/core/base/error.hpp>
 #include <refrain/core/base/portability.hpp>
 
 namespace refrain::detail {
@@ -70,7 +71,10 @@ class TextReader {
   /// Throws if the line has more words, other than a comment.
   void expect_end_of_line(std::string_view after);
 
-  [[noreturn]] void fail(const std::string& problem) const { fail_at(line_number_, problem); }
+  template <class... Pieces>
+  [[noreturn]] void fail(const Pieces&... problem) const {
+    fail_at(line_number_, words(problem...));
+  }
   /// Line 0 stands for the whole file.
   [[noreturn]] void fail_at(Index line, const std::string& problem) const;
 

@@ -12,8 +12,8 @@ std::vector<double> read_matrix_market_vector(detail::TextReader& text, Index si
   const detail::matrix_market::Header header = detail::matrix_market::read_header(text);
   const bool is_column = header.rows == size && header.columns == 1;
   if (!is_column && !(header.rows == 1 && header.columns == size))
-    text.fail("the size must be " + std::to_string(size) + " x 1, or 1 x " + std::to_string(size) +
-              ", not " + std::to_string(header.rows) + " x " + std::to_string(header.columns));
+    text.fail("the size must be ", size, " x 1, or 1 x ", size, ", not ", header.rows, " x ",
+              header.columns);
   const HostMatrix a = detail::matrix_market::read_body(text, header, [](Index, Index) {});
   std::vector<double> values(size);
   for (Index i = 0; i < a.rows; ++i)
@@ -25,8 +25,7 @@ std::vector<double> read_matrix_market_vector(detail::TextReader& text, Index si
 }  // namespace
 
 std::vector<double> read_vector(std::istream& input, const std::string& name, Index size) {
-  if (size < 0)
-    detail::fail("read_vector", {}, "the size must be at least 0, not " + std::to_string(size));
+  detail::in_range("read_vector", {}, "the size", size, 0);
   constexpr std::size_t longest_cell = 32;
   detail::TextReader text(input, name, longest_cell * static_cast<std::size_t>(size));
   if (text.opening().starts_with(detail::npy::magic)) return detail::npy::read(text, size);

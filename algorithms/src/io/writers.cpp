@@ -40,8 +40,8 @@ VectorFormat format_for(const std::string& path) {
 void check_finite(const std::string& path, std::span<const double> values, std::size_t before) {
   for (std::size_t k = 0; k < values.size(); ++k)
     if (!std::isfinite(values[k]))
-      fail_to_write(path, "value " + std::to_string(before + k + 1) + " is " + to_text(values[k]) +
-                              ", and only finite numbers read back");
+      fail_to_write(path, words("value ", before + k + 1, " is ", values[k],
+                                ", and only finite numbers read back"));
 }
 
 VectorFile::VectorFile(const std::string& path, Index size, VectorFormat format)
@@ -81,12 +81,12 @@ void write_matrix_market(const std::string& path, const HostMatrix& matrix) {
   detail::check_arrays("write_matrix_market", matrix);
   detail::check_finite(path, matrix.values);
   detail::OutputFile file(path);
-  file.write("%%MatrixMarket matrix coordinate real general\n" + std::to_string(matrix.rows) + " " +
-             std::to_string(matrix.columns) + " " + std::to_string(matrix.values.size()) + "\n");
+  file.write(detail::words("%%MatrixMarket matrix coordinate real general\n", matrix.rows, " ",
+                           matrix.columns, " ", matrix.values.size(), "\n"));
   for (Index i = 0; i < matrix.rows; ++i)
     for (int k = matrix.offsets[i]; k < matrix.offsets[i + 1]; ++k)
-      file.write(std::to_string(i + 1) + " " + std::to_string(matrix.column_indices[k] + 1) + " " +
-                 detail::to_text(matrix.values[k]) + "\n");
+      file.write(
+          detail::words(i + 1, " ", matrix.column_indices[k] + 1, " ", matrix.values[k], "\n"));
   file.commit();
 }
 

@@ -8,33 +8,20 @@
 namespace refrain::detail {
 
 void fail_zero_diagonal(std::string_view preconditioner, Index row) {
-  fail(preconditioner, {},
-       "the diagonal entry of row " + std::to_string(row) + " (counting from 0; row " +
-           std::to_string(row + 1) + " of a Matrix Market file) is zero or absent");
+  fail(preconditioner, {}, "the diagonal entry of row ", row, " (counting from 0; row ", row + 1,
+       " of a Matrix Market file) is zero or absent");
 }
 
 void check_update_rows(std::string_view preconditioner, Index rows, Index matrix_rows) {
   if (matrix_rows != rows)
-    fail(std::string(preconditioner) + "::update", {},
-         "it was made for " + std::to_string(rows) + " rows, but this matrix has " +
-             std::to_string(matrix_rows));
-}
-
-int checked_block_size(int size) {
-  if (size < 1 || size > largest_block)
-    fail("BlockJacobi", {},
-         "block_size must be between 1 and " + std::to_string(largest_block) + ", not " +
-             std::to_string(size));
-  return size;
+    fail(std::string(preconditioner) + "::update", {}, "it was made for ", rows,
+         " rows, but this matrix has ", matrix_rows);
 }
 
 void fail_singular_block(Index first_row, Index rows) {
-  const auto from = [&](Index row) {
-    return "rows " + std::to_string(row) + " to " + std::to_string(row + rows - 1);
-  };
-  fail("BlockJacobi", {},
-       "the diagonal block of " + from(first_row) + " (counting from 0; " + from(first_row + 1) +
-           " of a Matrix Market file) is singular");
+  const auto from = [&](Index row) { return words("rows ", row, " to ", row + rows - 1); };
+  fail("BlockJacobi", {}, "the diagonal block of ", from(first_row), " (counting from 0; ",
+       from(first_row + 1), " of a Matrix Market file) is singular");
 }
 
 chebyshev::Coefficients chebyshev::coefficients(int degree, int k) {

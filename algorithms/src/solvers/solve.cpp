@@ -30,8 +30,7 @@ namespace {
 
 double tolerance(std::string_view solver, const std::string& name, double value) {
   if (!is_finite(value) || value < 0)
-    detail::fail(solver, {},
-                 name + " must be finite and at least 0, not " + detail::to_text(value));
+    detail::fail(solver, {}, name, " must be finite and at least 0, not ", value);
   return value;
 }
 
@@ -55,30 +54,16 @@ Convergence::Convergence(const Setting& setting, const SolveOptions& options, In
     rtol_ = single ? 1e-5 : 1e-8;
     second_rtol_ = single ? root_epsilon_ : 0;
   }
-  if (limit_ < 0)
-    detail::fail(setting.solver, {},
-                 "max_iterations must be at least 0, not " + std::to_string(limit_));
+  detail::in_range(setting.solver, {}, "max_iterations", limit_, 0);
 }
 
 namespace detail {
 
-void check_preconditioner_rows(std::string_view solver, Index rows, Index preconditioner_rows) {
-  if (preconditioner_rows != rows)
-    fail(solver, {},
-         "the matrix has " + std::to_string(rows) + " rows but the preconditioner has " +
-             std::to_string(preconditioner_rows));
-}
-
-void check_spacing(std::string_view solver, const Footprint& x) {
-  if (x.size > 1 && x.strides[0] == 0)
-    fail(solver, {}, "the elements of " + in_quotes(x.label) + " are all in one place");
-}
-
 std::string describe_unread(const SolveResult& result) {
-  return "an enqueued solve ended as " + std::string(to_string(result.status)) + " after " +
-         std::to_string(result.iterations) + " iterations, with a relative residual of " +
-         to_text(result.relative_residual) +
-         "; to handle a failure yourself, call result before other waits, or take the report";
+  return words(
+      "an enqueued solve ended as ", to_string(result.status), " after ", result.iterations,
+      " iterations, with a relative residual of ", result.relative_residual,
+      "; to handle a failure yourself, call result before other waits, or take the report");
 }
 
 SolveResult last_result(std::string_view solver, const SolveReport& report) {

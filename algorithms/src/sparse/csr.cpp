@@ -12,34 +12,9 @@ namespace refrain::detail {
 
 void check_csr_lengths(std::string_view matrix, Index offsets, Index columns, Index values) {
   if (offsets < 1) fail(matrix, {}, "the offsets need rows + 1 elements, but are empty");
-  if (offsets - 1 > max_csr_size)
-    fail(matrix, {}, "it holds at most " + std::to_string(max_csr_size) + " rows");
+  if (offsets - 1 > max_csr_size) fail(matrix, {}, "it holds at most ", max_csr_size, " rows");
   if (columns != values)
-    fail(matrix, {},
-         "there are " + std::to_string(columns) + " columns but " + std::to_string(values) +
-             " values");
-}
-
-void check_csr_entries(Index entries) {
-  if (entries > max_csr_size)
-    fail("CsrView", {}, "it holds at most " + std::to_string(max_csr_size) + " entries");
-}
-
-void fail_csr_ends(std::string_view matrix, Index first, Index last, Index entries) {
-  fail(matrix, {},
-       "the offsets must rise from 0 to " + std::to_string(entries) +
-           ", the number of entries, not from " + std::to_string(first) + " to " +
-           std::to_string(last));
-}
-
-void fail_csr_order(std::string_view matrix, Index row) {
-  fail(matrix, {}, "row " + std::to_string(row) + " (counting from 0) ends before it begins");
-}
-
-void fail_csr_column(std::string_view matrix, Index row, Index column, Index width) {
-  fail(matrix, {},
-       "row " + std::to_string(row) + " (counting from 0) has column " + std::to_string(column) +
-           ", which is not between 0 and " + std::to_string(width - 1));
+    fail(matrix, {}, "there are ", columns, " columns but ", values, " values");
 }
 
 // Fitted to six public matrices on Hopper: rows of up to 10 entries are best left to one lane, a
@@ -60,9 +35,7 @@ void check_arrays(std::string_view operation, const HostMatrix& matrix) {
 
 void check_square(std::string_view operation, const HostMatrix& matrix) {
   if (matrix.rows != matrix.columns)
-    fail(operation, {},
-         "the matrix must be square, not " + std::to_string(matrix.rows) + " x " +
-             std::to_string(matrix.columns));
+    fail(operation, {}, "the matrix must be square, not ", matrix.rows, " x ", matrix.columns);
   check_arrays(operation, matrix);
 }
 
@@ -73,25 +46,19 @@ void refuse_repeated_columns(std::string_view operation, std::span<const int> of
   for (int i = 0; i < rows; ++i)
     for (int k = offsets[i]; k < offsets[i + 1]; ++k)
       if (std::exchange(last_row_with[columns[k]], i) == i)
-        fail(operation, {},
-             "row " + std::to_string(i) + " has column " + std::to_string(columns[k]) +
-                 " twice (counting from 0); sum such entries first");
+        fail(operation, {}, "row ", i, " has column ", columns[k],
+             " twice (counting from 0); sum such entries first");
 }
 
 namespace {
 
 template <class T>
 void check_places(Index rows, const std::vector<Triplet<T>>& triplets) {
-  if (rows < 0 || rows > max_csr_size)
-    fail("SparseMatrix", {},
-         "rows must be between 0 and " + std::to_string(max_csr_size) + ", not " +
-             std::to_string(rows));
+  in_range("SparseMatrix", {}, "rows", rows, 0, max_csr_size);
   for (std::size_t k = 0; k < triplets.size(); ++k)
     if (const auto& [i, j, value] = triplets[k]; i < 0 || i >= rows || j < 0 || j >= rows)
-      fail("SparseMatrix", {},
-           "triplet " + std::to_string(k) + " is at (" + std::to_string(i) + ", " +
-               std::to_string(j) + "), but rows and columns count from 0 to " +
-               std::to_string(rows - 1));
+      fail("SparseMatrix", {}, "triplet ", k, " is at (", i, ", ", j,
+           "), but rows and columns count from 0 to ", rows - 1);
 }
 
 }  // namespace

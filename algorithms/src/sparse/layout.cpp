@@ -118,11 +118,4 @@ Layout choose_layout(std::span<const Index> offsets, Capacity capacity) {
   return layout;
 }
 
-void check_update_size(Index expected, Index given) {
-  if (given != expected)
-    fail("SparseMatrix::update", {},
-         "the matrix was built from " + std::to_string(expected) + " values, but " +
-             std::to_string(given) + " were given");
-}
-
 }  // namespace refrain::detail::sparse

@@ -8,11 +8,9 @@ namespace refrain {
 namespace detail {
 
 Laplacian::Laplacian(std::string_view name, int dimensions, Index side)
-    : name_(name), dimensions_(dimensions), side_(side) {
-  if (side < 0) fail(name, {}, "the size must be at least 0, not " + std::to_string(side));
+    : name_(name), dimensions_(dimensions), side_(in_range(name, {}, "the size", side, 0)) {
   if (std::pow(static_cast<double>(side), dimensions) > 0x1p59)
-    fail(name, {},
-         "a size of " + std::to_string(side) + " needs more entries than a matrix can hold");
+    fail(name, {}, "a size of ", side, " needs more entries than a matrix can hold");
   for (int d = 0; d < dimensions; ++d) strides_.push_back(strides_.back() * side);
 }
 
@@ -20,9 +18,7 @@ HostMatrix Laplacian::whole() const {
   const Index most_entries = rows() * longest_row();
   const std::string size = "a size of " + std::to_string(side_);
   if (most_entries > max_csr_size)
-    fail(name_, {},
-         size + " needs more than the " + std::to_string(max_csr_size) +
-             " entries that a matrix can hold");
+    fail(name_, {}, size, " needs more than the ", max_csr_size, " entries that a matrix can hold");
   require_host_bytes(
       std::string(name_) + ": " + size,
       static_cast<double>(most_entries * (sizeof(int) + sizeof(double)) + rows() * sizeof(int)));

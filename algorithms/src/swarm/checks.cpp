@@ -10,24 +10,17 @@ namespace {
 
 constexpr int most_lanes = 1024;
 
-[[noreturn]] void refuse(const std::string& problem) { fail(name, {}, problem); }
-
-void require(bool holds, const std::string& what, const std::string& allowed, double given) {
-  if (!holds) refuse(what + " must be " + allowed + ", not " + to_text(given));
+template <class... Pieces>
+[[noreturn]] void refuse(const Pieces&... problem) {
+  fail(name, {}, problem...);
 }
 
-void require_count(const std::string& what, Index given, Index least, Index most = highest<Index>) {
-  if (given >= least && given <= most) return;
-  const std::string allowed =
-      most == highest<Index> ? "at least " + std::to_string(least)
-                             : "between " + std::to_string(least) + " and " + std::to_string(most);
-  refuse(what + " must be " + allowed + ", not " + std::to_string(given));
+void require(bool holds, const std::string& what, const std::string& allowed, double given) {
+  if (!holds) refuse(what, " must be ", allowed, ", not ", given);
 }
 
 void require_one_each(const std::string& what, std::size_t values, std::size_t dimensions) {
-  if (values != dimensions)
-    refuse(what + " holds " + std::to_string(values) + " values but lower holds " +
-           std::to_string(dimensions));
+  if (values != dimensions) refuse(what, " holds ", values, " values but lower holds ", dimensions);
 }
 
 template <class T>
@@ -42,11 +35,9 @@ void check_dimension(const SwarmOptions<T>& options, std::size_t d) {
   require(std::isfinite(upper), "upper" + at, "finite", upper);
   require(lower <= upper, "upper" + at, "at least lower" + at + " = " + to_text(lower), upper);
   if (!std::isfinite(upper - lower))
-    refuse("upper" + at + " - lower" + at + " must be at most " +
-           to_text(std::numeric_limits<T>::max()) + ", but the bounds are " + to_text(lower) +
-           " and " + to_text(upper));
-  refuse("guess" + at + " must be between " + to_text(lower) + " and " + to_text(upper) + ", not " +
-         to_text(options.guess[d]));
+    refuse("upper", at, " - lower", at, " must be at most ", std::numeric_limits<T>::max(),
+           ", but the bounds are ", lower, " and ", upper);
+  refuse("guess", at, " must be between ", lower, " and ", upper, ", not ", options.guess[d]);
 }
 
 }  // namespace
@@ -54,17 +45,16 @@ void check_dimension(const SwarmOptions<T>& options, std::size_t d) {
 template <class T>
 void check_options(const SwarmOptions<T>& options) {
   const std::size_t dimensions = options.lower.size();
-  require_count("the number of dimensions, which is the size of lower,", std::ssize(options.lower),
-                1, most_dimensions);
+  in_range(name, {}, "the number of dimensions, which is the size of lower,",
+           std::ssize(options.lower), 1, most_dimensions);
   require_one_each("upper", options.upper.size(), dimensions);
   if (!options.guess.empty()) require_one_each("guess", options.guess.size(), dimensions);
   for (std::size_t d = 0; d < dimensions; ++d) check_dimension(options, d);
 
-  require_count("particles", options.particles, 1, most_particles);
-  require_count("lanes", options.lanes, 0, most_lanes);
+  in_range(name, {}, "particles", options.particles, 1, most_particles);
+  in_range(name, {}, "lanes", options.lanes, 0, most_lanes);
   if (options.topology != Topology::global && options.topology != Topology::ring)
-    refuse("topology must be global or ring, not " +
-           std::to_string(static_cast<int>(options.topology)));
+    refuse("topology must be global or ring, not ", static_cast<int>(options.topology));
   const auto finite = [](double value) {
     return std::fabs(value) <= std::numeric_limits<T>::max();
   };
@@ -81,9 +71,9 @@ template void check_options(const SwarmOptions<double>&);
 template void check_options(const SwarmOptions<float>&);
 
 void check_stop(const SwarmStop& stop) {
-  require_count("stop.max_iterations", stop.max_iterations, 0);
+  in_range(name, {}, "stop.max_iterations", stop.max_iterations, 0);
   if (stop.target) require(std::isfinite(*stop.target), "stop.target", "finite", *stop.target);
-  if (stop.stall_window) require_count("stop.stall_window", *stop.stall_window, 1);
+  if (stop.stall_window) in_range(name, {}, "stop.stall_window", *stop.stall_window, 1);
   require(std::isfinite(stop.stall_tolerance) && stop.stall_tolerance >= 0, "stop.stall_tolerance",
           "finite and at least 0", stop.stall_tolerance);
   require(stop.stall_window || stop.stall_tolerance == 0, "stop.stall_tolerance",
@@ -91,7 +81,8 @@ void check_stop(const SwarmStop& stop) {
 }
 
 void check_history_fits(Index iterations, Index longest_slice) {
-  require_count("for enqueue to keep a history, stop.max_iterations", iterations, 0, longest_slice);
+  in_range(name, {}, "for enqueue to keep a history, stop.max_iterations", iterations, 0,
+           longest_slice);
 }
 
 void check_has_result(const State& s) {
@@ -114,8 +105,7 @@ void check_resumable(const State& s) {
 void check_told(const State& s, Index particles, Index values) {
   if (!s.asked()) refuse("tell has no positions to judge; call ask before each tell");
   if (values != particles)
-    refuse("tell needs a value for each of the " + std::to_string(particles) + " particles, not " +
-           std::to_string(values));
+    refuse("tell needs a value for each of the ", particles, " particles, not ", values);
 }
 
 void check_undisturbed(const State& before, const State& after) {

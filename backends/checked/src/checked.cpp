@@ -64,11 +64,10 @@ constexpr Index most_scratch_bytes = Index{224} * 1024;
 /// The block that holds a run of the space's memory.
 std::shared_ptr<Block> block_of(const void* start, std::size_t bytes) {
   std::shared_ptr<Block> block = Block::around(start);
-  if (!block)
-    fail("deep_copy", {}, "a View of the space's memory borrows memory that is not the space's");
+  if (!block) fail("deep_copy", {}, "an unmanaged View is over memory that is not the space's");
   if (!block->holds(start, bytes))
-    fail("deep_copy", {},
-         "a borrowed View goes out of the bounds of View " + in_quotes(block->label));
+    fail("deep_copy", {}, "an unmanaged View goes out of the bounds of View ",
+         in_quotes(block->label));
   return block;
 }
 
@@ -143,9 +142,8 @@ void DeferringQueue::wait() {
 void DeferringQueue::launch(std::unique_ptr<Job> job) {
   const Job::Outline& outline = job->outline;
   if (outline.scratch_bytes > most_scratch_bytes)
-    fail("kernel", outline.label,
-         "a team can have " + std::to_string(most_scratch_bytes) +
-             " bytes of scratch on the largest GPUs, not " + std::to_string(outline.scratch_bytes));
+    fail("kernel", outline.label, "a team can have ", most_scratch_bytes,
+         " bytes of scratch on the largest GPUs, not ", outline.scratch_bytes);
   Blocks named = blocks_named_in(job->captures());
   add({std::move(named),
        [trials = trials_, kept = std::shared_ptr(std::move(job))](

@@ -1,4 +1,3 @@
-#include <deque>
 #include <optional>
 #include <string>
 #include <vector>
@@ -6,7 +5,6 @@
 #include <refrain/core/base/detail/owner.hpp>
 #include <refrain/core/patterns/atomics.hpp>
 
-#include "faults.hpp"
 #include "fiber.hpp"
 #include "trials.hpp"
 #include "watches.hpp"
@@ -16,17 +14,15 @@ namespace {
 
 using Jobs = std::vector<Job*>;
 
-class Rehearsal final : private Doorkeeper {
+class Rehearsal {
  public:
-  Rehearsal(const Blocks& blocks, Access& access) : blocks_(blocks), access_(access) {
-    access.open_only(blocks);
-    for (const auto& block : blocks) witnesses_.emplace_back(block);
-  }
-  ~Rehearsal() override { restore(); }
+  Rehearsal(const Blocks& blocks, Access& access)
+      : blocks_(blocks), witnesses_(blocks, access, true) {}
+  ~Rehearsal() { witnesses_.restore_start(); }
 
   /// How the jobs' order shows, if it does. Jobs that all use atomics may share what they like.
   std::optional<std::string> conflict(const Jobs& jobs, bool scrubbed) {
-    restore();
+    witnesses_.restore_start();
     const Witness* rewritten = nullptr;
     bool all_atomic = true;
     for (Job* job : jobs) {
@@ -40,7 +36,7 @@ class Rehearsal final : private Doorkeeper {
       return "both change an element of View " + in_quotes(rewritten->label());
     for (Witness& witness : witnesses_) witness.note_result();
 
-    restore();
+    witnesses_.restore_start();
     for (std::size_t k = jobs.size(); k-- > 0;)
       if (!runs(*jobs[k], scrubbed)) return "in the other order one of them fails";
     for (const Witness& witness : witnesses_)
@@ -50,16 +46,6 @@ class Rehearsal final : private Doorkeeper {
   }
 
  private:
-  bool admit(const std::shared_ptr<Block>& block) override {
-    if (!access_.open(block)) return false;
-    witnesses_.emplace_back(block);
-    return true;
-  }
-
-  void restore() {
-    for (Witness& witness : witnesses_) witness.restore_start();
-  }
-
   bool runs(Job& job, bool scrubbed) {
     const Job::Outline& outline = job.outline;
     Crew crew(granted_lanes(outline.lanes), outline.scratch_bytes, {.scrubbed = scrubbed}, blocks_);
@@ -81,8 +67,7 @@ class Rehearsal final : private Doorkeeper {
   }
 
   const Blocks& blocks_;
-  Access& access_;
-  std::deque<Witness> witnesses_;
+  Witnesses witnesses_;
 };
 
 }  // namespace
@@ -100,10 +85,9 @@ void check_independence(std::span<const std::unique_ptr<Job>> jobs, const Blocks
   for (std::size_t second = 1; second < all.size(); ++second)
     for (std::size_t first = 0; first < second; ++first)
       if (const auto how = rehearsal.conflict({all[first], all[second]}, true))
-        fail("independent", {},
-             "steps " + in_quotes(all[first]->outline.label) + " and " +
-                 in_quotes(all[second]->outline.label) + " are not independent: " + *how +
-                 "; run one after the other");
+        fail("independent", {}, "steps ", in_quotes(all[first]->outline.label), " and ",
+             in_quotes(all[second]->outline.label), " are not independent: ", *how,
+             "; run one after the other");
 }
 
 }  // namespace refrain::detail::checked

@@ -2,14 +2,12 @@
 
 #include <algorithm>
 #include <bit>
-#include <deque>
 #include <optional>
 #include <utility>
 
 #include <refrain/core/base/detail/owner.hpp>
 #include <refrain/core/patterns/atomics.hpp>
 
-#include "faults.hpp"
 #include "fiber.hpp"
 #include "host_pointers.hpp"
 #include "watches.hpp"
@@ -25,22 +23,26 @@ constexpr std::size_t bytes_to_compare = 1 << 19;
 constexpr std::string_view unwritten_scratch =
     "scratch memory that no lane had written; is a team.barrier() missing?";
 
+std::size_t bytes_of(const Blocks& blocks) {
+  std::size_t bytes = 0;
+  for (const auto& block : blocks) bytes += block->bytes().size();
+  return bytes;
+}
+
 /// A run found what a correct kernel cannot do, unless it stores values that it never set.
 class Mismatch : public Error {
  public:
   using Error::Error;
 };
 
-class Trials final : private Doorkeeper {
+class Trials {
  public:
   Trials(Job& job, const Blocks& blocks, Access& access, bool wanted)
-      : job_(job), blocks_(blocks), access_(access) {
-    for (const auto& block : blocks) bytes_ += block->bytes().size();
-    wanted_ = wanted && fits_trials(job, blocks);
-    access.open_only(blocks);
-    if (wanted_)
-      for (const auto& block : blocks) witnesses_.emplace_back(block);
-  }
+      : job_(job),
+        blocks_(blocks),
+        access_(access),
+        wanted_(wanted && fits_trials(job, blocks)),
+        witnesses_(blocks, access, wanted_) {}
 
   void run() {
     try {
@@ -59,13 +61,6 @@ class Trials final : private Doorkeeper {
   }
 
  private:
-  /// A kernel may find a pointer to another block in memory.
-  bool admit(const std::shared_ptr<Block>& block) override {
-    if (!access_.open(block)) return false;
-    if (wanted_) witnesses_.emplace_back(block);
-    return true;
-  }
-
   void run_and_compare() {
     used_atomics = false;
     raced_ = nullptr;
@@ -86,13 +81,10 @@ class Trials final : private Doorkeeper {
   /// A race shows between two parts of a run. Each part costs a look at all the memory.
   void run_once(Manner manner) {
     const Job::Outline& outline = job_.outline;
-    const Index parts =
-        !manner.watchful
-            ? 2
-            : std::clamp<Index>(static_cast<Index>(bytes_to_compare / (bytes_ + 1)), 3, 63);
+    const auto looks = static_cast<Index>(bytes_to_compare / (bytes_of(blocks_) + 1));
+    const Index parts = manner.watchful ? std::clamp<Index>(looks, 3, 63) : 2;
     const Index longest_stretch = scrubbed_ ? 1 : 1024;
-    if (std::exchange(has_run_, true))
-      for (Witness& witness : witnesses_) witness.restore_start();
+    if (std::exchange(has_run_, true)) witnesses_.restore_start();
     manner.scrubbed = scrubbed_;
     Crew crew(granted_lanes(outline.lanes), outline.scratch_bytes, manner, blocks_);
     Shuffle order(outline.units, manner.units_reversed);
@@ -161,9 +153,8 @@ class Trials final : private Doorkeeper {
   Job& job_;
   const Blocks& blocks_;
   Access& access_;
-  std::size_t bytes_ = 0;
-  bool wanted_ = false, has_run_ = false, scrubbed_ = false;
-  std::deque<Witness> witnesses_;
+  bool wanted_, has_run_ = false, scrubbed_ = false;
+  Witnesses witnesses_;
   const Witness* raced_ = nullptr;
   std::vector<std::byte> total_;
   std::uint64_t digest_ = 0;
@@ -177,9 +168,7 @@ int granted_lanes(int lanes) {
 }
 
 bool fits_trials(const Job& job, const Blocks& blocks) {
-  std::size_t bytes = 0;
-  for (const auto& block : blocks) bytes += block->bytes().size();
-  return bytes <= most_trial_bytes && job.outline.units <= most_trial_units;
+  return bytes_of(blocks) <= most_trial_bytes && job.outline.units <= most_trial_units;
 }
 
 std::uint64_t hash_value(Index unit, std::span<const std::byte> value, ValueBits bits) {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstring>
+#include <deque>
 #include <memory>
 #include <span>
 #include <string>
@@ -10,7 +11,7 @@
 
 #include <refrain/core/base/error.hpp>
 
-#include "blocks.hpp"
+#include "faults.hpp"
 
 namespace refrain::detail::checked {
 
@@ -104,6 +105,31 @@ class Witness {
 
   std::shared_ptr<Block> block_;
   Picture start_, so_far_, result_;
+};
+
+/// Opens a kernel's blocks, and any other that it finds a pointer to, each with a Witness if
+/// wanted.
+class Witnesses final : public std::deque<Witness>, Doorkeeper {
+ public:
+  Witnesses(const Blocks& blocks, Access& access, bool wanted) : access_(access), wanted_(wanted) {
+    access.open_only(blocks);
+    if (wanted)
+      for (const auto& block : blocks) emplace_back(block);
+  }
+
+  void restore_start() {
+    for (Witness& witness : *this) witness.restore_start();
+  }
+
+ private:
+  bool admit(const std::shared_ptr<Block>& block) override {
+    if (!access_.open(block)) return false;
+    if (wanted_) emplace_back(block);
+    return true;
+  }
+
+  Access& access_;
+  bool wanted_;
 };
 
 }  // namespace refrain::detail::checked

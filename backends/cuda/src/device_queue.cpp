@@ -62,8 +62,7 @@ int choose_device(std::optional<int> device, [[maybe_unused]] std::optional<Stre
     int owner = 0;
     check(cudaStreamGetDevice(*stream, &owner), "adopting a stream");
     if (device && *device != owner)
-      fail("adopting a stream", {},
-           "it belongs to GPU " + std::to_string(owner) + ", not " + std::to_string(*device));
+      fail("adopting a stream", {}, "it belongs to GPU ", owner, ", not ", *device);
     return owner;
   }
 #endif
@@ -193,10 +192,8 @@ void DeviceQueue::set_track(std::size_t track) {
 
 const void* DeviceQueue::snapshot(std::string_view label, const void* state, std::size_t bytes) {
   if (bytes > Scratch::snapshot_bytes)
-    fail("run", label,
-         "a body may capture the Scalar of a State of up to " +
-             std::to_string(Scratch::snapshot_bytes) + " bytes, not " + std::to_string(bytes) +
-             "; change the State in an update");
+    fail("run", label, "a body may capture the Scalar of a State of up to ",
+         Scratch::snapshot_bytes, " bytes, not ", bytes, "; change the State in an update");
   std::byte* const room = scratch().partials + Scratch::partials_bytes;
   copy(room, state, bytes);
   return room;

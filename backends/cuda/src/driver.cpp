@@ -17,8 +17,7 @@ VendorLibrary::VendorLibrary(std::string_view user, std::string_view name, int m
       handle_(dlopen((REFRAIN_DETAIL_TOOLKIT_LIBRARIES "/" + file_).c_str(), RTLD_NOW)) {
   if (handle_ == nullptr) handle_ = dlopen(file_.c_str(), RTLD_NOW);
   if (handle_ == nullptr)
-    fail(user_, {},
-         std::string(dlerror()) + "; install that library, or add its folder to LD_LIBRARY_PATH");
+    fail(user_, {}, dlerror(), "; install that library, or add its folder to LD_LIBRARY_PATH");
 }
 
 void* VendorLibrary::look_for(const char* function) const { return dlsym(handle_, function); }
@@ -26,14 +25,13 @@ void* VendorLibrary::look_for(const char* function) const { return dlsym(handle_
 void* VendorLibrary::find(const char* function) const {
   void* address = look_for(function);
   if (address == nullptr)
-    fail(user_, {}, file_ + " has no " + function + "; use that of CUDA 12.4 or later");
+    fail(user_, {}, file_, " has no ", function, "; use that of CUDA 12.4 or later");
   return address;
 }
 
 void fail_not_built(std::string_view user, std::string_view header) {
-  fail(user, {},
-       "Refrain was built with a CUDA toolkit that lacks " + std::string(header) +
-           "; install that library and build again");
+  fail(user, {}, "Refrain was built with a CUDA toolkit that lacks ", header,
+       "; install that library and build again");
 }
 
 /// What a thread's wires share.

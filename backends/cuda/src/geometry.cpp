@@ -66,9 +66,8 @@ LaunchShape grid_of_teams(const GridRequest& request, const Teams& teams) {
   const TeamRoom room(teams, most);
   if (const int limit = room.bytes > 0 ? request.queue.allow_shared_bytes(request.kernel) : 0;
       room.bytes > limit)
-    fail("kernel", request.label,
-         "a team can have " + std::to_string(limit - (room.bytes - teams.scratch_bytes)) +
-             " bytes of scratch on this GPU, not " + std::to_string(teams.scratch_bytes));
+    fail("kernel", request.label, "a team can have ", limit - (room.bytes - teams.scratch_bytes),
+         " bytes of scratch on this GPU, not ", teams.scratch_bytes);
   const int per_block = room.per_block(room.wide() ? room.lanes : std::min(usual_block, most),
                                        std::max(modest_bytes, room.bytes));
   return with_blocks(request,

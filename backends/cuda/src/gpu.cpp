@@ -18,9 +18,8 @@ void check(cudaError_t status, std::string_view doing, std::string_view label, c
   if (status == cudaSuccess) return;
   ignore(status);
   const std::string path = file;
-  fail(doing, label,
-       std::string(cudaGetErrorString(status)) + " (" + cudaGetErrorName(status) + " at " +
-           path.substr(path.find_last_of('/') + 1) + ":" + std::to_string(line) + ")");
+  fail(doing, label, cudaGetErrorString(status), " (", cudaGetErrorName(status), " at ",
+       path.substr(path.find_last_of('/') + 1), ":", line, ")");
 }
 
 /// What waits for the captures on one GPU to end.

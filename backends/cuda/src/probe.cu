@@ -9,9 +9,7 @@ namespace {
 /// Never launched. If it cannot be loaded, this build has no code for the GPU.
 __global__ void canary() {}
 
-std::string version_text(int version) {
-  return std::to_string(version / 1000) + "." + std::to_string(version % 1000 / 10);
-}
+std::string version_text(int version) { return words(version / 1000, ".", version % 1000 / 10); }
 
 Availability unusable(cudaError_t status, const std::string& reason) {
   ignore(status);
@@ -42,8 +40,7 @@ Availability probe_device(std::optional<int> device) {
   cudaDeviceProp properties{};
   cudaError_t status = cudaGetDeviceCount(&count);
   if (status == cudaSuccess && device && (*device < 0 || *device >= count))
-    return {false, "the device must be between 0 and " + std::to_string(count - 1) + ", not " +
-                       std::to_string(*device)};
+    return {false, words("the device must be between 0 and ", count - 1, ", not ", *device)};
   if (status == cudaSuccess) status = cudaGetDevice(&current);
   if (status == cudaSuccess)
     status = cudaGetDeviceProperties(&properties, device.value_or(current));

@@ -41,9 +41,8 @@ LaunchShape spread(const Situation& situation, Index threads, int blocks, int le
 
 Choice not_fused(const Situation& situation, std::string_view obstacle) {
   if (situation.requested == Lowering::fused)
-    fail("Lowering::fused", {},
-         "this program cannot be fused, as " + std::string(obstacle) +
-             "; use Lowering::automatic or Lowering::graph");
+    fail("Lowering::fused", {}, "this program cannot be fused, as ", obstacle,
+         "; use Lowering::automatic or Lowering::graph");
   if (situation.host_driven)
     return {Choice::Kind::stream, "one of its recordings needs the host", {}};
   if (!situation.device.conditional_nodes)
@@ -101,13 +100,12 @@ std::optional<std::string> case_for_a_graph(const Situation& situation) {
     const std::string name = "step " + in_quotes(step.label);
     if (situation.cost == Cost::light) {
       if (step.registers > hungry_registers)
-        return name + " needs " + std::to_string(step.registers) +
-               " registers, and a fused kernel of light steps has " +
-               std::to_string(situation.kernel.registers);
+        return words(name, " needs ", step.registers,
+                     " registers, and a fused kernel of light steps has ",
+                     situation.kernel.registers);
     } else if (is_crowded(situation, step)) {
-      return name + " takes several waves, and a multiprocessor holds " +
-             std::to_string(step.resident_threads) + " threads of its own kernel but " +
-             std::to_string(threads) + " of a fused one";
+      return words(name, " takes several waves, and a multiprocessor holds ", step.resident_threads,
+                   " threads of its own kernel but ", threads, " of a fused one");
     }
   }
   if (situation.tiled_step)

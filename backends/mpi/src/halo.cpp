@@ -25,8 +25,7 @@ std::vector<Index> foreign_columns(const OwnRows& own) {
   std::ranges::sort(foreign);
   foreign.erase(std::unique(foreign.begin(), foreign.end()), foreign.end());
   if (std::ssize(foreign) + (own.end - own.first) > max_csr_size)
-    fail(matrix_name, {},
-         "a rank's rows use at most " + std::to_string(max_csr_size) + " different columns");
+    fail(matrix_name, {}, "a rank's rows use at most ", max_csr_size, " different columns");
   return foreign;
 }
 

@@ -36,8 +36,7 @@ Ranks::Ranks(MPI_Comm communicator) : transport_(communicator), statuses_(size()
 }
 
 Share Ranks::share(Index count) const {
-  if (count < 0)
-    fail("Mpi::share", {}, "the count must be at least 0, not " + std::to_string(count));
+  in_range("Mpi::share", {}, "the count", count, 0);
   const Index each = count / size(), longer = count % size();
   return {each * rank() + std::min<Index>(rank(), longer), each + (rank() < longer ? 1 : 0)};
 }
@@ -155,9 +154,8 @@ void Ranks::require_same_digest(std::string_view operation, std::string_view wha
   const std::vector<std::uint64_t> all = gather(digest);
   const auto odd = std::ranges::find_if(all, [&](std::uint64_t its) { return its != all[0]; });
   if (odd != all.end())
-    fail(operation, {},
-         "every rank needs the same " + std::string(what) + ", but those of rank " +
-             std::to_string(odd - all.begin()) + " differ from rank 0's");
+    fail(operation, {}, "every rank needs the same ", what, ", but those of rank ",
+         odd - all.begin(), " differ from rank 0's");
 }
 
 }  // namespace refrain::detail::mpi

@@ -174,7 +174,7 @@ void check(int status, std::string_view doing) {
   std::array<char, MPI_MAX_ERROR_STRING> text{};
   int length = 0;
   MPI_Error_string(status, text.data(), &length);
-  fail("Mpi", {}, std::string(doing) + " failed: " + std::string(text.data(), length));
+  fail("Mpi", {}, doing, " failed: ", std::string(text.data(), length));
 }
 
 Transport::Transport(MPI_Comm communicator) {

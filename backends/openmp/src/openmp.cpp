@@ -107,10 +107,7 @@ OpenMP::OpenMP()
 
 OpenMP::OpenMP(const Options& options)
     : queue_(std::make_shared<HostQueue>(options.threads)), threads_(options.threads) {
-  if (threads_ < 0 || threads_ > most_threads)
-    detail::fail("OpenMP", {},
-                 "threads must be between 0 and " + std::to_string(most_threads) + ", not " +
-                     std::to_string(threads_));
+  detail::in_range("OpenMP", {}, "threads", threads_, 0, most_threads);
 }
 
 Availability OpenMP::available() {

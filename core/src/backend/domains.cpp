@@ -14,9 +14,7 @@ constexpr Index most_scratch_bytes = Index{1} << 30;
 }  // namespace
 
 Extent domain_of(std::string_view operation, std::string_view label, Index count) {
-  if (count < 0)
-    fail(operation, label, "the extent must be at least 0, not " + std::to_string(count));
-  return {count};
+  return {in_range(operation, label, "the extent", count, 0)};
 }
 
 Span domain_of(std::string_view operation, std::string_view label, Range range) {
@@ -29,9 +27,8 @@ Index count_points(std::string_view operation, std::string_view label, int rank,
   bool fits = true;
   for (int k = 0; k < rank; ++k) {
     if (end[k] < begin[k])
-      fail(operation, label,
-           "the range" + (rank > 1 ? " of dimension " + std::to_string(k) : "") + " ends at " +
-               std::to_string(end[k]) + ", before its beginning at " + std::to_string(begin[k]));
+      fail(operation, label, "the range", (rank > 1 ? " of dimension " + std::to_string(k) : ""),
+           " ends at ", end[k], ", before its beginning at ", begin[k]);
     Index length = 0;
     fits = fits && !__builtin_sub_overflow(end[k], begin[k], &length) &&
            !__builtin_mul_overflow(count, length, &count);
@@ -42,13 +39,11 @@ Index count_points(std::string_view operation, std::string_view label, int rank,
 
 Teams domain_of(std::string_view operation, std::string_view label, Teams teams) {
   if (domain_of(operation, label, teams.count).count > most_teams)
-    fail(operation, label, "there can be at most 2^52 teams, not " + std::to_string(teams.count));
-  if (teams.lanes < 1)
-    fail(operation, label, "a team needs at least 1 lane, not " + std::to_string(teams.lanes));
+    fail(operation, label, "there can be at most 2^52 teams, not ", teams.count);
+  if (teams.lanes < 1) fail(operation, label, "a team needs at least 1 lane, not ", teams.lanes);
   if (teams.scratch_bytes < 0 || teams.scratch_bytes > most_scratch_bytes)
-    fail(operation, label,
-         "a team's scratch must be between 0 and 2^30 bytes, not " +
-             std::to_string(teams.scratch_bytes));
+    fail(operation, label, "a team's scratch must be between 0 and 2^30 bytes, not ",
+         teams.scratch_bytes);
   teams.lanes = std::min(teams.lanes, largest_team);
   teams.scratch_bytes = (teams.scratch_bytes + scratch_alignment - 1) & -scratch_alignment;
   return teams;

@@ -19,8 +19,7 @@ constexpr std::align_val_t host_alignment{128};
 std::size_t bytes_for(std::string_view label, std::size_t element_bytes,
                       std::span<const Index> extents) {
   const Index least = extents.empty() ? 1 : std::ranges::min(extents);
-  if (least < 0) fail("View", label, "an extent must be at least 0, not " + std::to_string(least));
-  if (least == 0) return 0;
+  if (in_range("View", label, "an extent", least, 0) == 0) return 0;
   auto bytes = static_cast<Index>(element_bytes);
   for (const Index extent : extents) {
     if (extent > std::numeric_limits<Index>::max() / bytes)
@@ -33,7 +32,7 @@ std::size_t bytes_for(std::string_view label, std::size_t element_bytes,
 constexpr std::string_view refusal = "allocates; make it beforehand";
 
 [[noreturn]] void fail_for_memory(std::string_view label, std::size_t bytes) {
-  fail("View", label, "not enough memory for " + std::to_string(bytes) + " bytes");
+  fail("View", label, "not enough memory for ", bytes, " bytes");
 }
 
 void enqueue_zeroing(Queue& queue, void* memory, std::size_t bytes) {
@@ -53,8 +52,7 @@ void release_on_host(void* memory) noexcept { ::operator delete(memory, host_ali
 
 Staging Queue::allocate_staging(std::size_t bytes) {
   Staging memory(allocate_on_host(bytes), release_on_host);
-  if (!memory)
-    fail("staging", {}, "cannot allocate " + std::to_string(bytes) + " bytes on the host");
+  if (!memory) fail("staging", {}, "cannot allocate ", bytes, " bytes on the host");
   return memory;
 }
 

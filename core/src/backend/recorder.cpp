@@ -80,8 +80,8 @@ void Recorder::flush_current() {
 void Recorder::interrupt(std::string_view operation, std::string_view label, std::string_view why) {
   if (defers()) return flush();
   fail(operation, label,
-       (mode_ == Mode::native ? "not allowed inside native " : "not allowed while recording ") +
-           in_quotes(label_) + " because it " + std::string(why));
+       (mode_ == Mode::native ? "not allowed inside native " : "not allowed while recording "),
+       in_quotes(label_), " because it ", why);
 }
 
 bool Recorder::admit_helper(bool awaited) {
@@ -105,11 +105,11 @@ bool Recorder::saw_bare_call() {
 
 void Recorder::fail_bare_call() const {
   fail(defers() ? "StaticGraph" : "record", label_,
-       std::string("the body called CUDA, or a library that does, outside native; that call ") +
-           (defers() ? "overtook the work that was held back, which has been dropped"
-                     : "would be left out of the recording") +
-           ". Put calls that queue work inside native, and those that wait, allocate or free in a "
-           "host_task or outside the body");
+       "the body called CUDA, or a library that does, outside native; that call ",
+       (defers() ? "overtook the work that was held back, which has been dropped"
+                 : "would be left out of the recording"),
+       ". Put calls that queue work inside native, and those that wait, allocate or free in a "
+       "host_task or outside the body");
 }
 
 namespace {

@@ -81,18 +81,16 @@ Recorder* make_way(QueueAccess& access, std::string_view operation, std::string_
     if (recording != nullptr) {
       if (may_join && recording->admit_helper(asleep >= time_to_join)) return recording;
       if (asleep >= patience || waited >= patience_if_busy)
-        fail(operation, label,
-             "another thread is recording " + in_quotes(recording->label()) +
-                 " on this queue, and seems to be waiting for this one; to be recorded, work must "
-                 "come while the body sleeps, from a thread that is handed the space and makes "
-                 "none itself, and to run apart, from a space made with options");
+        fail(operation, label, "another thread is recording ", in_quotes(recording->label()),
+             " on this queue, and seems to be waiting for this one; to be recorded, work must "
+             "come while the body sleeps, from a thread that is handed the space and makes "
+             "none itself, and to run apart, from a space made with options");
     } else if (holder == nullptr || holder->flush_for_another_thread()) {
       return nullptr;
     } else if (waited >= patience_if_busy) {
-      fail(operation, label,
-           "another thread's StaticGraph " + in_quotes(holder->label()) +
-               " is capturing native work from this queue, and seems to be waiting for this "
-               "thread; call fence before that wait");
+      fail(operation, label, "another thread's StaticGraph ", in_quotes(holder->label()),
+           " is capturing native work from this queue, and seems to be waiting for this "
+           "thread; call fence before that wait");
     }
     const std::uint64_t seen = access.progress;
     const clockid_t clock = (recording != nullptr ? recording : holder)->thread_clock();

@@ -20,32 +20,35 @@ void fail(std::string_view operation, std::string_view label, std::string_view p
   throw Error(message.append(": ").append(problem));
 }
 
+Index in_range(std::string_view operation, std::string_view label, std::string_view what,
+               Index value, Index least, Index most) {
+  if (least <= value && value <= most) return value;
+  if (most == INT64_MAX) fail(operation, label, what, " must be at least ", least, ", not ", value);
+  fail(operation, label, what, " must be between ", least, " and ", most, ", not ", value);
+}
+
 void fail(const KernelFault& fault, std::string_view label) {
-  const std::string got = std::to_string(fault.got), limit = std::to_string(fault.limit);
-  switch (fault.kind) {
+  const auto [kind, got, limit] = fault;
+  switch (kind) {
     case KernelFault::Kind::length:
-      fail("step", label,
-           "the length given to up_to must be between 0 and " + limit + ", not " + got);
+      fail("step", label, "the length given to up_to must be between 0 and ", limit, ", not ", got);
     case KernelFault::Kind::scratch:
-      fail("scratch", label,
-           "the team has asked for " + got + " bytes in all, but " + limit +
-               " were reserved; see Teams::with_scratch");
+      fail("scratch", label, "the team has asked for ", got, " bytes in all, but ", limit,
+           " were reserved; see Teams::with_scratch");
     case KernelFault::Kind::nested_scratch:
       fail("scratch", label,
            "it was asked for inside for_each, reduce or single, but the whole team must ask; move "
            "the call before the loop");
     case KernelFault::Kind::narrow_end:
-      fail("for_each or reduce", label,
-           "the type of the loop's end cannot hold its beginning, " + got +
-               "; give the end as an rf::Index");
+      fail("for_each or reduce", label, "the type of the loop's end cannot hold its beginning, ",
+           got, "; give the end as an rf::Index");
     case KernelFault::Kind::own_share:
       fail("reduction", label,
            "the body uses lane() and size(), and adds to the total outside the team's loops, where "
            "only lane 0 counts; add each lane's share in for_each, and the whole team's in single");
     default:
-      fail("body", label,
-           "its index is a " + std::to_string(8 * fault.limit) + "-bit integer that cannot hold " +
-               got + "; take an rf::Index");
+      fail("body", label, "its index is a ", 8 * fault.limit, "-bit integer that cannot hold ", got,
+           "; take an rf::Index");
   }
 }
 

@@ -53,8 +53,7 @@ Operation gather(Queue& queue, Operations& all, const std::vector<std::size_t>& 
 }  // namespace
 
 void run_concurrently(Queue& queue, Index count, FunctionRef<void(Index)> branch) {
-  if (count < 0)
-    fail("concurrently", {}, "the count must be at least 0, not " + std::to_string(count));
+  in_range("concurrently", {}, "the count", count, 0);
   const auto in_turn = [&](const auto& work) {
     const Turn turn(queue, "concurrently", {});
     if (turn.recorder() != nullptr && turn.recorder()->on_this_thread()) work(*turn.recorder());

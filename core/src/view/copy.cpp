@@ -57,14 +57,13 @@ void copy_in_stages(Queue& queue, const Footprint& to, const Footprint& from) {
 
 StridedCopy checked_copy(const Footprint& to, const Footprint& from) {
   if (to.size != from.size || !std::ranges::equal(to.extents.at, from.extents.at))
-    fail("deep_copy", {},
-         in_quotes(to.label) + " holds " + to.shape() + " elements but " + in_quotes(from.label) +
-             " holds " + from.shape());
+    fail("deep_copy", {}, in_quotes(to.label), " holds ", to.shape(), " elements but ",
+         in_quotes(from.label), " holds ", from.shape());
   const StridedCopy copy = plan_copy(to, from);
   if (to.data == from.data && std::ranges::equal(copy.to_strides.at, copy.from_strides.at))
     return {};
   if (overlap(to, from))
-    fail("deep_copy", {}, in_quotes(to.label) + " overlaps " + in_quotes(from.label));
+    fail("deep_copy", {}, in_quotes(to.label), " overlaps ", in_quotes(from.label));
   return copy;
 }
 

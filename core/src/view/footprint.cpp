@@ -113,12 +113,11 @@ void check_vectors(std::string_view operation, Index rows, const Footprint& in,
                    const Footprint& out) {
   for (const Footprint* vector : {&in, &out})
     if (vector->size != rows)
-      fail(operation, {},
-           "the matrix has " + std::to_string(rows) + " rows but " + in_quotes(vector->label) +
-               " holds " + vector->shape() + " elements");
+      fail(operation, {}, "the matrix has ", rows, " rows but ", in_quotes(vector->label),
+           " holds ", vector->shape(), " elements");
   if (overlap(in, out))
-    fail(operation, {},
-         "the vectors " + in_quotes(in.label) + " and " + in_quotes(out.label) + " share memory");
+    fail(operation, {}, "the vectors ", in_quotes(in.label), " and ", in_quotes(out.label),
+         " share memory");
 }
 
 }  // namespace refrain::detail

@@ -14,13 +14,8 @@ std::string joined(int rank, const Index* values, std::string_view separator) {
 }  // namespace
 
 void fail_unmanaged(Index least_extent) {
-  fail("View", {},
-       least_extent < 0 ? "an extent must be at least 0, not " + std::to_string(least_extent)
-                        : "the pointer to borrow is null");
-}
-
-void fail_stride(Index stride) {
-  fail("View", {}, "a stride must be at least 0, not " + std::to_string(stride));
+  in_range("View", {}, "an extent", least_extent, 0);
+  fail("View", {}, "the pointer of an unmanaged View is null");
 }
 
 void fail_access(const Owner& owner) {
@@ -33,19 +28,16 @@ void fail_access(const Owner& owner) {
 }
 
 void fail_bounds(const Owner& owner, int rank, const Index* point, const Index* extents) {
-  fail("View", owner.label(),
-       "the index (" + joined(rank, point, ", ") + ") is out of bounds, as it holds " +
-           joined(rank, extents, " x ") + " elements");
+  fail("View", owner.label(), "the index (", joined(rank, point, ", "),
+       ") is out of bounds, as it holds ", joined(rank, extents, " x "), " elements");
 }
 
 void fail_subview(const Owner& owner, int dimension, Index extent, Slice slice, bool single) {
-  const std::string begin = std::to_string(slice.begin);
-  fail("subview", owner.label(),
-       slice.step < 1 ? "a Slice's step must be at least 1, not " + std::to_string(slice.step)
-                      : "dimension " + std::to_string(dimension) + " has the extent " +
-                            std::to_string(extent) + ", so it has no " +
-                            (single ? "index " + begin
-                                    : "range from " + begin + " to " + std::to_string(slice.end)));
+  in_range("subview", owner.label(), "a Slice's step", slice.step, 1);
+  fail(
+      "subview", owner.label(), "dimension ", dimension, " has the extent ", extent,
+      ", so it has no ",
+      single ? words("index ", slice.begin) : words("range from ", slice.begin, " to ", slice.end));
 }
 
 }  // namespace refrain::detail

@@ -37,8 +37,8 @@ struct AnyBody {};
 /// - `launch_scan(label, domain, reducer, body, total)` queues a `parallel_scan` over a Linear
 ///   domain. `total` is in the space's memory, or null.
 ///
-/// A space may add the members described at `record`, `StaticGraph` and `run`, and in
-/// <space.hpp> and <collective.hpp>.
+/// A space may add the members described at `record`, `StaticGraph`, `run` and `Capacity`, and in
+/// <collective.hpp>.
 template <class S>
 concept ExecutionSpace = MemoryKind<typename S::Memory> && std::copy_constructible<S> &&
                          requires(const S space, std::string_view label, detail::Extent extent,

@@ -17,8 +17,6 @@ struct BlockJacobiOptions {
 
 namespace detail {
 
-/// Throws unless it is in range.
-int checked_block_size(int size);
 [[noreturn]] void fail_singular_block(Index first_row, Index rows);
 
 }  // namespace detail
@@ -78,7 +76,8 @@ class BlockJacobi {
 
   template <class Space, class A>
   static Blocks invert(const Space& space, const A& a, const BlockJacobiOptions& options) {
-    const int size = detail::checked_block_size(options.block_size);
+    const Index size = detail::in_range("BlockJacobi", {}, "block_size", options.block_size, 1,
+                                        detail::largest_block);
     detail::validate_operator(space, a);
     const Index first_row = detail::first_of(space, a.rows());
     Blocks blocks{{space, "block jacobi", a.rows(), size}, static_cast<int>(first_row % size)};

@@ -13,9 +13,6 @@
 #include <refrain/core/base/reducers.hpp>
 
 namespace refrain {
-namespace detail {
-enum class Phase : std::uint8_t { checking, running, finished };
-}
 
 /// Whether a number is neither a NaN nor infinite, also under -ffast-math.
 using detail::is_finite;
@@ -114,14 +111,17 @@ class Convergence {
   /// Throws if an option is out of range.
   Convergence(const Setting& setting, const SolveOptions& options, Index rows);
 
-  using Phase = detail::Phase;
   using Exchange = detail::Exchange;
   using Findings = detail::Findings;
 
-  REFRAIN_FUNCTION Phase phase() const { return phase_; }
+  REFRAIN_FUNCTION bool checking() const { return phase_ == Phase::checking; }
+  REFRAIN_FUNCTION bool starting() const { return !resumed_; }
   REFRAIN_FUNCTION bool iterating() const { return running() && iterations_ < pause_at_; }
   REFRAIN_FUNCTION bool finished() const { return phase_ == Phase::finished; }
+  /// Neither finished nor paused.
+  REFRAIN_FUNCTION bool active() const { return checking() || iterating(); }
   REFRAIN_FUNCTION Exchange exchange() const { return exchange_; }
+  REFRAIN_FUNCTION bool exchange_due() const { return exchange_ != Exchange::none; }
   REFRAIN_FUNCTION bool copy_due() const { return best_.copy_due(); }
   REFRAIN_FUNCTION double scale() const { return scale_; }
   REFRAIN_FUNCTION double unscale() const { return unscale_; }
@@ -219,6 +219,8 @@ class Convergence {
   }
 
  private:
+  enum class Phase : std::uint8_t { checking, running, finished };
+
   /// A cycle is idle unless it brings the true residual below this share of the best that cycles
   /// have.
   static constexpr double least_progress = 0.9;

@@ -11,9 +11,6 @@
 namespace refrain {
 namespace detail {
 
-void check_preconditioner_rows(std::string_view solver, Index rows, Index preconditioner_rows);
-/// Throws if the elements of x coincide.
-void check_spacing(std::string_view solver, const Footprint& x);
 /// Throws if there is none.
 SolveResult last_result(std::string_view solver, const SolveReport& report);
 std::string describe_unread(const SolveResult& result);
@@ -33,10 +30,6 @@ struct ReadTolerance {
     const auto own = static_cast<double>(call_user(rtol));
     least = is_finite(own) ? own : -1;
   }
-};
-
-struct SetTolerance {
-  REFRAIN_FUNCTION void operator()(Convergence& stop, double rtol) const { stop.set_rtol(rtol); }
 };
 
 }  // namespace detail
@@ -127,7 +120,7 @@ class Solver {
     enqueue_after(b, x, options, [&, this] {
       run(space_, state_,
           reduce_step("tolerance", 1, Min<double>{}, detail::ReadTolerance<Tolerance>{rtol},
-                      detail::SetTolerance{}));
+                      detail::OfState<&Convergence::set_rtol>{}));
     });
   }
 
@@ -181,9 +174,11 @@ class Solver {
 
   /// The rows of all ranks.
   static Index checked_rows(const Space& space, const A& a, [[maybe_unused]] const M& m) {
+    const Index rows = a.rows();
     if constexpr (!std::same_as<M, NoPreconditioner>)
-      detail::check_preconditioner_rows(name, a.rows(), m.rows());
-    return detail::over_ranks(space, Sum<Index>{}, a.rows());
+      if (const Index its = m.rows(); its != rows)
+        detail::fail(name, {}, "the matrix has ", rows, " rows but the preconditioner has ", its);
+    return detail::over_ranks(space, Sum<Index>{}, rows);
   }
 
   /// Throws if an option is out of range.
@@ -205,7 +200,9 @@ class Solver {
     if (monitored_)
       detail::fail(name, {}, "a monitor cannot solve with the solver that it watches");
     detail::check_vectors(name, program_.rows(), detail::footprint_of(b), detail::footprint_of(x));
-    detail::check_spacing(name, detail::footprint_of(x));
+    if (x.size() > 1 && x.stride(0) == 0)
+      detail::fail(name, {}, "the elements of ", detail::in_quotes(x.label()),
+                   " are all in one place");
     const auto record = [this](const ConstStridedVector& rhs, const StridedVector& solution) {
       return program_.record(state_, reporter(), rhs, solution);
     };

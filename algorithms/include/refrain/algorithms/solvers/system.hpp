@@ -13,21 +13,8 @@
 namespace refrain {
 namespace detail {
 
-struct IsIterating {
-  REFRAIN_FUNCTION bool operator()(const Convergence& stop) const { return stop.iterating(); }
-};
-struct IsStarting {
-  REFRAIN_FUNCTION bool operator()(const Convergence& stop) const { return !stop.resumed(); }
-};
-struct ScaleOfCycle {
-  REFRAIN_FUNCTION double operator()(const Convergence& stop) const { return stop.scale(); }
-};
-struct InverseOfScale {
-  REFRAIN_FUNCTION double operator()(const Convergence& stop) const { return stop.unscale(); }
-};
-struct Breakdowns {
-  REFRAIN_FUNCTION int operator()(const Convergence& stop) const { return stop.breakdowns(); }
-};
+template <auto function>
+using Told = algebra::Reading<OfState<function>>;
 
 using Iterate = statements::Vector<-1>;
 
@@ -48,12 +35,12 @@ struct KeepIfDue : algebra::Effect<Iterate> {
 namespace statements {
 
 /// Whether the next thing to do is an iteration, and whether the cycle is new and not resumed.
-inline constexpr detail::algebra::Reading<detail::IsIterating> iterating{};
-inline constexpr detail::algebra::Reading<detail::IsStarting> starting{};
+inline constexpr detail::Told<&Convergence::iterating> iterating{};
+inline constexpr detail::Told<&Convergence::starting> starting{};
 /// The power of two that brings this cycle's first residual near 1.
-inline constexpr detail::algebra::Reading<detail::ScaleOfCycle> scale{};
+inline constexpr detail::Told<&Convergence::scale> scale{};
 /// How often the solve has broken down.
-inline constexpr detail::algebra::Reading<detail::Breakdowns> breakdowns{};
+inline constexpr detail::Told<&Convergence::breakdowns> breakdowns{};
 
 /// The recurrence's residual, times `scale`. A check compares it with the true one.
 using Residual = Vector<-2>;
@@ -66,7 +53,7 @@ struct Solution : detail::Iterate {
 
   template <detail::algebra::Term E>
   [[nodiscard]] auto operator+=(const E& step) const {
-    const detail::algebra::Reading<detail::InverseOfScale> unscale{};
+    const detail::Told<&Convergence::unscale> unscale{};
     const auto keep_first = [this](const auto& move) {
       return detail::algebra::then(detail::KeepIfDue<Kept>{{}, detail_kept}, move);
     };

@@ -11,8 +11,6 @@ namespace refrain {
 namespace detail {
 
 int csr_lanes(Index rows, Index nonzeros);
-/// Throws unless `int` can count them.
-void check_csr_entries(Index entries);
 
 }  // namespace detail
 
@@ -37,7 +35,8 @@ class CsrView {
         values_(values),
         lanes_(detail::csr_lanes(rows(), nonzeros())) {
     detail::check_csr_lengths("CsrView", offsets.size(), columns.size(), values.size());
-    detail::check_csr_entries(values.size());
+    if (nonzeros() > detail::max_csr_size)
+      detail::fail("CsrView", {}, "it holds at most ", detail::max_csr_size, " entries");
   }
 
   /// The number of rows, and of columns.

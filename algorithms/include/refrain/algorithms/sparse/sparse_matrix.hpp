@@ -72,7 +72,9 @@ class SparseMatrix {
   /// order. Solvers and recordings that hold the matrix see them. It can be recorded.
   template <detail::SpaceWith<Memory> Space>
   void update(const Space& space, const View<const T*, Memory>& values) const {
-    detail::sparse::check_update_size(given_, values.size());
+    if (values.size() != given_)
+      detail::fail("SparseMatrix::update", {}, "the matrix was built from ", given_,
+                   " values, but ", values.size(), " were given");
     pack(space, "pack values", detail::sparse::PutValue<T, Memory>{values, assembly_});
     if (pieces_.any())
       parallel_for(space, "measure long rows", detail::SmallTeams{pieces_.count(), pieces_.lanes},

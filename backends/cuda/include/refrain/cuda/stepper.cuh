@@ -30,7 +30,7 @@ bool suits_tiles(const ForStep<D, Body>& step) {
 /// delay each of its blocks.
 template <class Step>
 bool wants_many_waves([[maybe_unused]] const Step& step) {
-  if constexpr (is_for_step<Step>)
+  if constexpr (IsForStep<Step>)
     if constexpr (!is_up_to<decltype(step.domain)> && Step::outline.cost >= Cost::unknown)
       if (width(step.domain) >= long_step) return true;
   return suits_tiles(step);

@@ -28,7 +28,8 @@ void note_step(Situation& situation, const Step& step) {
       situation.tiled_step = step.label.text();
     const auto& domain = bound_of(step.domain);
     if constexpr (std::same_as<decltype(domain), const Teams&>) situation.teams.push_back(domain);
-    if constexpr (is_scan_step<Step>) situation.scanned = std::max(situation.scanned, domain.count);
+    if constexpr (Step::kind == "scan_step")
+      situation.scanned = std::max(situation.scanned, domain.count);
   }
 }
 

@@ -61,7 +61,7 @@ class KokkosSpace {
     using namespace detail::kokkos;
     if (domain.count == 0) return;
     with_workers(domain, [&, this](const Workers& workers) {
-      const ForFunctor<D, WithState<Body, Extra...>> functor{domain, workers, {body, extra...}};
+      const ForFunctor<D, WithState<Body, Extra...>> functor{domain, workers, {{extra}..., body}};
       ::Kokkos::parallel_for(std::string(label),
                              policy_for(label, functor, ::Kokkos::ParallelForTag{}), functor);
     });
@@ -74,7 +74,7 @@ class KokkosSpace {
     using Total = Words<typename R::value_type>;
     with_workers(domain, [&, this](const Workers& workers) {
       const ReduceFunctor<D, R, WithState<Body, Extra...>> functor{
-          {reducer}, domain, workers, {body, extra...}, result};
+          {reducer}, domain, workers, {{extra}..., body}, result};
       ::Kokkos::parallel_reduce(
           std::string(label), policy_for(label, functor, ::Kokkos::ParallelReduceTag{}), functor,
           ::Kokkos::View<Total, DeviceMemory, ::Kokkos::MemoryTraits<::Kokkos::Unmanaged>>(
@@ -141,9 +141,8 @@ class KokkosSpace {
     if constexpr (on_host) return policy(1, 1);
     const Index most = TeamPolicy::scratch_size_max(0) - team_bytes(Teams(1, 1), 1);
     if (teams.scratch_bytes > most)
-      detail::fail("kernel", label,
-                   "Kokkos gives a team " + std::to_string(most) + " bytes of scratch here, not " +
-                       std::to_string(teams.scratch_bytes));
+      detail::fail("kernel", label, "Kokkos gives a team ", most, " bytes of scratch here, not ",
+                   teams.scratch_bytes);
     auto lanes = static_cast<int>(std::bit_ceil(static_cast<unsigned>(teams.lanes)));
     while (lanes > 1 && (team_bytes(teams, lanes) > TeamPolicy::scratch_size_max(0) ||
                          lanes > policy(1, lanes).team_size_max(functor, tag)))

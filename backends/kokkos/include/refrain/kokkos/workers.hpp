@@ -124,32 +124,23 @@ struct Workers {
   }
 };
 
+template <class State>
+struct Carried {
+  State state;
+};
+
 /// A body with the State, if any, that it is given after the member.
 template <class Body, class... Extra>
-struct WithState {
+struct WithState : Carried<Extra>... {
   Body body;
 
   template <class... Member>
   REFRAIN_FUNCTION void visit(const Member&... member) const {
-    call_user(body, member...);
+    call_user(body, member..., Carried<Extra>::state...);
   }
   template <class T, class... Member>
   REFRAIN_FUNCTION void add(T& partial, const Member&... member) const {
-    call_user(body, member..., partial);
-  }
-};
-template <class Body, class State>
-struct WithState<Body, State> {
-  Body body;
-  State state;
-
-  template <class... Member>
-  REFRAIN_FUNCTION void visit(const Member&... member) const {
-    call_user(body, member..., state);
-  }
-  template <class T, class... Member>
-  REFRAIN_FUNCTION void add(T& partial, const Member&... member) const {
-    call_user(body, member..., state, partial);
+    call_user(body, member..., Carried<Extra>::state..., partial);
   }
 };
 

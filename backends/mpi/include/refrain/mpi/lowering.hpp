@@ -16,6 +16,7 @@ namespace refrain::detail::mpi {
 /// A step in which the host calls `pass(state)` to pass messages.
 template <class Pass>
 struct MessageStep {
+  static constexpr std::string_view kind = "messages";
   static constexpr Outline outline{};
   Label label;
   Pass pass;
@@ -24,11 +25,6 @@ struct MessageStep {
 template <class Pass>
 MessageStep<Pass> message_step(std::string_view label, const Pass& pass) {
   return {Label(label), pass};
-}
-
-template <class Pass>
-Operation describe(const MessageStep<Pass>& step) {
-  return {.kind = "messages", .label = std::string(step.label.text()), .host_driven = true};
 }
 
 /// A reduction in two steps, with other steps between. The first has this in place of an update,

@@ -60,9 +60,8 @@ class Allocation final : public Resource {
 template <class M>
 concept PooledMemory = M::detail_pooled;
 
-/// Throws because borrowed memory has a negative extent, or else no address.
+/// Throws because an unmanaged View has a negative extent, or else no address.
 [[noreturn]] void fail_unmanaged(Index least_extent);
-[[noreturn]] void fail_stride(Index stride);
 /// Throws because this thread indexed memory that it may not.
 [[noreturn]] void fail_access(const Owner& owner);
 [[noreturn]] void fail_bounds(const Owner& owner, int rank, const Index* point,

@@ -106,8 +106,8 @@ Recording record_part(const Space& space, std::string_view label, FunctionRef<vo
 }  // namespace detail
 
 /// Calls `body` once and records, without running, the work that it gives to `space`. Inside it,
-/// waiting, allocating, using another queue and calling CUDA outside `native` throw. A thread that
-/// the body hands the space to, and waits for, is recorded too.
+/// waiting, making a solver, using another queue and calling CUDA outside `native` throw. A thread
+/// that the body hands the space to, and waits for, is recorded too.
 ///
 /// A space with `compiler()`, which gives a `detail::Compile`, launches recordings as graphs.
 template <ExecutionSpace Space, std::invocable Body>

@@ -33,13 +33,6 @@ template <class T>
 using IntegerWord =
     std::conditional_t<std::is_signed_v<T>, std::make_signed_t<UnsignedWord<T>>, UnsignedWord<T>>;
 
-template <class To, class From>
-REFRAIN_FUNCTION To same_bits(From from) {
-  To to;
-  __builtin_memcpy(&to, &from, sizeof to);
-  return to;
-}
-
 }  // namespace detail
 
 /// Reads `*place`.
@@ -61,8 +54,8 @@ REFRAIN_FUNCTION T atomic_exchange(T* place, std::type_identity_t<T> value) {
   detail::note_atomic();
 #ifdef __CUDA_ARCH__
   using Word = detail::UnsignedWord<T>;
-  return detail::same_bits<T>(
-      atomicExch(reinterpret_cast<Word*>(place), detail::same_bits<Word>(value)));
+  return __builtin_bit_cast(
+      T, atomicExch(reinterpret_cast<Word*>(place), __builtin_bit_cast(Word, value)));
 #else
   T found;
   __atomic_exchange(place, &value, &found, __ATOMIC_RELAXED);
@@ -77,9 +70,9 @@ REFRAIN_FUNCTION T atomic_compare_exchange(T* place, std::type_identity_t<T> exp
   detail::note_atomic();
 #ifdef __CUDA_ARCH__
   using Word = detail::UnsignedWord<T>;
-  return detail::same_bits<T>(atomicCAS(reinterpret_cast<Word*>(place),
-                                        detail::same_bits<Word>(expected),
-                                        detail::same_bits<Word>(desired)));
+  return __builtin_bit_cast(
+      T, atomicCAS(reinterpret_cast<Word*>(place), __builtin_bit_cast(Word, expected),
+                   __builtin_bit_cast(Word, desired)));
 #else
   __atomic_compare_exchange(place, &expected, &desired, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
   return expected;
@@ -92,7 +85,7 @@ namespace detail {
 template <class T, class Next>
 REFRAIN_FUNCTION T atomic_update(T* place, const Next& next) {
   const auto same = [](T a, T b) {
-    return same_bits<UnsignedWord<T>>(a) == same_bits<UnsignedWord<T>>(b);
+    return __builtin_bit_cast(UnsignedWord<T>, a) == __builtin_bit_cast(UnsignedWord<T>, b);
   };
   for (T seen = atomic_load(place);;) {
     const T desired = next(seen);

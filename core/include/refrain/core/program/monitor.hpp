@@ -47,9 +47,7 @@ class Watch {
   static constexpr Index cancelled = 0, never = highest<Index>;
 
   Index interval() const {
-    const Index wanted = monitor_.every;
-    if (wanted < 1)
-      fail(algorithm_, {}, "the monitor's every must be at least 1, not " + std::to_string(wanted));
+    const Index wanted = in_range(algorithm_, {}, "the monitor's every", monitor_.every, 1);
     return monitor_.keep_going ? std::min(wanted, never - 1) : never;
   }
   void agree(Index wish) { every_ = over_ranks(space_, Min<Index>{}, wish); }

@@ -17,58 +17,28 @@
 namespace refrain {
 namespace detail {
 
-// A program's steps as a tree of Operations, for what need not know their types.
-
-template <class... Steps>
-std::shared_ptr<const Operations> describe_all(const Sequence<Steps...>& steps);
-
-template <class P, class Body>
-Operation describe(const ForStep<P, Body>& step) {
-  return {"for_step", std::string(step.label.text())};
-}
-template <class P, class R, class Body, class Update>
-Operation describe(const ReduceStep<P, R, Body, Update>& step) {
-  return {"reduce_step", std::string(step.label.text())};
-}
-template <class P, class R, class Body, class Update>
-Operation describe(const ScanStep<P, R, Body, Update>& step) {
-  return {"scan_step", std::string(step.label.text())};
-}
-template <class... Steps>
-Operation describe(const Independent<Steps...>& group) {
-  return {.kind = "independent",
-          .flow = Operation::Flow::side_by_side,
-          .parts = describe_all(group.members)};
-}
-template <class Update>
-Operation describe(const UpdateStep<Update>& step) {
-  return {"update_step", std::string(step.label.text())};
-}
-inline Operation describe(const RecordingStep& step) {
-  return step.recording.detail_recorded().as_operation();
-}
-template <class Condition, class Body>
-Operation describe(const Loop<Condition, Body>& loop) {
-  return {.kind = "while", .flow = Operation::Flow::repeated, .parts = describe_all(loop.body)};
-}
-template <class Condition, class Body>
-Operation describe(const Branch<Condition, Body>& branch) {
-  return {.kind = "if", .flow = Operation::Flow::conditional, .parts = describe_all(branch.body)};
-}
-
-template <class... Steps>
-void describe_into(Operations& described, const Sequence<Steps...>& steps) {
-  if constexpr (sizeof...(Steps) > 0) {
-    described.push_back(describe(steps.first));
-    describe_into(described, steps.rest);
+/// Adds a step or a sequence to a tree of Operations, for what need not know their types.
+template <class Step>
+void describe(const Step& step, Operations& described) {
+  using enum Operation::Flow;
+  [[maybe_unused]] const auto add = [&](std::string_view kind, Operation::Flow flow,
+                                        const auto& steps) {
+    const auto parts = std::make_shared<Operations>();
+    describe(steps, *parts);
+    described.push_back({.kind = kind, .flow = flow, .parts = parts});
+  };
+  if constexpr (requires { step.first; }) {
+    describe(step.first, described);
+    describe(step.rest, described);
+  } else if constexpr (requires { step.recording; }) {
+    described.push_back(step.recording.detail_recorded().as_operation());
+  } else if constexpr (requires { step.members; }) {
+    add("independent", side_by_side, step.members);
+  } else if constexpr (requires { step.condition; }) {
+    add(Step::kind, Step::kind == "if" ? conditional : repeated, step.body);
+  } else if constexpr (requires { step.label; }) {
+    described.push_back({Step::kind, std::string(step.label.text())});
   }
-}
-
-template <class... Steps>
-std::shared_ptr<const Operations> describe_all(const Sequence<Steps...>& steps) {
-  Operations described;
-  describe_into(described, steps);
-  return std::make_shared<const Operations>(std::move(described));
 }
 
 template <class Space, class State, class Program>
@@ -101,13 +71,15 @@ template <class Space, class State, class Program>
 Operation describe_run(const Space& space, const Scalar<State, typename Space::Memory>& state,
                        const Program& program) {
   const Plan plan = plan_program(space, state.detail_address(), program);
+  const auto parts = std::make_shared<Operations>();
+  describe(program, *parts);
   return {.kind = "run",
           .label = std::string(state.label()),
           .abandon = abandonment(space),
           .host_driven = plan.host_driven,
           .workspace = state.detail_address(),
           .note = summary(plan),
-          .parts = describe_all(program)};
+          .parts = parts};
 }
 
 }  // namespace detail

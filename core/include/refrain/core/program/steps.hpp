@@ -65,7 +65,7 @@ auto grouped(const Sequence<Open...>& open) {
 }
 template <class... Open, class First, class... Rest>
 auto grouped(const Sequence<Open...>& open, const First& first, const Rest&... rest) {
-  if constexpr (is_for_step<First>)
+  if constexpr (IsForStep<First>)
     return grouped(flatten(open, first), rest...);
   else if constexpr (requires { first.members; })
     return grouped(flatten(open, first.members), rest...);

@@ -8,6 +8,7 @@
 
 #include <refrain/core/backend/memory.hpp>
 #include <refrain/core/base/detail/owner.hpp>
+#include <refrain/core/base/error.hpp>
 #include <refrain/core/base/layout.hpp>
 #include <refrain/core/space.hpp>
 
@@ -89,14 +90,14 @@ class View {
   explicit(rank == 0) View(std::string_view label, Extents... extents)
       : View(static_cast<detail::Queue*>(nullptr), label, {{static_cast<Index>(extents)...}}) {}
 
-  /// The same, so that a string literal is a label and not the characters to borrow.
+  /// The same, so that a string literal is a label and not the elements.
   template <std::integral... Extents>
     requires(sizeof...(Extents) == rank && detail::DenseLayout<Layout> &&
              std::same_as<Memory, Host> && std::same_as<value_type, char>)
   explicit(rank == 0) View(const char* label, Extents... extents)
       : View(std::string_view(label), extents...) {}
 
-  /// Borrows memory, which the caller keeps alive until the work on it has finished.
+  /// Unmanaged: the caller keeps the memory alive until the work on it has finished.
   template <std::integral... Extents>
     requires(sizeof...(Extents) == rank && detail::DenseLayout<Layout>)
   REFRAIN_FUNCTION explicit(rank == 0) View(value_type* data, Extents... extents)
@@ -104,15 +105,14 @@ class View {
     check_unmanaged();
   }
 
-  /// Borrows memory whose neighbours along dimension k are `strides[k]` elements apart.
+  /// The same, with neighbours along dimension k that are `strides[k]` elements apart.
   View(value_type* data, const std::array<Index, rank>& extents,
        const std::array<Index, rank>& strides)
     requires std::same_as<Layout, LayoutStride>
       : data_(data) {
     for (int k = 0; k < rank; ++k) {
-      if (strides[k] < 0) detail::fail_stride(strides[k]);
       shape_.extents[k] = extents[k];
-      shape_.strides[k] = strides[k];
+      shape_.strides[k] = detail::in_range("View", {}, "a stride", strides[k], 0);
     }
     check_unmanaged();
   }

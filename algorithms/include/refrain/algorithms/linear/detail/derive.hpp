@@ -19,8 +19,6 @@ namespace refrain::detail::algebra {
 using OpaqueProduct = statements::Vector<-3>;
 using CompositeProduct = statements::Vector<-4>;
 
-void check_operator_rows(std::string_view label, Index rows, Index operator_rows);
-
 /// The step that is being filled: vector statements, a Multiplied one with those that follow it,
 /// and statements on numbers. Each may be Nothing.
 template <class Before = Nothing, class Product = Nothing, class Numbers = Nothing>
@@ -182,7 +180,8 @@ auto derive_product(const Scope& scope, const Draft<Before, Product, Numbers>& d
                 "what multiplies a Vector must be a Number or an Operator for this space");
   static_assert(std::same_as<typename A::value_type, typename Scope::Entry>,
                 "an operator's value_type must be that of the Vectors");
-  check_operator_rows(scope.label, scope.rows, next.a.rows());
+  if (const Index rows = next.a.rows(); rows != scope.rows)
+    fail("steps", scope.label, "the vectors have ", scope.rows, " rows but an operator has ", rows);
   if constexpr (HasWorkingCopy<A, Space>) {
     const Multiplied<Tree, WorkingCopy<Space, A>, In> own{next.tree,
                                                           working_copy(scope.space, next.a)};

@@ -12,7 +12,6 @@
 
 #include <cmath>
 #include <cstdint>
-#include <cstring>
 #include <limits>
 
 #include <refrain/core/base/detail/floating_point.hpp>
@@ -59,10 +58,7 @@ class Largest {
     return a.bits_ < b.bits_ ? b : a;
   }
   REFRAIN_FUNCTION double value() const {
-    const std::uint64_t bits = std::uint64_t{bits_} << 32;
-    double value = 0;
-    std::memcpy(&value, &bits, sizeof value);
-    return value;
+    return __builtin_bit_cast(double, std::uint64_t{bits_} << 32);
   }
 
  private:

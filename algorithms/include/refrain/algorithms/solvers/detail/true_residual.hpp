@@ -72,11 +72,8 @@ struct SubtractProduct {
   }
 };
 
-struct Check {
+struct Check : OfState<&Convergence::check> {
   using Frequency = Seldom;
-  REFRAIN_FUNCTION void operator()(Convergence& stop, const Findings& found) const {
-    stop.check(found);
-  }
 };
 
 template <class Space, class A, class M, class Vectors>
@@ -103,28 +100,6 @@ auto check_true_residual([[maybe_unused]] const Space& space, const A& a,
   }
 }
 
-template <Phase phase>
-struct During {
-  REFRAIN_FUNCTION bool operator()(const Convergence& stop) const { return stop.phase() == phase; }
-};
-
-/// Neither finished nor paused.
-struct Active {
-  REFRAIN_FUNCTION bool operator()(const Convergence& stop) const {
-    return stop.phase() == Phase::checking || stop.iterating();
-  }
-};
-
-struct Surveying {
-  REFRAIN_FUNCTION bool operator()(const Convergence& stop) const { return stop.surveying(); }
-};
-
-struct ExchangeDue {
-  REFRAIN_FUNCTION bool operator()(const Convergence& stop) const {
-    return stop.exchange() != Exchange::none;
-  }
-};
-
 template <class X, class Kept>
 struct ExchangeRow {
   static constexpr Cost cost = Cost::light;
@@ -145,17 +120,19 @@ struct ExchangeRow {
 template <class Space, class A, class M, class Vectors, class Start, class... Cycle>
 auto alternate_with_checks(const Space& space, const A& a, const M& m, const Vectors& v,
                            const Start& start, const Cycle&... cycle) {
-  const ExchangeRow<decltype(v.x), decltype(v.kept)> exchange{v.x, v.kept};
+  const auto keep_best =
+      for_step("keep best", v.x.size(), ExchangeRow<decltype(v.x), decltype(v.kept)>{v.x, v.kept});
   // clang-format off
-  auto loop = repeat_while(Active{},
-      run_if(During<Phase::checking>{},
+  auto loop = repeat_while(OfState<&Convergence::active>{},
+      run_if(OfState<&Convergence::checking>{},
           check_true_residual(space, a, m, v),
-          run_if(ExchangeDue{}, for_step("keep best", v.x.size(), exchange)),
-          run_if(During<Phase::running>{}, start)),
+          run_if(OfState<&Convergence::exchange_due>{}, keep_best),
+          run_if(OfState<&Convergence::running>{}, start)),
       cycle...);
   // clang-format on
   if constexpr (is_probed<A>)
-    return sequence(run_if(Surveying{}, a.probe_steps(space, v.r, v.true_r)), loop);
+    return sequence(run_if(OfState<&Convergence::surveying>{}, a.probe_steps(space, v.r, v.true_r)),
+                    loop);
   else
     return loop;
 }

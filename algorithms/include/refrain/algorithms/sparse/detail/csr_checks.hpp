@@ -16,9 +16,6 @@ inline constexpr Index max_csr_size = 2'000'000'000;
 
 /// Throws unless arrays of these lengths fit together.
 void check_csr_lengths(std::string_view matrix, Index offsets, Index columns, Index values);
-[[noreturn]] void fail_csr_ends(std::string_view matrix, Index first, Index last, Index entries);
-[[noreturn]] void fail_csr_order(std::string_view matrix, Index row);
-[[noreturn]] void fail_csr_column(std::string_view matrix, Index row, Index column, Index width);
 
 /// Throws, naming the place, unless the offsets rise from 0 to the number of entries and the
 /// columns lie in [0, width). The rows are numbered from `first_row`.
@@ -26,16 +23,22 @@ template <class Offsets, class Columns>
 void check_csr(std::string_view matrix, const Offsets& offsets, const Columns& columns,
                Index values, Index width, Index first_row = 0) {
   const auto index = [](auto value) { return static_cast<Index>(value); };
+  const auto row_before = [&](auto offset) {
+    return "row " + std::to_string(first_row + (offset - offsets.begin() - 1)) +
+           " (counting from 0)";
+  };
   check_csr_lengths(matrix, std::ssize(offsets), std::ssize(columns), values);
   if (offsets.front() != 0 || index(offsets.back()) != values)
-    fail_csr_ends(matrix, index(offsets.front()), index(offsets.back()), values);
+    fail(matrix, {}, "the offsets must rise from 0 to ", values,
+         ", the number of entries, not from ", offsets.front(), " to ", offsets.back());
   if (const auto fall = std::ranges::is_sorted_until(offsets, {}, index); fall != offsets.end())
-    fail_csr_order(matrix, first_row + (fall - offsets.begin() - 1));
+    fail(matrix, {}, row_before(fall), " ends before it begins");
   const auto stray = std::ranges::find_if(
       columns, [&](Index column) { return column < 0 || column >= width; }, index);
-  if (stray == columns.end()) return;
-  const auto next_row = std::ranges::upper_bound(offsets, stray - columns.begin(), {}, index);
-  fail_csr_column(matrix, first_row + (next_row - offsets.begin() - 1), index(*stray), width);
+  if (stray != columns.end())
+    fail(matrix, {},
+         row_before(std::ranges::upper_bound(offsets, stray - columns.begin(), {}, index)),
+         " has column ", *stray, ", which is not between 0 and ", width - 1);
 }
 
 /// Counts the offsets and columns that `check_csr` would refuse, for a square matrix.

@@ -50,8 +50,6 @@ struct WideRows {
   std::span<const T> values;
 };
 
-void check_update_size(Index expected, Index given);
-
 Layout choose_layout(std::span<const Index> offsets, Capacity capacity);
 
 // A SparseMatrix as kernels read it.

@@ -67,13 +67,7 @@ struct MoveAndEvaluateByLane {
   }
 };
 
-struct RoundDue {
-  REFRAIN_FUNCTION bool operator()(const State& s) const { return s.round_due(); }
-};
-
-struct EndRound {
-  REFRAIN_FUNCTION void operator()(State& s, const RoundResult& outcome) const { s.count(outcome); }
-};
+using EndRound = OfState<&State::count>;
 
 /// Publishes the end of a slice: the leader's position, the report and the last of the history.
 template <class F, class Memory, class T = typename F::value_type>
@@ -103,7 +97,7 @@ struct Publish {
 template <bool together, class F, class Hear, class Objective>
 auto rounds(const F& swarm, const Hear& hear, Formation formation, const Objective& objective) {
   const auto repeat = [&](const auto& body) {
-    return repeat_while(RoundDue{}, hear,
+    return repeat_while(OfState<&State::round_due>{}, hear,
                         reduce_step("move and evaluate", formation.teams(swarm.count), FindLeader{},
                                     body, EndRound{}));
   };
@@ -138,23 +132,14 @@ struct Reevaluate {
   }
 };
 
-struct Reviewing {
-  REFRAIN_FUNCTION bool operator()(const State& s) const { return s.reviewing(); }
-};
-
-struct EndReview {
-  REFRAIN_FUNCTION void operator()(State& s, const RoundResult& outcome) const {
-    s.end_review(outcome);
-  }
-};
-
 /// Brings the bests' values up to date with an objective that may have changed.
 template <bool together, class F, class Objective>
 auto review(const F& swarm, Formation formation, const Objective& objective) {
   const auto over = [&](const auto& particles) {
-    return repeat_while(Reviewing{},
-                        reduce_step("review", particles, FindLeader{},
-                                    Reevaluate<F, Objective>{swarm, objective}, EndReview{}));
+    return repeat_while(
+        OfState<&State::reviewing>{},
+        reduce_step("review", particles, FindLeader{}, Reevaluate<F, Objective>{swarm, objective},
+                    OfState<&State::end_review>{}));
   };
   if constexpr (together)
     return over(formation.teams(swarm.count));

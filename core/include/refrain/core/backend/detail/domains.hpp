@@ -146,15 +146,7 @@ REFRAIN_FUNCTION constexpr const auto& bound_of(const D& domain) {
     return domain;
 }
 template <class D>
-struct BoundOf {
-  using type = D;
-};
-template <class D, class Length>
-struct BoundOf<UpTo<D, Length>> {
-  using type = D;
-};
-template <class D>
-using Bound = typename BoundOf<std::remove_cvref_t<D>>::type;
+using Bound = std::remove_cvref_t<decltype(bound_of(std::declval<D>()))>;
 
 /// What `up_to` may shorten.
 template <class D>

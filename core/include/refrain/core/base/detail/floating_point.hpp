@@ -5,7 +5,6 @@
 #include <bit>
 #include <concepts>
 #include <cstdint>
-#include <cstring>
 #include <limits>
 #include <type_traits>
 
@@ -19,9 +18,7 @@ using FloatBits = std::conditional_t<std::same_as<T, float>, std::uint32_t, std:
 /// The bits of a float or a double, less the sign. Those of a NaN are above those of infinity.
 template <std::floating_point T>
 REFRAIN_FUNCTION FloatBits<T> magnitude_bits(T value) {
-  FloatBits<T> bits = 0;
-  std::memcpy(&bits, &value, sizeof bits);
-  return bits << 1 >> 1;
+  return __builtin_bit_cast(FloatBits<T>, value) << 1 >> 1;
 }
 
 template <std::floating_point T>

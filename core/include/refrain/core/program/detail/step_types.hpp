@@ -28,6 +28,15 @@ REFRAIN_FUNCTION inline void load_late() {
 #endif
 }
 
+/// A member function of the State, as a condition or an update.
+template <auto function>
+struct OfState {
+  template <class State, class... Total>
+  REFRAIN_FUNCTION auto operator()(State& state, const Total&... total) const {
+    return (state.*function)(total...);
+  }
+};
+
 /// What a step holds, at any depth. A backend chooses its lowering from this at compile time.
 struct Outline {
   bool has_loop = false;
@@ -47,6 +56,7 @@ struct Outline {
 
 template <class D, class Body>
 struct ForStep {
+  static constexpr std::string_view kind = "for_step";
   static constexpr Outline outline{.cost = cost_of<Body>, .kernels = 1};
   Label label;
   D domain;
@@ -54,9 +64,7 @@ struct ForStep {
 };
 
 template <class Step>
-inline constexpr bool is_for_step = false;
-template <class D, class Body>
-inline constexpr bool is_for_step<ForStep<D, Body>> = true;
+concept IsForStep = Step::kind == "for_step";
 
 /// Whether the step has nothing to do whatever the State, so that it needs no launch or barrier.
 template <class D, class Body>
@@ -69,6 +77,7 @@ REFRAIN_FUNCTION bool is_void(const ForStep<D, Body>& step) {
 
 template <class D, class R, class Body, class Update>
 struct ReduceStep {
+  static constexpr std::string_view kind = "reduce_step";
   static constexpr Outline outline{
       .cost = cost_of<Body>, .kernels = 1, .reduction_bytes = sizeof(typename R::value_type)};
   Label label;
@@ -80,6 +89,7 @@ struct ReduceStep {
 
 template <class D, class R, class Body, class Update>
 struct ScanStep {
+  static constexpr std::string_view kind = "scan_step";
   static constexpr Outline outline{
       .cost = cost_of<Body>, .kernels = 2, .reduction_bytes = sizeof(typename R::value_type)};
   Label label;
@@ -89,17 +99,13 @@ struct ScanStep {
   Update update;
 };
 
-template <class Step>
-inline constexpr bool is_scan_step = false;
-template <class D, class R, class Body, class Update>
-inline constexpr bool is_scan_step<ScanStep<D, R, Body, Update>> = true;
-
 /// A ReduceStep or a ScanStep.
 template <class Step>
 concept YieldsTotal = requires(const Step& step) { step.reducer; };
 
 template <class Update>
 struct UpdateStep {
+  static constexpr std::string_view kind = "update_step";
   static constexpr Outline outline{.kernels = 1};
   Label label;
   Update update;
@@ -132,6 +138,7 @@ struct Independent {
 
 template <class Condition, class Body>
 struct Loop {
+  static constexpr std::string_view kind = "while";
   static constexpr Outline outline = Outline{.has_loop = true} + Body::outline;
   Label label;
   Condition condition;
@@ -140,6 +147,7 @@ struct Loop {
 
 template <class Condition, class Body>
 struct Branch {
+  static constexpr std::string_view kind = "if";
   static constexpr Outline outline = Body::outline;
   Label label;
   Condition condition;
