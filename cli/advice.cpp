@@ -104,9 +104,11 @@ std::string advice(const Outcome& outcome, const Method& method, const System& s
     return is_triangular(a) ? triangle : "the matrix is not symmetric: leave out --solver";
   const auto singularity = plain_singularity(system);
   if (status == SolveStatus::least_squares)
-    return singularity.value_or("the matrix is singular, and b is not in its range") +
+    return singularity.value_or(
+               "to within rounding the matrix is singular, and b is not in its range") +
            "; x is a least-squares solution" +
-           (chosen.preconditioner == "none" ? "" : ", in the norm of the preconditioner");
+           (chosen.preconditioner == "none" ? "" : ", in the norm of the preconditioner") +
+           (singularity ? "" : ". If the matrix is only badly scaled, use a direct solver");
   if (singularity) return *singularity;
   const bool cut_short = method.options.max_iterations == chosen.result.iterations;
   if (method.solver == "auto" && !cut_short && status != SolveStatus::non_finite) {

@@ -63,6 +63,37 @@ TEST_CASE_TEMPLATE("a solve that goes astray returns to the best x that it saw",
   }
 }
 
+TEST_CASE_TEMPLATE("a vast x does not win by the rounding of a singular matrix", Space,
+                   ALL_SPACES) {
+  const Space space = test::each_brisk_variant<Space>();
+  for (int trial = 0; trial < 6; ++trial) {
+    const Doubles drawn = test::random_vector(2, trial);
+    const double u = 3 + drawn[0], v = 3 + drawn[1];  // springs, whose sum is rounded
+    const rf::HostMatrix a{
+        3, 3, {0, 2, 5, 7}, {0, 1, 0, 1, 2, 1, 2}, {u, -u, -u, u + v, -v, -v, v}};
+    const Doubles b{1, 2, 4};
+    const auto least = test::solve(space, a, b, {}, {.by = By::minres});
+    CHECK(least.relative_residual == doctest::Approx(7 / std::sqrt(3 * 21)));  // b's mean is left
+    for (const By by : test::every_solver) {
+      const auto after = test::solve(space, a, b, {}, {With::jacobi, by}, least.x);
+      CHECK_MESSAGE(std::fabs(after.x[0]) < 1e8, "trial ", trial, " by ", static_cast<int>(by));
+    }
+  }
+}
+
+TEST_CASE_TEMPLATE("an unknown that no equation has is never left as a NaN", Space, ALL_SPACES) {
+  const Space space = test::each_brisk_variant<Space>();
+  const rf::HostMatrix a{3, 3, {0, 0, 2, 4}, {1, 2, 1, 2}, {2.5, -1, -1, 2.5}};
+  for (const By by : test::every_solver) {
+    INFO("by ", static_cast<int>(by));
+    const auto solved = test::solve(space, a, Doubles(3, 1), {}, {.by = by});
+    CHECK(std::fabs(solved.x[0]) < 1e16);
+    CHECK(solved.relative_residual <= 1);
+    CHECK(test::solve(space, a, Doubles{0, 1, 1}, {}, {.by = by}, {NAN, 0, 0}).status ==
+          SolveStatus::non_finite);
+  }
+}
+
 TEST_CASE_TEMPLATE("no failure leaves an x worse than its guess", Space, ALL_SPACES) {
   const Space space = test::each_brisk_variant<Space>();
   const int trials = rf::detail::CheckingMemory<typename Space::Memory> ? 8 : 40;

@@ -160,6 +160,31 @@ TEST_CASE_TEMPLATE("vectors that do not fit their statements are refused with th
   CHECK_ERROR(vectors.steps("step", z = column[count]), "number 0 names two kinds of vector");
   CHECK_ERROR(vectors.steps("step", y = rf::to_csr_view(space, rf::tridiagonal(2)) * x),
               "the vectors have 3 rows but an operator has 2");
+  const rf::Jacobi small(space, rf::to_csr_view(space, rf::tridiagonal(2)));
+  CHECK_ERROR(vectors.steps("step", y = x + select(s, abs(small * x))), "an operator has 2");
+  CHECK_ERROR(vectors.bind(z, test::upload(space, Doubles(3))), "number 2 is in use already");
+}
+
+TEST_CASE_TEMPLATE("a recording zeroes the Vectors that were made in it, and no others", Space,
+                   ALL_SPACES) {
+  using namespace said;
+  const Space space;
+  const test::Scalar<Space, State> state(space, "statements", {});
+  Vectors outer(space, "outer", 2);
+  const rf::Recording module = rf::record(space, "module", [&] {
+    Vectors inner(space, "inner", 2);
+    const auto add = [&](auto& vectors) { rf::run(space, state, vectors.steps("add", y += x)); };
+    inner.bind(x, outer[x]);
+    const rf::Recording part = rf::record(space, "part", [&] { add(inner); });
+    part.launch();
+    part.launch();
+    rf::deep_copy(space, outer[z], inner[y]);
+    add(outer);
+  });
+  rf::deep_copy(space, outer[x], 5.0);
+  for (int launch = 0; launch < 3; ++launch) module.launch();
+  CHECK(test::download(space, outer[y]) == Doubles{15, 15});
+  CHECK(test::download(space, outer[z]) == Doubles{10, 10});
 }
 
 TEST_CASE_TEMPLATE("each matrix and preconditioner can be applied on its own", Space, ALL_SPACES) {

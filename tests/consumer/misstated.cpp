@@ -41,6 +41,7 @@ void misstate(const refrain::OpenMP& space, const refrain::SparseMatrix<double>&
   vectors.steps("step", x = a * x);
   vectors.steps("step", y = NoMatrix{} * x);
   vectors.steps("step", y = single * x);
+  vectors.steps("step", y = refrain::HostOperator<>(1, {}) * Twinned<3>{});
   refrain::run(space, refrain::Scalar<State>(space, "state"),
                vectors.steps("step", x = Number<&Other::t>{} * x));
 }

@@ -1,5 +1,6 @@
 #include <string>
 
+#include <refrain/core/base/error.hpp>
 #include <refrain/cuda/device_queue.hpp>
 #include <refrain/cuda/device_scope.hpp>
 

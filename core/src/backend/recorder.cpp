@@ -60,6 +60,14 @@ Recorder::~Recorder() {
 
 const Recorder* Recorder::current() { return innermost_recorder; }
 
+void Recorder::as_within(const Recorder* outer, FunctionRef<void()> work) {
+  const Finally restore([inner = innermost_recorder] { innermost_recorder = inner; });
+  for (Recorder*& own = innermost_recorder;
+       own && own != outer && own->collects() && !own->defers();)
+    own = own->outer_;
+  work();
+}
+
 bool Recorder::on_this_thread() const { return pthread_equal(thread_, pthread_self()) != 0; }
 
 clockid_t Recorder::thread_clock() const {

@@ -40,6 +40,8 @@ class Recorder : Immovable {
 
   /// The innermost recorder of this thread, or null.
   static const Recorder* current();
+  /// Calls `work` as if this thread had begun no recording since `outer` was the innermost.
+  static void as_within(const Recorder* outer, FunctionRef<void()> work);
   /// Comes before the library calls a device in a way that no graph could hold.
   static void flush_current();
 

@@ -19,6 +19,7 @@ struct SetColumn : OnBasis<B, J, E> {
   using Kind = IsStatement;
   static constexpr unsigned sources(unsigned wanted) { return wanted; }
   E formula;
+  auto parts() const { return std::tie(formula); }
 
   template <class Row>
   REFRAIN_FUNCTION void run(Row& row) const {

@@ -17,13 +17,13 @@ concept Term = Formula<E> || is_multiplied<E>;
 template <class E>
 concept Operand = Term<E> || std::is_arithmetic_v<E>;
 
-/// A number as a formula, and a class that extends a vector's name as that name.
+/// A number as a formula, and a class that extends a formula as that formula.
 template <Operand E>
 auto term(const E& e) {
   if constexpr (std::is_arithmetic_v<E>)
     return Constant{{}, static_cast<double>(e)};
-  else if constexpr (requires { typename E::Name; })
-    return typename E::Name{};
+  else if constexpr (requires { typename E::Plain; })
+    return typename E::Plain{};
   else
     return e;
 }
@@ -95,6 +95,7 @@ struct Vector {
   using Name = Vector;
   using Names = detail::algebra::Set<Vector>;
   using Sums = detail::algebra::Set<>;
+  static constexpr bool is_twinned = twinned;
   static constexpr unsigned bit = 1U << (id & 31);
   static constexpr detail::algebra::Uses uses{.reads = bit, .per_row = true};
 
@@ -239,7 +240,7 @@ template <auto function, detail::algebra::Term... Arguments>
   static_assert(detail::algebra::changes_state<decltype(function)>,
                 "call takes a member function of the State that returns void and is not const");
   static_assert((detail::algebra::PureNumber<Arguments> && ...),
-                "call passes only Numbers, dots and norms, and formulas of those");
+                "call passes only Numbers, dots and norms: keep a constant in the function");
   return detail::algebra::Call<function, Arguments...>{};
 }
 

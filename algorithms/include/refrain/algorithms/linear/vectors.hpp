@@ -20,7 +20,7 @@ namespace detail::algebra {
 struct Role {
   /// Those of a Basis, or 0.
   int columns = 0;
-  bool twinned = false, read_only = false;
+  bool twinned = false, bound = false, read_only = false;
 };
 
 /// Throws unless a vector that is `held` can serve as `wanted`.
@@ -78,7 +78,8 @@ class Vectors {
   const Space& space() const { return space_; }
 
   /// Makes a name stand for a View in the steps that are made from now on. Throws if it has the
-  /// wrong length or overlaps another of the vectors. Statements cannot assign to a View of const.
+  /// wrong length or overlaps another of the vectors, or if the name was in use before it was ever
+  /// bound. Statements cannot assign to a View of const.
   template <int id, class Element>
     requires std::same_as<const Element, const T>
   void bind(const Vector<id>&, const View<Element*, typename Space::Memory>& view) {
@@ -87,8 +88,11 @@ class Vectors {
     for (const auto& [number, other] : held_)
       if (number != id)
         detail::algebra::check_binding(label_, rows_, footprint_of(view), footprint_of(other.view));
+      else if (!other.role.bound)
+        detail::fail("Vectors", label_, "number ", id,
+                     " is in use already; bind it before steps name it");
     // In a template, nvcc drops the designators from a braced list that is assigned.
-    const detail::algebra::Role role{.read_only = std::is_const_v<Element>};
+    const detail::algebra::Role role{.bound = true, .read_only = std::is_const_v<Element>};
     T* const data = const_cast<T*>(ViewAccess::address(view));
     held_[id] = {ViewAccess::make<Storage>(data, detail::shape_of(view), ViewAccess::owner(view)),
                  role};
@@ -123,10 +127,11 @@ class Vectors {
   };
 
   Storage find(int id, const detail::algebra::Role& role, bool written) {
-    if (!held_.contains(id))
-      held_[id] = {Storage(space_, label_ + " vector " + std::to_string(id),
-                           rows_ * std::max(role.columns, 1)),
-                   role};
+    if (!held_.contains(id))  // or a recording that first names it would zero it at each launch
+      detail::Recorder::as_within(made_under_, [&, this] {
+        const Index size = rows_ * std::max(role.columns, 1);
+        held_[id] = {Storage(space_, detail::words(label_, " vector ", id), size), role};
+      });
     const Held& held = held_.at(id);
     detail::algebra::check_role(label_, id, held.role, role, written);
     return held.view;
@@ -135,6 +140,7 @@ class Vectors {
   Space space_;
   std::string label_;
   Index rows_;
+  const detail::Recorder* made_under_ = detail::Recorder::current();
   std::map<int, Held> held_;
 };
 

@@ -167,8 +167,8 @@ class Convergence {
     } else {
       found.gap += guess_gain_.squared(r);
       found.inverse.add(per_d.both_ways);
-      if (x != 0) found.term.add(per_d.by_rows > 0 ? x / per_d.by_rows : x);
     }
+    found.term.add(per_d.by_rows > 0 ? x / per_d.by_rows : x);
   }
 
   /// Finishes the solve, resumes the cycle or starts one, or leaves another check due.
@@ -183,22 +183,25 @@ class Convergence {
     }
     if (!is_finite(rhs_norm_)) return finish(SolveStatus::non_finite);
     if (first && rhs_norm_ == 0) return ask_for(Exchange::clear);  // if b is 0 then so is x
-    if (is_finite(residual_.plain) && residual_.weighted <= goal_)
+    const double blur = blur_of(found);
+    const detail::Residual merit{is_finite(blur) ? residual_.plain : blur,
+                                 residual_.weighted + blur};
+    if (is_finite(merit.plain) && residual_.weighted <= goal_)
       return finish(SolveStatus::converged);
     if (!failed_) {
       if (started_) best_.stop_watching(unscale_, std::sqrt(found.gap) * unscale_);
       bool resumes = can_resume(found.gap);
       if (status_ == SolveStatus::least_squares) {  // which only a true recurrence can know
-        if (resumes && residual_.plain <= best_.guess().plain) return finish(status_);
+        if (resumes && residual_.plain + blur <= best_.guess().plain) return finish(status_);
         status_ = SolveStatus::iteration_limit;
         resumes = false;
       }
-      failed_ = fails(resumes);
-      if (!failed_) return go_on(resumes, first);
-      if (settles_for(found)) return finish(SolveStatus::converged);
+      failed_ = fails(resumes, blur);
+      if (!failed_) return go_on(resumes, first ? Exchange::none : best_.offer(merit));
+      if (is_finite(blur) && settles_for(found)) return finish(SolveStatus::converged);
       if (first || (resumes && last_is_best(found.energy))) return finish(status_);
     }
-    ask_for(best_.choose(residual_));
+    ask_for(best_.choose(merit));
     if (exchange_ == Exchange::none) finish(verdict());
   }
 
@@ -269,6 +272,14 @@ class Convergence {
     return norms_.even() || guess_is_zero;
   }
 
+  /// What the rounding of the matrix may add to the residual of this x. Iterates are ranked with
+  /// it, or one that has run off along a null vector would win by that rounding. It is not finite
+  /// if x is not, even in an unknown that no equation has.
+  REFRAIN_FUNCTION double blur_of(const Findings& found) const {
+    const double term = found.term.value();
+    return is_finite(term) ? 4 * epsilon_ * norms_.untold_scale() * term : term;
+  }
+
   /// Whether the recurrence is near the true residual, and far from underflow.
   REFRAIN_FUNCTION bool can_resume(double drift_squared) const {
     if (!resumable_ || !is_finite(drift_squared)) return false;
@@ -277,7 +288,7 @@ class Convergence {
   }
 
   /// Whether a solve that has not converged is at its end. `status_` then says why.
-  REFRAIN_FUNCTION bool fails(bool resumes) {
+  REFRAIN_FUNCTION bool fails(bool resumes, double blur) {
     const double norm = residual_.weighted;
     const bool idle = cut_short_ && !broke_down_ ? norm >= least_creep * reached_ &&
                                                        residual_.plain >= least_creep * least_plain_
@@ -286,11 +297,11 @@ class Convergence {
     if (started_) reached_ = std::fmin(reached_, norm);
     least_plain_ = std::fmin(least_plain_, residual_.plain);
     const double least = std::fmin(reached_, best_.guess().weighted);
-    if (!is_finite(residual_.plain))
+    if (!is_finite(residual_.plain) || (!started_ && !is_finite(blur)))
       status_ = SolveStatus::non_finite;
     else if (status_ != SolveStatus::iteration_limit)
       return true;  // the cycle failed
-    else if (residual_.plain * epsilon_ > least)
+    else if (!is_finite(blur) || (residual_.plain + blur) * epsilon_ > least)
       status_ = SolveStatus::breakdown;  // x has diverged, and has no digit left of what it was
     else if (iterations_ >= limit_)
       status_ = SolveStatus::iteration_limit;
@@ -332,9 +343,9 @@ class Convergence {
     return hides_rows_ && stalled() ? SolveStatus::badly_scaled : status_;
   }
 
-  REFRAIN_FUNCTION void go_on(bool resumes, bool first) {
+  REFRAIN_FUNCTION void go_on(bool resumes, Exchange exchange) {
     hides_rows_ = hides_rows_ || residual_.plain <= goal_;
-    if (!first) ask_for(best_.offer(residual_));
+    ask_for(exchange);
     resumed_ = resumes;
     if (resumes)
       resume_cycle();

@@ -111,8 +111,7 @@ struct Gmres {
             call<&State::rotate>(dot(w * r, w * r)))),
         run_if(unused, system.steps("correct",
             call<&State::substitute>(),
-            x = x0,
-            x += z.first(j) * y)));
+            x = x0 + z.first(j) * y)));
     // clang-format on
   }
 };

@@ -32,6 +32,8 @@ struct ReadTolerance {
   }
 };
 
+struct SetTolerance : OfState<&Convergence::set_rtol> {};
+
 }  // namespace detail
 
 /// A Krylov method: its `name` in errors and `label` in profiles, the `matrices` that it is for,
@@ -120,7 +122,7 @@ class Solver {
     enqueue_after(b, x, options, [&, this] {
       run(space_, state_,
           reduce_step("tolerance", 1, Min<double>{}, detail::ReadTolerance<Tolerance>{rtol},
-                      detail::OfState<&Convergence::set_rtol>{}));
+                      detail::SetTolerance{}));
     });
   }
 

@@ -13,10 +13,15 @@
 namespace refrain {
 namespace detail {
 
-template <auto function>
-using Told = algebra::Reading<OfState<function>>;
+struct Iterating : OfState<&Convergence::iterating> {};
+struct Starting : OfState<&Convergence::starting> {};
+struct ScaleOfCycle : OfState<&Convergence::scale> {};
+struct InverseOfScale : OfState<&Convergence::unscale> {};
+struct Breakdowns : OfState<&Convergence::breakdowns> {};
 
 using Iterate = statements::Vector<-1>;
+using ScaledIterate = algebra::Arithmetic<'*', algebra::Reading<ScaleOfCycle>, Iterate>;
+using Unscale = algebra::Reading<InverseOfScale>;
 
 /// Copies x to the kept vector, if it is the best so far; see BestIterate.
 template <class Kept>
@@ -35,33 +40,40 @@ struct KeepIfDue : algebra::Effect<Iterate> {
 namespace statements {
 
 /// Whether the next thing to do is an iteration, and whether the cycle is new and not resumed.
-inline constexpr detail::Told<&Convergence::iterating> iterating{};
-inline constexpr detail::Told<&Convergence::starting> starting{};
+inline constexpr detail::algebra::Reading<detail::Iterating> iterating{};
+inline constexpr detail::algebra::Reading<detail::Starting> starting{};
 /// The power of two that brings this cycle's first residual near 1.
-inline constexpr detail::Told<&Convergence::scale> scale{};
+inline constexpr detail::algebra::Reading<detail::ScaleOfCycle> scale{};
 /// How often the solve has broken down.
-inline constexpr detail::Told<&Convergence::breakdowns> breakdowns{};
+inline constexpr detail::algebra::Reading<detail::Breakdowns> breakdowns{};
 
 /// The recurrence's residual, times `scale`. A check compares it with the true one.
 using Residual = Vector<-2>;
 
-/// x. It alone is not scaled, so `x += step` divides the step by `scale`.
+/// x. It is stored as it is, but statements see it at the cycle's `scale`, like every other vector.
 template <class Kept>
-struct Solution : detail::Iterate {
-  using Name::operator=;
+struct Solution : detail::ScaledIterate {
+  using Plain = detail::ScaledIterate;
   Kept detail_kept;
 
-  template <detail::algebra::Term E>
-  [[nodiscard]] auto operator+=(const E& step) const {
-    const detail::Told<&Convergence::unscale> unscale{};
-    const auto keep_first = [this](const auto& move) {
-      return detail::algebra::then(detail::KeepIfDue<Kept>{{}, detail_kept}, move);
-    };
-    return detail::algebra::lift(keep_first, Name{} += step * unscale);
+  template <detail::algebra::Operand E>
+  [[nodiscard]] auto operator=(const E& e) const {
+    return after_keeping(detail::Iterate{} = e * detail::Unscale{});
   }
-  template <detail::algebra::Term E>
+  template <detail::algebra::Operand E>
+  [[nodiscard]] auto operator+=(const E& step) const {
+    return after_keeping(detail::Iterate{} += step * detail::Unscale{});
+  }
+  template <detail::algebra::Operand E>
   [[nodiscard]] auto operator-=(const E& step) const {
     return *this += -step;
+  }
+
+  template <class Move>
+  auto after_keeping(const Move& move) const {
+    const detail::KeepIfDue<Kept> keep{{}, detail_kept};
+    return detail::algebra::lift([&](const auto& own) { return detail::algebra::then(keep, own); },
+                                 move);
   }
 };
 

@@ -19,6 +19,12 @@ namespace refrain::detail::algebra {
 using OpaqueProduct = statements::Vector<-3>;
 using CompositeProduct = statements::Vector<-4>;
 
+template <class Scope>
+void check_rows(const Scope& scope, Index rows) {
+  if (rows != scope.rows)
+    fail("steps", scope.label, "the vectors have ", scope.rows, " rows but an operator has ", rows);
+}
+
 /// The step that is being filled: vector statements, a Multiplied one with those that follow it,
 /// and statements on numbers. Each may be Nothing.
 template <class Before = Nothing, class Product = Nothing, class Numbers = Nothing>
@@ -180,8 +186,7 @@ auto derive_product(const Scope& scope, const Draft<Before, Product, Numbers>& d
                 "what multiplies a Vector must be a Number or an Operator for this space");
   static_assert(std::same_as<typename A::value_type, typename Scope::Entry>,
                 "an operator's value_type must be that of the Vectors");
-  if (const Index rows = next.a.rows(); rows != scope.rows)
-    fail("steps", scope.label, "the vectors have ", scope.rows, " rows but an operator has ", rows);
+  check_rows(scope, next.a.rows());
   if constexpr (HasWorkingCopy<A, Space>) {
     const Multiplied<Tree, WorkingCopy<Space, A>, In> own{next.tree,
                                                           working_copy(scope.space, next.a)};
@@ -193,8 +198,7 @@ auto derive_product(const Scope& scope, const Draft<Before, Product, Numbers>& d
       });
     });
   } else if constexpr (!RowWise<A, Space>) {
-    static_assert(twins_among<Scope>(Set<In>{}) == 0,
-                  "an opaque operator cannot multiply a Twinned vector");
+    static_assert(!In::is_twinned, "an opaque operator cannot multiply a Twinned vector");
     return through_vector<OpaqueProduct>(next.tree, [&](const auto& out, const auto& left) {
       const auto earlier = emit(scope, draft);
       const auto from = scope.slot(In{}, false), to = scope.slot(out, true);
@@ -231,6 +235,7 @@ inline constexpr unsigned input_of<Multiplied<Tree, A, In>> = In::bit;
 template <class Scope, class Before, class Product, class Numbers, class S, class... Rest>
 auto derive(const Scope& scope, const Draft<Before, Product, Numbers>& draft, const S& next,
             const Rest&... rest) {
+  for_each_diagonal(next, [&](const auto& m) { check_rows(scope, m.rows()); });
   constexpr bool concluding = !std::same_as<Numbers, Nothing>;
   if constexpr (is_multiplied<S>) {
     return derive_product(scope, draft, next, rest...);

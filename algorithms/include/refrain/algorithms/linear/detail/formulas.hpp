@@ -7,6 +7,7 @@
 #include <cmath>
 #include <concepts>
 #include <cstdint>
+#include <tuple>
 #include <type_traits>
 
 #include <refrain/algorithms/linear/detail/products.hpp>
@@ -138,6 +139,7 @@ template <char sign, class L, class R>
 struct Arithmetic : FormulaOf<L, R> {
   L left;
   R right;
+  auto parts() const { return std::tie(left, right); }
 
   template <class At>
   REFRAIN_FUNCTION auto value(const At& at) const {
@@ -153,6 +155,7 @@ enum class Function : std::uint8_t { negative, abs, sqrt };
 template <Function f, class E>
 struct Applied : FormulaOf<E> {
   E argument;
+  auto parts() const { return std::tie(argument); }
 
   template <class At>
   REFRAIN_FUNCTION auto value(const At& at) const {
@@ -166,6 +169,7 @@ struct Selection : FormulaOf<If, Yes, No> {
   If condition;
   Yes yes;
   No no;
+  auto parts() const { return std::tie(condition, yes, no); }
 
   template <class At>
   REFRAIN_FUNCTION auto value(const At& at) const {
@@ -195,6 +199,7 @@ struct Scaled : FormulaOf<E> {
   static constexpr Uses uses = E::uses | Uses{.has_data = true, .cost = cost_around<M>};
   M m;
   E input;
+  auto parts() const { return std::tie(input); }
 
   template <class Row>
   REFRAIN_FUNCTION typename Row::Entry value(const Row& row) const {
@@ -203,12 +208,21 @@ struct Scaled : FormulaOf<E> {
   }
 };
 
+/// Calls `visit` for each diagonal operator in a formula or a statement.
+template <class Tree, class Visit>
+void for_each_diagonal([[maybe_unused]] const Tree& tree, [[maybe_unused]] const Visit& visit) {
+  if constexpr (requires { tree.m; }) visit(tree.m);
+  if constexpr (requires { tree.parts(); })
+    std::apply([&](const auto&... part) { (for_each_diagonal(part, visit), ...); }, tree.parts());
+}
+
 /// A formula or statement in which `TheProduct` is `a` times the vector `In`. The operator stays
 /// outside the tree, as it may be one that no kernel can hold.
 template <class Tree, class A, class In>
 struct Multiplied {
   Tree tree;
   A a;
+  auto parts() const { return std::tie(tree); }
 };
 template <class E>
 inline constexpr bool is_multiplied = false;
@@ -294,6 +308,7 @@ struct Assign : Effect<To, E> {
     return (wanted & To::bit) == 0 ? wanted : (wanted & ~To::bit) | E::uses.reads;
   }
   E formula;
+  auto parts() const { return std::tie(formula); }
 
   template <class Row>
   REFRAIN_FUNCTION void run(Row& row) const {
@@ -344,6 +359,7 @@ struct Then : Effect<A, B> {
   static constexpr unsigned sources(unsigned wanted) { return A::sources(B::sources(wanted)); }
   A first;
   B second;
+  auto parts() const { return std::tie(first, second); }
 
   template <class At>
   REFRAIN_FUNCTION void run(At& at) const {

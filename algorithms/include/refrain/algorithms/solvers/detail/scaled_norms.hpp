@@ -73,7 +73,8 @@ struct Findings {
   double gap = 0;
   /// x . A x - 2 x . b, which CG lowers at every step.
   double energy = 0;
-  /// In the first pass, the largest 1 / d, which is 0 if none is known, and the largest d |x|.
+  /// The largest 1 / d in the first pass, or 0 if none is known. The largest d |x|, with a d of 1
+  /// for a row that was added without its scale.
   Largest inverse, term;
 
   REFRAIN_FUNCTION friend Findings operator+(const Findings& a, const Findings& b) {
@@ -139,6 +140,8 @@ class ScaledNorms {
   REFRAIN_FUNCTION bool even() const { return heaviest_ == 1; }
   /// A scale of the order of those that b's largest entries have.
   REFRAIN_FUNCTION double usual_scale() const { return by_rows_; }
+  /// Even rows are added without their scales. This stands for those.
+  REFRAIN_FUNCTION double untold_scale() const { return even() ? most_slack * by_rows_ : 1; }
 
   REFRAIN_FUNCTION Residual residual(const Findings& found) const {
     const double norm = plain(found);

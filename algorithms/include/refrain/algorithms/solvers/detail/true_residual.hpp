@@ -100,6 +100,12 @@ auto check_true_residual([[maybe_unused]] const Space& space, const A& a,
   }
 }
 
+struct Active : OfState<&Convergence::active> {};
+struct Checking : OfState<&Convergence::checking> {};
+struct Running : OfState<&Convergence::running> {};
+struct Surveying : OfState<&Convergence::surveying> {};
+struct ExchangeDue : OfState<&Convergence::exchange_due> {};
+
 template <class X, class Kept>
 struct ExchangeRow {
   static constexpr Cost cost = Cost::light;
@@ -123,16 +129,15 @@ auto alternate_with_checks(const Space& space, const A& a, const M& m, const Vec
   const auto keep_best =
       for_step("keep best", v.x.size(), ExchangeRow<decltype(v.x), decltype(v.kept)>{v.x, v.kept});
   // clang-format off
-  auto loop = repeat_while(OfState<&Convergence::active>{},
-      run_if(OfState<&Convergence::checking>{},
+  auto loop = repeat_while(Active{},
+      run_if(Checking{},
           check_true_residual(space, a, m, v),
-          run_if(OfState<&Convergence::exchange_due>{}, keep_best),
-          run_if(OfState<&Convergence::running>{}, start)),
+          run_if(ExchangeDue{}, keep_best),
+          run_if(Running{}, start)),
       cycle...);
   // clang-format on
   if constexpr (is_probed<A>)
-    return sequence(run_if(OfState<&Convergence::surveying>{}, a.probe_steps(space, v.r, v.true_r)),
-                    loop);
+    return sequence(run_if(Surveying{}, a.probe_steps(space, v.r, v.true_r)), loop);
   else
     return loop;
 }

@@ -67,7 +67,10 @@ struct MoveAndEvaluateByLane {
   }
 };
 
-using EndRound = OfState<&State::count>;
+struct EndRound : OfState<&State::count> {};
+struct RoundDue : OfState<&State::round_due> {};
+struct Reviewing : OfState<&State::reviewing> {};
+struct EndReview : OfState<&State::end_review> {};
 
 /// Publishes the end of a slice: the leader's position, the report and the last of the history.
 template <class F, class Memory, class T = typename F::value_type>
@@ -97,7 +100,7 @@ struct Publish {
 template <bool together, class F, class Hear, class Objective>
 auto rounds(const F& swarm, const Hear& hear, Formation formation, const Objective& objective) {
   const auto repeat = [&](const auto& body) {
-    return repeat_while(OfState<&State::round_due>{}, hear,
+    return repeat_while(RoundDue{}, hear,
                         reduce_step("move and evaluate", formation.teams(swarm.count), FindLeader{},
                                     body, EndRound{}));
   };
@@ -136,10 +139,9 @@ struct Reevaluate {
 template <bool together, class F, class Objective>
 auto review(const F& swarm, Formation formation, const Objective& objective) {
   const auto over = [&](const auto& particles) {
-    return repeat_while(
-        OfState<&State::reviewing>{},
-        reduce_step("review", particles, FindLeader{}, Reevaluate<F, Objective>{swarm, objective},
-                    OfState<&State::end_review>{}));
+    return repeat_while(Reviewing{},
+                        reduce_step("review", particles, FindLeader{},
+                                    Reevaluate<F, Objective>{swarm, objective}, EndReview{}));
   };
   if constexpr (together)
     return over(formation.teams(swarm.count));

@@ -28,7 +28,8 @@ REFRAIN_FUNCTION inline void load_late() {
 #endif
 }
 
-/// A member function of the State, as a condition or an update.
+/// The base of a condition or an update that is a member function of the State. A kernel's type
+/// cannot name it directly, as nvcc misspells a pointer to a const member function there.
 template <auto function>
 struct OfState {
   template <class State, class... Total>
