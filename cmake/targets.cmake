@@ -21,6 +21,10 @@ function(_refrain_warnings target)
   list(JOIN flags "$<COMMA>" joined)
   target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=${joined}>"
                          "$<$<NOT:$<COMPILE_LANGUAGE:CUDA>>:${flags};-Wpedantic>")
+  # clang 22 objects to the __COUNTER__ in doctest's macros.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 22)
+    target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Wno-c2y-extensions>)
+  endif()
 endfunction()
 
 # A layer of the library, with its headers in include/ and the given sources. These are compiled as
