@@ -146,7 +146,15 @@ REFRAIN_FUNCTION constexpr const auto& bound_of(const D& domain) {
     return domain;
 }
 template <class D>
-using Bound = std::remove_cvref_t<decltype(bound_of(std::declval<D>()))>;
+struct BoundOf {
+  using type = D;
+};
+template <class D, class Length>
+struct BoundOf<UpTo<D, Length>> {
+  using type = D;
+};
+template <class D>
+using Bound = typename BoundOf<std::remove_cvref_t<D>>::type;
 
 /// What `up_to` may shorten.
 template <class D>
