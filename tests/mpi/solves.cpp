@@ -74,6 +74,7 @@ TEST_CASE_TEMPLATE("solves in any split meet the true residual in about as many 
   check_solve<Space>(Recipe::cg_jacobi, test::star(17'000), test::Split::even);
 }
 
+#ifndef WITH_CUDA
 TEST_CASE("BiCGStab's restarts draw a shadow that does not repeat from rank to rank") {
   // [0 I; -I 0] breaks down at once, and again for any shadow whose halves are alike.
   constexpr int half = 6;
@@ -104,6 +105,7 @@ TEST_CASE("a solve over ranks works in float") {
   CHECK(test::true_residual(whole, Doubles(whole.rows, 1),
                             test::joined({own.begin(), own.end()})) <= 1e-5);
 }
+#endif
 
 TEST_CASE_TEMPLATE("public matrices solve over ranks" * doctest::test_suite("data"), Space,
                    ALL_SPACES) {

@@ -9,13 +9,13 @@
 
 #include "instances.hpp"
 
-TYPE_TO_STRING(refrain::OpenMP);
-TYPE_TO_STRING(refrain::Checked);
 #ifdef WITH_CUDA
 TYPE_TO_STRING(refrain::CudaGraph);
-#define ALL_SPACES refrain::OpenMP, refrain::Checked, refrain::CudaGraph
-#define SPACE_NAMES "refrain::OpenMP", "refrain::Checked", "refrain::CudaGraph"
+#define ALL_SPACES refrain::CudaGraph
+#define SPACE_NAMES "refrain::CudaGraph"
 #else
+TYPE_TO_STRING(refrain::OpenMP);
+TYPE_TO_STRING(refrain::Checked);
 #define ALL_SPACES refrain::OpenMP, refrain::Checked
 #define SPACE_NAMES "refrain::OpenMP", "refrain::Checked"
 #endif

@@ -6,19 +6,19 @@
 
 namespace refrain::detail::cuda {
 
-/// Passes a test's outcome from a kernel to a WHILE or IF node, if there is one. Both backends have
-/// this one type, so that they share their kernels.
+/// Passes a test's outcome from a kernel to the driver that asked for it, which HostDriver never
+/// does. Both backends have this one type, so that they share their kernels.
 struct Signal {
   unsigned long long handle = 0;
   bool on_true = false;
   bool on_false = false;
 
-  REFRAIN_FUNCTION void operator()([[maybe_unused]] bool holds) const {
-#ifdef __CUDA_ARCH__
-    if (holds ? on_true : on_false) cudaGraphSetConditional(handle, holds ? 1 : 0);
+#ifdef __CUDACC__
+  /// Defined with the driver that makes handles, in <refrain/cuda_graph/launch_program.cuh>.
+  __device__ void operator()(bool holds) const;
 #endif
-  }
-  /// A WHILE node goes on until told otherwise.
+
+  /// A loop goes on until told otherwise.
   Signal when_false() const { return {handle, false, on_false}; }
 };
 

@@ -9,6 +9,11 @@
 
 namespace refrain::detail::cuda {
 
+/// NodeDriver's handles are those of WHILE and IF nodes.
+__device__ inline void Signal::operator()(bool holds) const {
+  if (holds ? on_true : on_false) cudaGraphSetConditional(handle, holds ? 1 : 0);
+}
+
 /// How many threads a step can use at once.
 template <class Step>
 Index threads_of([[maybe_unused]] const Step& step) {
