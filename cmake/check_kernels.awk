@@ -58,6 +58,6 @@ END {
     }
   }
   if (failed) print "refrain: note: in a kernel, a constexpr function cannot throw, call a host function or" \
-    " read a host array; for std::complex, std::copy or <bit>, use those in namespace cuda::std"
+    " read a host array; for std::complex use rf::Complex, and for std::copy or <bit> those in namespace cuda::std"
   exit failed
 }

@@ -14,7 +14,13 @@ struct TakesIndexAs {
   REFRAIN_FUNCTION void operator()(I) const {}
   REFRAIN_FUNCTION void operator()(I, int& count) const { ++count; }
   REFRAIN_FUNCTION void operator()(I, int& count, bool) const { ++count; }
+  REFRAIN_FUNCTION void operator()(I, int& count, long&) const { ++count; }
   REFRAIN_FUNCTION void operator()(I, const double&) const {}
+};
+
+template <class Array>
+struct TakesArray {
+  REFRAIN_FUNCTION void operator()(int, const Array&) const {}
 };
 
 struct NarrowsItsLast {
@@ -91,6 +97,17 @@ TEST_CASE_TEMPLATE("a body's index must hold its range", Space, ALL_SPACES) {
   CHECK_ERROR(rf::parallel_for(space, "narrow", rf::MDRange(1, 1, beyond), NarrowsItsLast{}),
               complaint);
   CHECK_ERROR(rf::parallel_reduce(space, "narrow", beyond, narrow, count), complaint);
+  long other = 0;
+  CHECK_ERROR(rf::parallel_reduce(space, "narrow", beyond, narrow, count, other), complaint);
+  using Memory = typename Space::Memory;
+  const test::Vector<Space, int> bins(space, "bins", 1);
+  CHECK_ERROR(
+      rf::parallel_reduce(space, "narrow", beyond, TakesArray<rf::Partials<int, Memory>>{}, bins),
+      complaint);
+  CHECK_ERROR(rf::run(space, state,
+                      rf::scatter_step(space, "narrow", beyond,
+                                       TakesArray<rf::Scatter<int*, Memory>>{}, bins)),
+              complaint);
   CHECK_ERROR(rf::parallel_scan(space, "narrow", beyond, narrow, count), complaint);
   CHECK_ERROR(rf::run(space, state, rf::for_step("narrow", beyond, narrow)), complaint);
   CHECK_ERROR(rf::parallel_for(space, "sign", rf::Range(-1, 1), TakesIndexAs<std::size_t>{}),
@@ -172,7 +189,7 @@ TEST_CASE_TEMPLATE("a sum that lanes share out by hand is right, or an error", S
     if (lanes == 1)
       CHECK(total_by(wrong) == 640);
     else
-      CHECK_ERROR(total_by(wrong), "add each lane's share in for_each");
+      CHECK_ERROR(total_by(wrong), "add each thread's share in for_each");
   CHECK(total_by(Adding::after_joining) == 640);
   CHECK(total_by(Adding::in_single) == 640);
 }

@@ -24,8 +24,9 @@ function(_refrain_conformance_suite target)
   add_executable(${target})
   _refrain_test_group(${target} main "${suite}" main)
   if(NOT _refrain_without_core)
-    _refrain_test_group(${target} views "${suite}" views subviews)
-    set(patterns patterns policies teams scans atomics philox past_32_bits)
+    _refrain_test_group(${target} views "${suite}" views subviews view_shapes)
+    set(patterns patterns policies teams scans atomics philox complex several_totals
+                 array_totals sorting past_32_bits)
     if(_refrain_brief)  # Refrain's own CI leaves the slowest parts to its main backends
       list(REMOVE_ITEM patterns past_32_bits)
     endif()
@@ -33,7 +34,7 @@ function(_refrain_conformance_suite target)
     _refrain_test_group(${target} graphs "${suite}" recordings static_graph concurrently
                         temporaries foreign_work random_sequences threads leaks)
     _refrain_test_group(${target} programs "${suite}" programs step_policies program_memory
-                        composed_programs nested_teams kernel_faults)
+                        composed_programs nested_teams vector_lanes kernel_faults checks)
     set_property(SOURCE "${programs}" PROPERTY COMPILE_OPTIONS  # some bodies narrow their index
                  "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=>-Wno-conversion")
   endif()

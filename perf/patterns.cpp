@@ -12,7 +12,7 @@ int run(int count, char** words) {
   CLI::App app("Times the patterns beside hand-written OpenMP, CUDA and CUB");
   double seconds = 1;
   bool small = false;
-  std::vector<std::string> parts{"host", "gpu", "loops"};
+  std::vector<std::string> parts{"host", "gpu", "nested", "loops"};
   app.add_option("--seconds", seconds, "The time to spend on each row")
       ->check(CLI::NonNegativeNumber);
   app.add_flag("--small", small, "Use sizes that only show that the rows agree");
@@ -27,8 +27,11 @@ int run(int count, char** words) {
     }
 #ifdef REFRAIN_HAS_CUDA
     if (!runs("gpu", Cuda::available())) continue;
+    const Sizes sizes = small ? least : Sizes{seconds, 1 << 27, 512, 1 << 17};
     if (part == "gpu")
-      race_on_gpu(small ? least : Sizes{seconds, 1 << 27, 512, 1 << 17});
+      race_on_gpu(sizes);
+    else if (part == "nested")
+      race_nested_on_gpu(sizes);
     else
       race_loops(seconds, small ? 20 : 256, small ? 20 : 1000);
 #else

@@ -56,6 +56,7 @@ inline void check_same(const std::string& name, double ours, double baseline) {
 
 void race_on_host(const Sizes& sizes);
 void race_on_gpu(const Sizes& sizes);
+void race_nested_on_gpu(const Sizes& sizes);
 /// The examples' loops on the device, against the same driven from the host.
 void race_loops(double seconds, Index relaxation_side, Index search_side);
 

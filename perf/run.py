@@ -41,8 +41,8 @@ def busy_processes(places):
 
 
 class Benchmarks:
-    PARTS = ("cg host-cg crowded solvers swarm rivals launches programs patterns host-patterns quality "
-             "ranks driven reading compiling").split()
+    PARTS = ("cg host-cg crowded solvers swarm rivals launches programs applications patterns "
+             "host-patterns quality ranks driven reading compiling").split()
 
     def __init__(self, given):
         self.given, self.figures, self.failures = given, {}, []
@@ -130,8 +130,11 @@ class Benchmarks:
     def programs(self):
         self.collect("program_benchmark", "--seconds", self.given.seconds / 5)
 
+    def applications(self):
+        self.collect("application_benchmark", self.given.seconds)
+
     def patterns(self):
-        self.collect("pattern_benchmark", "--parts", "gpu,loops", *self.timing)
+        self.collect("pattern_benchmark", "--parts", "gpu,nested,loops", *self.timing)
 
     def host_patterns(self):
         self.collect("pattern_benchmark", "--parts", "host")

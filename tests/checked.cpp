@@ -85,9 +85,6 @@ TEST_CASE_TEMPLATE("without trials a kernel runs once, and bounds are still chec
 TEST_CASE_TEMPLATE("what no GPU could do is refused", Space, Checked) {
   const Space space({.trials = false});
   const auto use_scratch = [](const Checked::Team& team) { team.scratch<double>(3); };
-  CHECK_ERROR(
-      rf::parallel_for(space, "vast", rf::Teams(1, 1).with_scratch<char>(300'000), use_scratch),
-      R"(kernel "vast": a team can have 229376 bytes of scratch)");
   rf::parallel_for(space, "greedy", rf::Teams(1, 8).with_scratch<double>(2), use_scratch);
   CHECK_ERROR(space.fence(), R"(kernel "greedy": scratch: the team has asked for 24 bytes)");
   rf::parallel_for(space, "outer", 1,

@@ -3,9 +3,11 @@
 #include <queue>
 #include <random>
 
+#include "../examples/block_hydro.hpp"
 #include "../examples/compaction.hpp"
 #include "../examples/graph_search.hpp"
 #include "../examples/laplacian.hpp"
+#include "../examples/molecular_dynamics.hpp"
 #include "../examples/n_body.hpp"
 #include "../examples/nas_cg.hpp"
 #include "../examples/pipelined_cg.hpp"
@@ -95,6 +97,37 @@ TEST_CASE_TEMPLATE("the stencil scales a product of sines by the known factor", 
   const Space space;
   CHECK(example::cooling_error(space, 35, 20, 9, 10) < 1e-14);  // a rounding or two a step
   CHECK(example::cooling_error(space, 3, 3, 3, 1) < 1e-14);
+}
+
+TEST_CASE_TEMPLATE("a crystal has its lattice sum, and melts with its energy kept", Space,
+                   ALL_SPACES) {
+  example::md::Simulation melt(test::each_brisk_variant<Space>(), 6, 4);
+  melt.start(1.44);
+  melt.advance(0);
+  const example::md::Energies before = melt.energies();
+  CHECK(melt.clock().longest == 12 + 6 + 24 + 12 + 24);  // the shells within reach
+  CHECK(std::fabs(before.potential + 6.7733681) < 1e-7);
+  melt.advance(30);
+  const example::md::Energies after = melt.energies();
+  CHECK((melt.clock().steps == 30 && melt.clock().rebuilds > 3 && after.potential > -6));
+  // Pairs that cross the cutoff, where the potential jumps, change it by 0.01.
+  CHECK(std::fabs(after.kinetic + after.potential - before.kinetic - before.potential) < 0.02);
+
+  melt.start(1e6);
+  CHECK_ERROR(melt.advance(1), "an atom is too fast");
+}
+
+TEST_CASE_TEMPLATE("a wave crosses blocks as it does one, to second order", Space, ALL_SPACES) {
+  const Space space = test::each_brisk_variant<Space>();
+  const auto verdict_on = [&](example::hydro::Grid grid) {
+    const example::hydro::Simulation flow(space, grid);
+    CHECK(flow.run(0.04).time == 0.04);
+    CHECK(std::fabs(flow.verdict().mass - 1) < 1e-12);
+    return flow.verdict().error;
+  };
+  const double coarse = verdict_on({.blocks = 1, .side = 9});
+  CHECK(std::fabs(verdict_on({.blocks = 3, .side = 3}) - coarse) < 1e-13);
+  CHECK(verdict_on({.blocks = 2, .side = 9}) < coarse / 3);
 }
 
 TEST_CASE_TEMPLATE("falling bodies keep their energy", Space, ALL_SPACES) {

@@ -138,9 +138,9 @@ TEST_CASE("each obstacle gives a graph, or an error if fusion was forced") {
   CHECK_ERROR(choose(situation), obstacle);
 }
 
-TEST_CASE("without named barriers, teams wider than a warp are fused only by force") {
+TEST_CASE("under racecheck, teams wider than a warp are fused only by force") {
   Situation situation = on_h100(100);
-  situation.device.named_barriers = false;
+  situation.device.fused_wide_teams = false;
   situation.teams = {rf::Teams(1, 32)};
   CHECK(choose(situation).kind == Choice::Kind::fused);
   situation.teams = {rf::Teams(1, 33)};

@@ -244,7 +244,7 @@ TEST_CASE_TEMPLATE("a missing team barrier names the kernel", Space, Checked) {
     team.for_each(32, [&](int k) { out(k) = through(31 - k); });
   };
   const std::string lanes_order =
-      R"(kernel "tile": what it leaves in View "out" depends on the order of a team's lanes)";
+      R"(kernel "tile": what it leaves in View "out" depends on the order of a team's threads)";
   check_caught(with_teams(reverse), lanes_order);
   check_caught(with_teams([=](const auto& team, const auto& out, const auto&) {
                  reverse(team, out, team.template scratch<int>(32));
@@ -258,11 +258,11 @@ TEST_CASE_TEMPLATE("a missing team barrier names the kernel", Space, Checked) {
                  team.barrier();
                  team.single([&] { out(0) = sum(); });
                }),
-               "two lanes of a team changed the same element of scratch memory");
+               "two threads of a team changed the same element of scratch memory");
   check_caught(with_teams([](const auto& team, const auto& out, const auto&) {
                  team.for_each(32, [&](int) { ++out(0); });
                }),
-               R"(two lanes of a team changed the same element of View "out")");
+               R"(two threads of a team changed the same element of View "out")");
   check_caught(with_teams([](const auto& team, const auto& out, const auto& counter) {
                  const auto found = team.template scratch<int>();
                  team.single([&] { found() = rf::atomic_add(&counter(0), 1); });
@@ -272,7 +272,40 @@ TEST_CASE_TEMPLATE("a missing team barrier names the kernel", Space, Checked) {
   check_caught(with_teams([](const auto& team, const auto& out, const auto&) {
                  if (team.lane() == 0) team.barrier(), out(0) = 32;
                }),
-               "lanes 0 and 1 of a team did not reach the same barrier");
+               "threads 0 and 1 of a team did not reach the same barrier");
+}
+
+TEST_CASE_TEMPLATE("what each vector lane would repeat names the kernel", Space, Checked) {
+  const auto in_each_thread = [](const auto& body) {
+    return [body]<class S>(const S& space) {
+      const Ints<S> out(space, "out", 4);
+      rf::parallel_for(space, "rows", rf::Teams(1, 4, 8), [=](const typename S::Team& team) {
+        team.for_each(4, [&](int row) {
+          body(out(row), team.reduce(9, rf::Sum<int>{}, [](int, int& sum) { ++sum; }));
+        });
+      });
+      return download(space, out)[3] == 9;
+    };
+  };
+  check_caught(in_each_thread([](int& out, int sum) { out += sum; }),
+               R"(kernel "rows": two lanes of a thread changed the same element of View "out")");
+  check_caught(in_each_thread([](int& out, int sum) { rf::atomic_add(&out, sum); }),
+               "repeats the atomic there; put it in a team.single");
+  CHECK(in_each_thread([](int& out, int sum) { out = sum; })(Checked{}));
+}
+
+TEST_CASE_TEMPLATE("a View is checked through a table, and rubbish unless it is zeroed", Space,
+                   Checked) {
+  const Space space(typename Space::Options{});
+  const Ints<Space> block(space, rf::without_zeroing, "block", 4);
+  CHECK(download(space, block)[3] > 1'000'000);
+  const test::Vector<Space, rf::UnmanagedView<int*, typename Space::Memory>> table(space, "table",
+                                                                                   1);
+  rf::parallel_for(space, "enter", 1, [=](Index) { table(0) = block; });
+  rf::parallel_for(space, "fill", 5, [=](Index i) { table(0)(i) = 1; });
+  CHECK_ERROR(space.fence(), R"(kernel "fill": View "block": the index (4) is out of bounds)");
+  rf::parallel_for(space, "shift", 3, [=](Index i) { table(0)(i) += table(0)(i + 1); });
+  CHECK_ERROR(space.fence(), R"(what it leaves in View "block" depends on the order)");
 }
 
 TEST_CASE_TEMPLATE("independent steps that are not are named", Space, Checked) {

@@ -19,19 +19,27 @@
 #include <refrain/algorithms/sparse/sparse_matrix.hpp>
 #include <refrain/algorithms/swarm/particle_swarm.hpp>
 #include <refrain/checked/checked.hpp>
+#include <refrain/core/base/check.hpp>
+#include <refrain/core/base/complex.hpp>
 #include <refrain/core/base/error.hpp>
 #include <refrain/core/base/philox.hpp>
 #include <refrain/core/base/version.hpp>
 #include <refrain/core/graph/concurrently.hpp>
 #include <refrain/core/graph/foreign_work.hpp>
+#include <refrain/core/graph/profile_region.hpp>
 #include <refrain/core/graph/recording.hpp>
 #include <refrain/core/graph/static_graph.hpp>
+#include <refrain/core/patterns/array_total.hpp>
 #include <refrain/core/patterns/atomics.hpp>
 #include <refrain/core/patterns/patterns.hpp>
 #include <refrain/core/patterns/scan.hpp>
+#include <refrain/core/patterns/scatter.hpp>
+#include <refrain/core/patterns/several_totals.hpp>
+#include <refrain/core/patterns/sort.hpp>
 #include <refrain/core/program/program.hpp>
 #include <refrain/core/program/to_dot.hpp>
 #include <refrain/core/view/copy.hpp>
+#include <refrain/core/view/resize.hpp>
 #include <refrain/core/view/scalar.hpp>
 #include <refrain/core/view/subview.hpp>
 #include <refrain/core/view/view.hpp>
@@ -57,8 +65,19 @@ using DefaultSpace = REFRAIN_DETAIL_DEFAULT_SPACE;
 using Team = DefaultSpace::Team;
 
 // These live in the default space's memory unless another is named.
-template <class Data, MemoryKind Memory = DefaultSpace::Memory, class Layout>
+template <class Data, class First = DefaultSpace::Memory, class Second>
 class View;
+template <class Data, class First = DefaultSpace::Memory, class Second>
+class UnmanagedView;
+template <class Data, class First = DefaultSpace::Memory, class Second>
+class Scatter;
+/// What the body of a reduction to a View adds to.
+template <class T, MemoryKind Memory = DefaultSpace::Memory>
+using Partials = UnmanagedView<T*, Memory, LayoutStride>;
+template <class Data, detail::AnyLayout Layout>
+struct detail::Complement<Data, Layout> {
+  using Type = DefaultSpace::Memory;
+};
 template <class T, MemoryKind Memory = DefaultSpace::Memory>
 class Scalar;
 template <std::floating_point T, MemoryKind Memory = DefaultSpace::Memory, std::integral Offset,
@@ -72,3 +91,5 @@ template <std::floating_point T, MemoryKind Memory = DefaultSpace::Memory>
 class SparseMatrix;
 
 }  // namespace refrain
+
+#include <refrain/detail/kokkos_forms.hpp>  // which needs the default space

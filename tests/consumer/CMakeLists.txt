@@ -62,5 +62,8 @@ refrain_compile(LOST_CHANGES)
 add_library(MISSTATED OBJECT EXCLUDE_FROM_ALL misstated.cpp)
 refrain_compile(MISSTATED)
 
+add_library(KOKKOS_FORMS OBJECT EXCLUDE_FROM_ALL kokkos_forms.cpp)
+refrain_compile(KOKKOS_FORMS)
+
 add_library(NOT_SENT_TO_NVCC OBJECT EXCLUDE_FROM_ALL ../../examples/solve.cpp)
 target_link_libraries(NOT_SENT_TO_NVCC PRIVATE refrain::refrain)

@@ -53,6 +53,29 @@ TEST_CASE_TEMPLATE("a reduction is over all ranks, with the same bits on each", 
   }
 }
 
+TEST_CASE_TEMPLATE("several totals and arrays of them are over all ranks, and a sort is not", Space,
+                   ALL_SPACES) {
+  using Bins = rf::Partials<Index, typename Space::Memory>;
+  const rf::Mpi<Space> space = test::world<Space>();
+  const rf::Range own = space.share(3000);
+  const test::Scalar<Space, Index> count(space, "count"), sum(space, "sum");
+  rf::parallel_reduce(
+      space, "two", own, REFRAIN_LAMBDA(Index i, Index & n, Index & s) { ++n, s += i; }, count,
+      sum);
+  CHECK((count.get() == 3000 && sum.get() == 4'498'500));
+
+  const auto tally = REFRAIN_LAMBDA(Index i, const Bins& bins) { ++bins(i % 300); };
+  const test::Vector<Space, Index> by_pattern(space, "bins", 300), by_step(space, "bins", 300);
+  rf::parallel_reduce(space, "tally", own, tally, by_pattern);
+  rf::run(space, count, rf::reduce_step(space, "tally", own, rf::Sum<Index>{}, tally, by_step));
+  CHECK(test::download(space, by_pattern) == std::vector<Index>(300, 10));
+  CHECK(test::download(space, by_step) == std::vector<Index>(300, 10));
+
+  const auto keys = rf::detail::upload<int>(space, "keys", std::vector{space.rank(), -1});
+  rf::sort(space, keys);
+  CHECK(test::download(space, keys) == std::vector{-1, space.rank()});
+}
+
 TEST_CASE_TEMPLATE("a scan goes on from the ranks before", Space, ALL_SPACES) {
   const rf::Mpi<Space> space = test::world<Space>();
   for (const Index n : {0, 2, 9001}) {

@@ -131,3 +131,9 @@ void Access::open_only(const Blocks& blocks) {
 }
 
 }  // namespace refrain::detail::checked
+
+std::string_view refrain::CheckedMemory::detail_label(const detail::Owner& owner,
+                                                      const void* data) {
+  const auto block = detail::checked::Block::around(data);
+  return owner.get() == nullptr && block ? std::string_view(block->label) : owner.label();
+}

@@ -25,6 +25,7 @@ class DeferringQueue final : public Queue {
   explicit DeferringQueue(bool trials);
 
   void* allocate(std::size_t bytes) override;
+  void* allocate_unzeroed(std::size_t bytes) override;
   void release(void* memory) noexcept override;
   void copy(void* to, const void* from, std::size_t bytes) override;
   void copy_strided(const StridedCopy& copy) override;
@@ -32,8 +33,13 @@ class DeferringQueue final : public Queue {
   void fill(void* to, const void* value, std::size_t value_bytes, Index count) override;
   void wait() override;
   void* result_slot() override { return slot_->bytes().data(); }
+  bool has_fault() const override {
+    const auto lock = lock_everything();
+    return failure_ != nullptr;
+  }
   bool open_to_kernels() const override { return false; }
 
+  void sort(const SortJob& job);
   void launch(std::unique_ptr<Job> job);
   void check_together(std::vector<std::unique_ptr<Job>> jobs);
   void catch_up() noexcept;
@@ -58,8 +64,6 @@ class DeferringQueue final : public Queue {
 namespace {
 
 constexpr std::size_t most_tasks = 1024;
-/// What an H100 has, less what a kernel needs besides. Older GPUs give 48 KiB or more.
-constexpr Index most_scratch_bytes = Index{224} * 1024;
 
 /// The block that holds a run of the space's memory.
 std::shared_ptr<Block> block_of(const void* start, std::size_t bytes) {
@@ -86,6 +90,15 @@ void* DeferringQueue::allocate(std::size_t bytes) {
   if (!block) return nullptr;
   allocated_[block->bytes().data()] = block;
   return block->bytes().data();
+}
+
+void* DeferringQueue::allocate_unzeroed(std::size_t bytes) {
+  const auto lock = lock_everything();
+  void* const memory = allocate(bytes);
+  if (memory == nullptr) return nullptr;
+  Access access;
+  access.open(allocated_[memory]);
+  return std::memset(memory, std::to_integer<int>(rubbish), bytes);
 }
 
 void DeferringQueue::release(void* memory) noexcept {
@@ -129,6 +142,13 @@ void DeferringQueue::fill(void* to, const void* value, std::size_t value_bytes, 
   });
 }
 
+void DeferringQueue::sort(const SortJob& job) {
+  const auto count = static_cast<std::size_t>(job.count);
+  Blocks blocks{block_of(job.keys, count * job.key_bytes)};
+  if (job.value_bytes > 0) blocks.push_back(block_of(job.values, count * job.value_bytes));
+  add_copy(std::move(blocks), [job] { sort_on_host(job); });
+}
+
 void DeferringQueue::wait() {
   std::exception_ptr failure;
   {
@@ -140,10 +160,6 @@ void DeferringQueue::wait() {
 }
 
 void DeferringQueue::launch(std::unique_ptr<Job> job) {
-  const Job::Outline& outline = job->outline;
-  if (outline.scratch_bytes > most_scratch_bytes)
-    fail("kernel", outline.label, "a team can have ", most_scratch_bytes,
-         " bytes of scratch on the largest GPUs, not ", outline.scratch_bytes);
   Blocks named = blocks_named_in(job->captures());
   add({std::move(named),
        [trials = trials_, kept = std::shared_ptr(std::move(job))](
@@ -154,7 +170,6 @@ void DeferringQueue::check_together(std::vector<std::unique_ptr<Job>> jobs) {
   if (!trials_) return;
   Blocks named;
   for (const auto& job : jobs) {
-    if (job->outline.scratch_bytes > most_scratch_bytes) return;  // its launch will throw
     for (auto& block : blocks_named_in(job->captures()))
       if (std::ranges::count(named, block) == 0) named.push_back(std::move(block));
   }
@@ -217,6 +232,10 @@ Checked::Checked(const Options& options) {
               queue->catch_up();
               queue.reset();
             }};
+}
+
+void Checked::launch_sort(const detail::SortJob& job) const {
+  static_cast<DeferringQueue&>(*queue_).sort(job);
 }
 
 }  // namespace refrain

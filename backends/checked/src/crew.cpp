@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <refrain/checked/crew.hpp>
+#include <refrain/core/patterns/atomics.hpp>
 
 #include "faults.hpp"
 #include "fiber.hpp"
@@ -16,35 +17,38 @@ namespace {
 /// Unwinds a lane that waits for one that has failed.
 struct Abandoned {};
 
+/// Scratch up to this size is watched in every team, and other memory in the first few.
+constexpr Index most_watched_scratch = Index{1} << 18;
+
 }  // namespace
 
 class Crew::Turns {
  public:
-  Turns(int size, Index scratch_bytes, Manner manner,
+  Turns(int size, int vector_length, Index scratch_bytes, Manner manner,
         std::span<const std::shared_ptr<Block>> blocks)
-      : scratch(static_cast<std::size_t>(scratch_bytes)), manner_(manner) {
+      : scratch(static_cast<std::size_t>(scratch_bytes)),
+        manner_(manner),
+        vector_length_(vector_length) {
     if (manner.watchful && size > 1) {
-      constexpr std::size_t bytes_to_compare = 1 << 21;
-      watches_.emplace_back(scratch, ValueBits{}, "scratch memory",
-                            std::numeric_limits<Index>::max());
+      watch(scratch, {}, "scratch memory", size, scratch_bytes <= most_watched_scratch);
       for (const auto& block : blocks)
-        watches_.emplace_back(
-            block->bytes(), block->value_bits, "View " + in_quotes(block->label),
-            std::clamp<Index>(static_cast<Index>(bytes_to_compare / block->bytes().size()), 8,
-                              16 * size));
+        watch(block->bytes(), block->value_bits, "View " + in_quotes(block->label), size, false);
     }
     for (int lane = 0; size > 1 && lane < size; ++lane)
       lanes_.emplace_back([this, lane] { serve(lane); });
   }
 
   void run(FunctionRef<void(int)> work) {
-    // As a float or a double the rubbish is huge, and as an integer far out of any bounds.
-    std::ranges::fill(scratch, manner_.other_rubbish ? std::byte{0xF5} : std::byte{0x7A});
+    std::ranges::fill(scratch, manner_.other_rubbish ? std::byte{0xF5} : rubbish);
     if (lanes_.empty()) return work(0);
     work_ = &work;
     try {
       do take_a_turn_each();
-      while (hold_meeting());
+      while (hold_meeting(0, lanes_.size()));
+      if (std::exchange(repeated_atomic_, false))
+        throw Error(
+            "each lane of a thread runs the body of the team's loop, and so repeats the "
+            "atomic there; put it in a team.single");
     } catch (...) {
       failure_ = std::current_exception();
     }
@@ -57,6 +61,15 @@ class Crew::Turns {
     across_stacks([&] { lane.fiber.yield(); });
     lane.meeting = nullptr;
     if (failure_) throw Abandoned{};
+  }
+
+  /// No other lane runs while one is at the level of its thread.
+  void note_move(Level from, Level to) {
+    if (from == Level::thread) {
+      repeated_atomic_ |= used_atomics;
+      used_atomics |= had_used_atomics_;
+    }
+    if (to == Level::thread) had_used_atomics_ = std::exchange(used_atomics, false);
   }
 
   std::vector<std::byte> scratch;
@@ -80,26 +93,70 @@ class Crew::Turns {
     }
   }
 
+  void watch(Bytes memory, ValueBits bits, const std::string& name, int size, bool throughout) {
+    constexpr Index bytes_to_compare = 1 << 21;
+    const Index turns =
+        std::clamp<Index>(bytes_to_compare / (std::ssize(memory) + 1), 8, 16 * size);
+    of_threads_.emplace_back(
+        memory, bits,
+        "two threads of a team changed the same element of " + name +
+            "; put a team.barrier() between them, or use team.reduce or an atomic",
+        throughout ? std::numeric_limits<Index>::max() : turns);
+    if (vector_length_ > 1)
+      of_lanes_.emplace_back(memory, bits,
+                             "two lanes of a thread changed the same element of " + name +
+                                 "; what a thread does once belongs in a team.single",
+                             turns * static_cast<Index>(vector_length_));
+  }
+
+  /// Number `k` of `count`, in the order of this run.
+  std::size_t in_order(std::size_t k, std::size_t count) const {
+    return manner_.lanes_rising ? k : count - 1 - k;
+  }
+
+  /// Each thread runs until it must meet the others.
   void take_a_turn_each() {
-    for (LaneWatch& watch : watches_) watch.start_phase();
-    for (std::size_t k = 0; k < lanes_.size(); ++k) {
-      across_stacks(
-          [&] { lanes_[manner_.lanes_rising ? k : lanes_.size() - 1 - k].fiber.resume(); });
-      if (failure_) std::rethrow_exception(failure_);
-      for (LaneWatch& watch : watches_) watch.end_turn();
+    const std::size_t threads = lanes_.size() / vector_length_;
+    for (LaneWatch& watch : of_threads_) watch.start_phase();
+    for (std::size_t k = 0; k < threads; ++k) {
+      const std::size_t first = in_order(k, threads) * vector_length_;
+      const auto meets_alone = [](const Lane& lane) {
+        return lane.meeting != nullptr && lane.meeting->of_thread;
+      };
+      do run_lanes(first);
+      while (std::any_of(lanes_.begin() + std::ptrdiff_t(first),
+                         lanes_.begin() + std::ptrdiff_t(first + vector_length_), meets_alone) &&
+             hold_meeting(first, vector_length_));
+      for (LaneWatch& watch : of_threads_) watch.end_turn();
     }
   }
 
-  /// Says whether the lanes go on.
-  bool hold_meeting() {
-    const Meeting* first = lanes_.front().meeting;
+  void run_lanes(std::size_t first) {
+    for (LaneWatch& watch : of_lanes_) watch.start_phase();
+    for (std::size_t k = 0; k < vector_length_; ++k) {
+      across_stacks([&] { lanes_[first + in_order(k, vector_length_)].fiber.resume(); });
+      if (failure_) std::rethrow_exception(failure_);
+      for (LaneWatch& watch : of_lanes_) watch.end_turn();
+    }
+  }
+
+  /// Says whether these lanes go on.
+  bool hold_meeting(std::size_t begin, std::size_t count) {
+    const Meeting* first = lanes_[begin].meeting;
     values_.clear();
-    for (const Lane& lane : lanes_) {
-      if (first == nullptr ? lane.meeting != nullptr
-                           : lane.meeting == nullptr || lane.meeting->join != first->join)
-        throw Error("lanes 0 and " + std::to_string(values_.size()) +
-                    " of a team did not reach the same barrier or reduce, as every lane must");
-      values_.push_back(first != nullptr ? lane.meeting->value : nullptr);
+    for (std::size_t k = 0; k < count; ++k) {
+      const Meeting* own = lanes_[begin + k].meeting;
+      if (first == nullptr
+              ? own != nullptr
+              : own == nullptr || own->join != first->join || own->of_thread != first->of_thread)
+        throw Error(
+            k < vector_length_
+                ? words("lanes 0 and ", k,
+                        " of a thread did not reach the same loop, as every lane must")
+                : words(
+                      "threads 0 and ", k / vector_length_,
+                      " of a team did not reach the same barrier or reduce, as every thread must"));
+      values_.push_back(own != nullptr ? own->value : nullptr);
     }
     if (first == nullptr) return false;
     if (first->join != nullptr) first->join(first->reducer, values_);
@@ -113,24 +170,31 @@ class Crew::Turns {
   }
 
   Manner manner_;
-  std::vector<LaneWatch> watches_;
+  std::size_t vector_length_;
+  std::vector<LaneWatch> of_threads_, of_lanes_;
+  bool had_used_atomics_ = false, repeated_atomic_ = false;
   std::deque<Lane> lanes_;
   const FunctionRef<void(int)>* work_ = nullptr;
   std::exception_ptr failure_;
   std::vector<void*> values_;
 };
 
-Crew::Crew(int size, Index scratch_bytes, Manner manner,
+Crew::Crew(int size, int vector_length, Index scratch_bytes, Manner manner,
            std::span<const std::shared_ptr<Block>> blocks)
     : size_(size) {
   if (size == 1 && scratch_bytes == 0) return;
-  turns_ = std::make_unique<Turns>(size, scratch_bytes, manner, blocks);
-  scratch_ = {turns_->scratch.data(), scratch_bytes};
+  turns_ = std::make_unique<Turns>(size, vector_length, scratch_bytes, manner, blocks);
+  context_.scratch = {turns_->scratch.data(), scratch_bytes};
+  context_.vector_bits = lanes_log2(vector_length);
 }
 
 Crew::~Crew() = default;
 
 void Crew::take_turns(FunctionRef<void(int)> work) { turns_->run(work); }
+
+void Crew::note_move(Level from, Level to) {
+  if (context_.vector_bits > 0) turns_->note_move(from, to);
+}
 
 void Crew::meet(int lane, const Meeting& meeting) { turns_->meet(lane, meeting); }
 

@@ -48,7 +48,8 @@ class Rehearsal {
  private:
   bool runs(Job& job, bool scrubbed) {
     const Job::Outline& outline = job.outline;
-    Crew crew(granted_lanes(outline.lanes), outline.scratch_bytes, {.scrubbed = scrubbed}, blocks_);
+    Crew crew(granted_lanes(outline.lanes), outline.vector_length, outline.scratch_bytes,
+              {.scrubbed = scrubbed}, blocks_);
     Shuffle order(outline.units, false);
     const KernelScope in_kernel(Kernel::checked);
     used_atomics = false;

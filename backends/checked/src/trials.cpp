@@ -86,7 +86,8 @@ class Trials {
     const Index longest_stretch = scrubbed_ ? 1 : 1024;
     if (std::exchange(has_run_, true)) witnesses_.restore_start();
     manner.scrubbed = scrubbed_;
-    Crew crew(granted_lanes(outline.lanes), outline.scratch_bytes, manner, blocks_);
+    Crew crew(granted_lanes(outline.lanes), outline.vector_length, outline.scratch_bytes, manner,
+              blocks_);
     Shuffle order(outline.units, manner.units_reversed);
     const KernelScope in_kernel(Kernel::checked);
     catching_faults([&] {
@@ -137,7 +138,7 @@ class Trials {
     if (const std::optional<std::string> what = difference()) {
       if (job_.outline.lanes > 0) {
         expect_same({.lanes_rising = true},
-                    "the order of a team's lanes; is a team.barrier() missing?");
+                    "the order of a team's threads or lanes; is a team.barrier() missing?");
         expect_same({.other_rubbish = true}, unwritten_scratch);
       }
       throw Mismatch(*what +

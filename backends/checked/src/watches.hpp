@@ -27,12 +27,13 @@ inline std::vector<std::byte> copy_of(Bytes bytes) {
   return {bytes.data(), bytes.data() + bytes.size()};
 }
 
-/// Finds two lanes of a team that change the same byte between one meeting and the next.
+/// Finds two threads of a team, or two lanes of a thread, that change the same byte between one of
+/// their meetings and the next.
 class LaneWatch {
  public:
-  /// `name` is for the error. Each turn looks at every byte, so the watch ends after `turns`.
-  LaneWatch(std::span<const std::byte> memory, ValueBits bits, std::string name, Index turns)
-      : memory_(memory), bits_(bits), name_(std::move(name)), turns_left_(turns) {}
+  /// Each turn looks at every byte, so the watch ends after `turns`.
+  LaneWatch(std::span<const std::byte> memory, ValueBits bits, std::string error, Index turns)
+      : memory_(memory), bits_(bits), error_(std::move(error)), turns_left_(turns) {}
 
   void start_phase() {
     if (turns_left_ == 0) return;
@@ -40,22 +41,20 @@ class LaneWatch {
     before_turn_ = at_meeting_;
   }
 
-  /// Throws if the lane that has just run was the second to change something.
+  /// Throws if the one that has just run was the second to change something.
   void end_turn() {
     if (turns_left_ == 0) return;
     --turns_left_;
     if (memory_.empty() || std::memcmp(memory_.data(), before_turn_.data(), memory_.size()) == 0)
       return;
-    if (changed_twice(bits_, at_meeting_, before_turn_, memory_))
-      throw Error("two lanes of a team changed the same element of " + name_ +
-                  "; put a team.barrier() between them, or use team.reduce or an atomic");
+    if (changed_twice(bits_, at_meeting_, before_turn_, memory_)) throw Error(error_);
     std::memcpy(before_turn_.data(), memory_.data(), memory_.size());
   }
 
  private:
   std::span<const std::byte> memory_;
   ValueBits bits_;
-  std::string name_;
+  std::string error_;
   Index turns_left_;
   std::vector<std::byte> at_meeting_, before_turn_;
 };

@@ -1,3 +1,5 @@
+#include <bit>
+#include <cstddef>
 #include <cstdlib>
 #include <cstring>
 
@@ -27,7 +29,7 @@ struct ScratchBlock {
 /// The host memory that the GPU can reach.
 struct PinnedBlock {
   std::byte value[max_reduction_bytes];
-  KernelFault fault;
+  FaultRecord fault;
 };
 
 Capabilities query_capabilities(int device) {
@@ -45,7 +47,7 @@ Capabilities query_capabilities(int device) {
           .clusters = attribute(cudaDevAttrClusterLaunch) != 0,
           .cooperative_launch = attribute(cudaDevAttrCooperativeLaunch) != 0,
           .conditional_nodes = !racecheck,
-          .named_barriers = !racecheck,
+          .fused_wide_teams = !racecheck,
           .kernel_time_limit = attribute(cudaDevAttrKernelExecTimeout) != 0,
           .shared_by_mps = attribute(cudaDevAttrMpsEnabled) != 0};
 }
@@ -133,7 +135,7 @@ Stream DeviceQueue::hand_out_stream() {
   return stream();
 }
 
-KernelFault* DeviceQueue::fault() const { return &static_cast<PinnedBlock*>(pinned_.get())->fault; }
+FaultRecord* DeviceQueue::fault() const { return &static_cast<PinnedBlock*>(pinned_.get())->fault; }
 
 std::shared_ptr<DeviceQueue> DeviceQueue::shared_default() {
   return std::static_pointer_cast<DeviceQueue>(
@@ -186,8 +188,19 @@ void DeviceQueue::set_track(std::size_t track) {
                       .look_back = block->look_back,
                       .scans = &block->scans,
                       .alarm = {fault(), &block->guard.halted, spare_}};
+    if (track < std::size(fault()->halted)) fault()->halted[track] = &block->guard.halted;
   }
   track_ = track;
+}
+
+void DeviceQueue::reserve_spare(std::string_view label, std::size_t bytes) {
+  if (bytes <= spare_bytes_[track_]) return;
+  bytes = std::bit_ceil(std::max<std::size_t>(bytes, Alarm::spare_bytes));
+  void* const memory = allocate_afresh(bytes, Contents::any);
+  if (memory == nullptr)
+    fail("kernel", label, "not enough memory for ", bytes, " bytes of scratch");
+  tracks_[track_].alarm.spare = static_cast<std::byte*>(keep(memory));
+  spare_bytes_[track_] = bytes;
 }
 
 const void* DeviceQueue::snapshot(std::string_view label, const void* state, std::size_t bytes) {
@@ -228,18 +241,18 @@ void DeviceQueue::wait() {
   const DeviceScope scope(gpu_);
   check(cudaStreamSynchronize(stream_), "waiting for the GPU");
   dispose_of_retired(0);
-  end_wait(error_of(take_fault()));
+  end_wait(take_fault());
 }
 
-KernelFault DeviceQueue::take_fault() {
-  if (fault()->kind == KernelFault::Kind::none) return {};
-  const KernelFault found = std::exchange(*fault(), {});
-  constexpr std::uint64_t zero = 0;
-  for (const Scratch& scratch : tracks_) {
-    if (scratch.partials == nullptr) continue;
-    fill(scratch.finished, &zero, sizeof *scratch.finished, 1);
-    fill(scratch.guard, &zero, sizeof *scratch.guard, 1);
-  }
+std::exception_ptr DeviceQueue::take_fault() {
+  if (fault()->kind == KernelFault::Kind::none) return nullptr;
+  const std::exception_ptr found = error_of(*fault());
+  fault()->clear();
+  constexpr std::uint32_t zero = 0;
+  for (const Scratch& scratch : tracks_)
+    if (scratch.partials != nullptr)
+      fill(scratch.finished, &zero, sizeof zero,
+           (sizeof(ScratchBlock) - offsetof(ScratchBlock, finished)) / sizeof zero);
   return found;
 }
 

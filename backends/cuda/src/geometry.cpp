@@ -34,6 +34,20 @@ LaunchShape with_blocks(const GridRequest& request, LaunchShape shape, Index mem
   return shape;
 }
 
+/// Each block has one team at a time, and all together take at most 1/64 of the GPU's memory.
+LaunchShape grid_with_global_scratch(GridRequest request, const Teams& teams,
+                                     const TeamRoom& room) {
+  request.waves = Waves::one;
+  const Index most_teams =
+      static_cast<Index>(request.queue.capabilities().memory_bytes / 64) / teams.scratch_bytes;
+  const LaunchShape shape =
+      with_blocks(request, {.threads = std::max(room.lanes, warp_size), .shared_bytes = room.bytes},
+                  std::min(teams.count, most_teams), 1);
+  request.queue.reserve_spare(request.label,
+                              static_cast<std::size_t>(shape.blocks * teams.scratch_bytes));
+  return shape;
+}
+
 }  // namespace
 
 LaunchShape grid_of_threads(const GridRequest& request, Index threads) {
@@ -64,10 +78,8 @@ LaunchShape grid_of_teams(const GridRequest& request, const Teams& teams) {
   const int most = std::min(request.queue.traits(request.kernel).max_threads,
                             reducing_threads(request.partial_bytes));
   const TeamRoom room(teams, most);
-  if (const int limit = room.bytes > 0 ? request.queue.allow_shared_bytes(request.kernel) : 0;
-      room.bytes > limit)
-    fail("kernel", request.label, "a team can have ", limit - (room.bytes - teams.scratch_bytes),
-         " bytes of scratch on this GPU, not ", teams.scratch_bytes);
+  if (room.bytes > 0 && room.bytes > request.queue.allow_shared_bytes(request.kernel))
+    return grid_with_global_scratch(request, teams, TeamRoom(lanes_of(teams), 0, most));
   const int per_block = room.per_block(room.wide() ? room.lanes : std::min(usual_block, most),
                                        std::max(modest_bytes, room.bytes));
   return with_blocks(request,

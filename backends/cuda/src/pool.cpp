@@ -29,29 +29,29 @@ void free_when_idle(const Gpu& gpu, void* memory) noexcept {
   gpu.dispose_when_idle([memory] { ignore(cudaFree(memory)); });
 }
 
-void* Pool::reuse(const DeviceQueue& queue, std::size_t bytes) {
+void* Pool::reuse(const DeviceQueue& queue, std::size_t bytes, Contents contents) {
   const std::lock_guard lock(mutex_);
   auto best = dropped_.end();
   for (auto block = dropped_.begin(); block != dropped_.end(); ++block)
-    if (block->queue == &queue && block->bytes >= bytes && block->bytes / 2 <= bytes &&
-        (best == dropped_.end() || block->bytes <= best->bytes))
+    if (block->queue == &queue && block->contents == contents && block->bytes >= bytes &&
+        block->bytes / 2 <= bytes && (best == dropped_.end() || block->bytes <= best->bytes))
       best = block;
   if (best == dropped_.end()) return nullptr;
 
   void* const memory = best->memory;
-  live_.emplace(std::pair(&queue, memory), best->bytes);
+  live_.emplace(std::pair(&queue, memory), *best);
   dropped_.erase(best);
   return memory;
 }
 
-void Pool::adopt(const DeviceQueue& queue, void* memory, std::size_t bytes) {
+void Pool::adopt(const DeviceQueue& queue, void* memory, std::size_t bytes, Contents contents) {
   const std::lock_guard lock(mutex_);
-  live_.emplace(std::pair(&queue, memory), bytes);
+  live_.emplace(std::pair(&queue, memory), Block{&queue, queue.gpu(), memory, bytes, contents});
 }
 
 void Pool::drop(DeviceQueue& queue, void* memory, const OwnedStream& stream) noexcept {
   std::unique_lock lock(mutex_);
-  const Block block{&queue, queue.gpu(), memory, live_.extract({&queue, memory}).mapped()};
+  const Block block = live_.extract({&queue, memory}).mapped();
   lock.unlock();
   const std::size_t most_bytes = queue.capabilities().memory_bytes / share;
   if (block.bytes > most_bytes || driver().record_context == nullptr)
@@ -86,7 +86,8 @@ bool Pool::zero(const Block& block, Stream stream) noexcept {
   cudaEvent_t event = zeroing_->event.get();
   return driver().record_context(block.gpu.context(), event) == CUDA_SUCCESS &&
          succeeds(cudaStreamWaitEvent(stream, event)) &&
-         succeeds(cudaMemsetAsync(block.memory, 0, block.bytes, stream)) &&
+         (block.contents == Contents::any ||
+          succeeds(cudaMemsetAsync(block.memory, 0, block.bytes, stream))) &&
          succeeds(cudaEventRecord(event, stream)) &&
          driver().make_context_wait(block.gpu.context(), event) == CUDA_SUCCESS;
 }
@@ -142,11 +143,11 @@ void Pool::forget(const DeviceQueue& queue) noexcept {
 
 // The part of DeviceQueue that allocates and frees.
 
-void* DeviceQueue::allocate(std::size_t bytes) {
+void* DeviceQueue::allocate_pooled(std::size_t bytes, Contents contents) {
   const DeviceScope scope(gpu_);
-  if (void* memory = the<Pool>().reuse(*this, bytes)) return memory;
-  void* memory = allocate_afresh(bytes);
-  if (memory != nullptr) the<Pool>().adopt(*this, memory, bytes);
+  if (void* memory = the<Pool>().reuse(*this, bytes, contents)) return memory;
+  void* memory = allocate_afresh(bytes, contents);
+  if (memory != nullptr) the<Pool>().adopt(*this, memory, bytes, contents);
   return memory;
 }
 
@@ -157,7 +158,7 @@ void DeviceQueue::release(void* memory) noexcept {
 
 void DeviceQueue::expose() { the<Pool>().await_zeroing(); }
 
-void* DeviceQueue::allocate_afresh(std::size_t bytes) {
+void* DeviceQueue::allocate_afresh(std::size_t bytes, Contents contents) {
   const DeviceScope scope(gpu_);
   const auto allowed = outside_capture();
   void* memory = nullptr;
@@ -167,6 +168,7 @@ void* DeviceQueue::allocate_afresh(std::size_t bytes) {
     return !succeeds(status);
   };
   if (lacks_room() && (!the<Pool>().empty(device()) || lacks_room())) return nullptr;
+  if (contents == Contents::any) return memory;
   const auto free = [this](void* unused) { free_when_idle(gpu_, unused); };
   std::unique_ptr<void, decltype(free)> owned(memory, free);
   check(cudaMemsetAsync(memory, 0, bytes, zeroing_stream_.get()), "zeroing device memory");
@@ -175,9 +177,13 @@ void* DeviceQueue::allocate_afresh(std::size_t bytes) {
 }
 
 void* DeviceQueue::allocate_for_queue(std::size_t bytes) {
-  void* memory = allocate_afresh(bytes);
+  void* memory = allocate_afresh(bytes, Contents::zeros);
   if (memory == nullptr)
     fail("CUDA cannot run", {}, "the GPU has no memory left for a queue's own use");
+  return keep(memory);
+}
+
+void* DeviceQueue::keep(void* memory) {
   own_memory_.emplace_back(memory, [gpu = gpu_](void* doomed) { free_when_idle(gpu, doomed); });
   return memory;
 }

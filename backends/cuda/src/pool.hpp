@@ -24,11 +24,11 @@ namespace refrain::detail::cuda {
 /// A process has one, as `the<Pool>()`. Any thread may call it.
 class Pool {
  public:
-  /// A zeroed block of at least `bytes` that this queue has dropped, or null.
-  void* reuse(const DeviceQueue& queue, std::size_t bytes);
+  /// A block of at least `bytes` that this queue has dropped, or null.
+  void* reuse(const DeviceQueue& queue, std::size_t bytes, Contents contents);
   /// Takes charge of memory from `cudaMalloc`.
-  void adopt(const DeviceQueue& queue, void* memory, std::size_t bytes);
-  /// Zeroes the block on `stream` and keeps it, or frees it.
+  void adopt(const DeviceQueue& queue, void* memory, std::size_t bytes, Contents contents);
+  /// Keeps the block or frees it. One that was asked for zeroed is zeroed again, on `stream`.
   void drop(DeviceQueue& queue, void* memory, const OwnedStream& stream) noexcept;
 
   /// Comes before a GPU is given work.
@@ -49,6 +49,7 @@ class Pool {
     Gpu gpu;
     void* memory;
     std::size_t bytes;
+    Contents contents;
   };
   /// An event after the last zeroing.
   struct Zeroing {
@@ -66,8 +67,8 @@ class Pool {
   std::optional<Zeroing> zeroing_;
   /// Its GPU, or -1.
   std::atomic<int> zeroing_device_ = -1;
-  /// The bytes of each. An address comes round again after a reset, though its old View may live.
-  std::map<std::pair<const DeviceQueue*, void*>, std::size_t> live_;
+  /// An address comes round again after a reset, though its old View may live.
+  std::map<std::pair<const DeviceQueue*, void*>, Block> live_;
   /// The oldest is first.
   std::vector<Block> dropped_;
 };

@@ -137,8 +137,8 @@ Choice choose(const Situation& situation) {
     const TeamRoom room(teams, situation.kernel.max_threads);
     if (room.bytes > situation.shared_bytes)
       return not_fused(situation, "a team's scratch does not fit in its shared memory");
-    if (room.wide() && !device.named_barriers && situation.requested == Lowering::automatic)
-      return not_fused(situation, "REFRAIN_RACECHECK withholds named barriers");
+    if (room.wide() && !device.fused_wide_teams && situation.requested == Lowering::automatic)
+      return not_fused(situation, "REFRAIN_RACECHECK withholds the fusion of wide teams");
   }
   if (device.kernel_time_limit && situation.requested == Lowering::automatic)
     return not_fused(situation, "this GPU ends kernels that run for long");

@@ -41,6 +41,8 @@ class HostQueue final : public detail::Queue {
     return memory;
   }
 
+  void* allocate_unzeroed(std::size_t bytes) override { return detail::allocate_on_host(bytes); }
+
   void release(void* memory) noexcept override { detail::release_on_host(memory); }
 
   void copy(void* to, const void* from, std::size_t bytes) override {
@@ -113,6 +115,17 @@ OpenMP::OpenMP(const Options& options)
 Availability OpenMP::available() {
   const int threads = requested(0);
   return {true, std::to_string(threads) + (threads == 1 ? " thread" : " threads")};
+}
+
+detail::Capacity OpenMP::capacity() const { return {.threads = requested(threads_)}; }
+
+void OpenMP::launch_sort(const detail::SortJob& job) const {
+  constexpr Index keys_per_thread = 1024;
+  detail::sort_on_host(job, split_of(job.count, keys_per_thread, threads_).parts,
+                       [this](int count, detail::FunctionRef<void(int)> work) {
+                         launch_for("sort", detail::Extent{count},
+                                    [&](Index k) { work(static_cast<int>(k)); });
+                       });
 }
 
 // A lone pattern may have a costly body, so it gets every thread that it has indices for.

@@ -40,18 +40,21 @@ Index count_points(std::string_view operation, std::string_view label, int rank,
 Teams domain_of(std::string_view operation, std::string_view label, Teams teams) {
   if (domain_of(operation, label, teams.count).count > most_teams)
     fail(operation, label, "there can be at most 2^52 teams, not ", teams.count);
-  if (teams.lanes < 1) fail(operation, label, "a team needs at least 1 lane, not ", teams.lanes);
+  if (teams.threads < 1)
+    fail(operation, label, "a team needs at least 1 thread, not ", teams.threads);
+  in_range(operation, label, "the vector length", teams.vector_length, 1);
   if (teams.scratch_bytes < 0 || teams.scratch_bytes > most_scratch_bytes)
     fail(operation, label, "a team's scratch must be between 0 and 2^30 bytes, not ",
          teams.scratch_bytes);
-  teams.lanes = std::min(teams.lanes, largest_team);
+  teams.vector_length = 1 << lanes_log2(teams.vector_length);
+  teams.threads = std::min(teams.threads, largest_team / teams.vector_length);
   teams.scratch_bytes = (teams.scratch_bytes + scratch_alignment - 1) & -scratch_alignment;
   return teams;
 }
 
 SmallTeams domain_of(std::string_view operation, std::string_view label, SmallTeams teams) {
   return {teams.count,
-          std::min(domain_of(operation, label, Teams(teams.count, teams.lanes)).lanes, 32)};
+          std::min(domain_of(operation, label, Teams(teams.count, teams.lanes)).threads, 32)};
 }
 
 }  // namespace refrain::detail

@@ -16,19 +16,6 @@ namespace {
 
 constexpr std::align_val_t host_alignment{128};
 
-std::size_t bytes_for(std::string_view label, std::size_t element_bytes,
-                      std::span<const Index> extents) {
-  const Index least = extents.empty() ? 1 : std::ranges::min(extents);
-  if (in_range("View", label, "an extent", least, 0) == 0) return 0;
-  auto bytes = static_cast<Index>(element_bytes);
-  for (const Index extent : extents) {
-    if (extent > std::numeric_limits<Index>::max() / bytes)
-      fail("View", label, "its size in bytes does not fit in 63 bits");
-    bytes *= extent;
-  }
-  return static_cast<std::size_t>(bytes);
-}
-
 constexpr std::string_view refusal = "allocates; make it beforehand";
 
 [[noreturn]] void fail_for_memory(std::string_view label, std::size_t bytes) {
@@ -42,6 +29,19 @@ void enqueue_zeroing(Queue& queue, void* memory, std::size_t bytes) {
 }
 
 }  // namespace
+
+std::size_t bytes_for(std::string_view label, std::size_t element_bytes,
+                      std::span<const Index> extents) {
+  const Index least = extents.empty() ? 1 : std::ranges::min(extents);
+  if (in_range("View", label, "an extent", least, 0) == 0) return 0;
+  auto bytes = static_cast<Index>(element_bytes);
+  for (const Index extent : extents) {
+    if (extent > std::numeric_limits<Index>::max() / bytes)
+      fail("View", label, "its size in bytes does not fit in 63 bits");
+    bytes *= extent;
+  }
+  return static_cast<std::size_t>(bytes);
+}
 
 void* allocate_on_host(std::size_t bytes) {
   if (!fits_on_host(static_cast<double>(bytes))) return nullptr;
@@ -67,11 +67,11 @@ Allocation::Allocation(Queue* queue, std::string_view label, std::size_t element
   std::optional<Turn> turn;
   if (queue_) turn.emplace(*queue_, "View", label, refusal);
   const std::size_t bytes = bytes_for(label, element_bytes, {&count, 1});
-  if (!take(bytes)) fail_for_memory(label, bytes);
+  if (!take(bytes, Contents::zeros)) fail_for_memory(label, bytes);
 }
 
-Owner Allocation::for_view(Queue* queue, std::string_view label, std::size_t element_bytes,
-                           std::span<const Index> extents) {
+Owner Allocation::for_view(Queue* queue, Contents contents, std::string_view label,
+                           std::size_t element_bytes, std::span<const Index> extents) {
   auto* const allocation = new Allocation(queue, label);
   Owner owner(allocation);
   const std::size_t bytes = bytes_for(label, element_bytes, extents);
@@ -83,13 +83,13 @@ Owner Allocation::for_view(Queue* queue, std::string_view label, std::size_t ele
     turn.emplace(*queue, "View", label);
   Recorder* const recorder = turn ? turn->recorder() : nullptr;
 
-  bool taken = allocation->take(bytes);
+  bool taken = allocation->take(bytes, contents);
   if (!taken && recorder != nullptr && recorder->defers()) {
     recorder->flush();  // which frees the Views that only held-back work was using
-    taken = allocation->take(bytes);
+    taken = allocation->take(bytes, contents);
   }
   if (!taken) fail_for_memory(label, bytes);
-  if (recorder != nullptr && !recorder->defers() && bytes > 0)
+  if (recorder != nullptr && !recorder->defers() && bytes > 0 && contents == Contents::zeros)
     recorder->add({.kind = "zero",
                    .label = std::string(label),
                    .enqueue = [owner, queue, data = allocation->data_,
@@ -98,10 +98,15 @@ Owner Allocation::for_view(Queue* queue, std::string_view label, std::size_t ele
   return owner;
 }
 
-bool Allocation::take(std::size_t bytes) {
+bool Allocation::take(std::size_t bytes, Contents contents) {
   if (bytes == 0) return true;
-  data_ = queue_ ? queue_->allocate(bytes) : allocate_on_host(bytes);
-  if (!queue_ && data_ != nullptr) std::memset(data_, 0, bytes);
+  const bool zeroed = contents == Contents::zeros;
+  if (queue_) {
+    data_ = zeroed ? queue_->allocate(bytes) : queue_->allocate_unzeroed(bytes);
+  } else {
+    data_ = allocate_on_host(bytes);
+    if (zeroed && data_ != nullptr) std::memset(data_, 0, bytes);
+  }
   return data_ != nullptr;
 }
 

@@ -45,15 +45,19 @@ void fail(const KernelFault& fault, std::string_view label) {
     case KernelFault::Kind::own_share:
       fail("reduction", label,
            "the body uses lane() and size(), and adds to the total outside the team's loops, where "
-           "only lane 0 counts; add each lane's share in for_each, and the whole team's in single");
+           "only thread 0 counts; add each thread's share in for_each, and the whole team's in "
+           "single");
     default:
       fail("body", label, "its index is a ", 8 * fault.limit, "-bit integer that cannot hold ", got,
            "; take an rf::Index");
   }
 }
 
-std::exception_ptr error_of(const KernelFault& fault) {
+void fail_check(const char* message) { throw Error(message); }
+
+std::exception_ptr error_of(const FaultRecord& fault) {
   try {
+    if (fault.kind == KernelFault::Kind::check) fail_check(fault.message);
     if (fault.kind != KernelFault::Kind::none) fail(fault);
   } catch (const Error&) {
     return std::current_exception();

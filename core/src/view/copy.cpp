@@ -4,6 +4,7 @@
 #include <refrain/core/backend/detail/queue.hpp>
 #include <refrain/core/base/error.hpp>
 #include <refrain/core/view/copy.hpp>
+#include <refrain/core/view/resize.hpp>
 
 namespace refrain::detail {
 namespace {
@@ -88,6 +89,17 @@ void copy_with_host(Queue& queue, bool queue_reaches_host, const Footprint& to,
     copy_in_stages(queue, to, from);
   else if (!queue_reaches_host)
     copy.run(0, copy.count);
+}
+
+void copy_common_part(Queue* queue, Footprint to, Footprint from) {
+  if (to.size == 0 || from.size == 0) return;
+  to.size = 1;
+  for (int k = 0; k < to.rank; ++k)
+    to.size *= to.extents[k] = from.extents[k] = std::min(to.extents[k], from.extents[k]);
+  from.size = to.size;
+  if (queue == nullptr) return copy_on_host(to, from);
+  const Turn turn(*queue, "resize", to.label, "changes a View");
+  enqueue_copy(*queue, plan_copy(to, from));
 }
 
 void enqueue_strided_fill(Queue& queue, const Footprint& to, const void* value) {

@@ -1,5 +1,6 @@
 #include <refrain/core/base/error.hpp>
 #include <refrain/core/team.hpp>
+#include <refrain/core/view/resize.hpp>
 #include <refrain/core/view/subview.hpp>
 
 namespace refrain::detail {
@@ -18,6 +19,19 @@ void fail_unmanaged(Index least_extent) {
   fail("View", {}, "the pointer of an unmanaged View is null");
 }
 
+void fail_fixed_extent(int dimension, Index fixed, Index given) {
+  fail("View", {}, "its type fixes the extent of dimension ", dimension, " at ", fixed, ", not ",
+       given);
+}
+
+void check_new_extents(Queue* queue, std::string_view operation, std::string_view label,
+                       std::size_t element_bytes, std::span<const Index> extents) {
+  bytes_for(label, element_bytes, extents);
+  if (queue == nullptr) return;
+  const Turn turn(*queue, operation, label,
+                  "changes the View itself, which no launch could repeat; do it beforehand");
+}
+
 void fail_access(const Owner& owner) {
   fail("View", owner.label(),
        running_kernel == Kernel::checked
@@ -27,9 +41,9 @@ void fail_access(const Owner& owner) {
              "for a Scalar call get()");
 }
 
-void fail_bounds(const Owner& owner, int rank, const Index* point, const Index* extents) {
-  fail("View", owner.label(), "the index (", joined(rank, point, ", "),
-       ") is out of bounds, as it holds ", joined(rank, extents, " x "), " elements");
+void fail_bounds(std::string_view label, int rank, const Index* point, const Index* extents) {
+  fail("View", label, "the index (", joined(rank, point, ", "), ") is out of bounds, as it holds ",
+       joined(rank, extents, " x "), " elements");
 }
 
 void fail_subview(const Owner& owner, int dimension, Index extent, Slice slice, bool single) {

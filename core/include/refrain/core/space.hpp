@@ -67,7 +67,7 @@ concept SpaceWith = ExecutionSpace<S> && std::same_as<typename S::Memory, Memory
 struct Capacity {
   /// The largest team that it grants.
   int lanes = 1;
-  /// If that is above 1, the lanes that it runs at once over all teams.
+  /// The lanes that it runs at once, over all teams.
   Index threads = 1;
 };
 

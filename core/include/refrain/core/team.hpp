@@ -6,111 +6,21 @@
 
 #include <refrain/core/base/detail/callables.hpp>
 #include <refrain/core/base/detail/index_types.hpp>
-#include <refrain/core/base/detail/kernel_fault.hpp>
 #include <refrain/core/base/portability.hpp>
 #include <refrain/core/base/reducers.hpp>
+#include <refrain/core/base/totals.hpp>
+#include <refrain/core/patterns/detail/team_context.hpp>
 #include <refrain/core/view/view.hpp>
 
 namespace refrain::detail {
 
-/// The memory that a team was promised.
-struct TeamScratch {
-  std::byte* data = nullptr;
-  Index bytes = 0;
-};
-
-/// What one lane's copies of a Team share. Once the body is inlined, none of it is left.
-struct TeamContext {
-  TeamScratch scratch = {};
-  Alarm alarm = {};
-  /// Whether the lane may leave its kernel at a fault, or must go on to meet others.
-  bool may_leave = false;
-  /// How many of the team's loops and `single`s the lane is inside.
-  int depth = 0;
-
-  /// In a reduction: the variable that the body adds to, and what the lane has added to it inside
-  /// the team's loops. See LanePartial.
-  void *partial = nullptr, *own = nullptr;
-  std::size_t partial_bytes = 0;
-  /// Whether those have no padding, so that their bytes can be compared.
-  bool comparable = false;
-  /// Whether the body has asked for these outside the team's loops, since the lanes last joined.
-  bool knows_lane = false, knows_size = false;
-
-  /// What the lane has added before now cannot depend on its number.
-  REFRAIN_FUNCTION void tell_lane(int lane) {
-    if (comparable && !knows_lane && lane != 0) __builtin_memcpy(partial, own, partial_bytes);
-    knows_lane = true;
-  }
-  /// A body that knows both may have shared out a loop by hand, and lost all shares but lane 0's.
-  REFRAIN_FUNCTION void check_additions(int lane) const {
-    if (!(comparable && knows_lane && knows_size) || lane == 0) return;
-    bool added = false;
-    for (std::size_t k = 0; k < partial_bytes; ++k)
-      added |= static_cast<const std::byte*>(partial)[k] != static_cast<const std::byte*>(own)[k];
-    if (added) alarm.raise({KernelFault::Kind::own_share});
-  }
-  /// For the end of the body, and where the lanes join a value that all may then add.
-  REFRAIN_FUNCTION void settle(int lane) {
-    check_additions(lane);
-    knows_lane = knows_size = false;
-  }
-};
-
-/// One lane's part of a reduction over teams. Outside the team's loops every lane adds the same, so
-/// only lane 0's additions count. Inside them each lane adds its own share, so all do. The other
-/// lanes therefore have `own` in the place of `partial` for the length of each loop.
-template <class T>
-struct LanePartial {
-  T partial, own;
-
-  REFRAIN_FUNCTION explicit LanePartial(const T& identity) : partial(identity), own(identity) {}
-
-  REFRAIN_FUNCTION void attach(TeamContext& context) {
-    context.partial = &partial;
-    context.own = &own;
-    context.partial_bytes = sizeof(T);
-    context.comparable =
-        std::is_arithmetic_v<T> ? sizeof(T) <= 8 : std::has_unique_object_representations_v<T>;
-  }
-  REFRAIN_FUNCTION T of_lane(int lane) const {
-    if (lane == 0) return partial;
-    return own;
-  }
-};
-
-/// The lanes that share a loop, and this one's place among them.
-struct Sharers {
-  int rank, count;
-};
-
-/// A lane's indices in [begin, end), stepped through without passing the end of their type.
-template <std::integral I>
-struct LaneIndices {
-  using Count = std::common_type_t<I, int>;
-  using Unsigned = std::make_unsigned_t<Count>;
-
-  REFRAIN_FUNCTION LaneIndices(Count begin, Count end, Sharers sharers)
-      : step(static_cast<Count>(sharers.count)),
-        first(static_cast<Count>(Unsigned(begin) + Unsigned(sharers.rank))),
-        last_from(end < lowest<Count> + step ? lowest<Count> : end - step),
-        any(begin < end && Unsigned(sharers.rank) < Unsigned(end) - Unsigned(begin)) {}
-
-  Count step, first;
-  /// An index from here on is the lane's last.
-  Count last_from;
-  bool any;
-};
-
-template <class M = Host>
-struct OneLane;
-
-/// What a body over Teams is handed, under the name `Space::Team`. Every lane runs the body, and
-/// all must reach each `reduce` and `barrier` that is not inside one of its loops.
+/// What a body over Teams is handed, under the name `Space::Team`. Every lane of every thread runs
+/// the body, and all must reach each `reduce`, `scan` and `barrier` that is not inside a loop.
 ///
-/// The outermost loop is shared among the lanes. Whatever is inside it, or inside a `single`,
-/// belongs to the one lane that runs it: there a loop is serial, a `single` runs and a barrier does
-/// nothing. So nested code means what it does on a team of one. A backend supplies `Lanes`.
+/// The outermost loop is shared among the threads, and a loop inside that one among the thread's
+/// lanes, which wait for each other before and after it. Whatever is deeper, or inside a `single`
+/// or a `scan`, belongs to one lane: there a loop is serial and a `single` runs. So nested code
+/// means what it does on a team of one. A backend supplies `Lanes`; see OneLane.
 template <class Lanes>
 class BasicTeam {
  public:
@@ -120,35 +30,35 @@ class BasicTeam {
   REFRAIN_FUNCTION BasicTeam(Index index, Lanes lanes, TeamContext&& context)
       : index_(index), lanes_(lanes), context_(&context) {}
 
-  /// The index that the lanes share.
+  /// The index that the threads share.
   REFRAIN_FUNCTION Index index() const { return index_; }
-  /// This lane's number, from 0.
+  /// This thread's number, from 0.
   REFRAIN_FUNCTION int lane() const {
-    if (together()) context_->tell_lane(lanes_.lane());
-    return lanes_.lane();
+    if (level() == Level::team) context_->tell_lane(lanes_.lane());
+    return threads().rank;
   }
-  /// How many lanes were granted.
+  /// How many threads were granted.
   REFRAIN_FUNCTION int size() const {
-    context_->knows_size |= together();
-    return lanes_.size();
+    context_->knows_size |= level() == Level::team;
+    return threads().count;
   }
 
-  /// Shares out `body(k)` for k in [begin, end). No barrier follows.
+  /// Shares out `body(k)` for k in [begin, end). No barrier of the team follows.
   template <std::integral I, class Body, std::convertible_to<I> Begin>
   REFRAIN_FUNCTION void for_each(Begin begin, I end, const Body& body) const {
     using Parameter = IndexParameter<Body, TypeList<>, I, TypeList<>>;
-    const LaneIndices<I> own = indices<Parameter, I>(begin, end);
-    const Nested nested(*this);
-    if (!own.any) return;
+    const LaneIndices<I> own = indices<Parameter, I>(begin, end, sharers());
+    const Level outer = descend(below(level()));
     if constexpr (alone) {
-      loop_alone<Parameter>(own.first, end, body);
-    } else {
+      if (own.any) loop_alone<Parameter>(own.first, end, body);
+    } else if (own.any) {
       for (auto k = own.first;; k += own.step) {
         const auto index = static_cast<Parameter>(k);
         Lanes::call(body, index);
         if (k >= own.last_from) break;
       }
     }
+    ascend(outer);
   }
   /// Shares out `body(k)` for k in [0, count).
   template <std::integral I, class Body>
@@ -156,28 +66,36 @@ class BasicTeam {
     for_each<I>(I{0}, count, body);
   }
 
-  /// Shares out `body(k, partial)` for k in [begin, end), and gives every lane the same total.
+  /// Shares out `body(k, partial)` for k in [begin, end), and gives all the same total.
   REFRAIN_DETAIL_EITHER_SIDE
   template <std::integral I, Reducer R, class Body, std::convertible_to<I> Begin>
   REFRAIN_FUNCTION typename R::value_type reduce(Begin begin, I end, const R& reducer,
-                                                 const Body& body) const {
-    static_assert(!TakesCopy<Body, 1>, "a team's reduce body takes its total by reference");
-    using Parameter = IndexParameter<Body, TypeList<>, I, TypeList<typename R::value_type&>>;
-    typename R::value_type partial = reducer.identity();
-    if (const LaneIndices<I> own = indices<Parameter, I>(begin, end); own.any) {
-      const Nested nested(*this);
-      if constexpr (alone) {
-        loop_alone<Parameter>(own.first, end, body, partial);
-      } else {
-        REFRAIN_DETAIL_UNROLL
-        for (auto k = own.first;; k += own.step) {
-          const auto index = static_cast<Parameter>(k);
-          Lanes::call(body, index, partial);
-          if (k >= own.last_from) break;
-        }
+                                                 const Body& given) const {
+    using Value = typename R::value_type;
+    static_assert(!TakesCopyOfTotal<Body, 1, Value>,
+                  "a team's reduce body takes its total by reference");
+    const SpreadFor<Value, const Body&> body{given};
+    using Parameter =
+        IndexParameter<std::remove_cvref_t<decltype(body)>, TypeList<>, I, TypeList<Value&>>;
+    const LaneIndices<I> own = indices<Parameter, I>(begin, end, sharers());
+    LanePartial<Value> total(reducer.identity());
+    const Level outer = descend(below(level()));
+    if (!alone && outer == Level::team) context_->of_team = total;
+    if constexpr (alone) {
+      if (own.any) loop_alone<Parameter>(own.first, end, body, total.partial);
+    } else if (own.any) {
+      REFRAIN_DETAIL_UNROLL
+      for (auto k = own.first;; k += own.step) {
+        const auto index = static_cast<Parameter>(k);
+        Lanes::call(body, index, total.partial);
+        if (k >= own.last_from) break;
       }
     }
-    return detail_joined(*this, reducer, partial);
+    if (splits_thread(outer)) total.partial = thread().join(reducer, total.partial);
+    ascend(outer);
+    if (outer != Level::team) return total.partial;
+    context_->of_team = {};
+    return detail_joined(*this, reducer, total.of_lane(thread().lane()));
   }
   /// Reduces over k in [0, count).
   template <std::integral I, Reducer R, class Body>
@@ -186,17 +104,76 @@ class BasicTeam {
     return reduce<I>(I{0}, count, reducer, body);
   }
 
-  /// Runs `body()` once, on lane 0 unless it is nested. No barrier follows.
-  template <class Body>
-  REFRAIN_FUNCTION void single(const Body& body) const {
-    if (detail_sharers(*this).rank != 0) return;
-    const Nested nested(*this);
-    Lanes::call(body);
+  /// Shares out a `parallel_scan`'s body for k in [begin, end), and gives all the same total. No
+  /// barrier of the team follows.
+  REFRAIN_DETAIL_EITHER_SIDE
+  template <std::integral I, Reducer R, class Body, std::convertible_to<I> Begin>
+  REFRAIN_FUNCTION typename R::value_type scan(Begin begin, I end, const R& reducer,
+                                               const Body& body) const {
+    using Value = typename R::value_type;
+    static_assert(!TakesCopy<Body, 1>, "a team's scan body takes its total by reference");
+    using Parameter = IndexParameter<Body, TypeList<>, I, TypeList<Value&, bool>>;
+    const Lanes lanes = together();
+    const LaneIndices<I> rounds = indices<Parameter, I>(begin, end, {0, lanes.size()});
+    Value total = reducer.identity();
+    const auto pass = [&](const LaneIndices<I>& own, Value& partial, const bool final) {
+      const auto index = static_cast<Parameter>(own.first);
+      if (own.any) Lanes::call(body, index, partial, final);
+    };
+    const Level outer = descend(Level::lane);
+    if (rounds.any) {
+      for (auto first = rounds.first;; first += rounds.step) {
+        const LaneIndices<I> own(first, end, {lanes.lane(), lanes.size()});
+        if (lanes.size() == 1) {
+          pass(own, total, true);
+        } else {
+          Value partial = reducer.identity();
+          pass(own, partial, false);
+          const Prefix<Value> prefix = lanes.scan(reducer, partial);
+          partial = reducer.join(total, prefix.before);
+          pass(own, partial, true);
+          total = reducer.join(total, prefix.total);
+        }
+        if (first >= rounds.last_from) break;
+      }
+    }
+    ascend(outer);
+    if (outer == Level::team) context_->settle(lanes_.lane());
+    return total;
+  }
+  /// Scans k in [0, count).
+  template <std::integral I, Reducer R, class Body>
+  REFRAIN_FUNCTION typename R::value_type scan(I count, const R& reducer, const Body& body) const {
+    return scan<I>(I{0}, count, reducer, body);
   }
 
-  /// Waits for the other lanes, and sees what they wrote.
+  /// Runs `body()` once for the team, or inside its loop once for the thread. No barrier of the
+  /// team follows.
+  template <class Body>
+  REFRAIN_FUNCTION void single(const Body& body) const {
+    const bool first = together().lane() == 0;
+    const Level outer = descend(Level::lane);
+    if (first) Lanes::call(body);
+    ascend(outer);
+  }
+  /// Runs `body(value)` likewise, and gives all that would have run it what it leaves in `value`,
+  /// which is each one's own variable. All must reach it.
+  template <class Body, class T>
+    requires std::is_trivially_copyable_v<T>
+  REFRAIN_FUNCTION void single(const Body& body, T& value) const {
+    static_assert(!TakesCopy<Body, 0>, "a single's body takes its value by reference");
+    const Lanes lanes = together();
+    const Level outer = descend(Level::lane);
+    if (lanes.lane() == 0) Lanes::call(body, value);
+    const T found = lanes.size() > 1 ? lanes.join(KeepFirst<T>{value}, value) : value;
+    ascend(outer);
+    if (outer == Level::team) context_->settle(lanes_.lane());
+    value = found;  // only now, so that a partial result counts once
+  }
+
+  /// Waits for the other threads, and sees what they wrote. Inside a loop it does nothing.
   REFRAIN_FUNCTION void barrier() const {
-    if (together()) lanes_.barrier();
+    if (level() == Level::team) lanes_.barrier();
   }
 
   /// The next unused part of the team's scratch memory, which is not zeroed. To go beyond
@@ -206,7 +183,7 @@ class BasicTeam {
   REFRAIN_FUNCTION View<typename Starred<T, sizeof...(Extents)>::Data, typename Lanes::Memory>
   scratch(Extents... extents) const {
     static_assert(alignof(T) <= scratch_alignment, "scratch is aligned to at most 16 bytes");
-    if (!together()) context_->alarm.raise({KernelFault::Kind::nested_scratch});
+    if (level() != Level::team) context_->alarm.raise({KernelFault::Kind::nested_scratch});
     const Index begin = (scratch_used_ + Index{alignof(T)} - 1) & -Index{alignof(T)};
     const Index bytes = (Index{sizeof(T)} * ... * static_cast<Index>(extents));
     scratch_used_ = begin + bytes;
@@ -215,9 +192,25 @@ class BasicTeam {
     return decltype(scratch<T>(extents...))(reinterpret_cast<T*>(data), extents...);
   }
 
-  /// The lanes that would share a loop here.
+  // Kokkos's forms.
+  template <class Body, class T>
+    requires(!Reducer<Body>)
+  REFRAIN_DETAIL_INSTEAD("write total = team.reduce(n, rf::Sum<T>{}, body)")
+  REFRAIN_FUNCTION void reduce(Index, const Body&, T&) const {}
+  REFRAIN_DETAIL_INSTEAD("capture the number of teams") REFRAIN_FUNCTION int league_size() const;
+  REFRAIN_DETAIL_INSTEAD("write team.scratch<T>(n), over Teams(...).with_scratch<T>(n)")
+  REFRAIN_FUNCTION int team_shmem() const;
+  REFRAIN_DETAIL_INSTEAD("write team.scratch<T>(n), over Teams(...).with_scratch<T>(n)")
+  REFRAIN_FUNCTION int team_scratch(int) const;
+  REFRAIN_DETAIL_INSTEAD("write team.index()") REFRAIN_FUNCTION int league_rank() const;
+  REFRAIN_DETAIL_INSTEAD("write team.lane()") REFRAIN_FUNCTION int team_rank() const;
+  REFRAIN_DETAIL_INSTEAD("write team.size()") REFRAIN_FUNCTION int team_size() const;
+  REFRAIN_DETAIL_INSTEAD("write team.barrier()") REFRAIN_FUNCTION void team_barrier() const;
+
+  /// All the lanes that are here, for a loop that is shared out by hand and has none inside.
   REFRAIN_FUNCTION friend Sharers detail_sharers(const BasicTeam& team) {
-    return team.together() ? Sharers{team.lanes_.lane(), team.lanes_.size()} : Sharers{0, 1};
+    const Lanes lanes = team.together();
+    return {lanes.lane(), lanes.size()};
   }
 
   /// Joins those lanes' values, and gives each the same total.
@@ -225,9 +218,15 @@ class BasicTeam {
   template <Reducer R>
   REFRAIN_FUNCTION friend typename R::value_type detail_joined(
       const BasicTeam& team, const R& reducer, const typename R::value_type& value) {
-    if (!team.together()) return value;
-    team.context_->settle(team.lanes_.lane());
-    return team.lanes_.join(reducer, value);
+    if (team.level() == Level::team) {
+      team.context_->settle(team.lanes_.lane());
+      return team.lanes_.join(reducer, value);
+    }
+    if (!team.splits_thread(team.level())) return value;
+    const Level outer = team.descend(Level::lane);
+    const typename R::value_type total = team.thread().join(reducer, value);
+    team.ascend(outer);
+    return total;
   }
 
   /// The same lanes at another index.
@@ -236,29 +235,39 @@ class BasicTeam {
   }
 
  private:
-  /// Takes the lane one level deeper while it lives.
-  class Nested {
-   public:
-    REFRAIN_FUNCTION explicit Nested(const BasicTeam& team)
-        : context_(*team.context_),
-          depth_(context_.depth),
-          keeps_own_(context_.partial_bytes > 0 && depth_ == 0 && team.lanes_.lane() != 0) {
-      if (depth_ == 0) context_.check_additions(team.lanes_.lane());
-      context_.depth = depth_ + 1;
-      if (keeps_own_) __builtin_memcpy(context_.partial, context_.own, context_.partial_bytes);
-    }
-    Nested(const Nested&) = delete;
-    Nested& operator=(const Nested&) = delete;
-    REFRAIN_FUNCTION ~Nested() {
-      if (keeps_own_) __builtin_memcpy(context_.own, context_.partial, context_.partial_bytes);
-      context_.depth = depth_;
-    }
+  /// Takes the lane down to a level, and gives the one that it was at.
+  REFRAIN_FUNCTION Level descend(Level inner) const {
+    const Level outer = level();
+    if (outer == Level::team) context_->check_additions(lanes_.lane());
+    move_to(inner);
+    if (splits_thread(outer)) thread().barrier();
+    if (starts_to_count(outer)) context_->of_kernel.take_own();
+    if (outer == Level::thread && thread().lane() != 0) context_->of_team.take_own();
+    return outer;
+  }
+  REFRAIN_FUNCTION void ascend(Level outer) const {
+    if (outer == Level::thread && thread().lane() != 0) context_->of_team.keep_own();
+    if (starts_to_count(outer)) context_->of_kernel.keep_own();
+    if (splits_thread(outer)) thread().barrier();
+    move_to(outer);
+  }
+  REFRAIN_FUNCTION void move_to(Level next) const {
+    if constexpr (requires { lanes_.note_move(next, next); }) lanes_.note_move(level(), next);
+    context_->level = next;
+  }
 
-   private:
-    TeamContext& context_;
-    int depth_;
-    bool keeps_own_;
-  };
+  REFRAIN_FUNCTION static Level below(Level outer) {
+    return outer == Level::team ? Level::thread : Level::lane;
+  }
+  /// Whether a thread's lanes part to go below this level.
+  REFRAIN_FUNCTION bool splits_thread(Level outer) const {
+    return outer == Level::thread && vector_bits() > 0;
+  }
+  /// Whether the lane's additions to the kernel's total count here, but did not at `outer`.
+  REFRAIN_FUNCTION bool starts_to_count(Level outer) const {
+    if (thread().lane() != 0) return outer != Level::lane && level() == Level::lane;
+    return outer == Level::team && lanes_.lane() != 0;
+  }
 
   static constexpr bool alone = std::same_as<Lanes, OneLane<typename Lanes::Memory>>;
 
@@ -272,11 +281,25 @@ class BasicTeam {
     }
   }
 
-  REFRAIN_FUNCTION bool together() const { return context_->depth == 0; }
+  REFRAIN_FUNCTION Level level() const { return context_->level; }
+  REFRAIN_FUNCTION int vector_bits() const { return alone ? 0 : context_->vector_bits; }
+  REFRAIN_FUNCTION Lanes thread() const { return lanes_.of_thread(vector_bits()); }
+  REFRAIN_FUNCTION Sharers threads() const {
+    return {lanes_.lane() >> vector_bits(), lanes_.size() >> vector_bits()};
+  }
+  /// The lanes that are running the code at hand.
+  REFRAIN_FUNCTION Lanes together() const {
+    if (level() == Level::team) return lanes_;
+    return lanes_.of_thread(level() == Level::thread ? vector_bits() : 0);
+  }
+  /// The threads or the lanes that would share a loop here.
+  REFRAIN_FUNCTION Sharers sharers() const {
+    return level() == Level::team ? threads() : detail_sharers(*this);
+  }
 
   /// A loop whose body or end cannot hold its indices is left out.
   template <class Parameter, class I, class Begin>
-  REFRAIN_FUNCTION LaneIndices<I> indices(Begin given, I end) const {
+  REFRAIN_FUNCTION LaneIndices<I> indices(Begin given, I end, Sharers among) const {
     I begin = static_cast<I>(given);
     if constexpr (std::integral<Begin> && !std::same_as<Begin, I>) {
       if (!fits_in<I>(given)) {
@@ -285,7 +308,7 @@ class BasicTeam {
         begin = end;
       }
     }
-    LaneIndices<I> own(begin, end, detail_sharers(*this));
+    LaneIndices<I> own(begin, end, among);
     if (const KernelFault fault = narrowing<Parameter>(begin, end);
         fault.kind != KernelFault::Kind::none) {
       context_->alarm.raise(fault);
@@ -294,7 +317,7 @@ class BasicTeam {
     return own;
   }
 
-  /// Where a lane leaves, the compiler knows that scratch is always shared memory.
+  /// Where a lane leaves, the compiler knows which kind of memory scratch is.
   REFRAIN_FUNCTION std::byte* in_place_of_scratch(Index bytes) const {
     const Alarm& alarm = context_->alarm;
     alarm.raise({KernelFault::Kind::scratch, scratch_used_, context_->scratch.bytes});
@@ -313,25 +336,6 @@ class BasicTeam {
   Lanes lanes_;
   TeamContext* context_;
   mutable Index scratch_used_ = 0;
-};
-
-/// The lanes of a team that is one thread.
-template <class M>
-struct OneLane {
-  using Memory = M;
-
-  REFRAIN_FUNCTION static int lane() { return 0; }
-  REFRAIN_FUNCTION static int size() { return 1; }
-  REFRAIN_FUNCTION static void barrier() {}
-  REFRAIN_DETAIL_EITHER_SIDE
-  template <class Body, class... Arguments>
-  REFRAIN_FUNCTION static void call(const Body& body, Arguments&... arguments) {
-    body(arguments...);
-  }
-  template <class R, class T>
-  REFRAIN_FUNCTION static T join(const R&, const T& value) {
-    return value;
-  }
 };
 
 struct SoloContext {

@@ -5,6 +5,7 @@
 
 #include <refrain/checked/control_check.hpp>
 #include <refrain/checked/pattern_jobs.hpp>
+#include <refrain/core/backend/detail/sorting.hpp>
 #include <refrain/core/recorder.hpp>
 #include <refrain/core/space.hpp>
 
@@ -65,6 +66,8 @@ class Checked {
     launch<detail::checked::ScanJob<R, Body>>(label, detail::Span{domain.first, domain.count},
                                               reducer, body, total);
   }
+
+  void launch_sort(const detail::SortJob& job) const;
 
   template <class State, class Program>
   void launch_program(State* state, const Program& program) const {

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <type_traits>
 
+#include <refrain/core/base/detail/owner.hpp>
 #include <refrain/core/base/layout.hpp>
 
 #if defined(__has_builtin) && !defined(__NVCC__)
@@ -54,6 +55,8 @@ struct CheckedMemory {
   static void detail_describe(T* data, std::string_view label) {
     detail::checked::describe_block(data, label, detail::checked::value_bits<T>());
   }
+  /// For core's errors: the label of a View, or if it is unmanaged of the one that it is over.
+  static std::string_view detail_label(const detail::Owner& owner, const void* data);
 };
 
 }  // namespace refrain

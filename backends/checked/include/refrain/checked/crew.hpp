@@ -9,12 +9,18 @@
 
 namespace refrain::detail::checked {
 
+/// Fills what is not zeroed. As a float or a double it is huge, and as an integer out of any
+/// bounds.
+inline constexpr std::byte rubbish{0x7A};
+
 /// What a lane brings to a `reduce`, or with no `join` to a `barrier`.
 struct Meeting {
   /// Leaves the total of the values in each.
   void (*join)(const void* reducer, std::span<void* const> values) = nullptr;
   const void* reducer = nullptr;
   void* value = nullptr;
+  /// Whether only the lanes of its thread come.
+  bool of_thread = false;
 };
 
 /// How one run of a kernel goes, among the ways that a GPU might take.
@@ -36,30 +42,32 @@ class Block;
 class Crew : Immovable {
  public:
   /// A watchful one watches `blocks` too, through its first turns.
-  Crew(int size, Index scratch_bytes, Manner manner,
+  Crew(int size, int vector_length, Index scratch_bytes, Manner manner,
        std::span<const std::shared_ptr<Block>> blocks);
   ~Crew();
 
   int size() const { return size_; }
-  TeamScratch scratch() const { return scratch_; }
+  TeamContext context() const { return context_; }
 
   /// Calls `work(lane)` for each lane. Throws what one threw, or if they fail to meet.
   template <class Work>
   void run(const Work& work) {
-    if (size_ == 1 && scratch_.bytes == 0)
+    if (size_ == 1 && context_.scratch.bytes == 0)
       work(0);
     else
       take_turns(work);
   }
   /// Returns to a lane when all have called it.
   void meet(int lane, const Meeting& meeting);
+  /// Hears that the running lane changes its level.
+  void note_move(Level from, Level to);
 
  private:
   class Turns;
   void take_turns(FunctionRef<void(int)> work);
 
   int size_;
-  TeamScratch scratch_;
+  TeamContext context_;
   std::unique_ptr<Turns> turns_;
 };
 
@@ -68,10 +76,21 @@ class Lanes {
  public:
   using Memory = CheckedMemory;
 
-  Lanes(Crew& crew, int lane) : crew_(&crew), lane_(lane), size_(crew.size()) {}
+  Lanes(Crew& crew, int lane) : crew_(&crew), in_team_(lane), size_(crew.size()) {}
 
-  REFRAIN_FUNCTION int lane() const { return lane_; }
+  REFRAIN_FUNCTION int lane() const { return in_team_ % size_; }
   REFRAIN_FUNCTION int size() const { return size_; }
+  REFRAIN_FUNCTION Lanes of_thread(int vector_bits) const {
+    Lanes some = *this;
+    some.size_ = 1 << vector_bits;
+    some.of_thread_ = true;
+    return some;
+  }
+  REFRAIN_FUNCTION void note_move([[maybe_unused]] Level from, [[maybe_unused]] Level to) const {
+#ifndef REFRAIN_DETAIL_ON_DEVICE
+    crew_->note_move(from, to);
+#endif
+  }
   REFRAIN_FUNCTION void barrier() const { meet({}); }
 
   REFRAIN_DETAIL_EITHER_SIDE
@@ -88,10 +107,21 @@ class Lanes {
     return value;
   }
 
- private:
-  REFRAIN_FUNCTION void meet([[maybe_unused]] const Meeting& meeting) const {
+  REFRAIN_DETAIL_EITHER_SIDE
+  template <class R, class T>
+  REFRAIN_FUNCTION Prefix<T> scan(const R& reducer, const T& value) const {
+    Prefix<T> prefix{reducer.identity(), value};
 #ifndef REFRAIN_DETAIL_ON_DEVICE
-    if (size_ > 1) crew_->meet(lane_, meeting);
+    meet({scan_all<R, T>, &reducer, &prefix});
+#endif
+    return prefix;
+  }
+
+ private:
+  REFRAIN_FUNCTION void meet([[maybe_unused]] Meeting meeting) const {
+#ifndef REFRAIN_DETAIL_ON_DEVICE
+    meeting.of_thread = of_thread_;
+    if (size_ > 1) crew_->meet(in_team_, meeting);
 #endif
   }
 
@@ -103,8 +133,20 @@ class Lanes {
     for (void* value : values) *static_cast<T*>(value) = total;
   }
 
+  template <class R, class T>
+  static void scan_all(const void* reducer, std::span<void* const> prefixes) {
+    T total = static_cast<const R*>(reducer)->identity();
+    for (void* each : prefixes) {
+      auto& prefix = *static_cast<Prefix<T>*>(each);
+      prefix.before = total;
+      total = static_cast<const R*>(reducer)->join(total, prefix.total);
+    }
+    for (void* each : prefixes) static_cast<Prefix<T>*>(each)->total = total;
+  }
+
   Crew* crew_;
-  int lane_, size_;
+  int in_team_, size_;
+  bool of_thread_ = false;
 };
 
 using Team = BasicTeam<Lanes>;

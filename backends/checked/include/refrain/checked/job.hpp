@@ -33,8 +33,8 @@ class Job : Immovable {
   struct Outline {
     std::string label;
     Index units = 0;
-    /// The size of team asked for, or 0 without teams.
-    int lanes = 0;
+    /// The lanes that a team asks for in all, or 0 without teams; and those of each thread.
+    int lanes = 0, vector_length = 1;
     Index scratch_bytes = 0;
     /// Where its total goes in the space's memory, or null.
     void* result = nullptr;

@@ -24,7 +24,8 @@ class JobWith : public Job {
   JobWith(std::string_view label, const D& domain, Index units, void* result, const Parts&... parts)
       : Job({.label = std::string(label), .units = units, .result = result}), given(parts...) {
     if constexpr (OfTeams<D>) {
-      outline.lanes = domain.lanes;
+      outline.lanes = lanes_of(domain);
+      outline.vector_length = vector_length_of(domain);
       outline.scratch_bytes = scratch_bytes_of(domain);
     }
 #ifdef __NVCC__
@@ -60,7 +61,7 @@ class ForJob final : public JobWith<std::tuple<Body, Extra...>> {
       stretch.for_each([&, this](Index k) {
         if constexpr (OfTeams<D>)
           crew.run([&](int lane) {
-            TeamContext context{.scratch = crew.scratch()};
+            TeamContext context = crew.context();
             body(Team(k, Lanes(crew, lane), context), extra...);
           });
         else
@@ -106,8 +107,8 @@ class ReduceJob final : public JobWith<std::tuple<R, Body, Extra...>> {
           lanes.assign(crew.size(), LanePartial<Value>(partial));
           for (Index k = unit; k < count; k += units)
             crew.run([&](int lane) {
-              TeamContext context{.scratch = crew.scratch()};
-              if constexpr (std::same_as<D, Teams>) lanes[lane].attach(context);
+              TeamContext context = crew.context();
+              if constexpr (std::same_as<D, Teams>) context.of_kernel = lanes[lane];
               body(Team(k, Lanes(crew, lane), context), extra..., lanes[lane].partial);
               context.settle(lane);
             });

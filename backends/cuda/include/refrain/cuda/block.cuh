@@ -7,6 +7,8 @@
 #include <cstring>
 
 #include <refrain/core/base/cost.hpp>
+#include <refrain/core/base/detail/kernel_exit.hpp>
+#include <refrain/core/patterns/detail/team_context.hpp>
 #include <refrain/cuda/device_queue.hpp>
 #include <refrain/cuda/geometry.hpp>
 
@@ -125,6 +127,15 @@ __device__ T join_lanes(const R& reducer, T value, unsigned lanes, int size) {
   return value;
 }
 
+/// Scans `size` neighbouring lanes.
+template <class R, class T>
+__device__ Prefix<T> scan_lanes(const R& reducer, const T& value, unsigned lanes, int size) {
+  Prefix<T> prefix{reducer.identity(), value};
+  for (int bit = 1; bit < size; bit *= 2)
+    prefix.widen(reducer, from_partner(lanes, prefix.total, bit), (thread_in_block() & bit) != 0);
+  return prefix;
+}
+
 __device__ inline Index thread_in_grid() { return Index{blockIdx.x} * blockDim.x + threadIdx.x; }
 __device__ inline Index threads_in_grid() { return Index{gridDim.x} * blockDim.x; }
 
@@ -147,6 +158,17 @@ __device__ inline void await_previous_kernel(Cost cost = Cost::light) {
   asm volatile("griddepcontrol.wait;" ::: "memory");
 #endif
   if (cost >= Cost::unknown && gridDim.x > early && gridDim.x <= 128) admit_next_kernel();
+}
+
+/// Tells a thread that spins when to stop, as the one that it waits for has left at a fault. It
+/// looks about every half millisecond, by the clock, since a count of its turns would cost a scan a
+/// block on each multiprocessor.
+__device__ inline bool waits_in_vain() {
+  bool halted = false;
+#ifdef __CUDA_ARCH__
+  halted = (clock() & 0xFE000) == 0 && *static_cast<const volatile int*>(running().halted) != 0;
+#endif
+  return halted;
 }
 
 /// Room for `count` values of a type that shared memory could not construct.

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <utility>
 
+#include <refrain/core/backend/detail/sorting.hpp>
 #include <refrain/core/recorder.hpp>
 #include <refrain/core/space.hpp>
 #include <refrain/cuda/device_queue.hpp>
@@ -79,6 +80,9 @@ class CudaSpace {
     if constexpr (require_nvcc<Body>())
       launch_scan_kernels(*queue_, label, Span{domain.first, domain.count}, reducer, body, total);
   }
+
+  std::size_t sort_room(const SortJob& job) const;
+  void launch_sort(const SortJob& job) const;
 
  protected:
   explicit CudaSpace(std::shared_ptr<DeviceQueue> queue) : queue_(std::move(queue)) {}

@@ -97,8 +97,8 @@ struct Capabilities {
   /// Withheld by REFRAIN_RACECHECK, as compute-sanitizer 2025.3 crashes in racecheck on a WHILE
   /// node that holds several kernels with barriers.
   bool conditional_nodes = true;
-  /// Withheld likewise, as racecheck reports false hazards in a kernel that uses them.
-  bool named_barriers = true;
+  /// Withheld likewise, as racecheck reports false hazards in a kernel that has their barriers.
+  bool fused_wide_teams = true;
   /// A watchdog ends long kernels, as on a GPU that drives a display.
   bool kernel_time_limit = false;
   /// The Multi-Process Service is on, which bans cooperative kernels from conditional nodes.
@@ -158,7 +158,10 @@ class DeviceQueue final : public Queue {
   /// The queue that `Cuda{}` and `CudaGraph{}` share.
   static std::shared_ptr<DeviceQueue> shared_default();
 
-  void* allocate(std::size_t bytes) override;
+  void* allocate(std::size_t bytes) override { return allocate_pooled(bytes, Contents::zeros); }
+  void* allocate_unzeroed(std::size_t bytes) override {
+    return allocate_pooled(bytes, Contents::any);
+  }
   void release(void* memory) noexcept override;
   void expose() override;
   void copy(void* to, const void* from, std::size_t bytes) override;
@@ -173,6 +176,7 @@ class DeviceQueue final : public Queue {
   void wait() override;
   void* result_slot() override { return result_slot_; }
   bool capturing() const override { return sink_ != nullptr; }
+  bool has_fault() const override { return fault()->kind != KernelFault::Kind::none; }
   bool lost() const override { return gpu_.lost(); }
   std::unique_ptr<Tripwire> watch_thread() override;
   std::unique_ptr<Tripwire> watch_stream() override;
@@ -217,6 +221,10 @@ class DeviceQueue final : public Queue {
   std::size_t track() const { return track_; }
   /// The first use of a track allocates.
   void set_track(std::size_t track);
+
+  /// Gives this track an `Alarm::spare` of its own, of at least `bytes`, for the kernel `label`.
+  /// Graphs may hold the last one, so that stays for as long as the queue does.
+  void reserve_spare(std::string_view label, std::size_t bytes);
 
   /// Queues a copy of a State into the Scratch, for the step `label`, and gives its address.
   const void* snapshot(std::string_view label, const void* state, std::size_t bytes);
@@ -264,13 +272,16 @@ class DeviceQueue final : public Queue {
   };
 
   bool is_reachable(const void* address) const;
-  KernelFault* fault() const;
+  FaultRecord* fault() const;
   /// Gives what a kernel has left, after clearing what its threads may have left half done.
-  KernelFault take_fault();
+  std::exception_ptr take_fault();
   void dispose_of_retired(std::size_t most_kept) noexcept;
+  void* allocate_pooled(std::size_t bytes, Contents contents);
   /// Memory from CUDA, whose zeroing is over; or null. It does not touch the queue's stream.
-  void* allocate_afresh(std::size_t bytes);
+  void* allocate_afresh(std::size_t bytes, Contents contents);
   void* allocate_for_queue(std::size_t bytes);
+  /// Frees such memory when the queue ends.
+  void* keep(void* memory);
   void refuse_while_capturing() const;
   /// Queues the copy of a small value to pinned memory.
   void send_to_host(void* to, const void* from, std::size_t bytes);
@@ -291,6 +302,8 @@ class DeviceQueue final : public Queue {
   std::byte* spare_ = nullptr;
   void* result_slot_ = nullptr;
   std::vector<Scratch> tracks_;
+  /// What `reserve_spare` has given each.
+  std::map<std::size_t, std::size_t> spare_bytes_;
   std::size_t track_ = 0;
   std::unordered_map<const void*, KnownKernel> kernels_;
   /// A launch asks about its kernel several times.

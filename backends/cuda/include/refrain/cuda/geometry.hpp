@@ -19,11 +19,6 @@ namespace refrain::detail::cuda {
 inline constexpr int warp_size = 32;
 inline constexpr int max_block_threads = 1024;
 
-/// The lanes granted to a team within a warp, as a power of two.
-REFRAIN_FUNCTION constexpr int lanes_log2(int lanes) {
-  return (lanes > 1) + (lanes > 2) + (lanes > 4) + (lanes > 8) + (lanes > 16);
-}
-
 /// What one of Teams takes of a block.
 struct TeamRoom {
   /// The bytes that each warp of a wide team has, to show a value to the others.
@@ -35,11 +30,12 @@ struct TeamRoom {
   int bytes;
 
   REFRAIN_FUNCTION constexpr TeamRoom(const Teams& teams, int block_threads)
-      : lanes(teams.lanes <= warp_size      ? 1 << lanes_log2(teams.lanes)
-              : teams.lanes < block_threads ? (teams.lanes + warp_size - 1) & -warp_size
-                                            : block_threads),
-        bytes(static_cast<int>(teams.scratch_bytes) +
-              (wide() ? lanes / warp_size * exchange_bytes : 0)) {}
+      : TeamRoom(lanes_of(teams), static_cast<int>(teams.scratch_bytes), block_threads) {}
+  REFRAIN_FUNCTION constexpr TeamRoom(int wanted, int scratch_bytes, int block_threads)
+      : lanes(wanted <= warp_size      ? 1 << lanes_log2(wanted)
+              : wanted < block_threads ? (wanted + warp_size - 1) & -warp_size
+                                       : block_threads),
+        bytes(scratch_bytes + (wide() ? lanes / warp_size * exchange_bytes : 0)) {}
 
   REFRAIN_FUNCTION constexpr bool wide() const { return lanes > warp_size; }
 
@@ -68,17 +64,20 @@ struct Runs {
 };
 
 /// A large Box cut into tiles. A tile spans the two fastest dimensions, and in a Box of more, a
-/// short run along the slowest. On an H100 a 7-point stencil on 512^3 points took 807 us with a
+/// short run along the third. On an H100 a 7-point stencil on 512^3 points took 807 us with a
 /// block to each, and 854 or more in Runs.
 template <OfPoints D>
 struct Tiles {
-  static constexpr int width = 64, height = 4, run = D::rank > 2 ? 2 : 1, threads = width * height;
+  static constexpr int width = 64, height = 4, threads = width * height;
+  static constexpr int run = D::rank > 3 ? 4 : D::rank - 1, run_speed = D::rank > 2 ? 2 : 1;
+  static constexpr int along =
+      by_speed<typename D::template Layout<CudaMemory::Layout>>(D::rank, run_speed);
 
   REFRAIN_FUNCTION static constexpr int dimension(int speed) {
     return by_speed<typename D::template Layout<CudaMemory::Layout>>(D::rank, speed);
   }
   REFRAIN_FUNCTION static constexpr unsigned side(int speed) {
-    return speed == 0 ? width : speed == 1 ? height : speed == D::rank - 1 ? run : 1;
+    return speed == 0 ? width : speed == 1 ? height : speed == run_speed ? run : 1;
   }
 
   /// The tiles along a dimension, and in all, of a Box that counts in 32 bits.
@@ -107,7 +106,7 @@ struct Tiles {
       const unsigned offset = static_cast<unsigned>(place[d]) * side(speed) + within;
       const auto length = static_cast<unsigned>(points.length(d));
       if (offset >= length) return 0;
-      left = length - offset;
+      if (speed == run_speed) left = length - offset;
       place[d] = points.first[d] + offset;
     }
     return left < run ? left : run;
@@ -178,7 +177,8 @@ struct GridRequest {
 // These launches are overlapped, so the kernel must begin with `await_previous_kernel`.
 
 LaunchShape grid_of_threads(const GridRequest& request, Index threads);
-/// Throws if a team's scratch does not fit.
+/// Scratch that is too large for shared memory goes to the `Alarm::spare` of the queue's Scratch,
+/// which this changes.
 LaunchShape grid_of_teams(const GridRequest& request, const Teams& teams);
 
 template <class D>

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 
+#include <refrain/core/base/detail/kernel_exit.hpp>
 #include <refrain/core/team.hpp>
 #include <refrain/cuda/geometry.hpp>
 #include <refrain/cuda/gpu.hpp>
@@ -15,10 +16,13 @@ namespace refrain::detail::cuda {
 /// How the warps of a wide team meet.
 struct Meeting {
   bool wide = false;
+  std::byte* exchange = nullptr;
   /// The number of its barrier, which is 0 if it is the whole block. A kernel that picks barriers
   /// at run time holds all 16, which leaves room for only four such blocks on a multiprocessor.
   int barrier = 0;
-  std::byte* exchange = nullptr;
+  /// A slower counter in its place, as such a barrier would wait for ever for a warp that has left
+  /// at a failed check.
+  unsigned* arrivals = nullptr;
 };
 
 /// The lanes of a team: a power of two of neighbouring threads within one warp, or whole warps.
@@ -32,6 +36,9 @@ class Lanes {
 
   REFRAIN_FUNCTION int lane() const { return lane_; }
   REFRAIN_FUNCTION int size() const { return size_; }
+  REFRAIN_FUNCTION Lanes of_thread(int bits) const {
+    return {lane_ & ((1 << bits) - 1), 1 << bits};
+  }
 
   REFRAIN_FUNCTION void barrier() const {
 #ifdef __CUDA_ARCH__
@@ -52,11 +59,28 @@ class Lanes {
   template <class R, class T>
   REFRAIN_FUNCTION T join([[maybe_unused]] const R& reducer, const T& value) const {
 #ifdef __CUDA_ARCH__
-    if (meeting_.wide) return join_warps(reducer, value);
+    if (meeting_.wide) {
+      const T own = join_lanes(reducer, value, whole_warp, warp_size);
+      return join_lanes(reducer, total_of_warp(reducer, own), whole_warp, warp_size);
+    }
     if (warp_is_together()) return join_lanes(reducer, value, whole_warp, size_);
     return join_lanes(reducer, value, mask(), size_);
 #else
     return value;
+#endif
+  }
+
+  template <class R, class T>
+  REFRAIN_FUNCTION Prefix<T> scan([[maybe_unused]] const R& reducer, const T& value) const {
+#ifdef __CUDA_ARCH__
+    if (!meeting_.wide) return scan_lanes(reducer, value, mask(), size_);
+    const Prefix<T> in_warp = scan_lanes(reducer, value, whole_warp, warp_size);
+    const Prefix<T> of_warps =
+        scan_lanes(reducer, total_of_warp(reducer, in_warp.total), whole_warp, warp_size);
+    return {reducer.join(from_lane(of_warps.before, lane_ / warp_size), in_warp.before),
+            of_warps.total};
+#else
+    return {value, value};
 #endif
   }
 
@@ -71,18 +95,34 @@ class Lanes {
   }
 
   __device__ void meet_warps() const {
-    if (meeting_.barrier == 0)
+    if (meeting_.arrivals != nullptr)
+      count_arrivals();
+    else if (meeting_.barrier == 0)
       __syncthreads();
     else
       asm volatile("bar.sync %0, %1;" ::"r"(meeting_.barrier), "r"(size_) : "memory");
   }
 
-  /// Lane k of every warp fetches the total of warp k, a piece at a time, and each warp joins
-  /// those.
+  /// The warps' additions make up 256 in each round.
+  __device__ void count_arrivals() const {
+    const auto word = static_cast<unsigned>(__cvta_generic_to_shared(meeting_.arrivals));
+    const auto round = [word] {
+      unsigned arrivals = 0;
+      asm volatile("ld.acquire.cta.shared.u32 %0, [%1];" : "=r"(arrivals) : "r"(word) : "memory");
+      return arrivals >> 8;
+    };
+    const unsigned before = round(), share = lane_ == 0 ? 257 - size_ / warp_size : 1;
+    __syncwarp();
+    if (lane_in_warp() == 0)
+      asm volatile("red.release.cta.shared.add.u32 [%0], %1;" ::"r"(word), "r"(share) : "memory");
+    while (round() == before)
+      if (departures().asked != 0) leave_kernel();
+  }
+
+  /// Each warp brings its total, and lane k of each gets that of warp k, a piece at a time.
   template <class R, class T>
-  __device__ T join_warps(const R& reducer, T value) const {
+  __device__ T total_of_warp(const R& reducer, T value) const {
     constexpr std::size_t piece = TeamRoom::exchange_bytes;
-    value = join_lanes(reducer, value, whole_warp, warp_size);
     const bool fetches = lane_in_warp() < size_ / warp_size;
     auto* pieces = static_cast<std::byte*>(__builtin_assume_aligned(meeting_.exchange, piece));
 #pragma unroll
@@ -94,7 +134,7 @@ class Lanes {
       if (fetches) memcpy(mine, pieces + lane_in_warp() * piece, bytes);
       meet_warps();
     }
-    return join_lanes(reducer, fetches ? value : reducer.identity(), whole_warp, warp_size);
+    return fetches ? value : reducer.identity();
   }
 #endif
 

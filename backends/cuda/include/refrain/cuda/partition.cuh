@@ -38,7 +38,7 @@ __device__ void for_points(const D& box, Index thread, const Body& body, Rest&..
         point[Cut::dimension(speed)] = tile % Cut::across(box, speed);
         tile /= Cut::across(box, speed);
       }
-      point[along] = tile;
+      point[Cut::dimension(D::rank - 1)] = tile;
       run = static_cast<int>(Cut::enter(box, point, static_cast<unsigned>(thread) % Cut::threads));
       if (run == 0) continue;
     } else {
@@ -50,7 +50,8 @@ __device__ void for_points(const D& box, Index thread, const Body& body, Rest&..
 #pragma unroll 1
     do {
       call_at(point, body, rest...);
-      ++point[along];
+      point[Cut::along] += tiled ? 1 : 0;
+      point[along] += tiled ? 0 : 1;
     } while (--run > 0);
   }
 }
@@ -62,7 +63,7 @@ __device__ void tile_share(const Tiles<D>& cut, const Body& body, Rest&... rest)
 #pragma unroll 1
   for (unsigned run = Tiles<D>::enter(cut.box, point, threadIdx.x); run > 0; --run) {
     call_at(point, body, rest...);
-    ++point[Runs<D>::along];
+    ++point[Tiles<D>::along];
   }
 }
 
@@ -103,6 +104,11 @@ __device__ inline int dynamic_shared_bytes() {
   return bytes;
 }
 
+template <Blocks blocks>
+__device__ bool has_global_scratch(const Teams& teams) {
+  return blocks == Blocks::fitted && teams.scratch_bytes > dynamic_shared_bytes();
+}
+
 /// A thread's place among Teams: its team's slot in the block, its lane, and the team's indices.
 struct Seat {
   int slot, lane;
@@ -111,7 +117,9 @@ struct Seat {
 
 /// A thread with no team gets no index. Teams that need no shared memory are seated without
 /// division, which on an H100 saves a fused step 0.3 us.
-__device__ inline Seat seat_in(const Teams& teams, const TeamRoom& room, Index thread) {
+template <Blocks blocks>
+__device__ Seat seat_in(const Teams& teams, const TeamRoom& room, Index thread) {
+  if (blocks == Blocks::fitted && room.wide()) return {0, thread_in_block(), blockIdx.x, gridDim.x};
   if (room.bytes == 0) {
     const int bits = __ffs(room.lanes) - 1;
     return {0, thread_in_block() & (room.lanes - 1), thread >> bits, threads_in_grid() >> bits};
@@ -123,24 +131,43 @@ __device__ inline Seat seat_in(const Teams& teams, const TeamRoom& room, Index t
           Index{gridDim.x} * per_block};
 }
 
+/// The counters of the barriers of a fused block's wide teams, which start at 0.
+__device__ inline unsigned* team_arrivals() {
+  __shared__ unsigned arrivals[max_block_threads / warp_size];
+  return arrivals;
+}
+
+/// The body is compiled for each kind of scratch memory, so that its loads know which it is.
 template <Blocks blocks, class Body, class... Rest>
 __device__ void for_share(const Teams& teams, Index thread, TeamContext context, const Body& body,
                           Rest&... rest) {
   extern __shared__ __align__(scratch_alignment) std::byte refrain_team_memory[];
-  const TeamRoom room(teams, threads_in_block());
-  const Seat seat = seat_in(teams, room, thread);
-  std::byte* memory = refrain_team_memory + seat.slot * room.bytes;
-  const Lanes lanes(
-      seat.lane, room.lanes,
-      {room.wide(), blocks == Blocks::shared ? seat.slot + 1 : 0, memory + teams.scratch_bytes});
-  context.scratch = {memory, teams.scratch_bytes};
   context.may_leave = blocks == Blocks::fitted;
+  context.vector_bits = __ffs(teams.vector_length) - 1;
+  const auto run_teams = [&](const Seat& seat, const Lanes& lanes, std::byte* scratch) {
+    context.scratch = {scratch, teams.scratch_bytes};
 #pragma unroll 1
-  for (Index i = seat.first; i < teams.count; i += seat.stride) {
-    body(Team(i, lanes, context), rest...);
-    context.settle(seat.lane);
-    if (teams.scratch_bytes > 0) lanes.barrier();  // the next team takes over the scratch
+    for (Index i = seat.first; i < teams.count; i += seat.stride) {
+      body(Team(i, lanes, context), rest...);
+      context.settle(seat.lane);
+      if (teams.scratch_bytes > 0) lanes.barrier();  // the next team takes over the scratch
+    }
+  };
+  const TeamRoom room(teams, threads_in_block());
+  if (has_global_scratch<blocks>(teams)) {
+    const Seat seat{0, thread_in_block(), thread_in_block() < room.lanes ? blockIdx.x : teams.count,
+                    gridDim.x};
+    return run_teams(seat, Lanes(seat.lane, room.lanes, {room.wide(), refrain_team_memory}),
+                     context.alarm.spare + blockIdx.x * teams.scratch_bytes);
   }
+  const Seat seat = seat_in<blocks>(teams, room, thread);
+  std::byte* memory = refrain_team_memory + seat.slot * room.bytes;
+  Meeting meeting{room.wide(), memory + teams.scratch_bytes};
+  if constexpr (blocks == Blocks::shared) {
+    meeting.barrier = seat.slot + 1;
+    if (context.alarm.expects_checks) meeting.arrivals = team_arrivals() + seat.slot;
+  }
+  run_teams(seat, Lanes(seat.lane, room.lanes, meeting), memory);
 }
 
 /// The partial result of this thread's warp, which is in its lane 0.
@@ -150,10 +177,11 @@ __device__ typename R::value_type reduce_share(const D& domain, Index thread, Te
                                                const Extra&... extra) {
   if constexpr (std::same_as<D, Teams>) {
     LanePartial<typename R::value_type> lane(reducer.identity());
-    lane.attach(context);
+    context.of_kernel = lane;
     for_share<blocks>(domain, thread, context, body, extra..., lane.partial);
-    return join_warp(
-        reducer, lane.of_lane(seat_in(domain, TeamRoom(domain, threads_in_block()), thread).lane));
+    const TeamRoom room(domain, threads_in_block());
+    return join_warp(reducer, lane.of_lane(room.wide() ? thread_in_block() % room.lanes
+                                                       : thread_in_block() & (room.lanes - 1)));
   } else {
     typename R::value_type partial = reducer.identity();
     for_share<blocks>(domain, thread, context, body, extra..., partial);

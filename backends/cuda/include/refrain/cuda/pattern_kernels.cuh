@@ -11,12 +11,15 @@ namespace refrain::detail::cuda {
 template <class D, class Body, class... Extra>
 __global__ void for_kernel(D domain, REFRAIN_DETAIL_IN_PLACE Body body, Alarm alarm,
                            Extra... extra) {
+  arm_checks(alarm);
   await_previous_kernel(cost_of<Body>);
   for_share<Blocks::fitted>(domain, thread_in_grid(), {.alarm = alarm}, body, extra...);
 }
 
 template <class D, class Body, class... Extra>
-__global__ void tile_kernel(Tiles<D> cut, REFRAIN_DETAIL_IN_PLACE Body body, Extra... extra) {
+__global__ void tile_kernel(Tiles<D> cut, REFRAIN_DETAIL_IN_PLACE Body body, Alarm alarm,
+                            Extra... extra) {
+  arm_checks(alarm);
   await_previous_kernel();
   tile_share(cut, body, extra...);
 }
@@ -24,6 +27,7 @@ __global__ void tile_kernel(Tiles<D> cut, REFRAIN_DETAIL_IN_PLACE Body body, Ext
 template <class D, class R, class Body, class... Extra>
 __global__ void reduce_kernel(D domain, R reducer, REFRAIN_DETAIL_IN_PLACE Body body,
                               typename R::value_type* result, Scratch scratch, Extra... extra) {
+  arm_checks(scratch.alarm);
   await_previous_kernel(cost_of<Body>);
   auto value = reduce_share<Blocks::fitted>(domain, thread_in_grid(), {.alarm = scratch.alarm},
                                             reducer, body, extra...);
@@ -42,7 +46,7 @@ void launch_for_kernel(DeviceQueue& queue, std::string_view label, const D& doma
     if (Tiles<D>::suit(domain)) {
       const Tiles<D> cut(domain);
       return queue.launch(label, tile_kernel<D, Body, Extra...>, tile_shape(cut), cut, body,
-                          extra...);
+                          queue.scratch().alarm, extra...);
     }
   }
   const auto kernel = for_kernel<D, Body, Extra...>;

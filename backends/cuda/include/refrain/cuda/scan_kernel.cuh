@@ -69,6 +69,10 @@ class LookBack {
           complete &= seen >> 32 == launch_;
           return static_cast<unsigned>(seen);
         });
+        if (!complete && waits_in_vain()) {
+          value = reducer.identity();
+          break;
+        }
       }
     }
 #pragma unroll
@@ -96,7 +100,8 @@ __device__ T prefix_in_grid(const R& reducer, const T& value, const T* carried,
   const T through = scan_warp(reducer, value), lower = from_below(through, 1);
   if (lane_in_warp() == warp_size - 1) per_warp.data()[warp_in_block()] = through;
   T before = carried != nullptr && blockIdx.x == 0 ? *carried : reducer.identity();
-  __syncthreads();
+  // If a thread has left at a failed check, the tile's prefixes would be wild.
+  if (__syncthreads_count(1) != Shape::threads) asm volatile("exit;");
   T total = before;
 #pragma unroll
   for (int warp = 0; warp < Shape::warps; ++warp) {
@@ -173,6 +178,8 @@ template <class R, class Body, class T = typename R::value_type>
 __global__ void __launch_bounds__(ScanShape<T>::threads)
     scan_kernel(Span span, R reducer, REFRAIN_DETAIL_IN_PLACE Body body, const T* carried, T* total,
                 Scratch scratch) {
+  if (lane_in_warp() == 0) arm_checks(scratch.alarm);  // by all, it costs a scan of doubles 4%
+  __syncwarp();
   await_previous_kernel();
   scan_tile(span, reducer, body, carried, total, scratch);
 }

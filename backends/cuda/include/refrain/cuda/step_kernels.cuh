@@ -73,6 +73,7 @@ struct Place {
   /// Waits for the previous kernel, which this one may overlap, and says whether to run.
   template <class Next>
   __device__ bool live(const Next& next, Cost cost = Cost::light) const {
+    arm_checks(scratch.alarm);
     await_previous_kernel(cost);
     if (std::same_as<Next, NoTest> && depth == 0) return true;
     const Guard guard = *scratch.guard;
@@ -173,7 +174,8 @@ __global__ void for_step_kernel(Place<State> place, Next next,
 /// It stands under no guard.
 template <class State, class D, class Body>
 __global__ void tile_step_kernel(Tiles<D> cut, [[maybe_unused]] const State* seen,
-                                 REFRAIN_DETAIL_IN_PLACE Body body) {
+                                 REFRAIN_DETAIL_IN_PLACE Body body, Alarm alarm) {
+  arm_checks(alarm);
   await_previous_kernel();
   if constexpr (takes_state<Team, ForStep<D, Body>, State>) {
     const Seen<State, ForStep<D, Body>> state = *seen;

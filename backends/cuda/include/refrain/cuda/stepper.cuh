@@ -36,6 +36,14 @@ bool wants_many_waves([[maybe_unused]] const Step& step) {
   return suits_tiles(step);
 }
 
+template <class D>
+bool has_scratch([[maybe_unused]] const D& domain) {
+  if constexpr (OfTeams<D>)
+    return scratch_bytes_of(domain) > 0;
+  else
+    return false;
+}
+
 /// Queues the kernels of one step, `depth` guards deep, and of the Test that comes `next`.
 template <class State>
 class StepLauncher {
@@ -52,7 +60,7 @@ class StepLauncher {
       if (depth == 0 && !surveying() && suits_tiles(step)) {
         const Tiles<P> cut(step.domain);
         queue_.launch(step.label.text(), tile_step_kernel<State, P, Body>, tile_shape(cut), cut,
-                      prepare(step, depth).seen, step.body);
+                      prepare(step, depth).seen, step.body, trunk_.alarm);
         return (*this)(NoStep{}, depth, next);
       }
     }
@@ -116,7 +124,7 @@ class StepLauncher {
   Place<State> place_at(int depth) const {
     Place<State> place{state_, state_, queue_.scratch(), depth};
     place.scratch.guard = trunk_.guard;
-    place.scratch.alarm = trunk_.alarm;
+    place.scratch.alarm.halted = trunk_.alarm.halted;
     return place;
   }
 
@@ -151,12 +159,13 @@ class StepLauncher {
     const GridRequest request{queue_, step.label.text(),  DeviceQueue::address_of(kernel),
                               waves,  Step::outline.cost, Step::outline.reduction_bytes};
     const auto& domain = bound_of(step.domain);
-    if (!surveying())
-      queue_.launch(request.label, kernel,
-                    packed(request, grid_for(request, domain), threads_for(domain)),
-                    prepare(step, depth), next, step);
-    else if constexpr (!requires { requires SeldomUpdate<decltype(Step::update)>; })
+    if (!surveying()) {
+      LaunchShape shape = grid_for(request, domain);
+      if (!has_scratch(domain)) shape = packed(request, shape, threads_for(domain));
+      queue_.launch(request.label, kernel, shape, prepare(step, depth), next, step);
+    } else if constexpr (!requires { requires SeldomUpdate<decltype(Step::update)>; }) {
       survey_->push_back(needs_of(request, threads_for(domain), is_up_to<decltype(step.domain)>));
+    }
   }
 
   DeviceQueue& queue_;

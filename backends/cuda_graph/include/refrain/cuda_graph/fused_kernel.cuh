@@ -96,13 +96,16 @@ struct FusedRunner {
     return at_home || (sizeof(Function) >= sizeof(void*) && careful);
   }
 
+  /// No step starts after a failed check.
   template <class D>
   __device__ decltype(auto) domain_of(const D& domain, const State& seen) const {
     if constexpr (is_up_to<D>) {
       const auto length = static_cast<Index>(domain.length(seen));
       if (careful_with(domain.length)) scope.barrier();
+      leave_if_asked(alarm());
       return cut_to(domain.bound, length, alarm());
     } else {
+      leave_if_asked(alarm());
       return domain;
     }
   }
@@ -142,6 +145,7 @@ struct FusedRunner {
 
   template <class Update, class... Total>
   __device__ void change_state(const Update& update, const Total&... total) const {
+    leave_if_asked(alarm());
     const bool once = careful_with(update);
     Scope::once_per_block([&, this] {
       if (!once || blockIdx.x == 0) update(state, total...);
@@ -172,16 +176,23 @@ __device__ void run_fused(State* state, BarrierScope barrier_scope, bool careful
   using Runner = FusedRunner<State, Scope, !lean, at_home>;
   __shared__ typename Scope::Shared shared;
   Scope scope(barrier_scope, scratch, shared);
+  if (scratch.alarm.expects_checks) {
+    arm_checks(scratch.alarm);
+    if (threadIdx.x == 0) departures() = {.asked = *scratch.alarm.halted, .gone = 0};
+    if (threadIdx.x < warp_size) team_arrivals()[threadIdx.x] = 0;
+  }
   if constexpr (at_home) {
     scope.barrier();
     const Runner runner{*state, state, scope, careful};
     walk(runner, program);
+    leave_if_asked(scratch.alarm);
   } else {
     __shared__ Uninitialised<State> copy;
     copy_by_block(copy.data(), state);
     scope.barrier();
     const Runner runner{*copy.data(), state, scope, careful};
     walk(runner, program);
+    leave_if_asked(scratch.alarm);
     if (blockIdx.x == 0) copy_by_block(state, copy.data());
   }
 }

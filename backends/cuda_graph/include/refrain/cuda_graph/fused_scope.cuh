@@ -22,12 +22,6 @@ __device__ inline unsigned fresh_thread() {
   return thread;
 }
 
-/// The join of the values before one, and of all.
-template <class T>
-struct Prefix {
-  T before, total;
-};
-
 /// The barriers, reductions and scans of a fused kernel, for values of up to `value_bytes`. A
 /// grid's blocks may be `narrow`, with fewer threads than there are blocks. Every thread makes
 /// every call.
@@ -146,13 +140,19 @@ class FusedScope {
   }
 
   /// Thread 0's meeting with those of the other blocks. Their additions make up exactly one round,
-  /// so the word is ready for a grid of any size next.
+  /// so the word is ready for a grid of any size next. A block that is leaving stays away, which is
+  /// how the others hear of it.
   __device__ void meet_grid() {
+    if (asked_to_leave(scratch_.alarm)) return;
     const unsigned share = blockIdx.x == 0 ? (1U << round_shift) - (gridDim.x - 1) : 1U;
     asm volatile("red.release.gpu.global.add.u32 [%0], %1;" ::"l"(scratch_.barrier), "r"(share)
                  : "memory");
-    while (arrivals() >> round_shift == round_) {
-    }
+    while (arrivals() >> round_shift == round_)
+      if (scratch_.alarm.expects_checks && waits_in_vain()) {
+        atomicSub(scratch_.barrier, share);  // for the next kernel
+        departures().asked = 1;
+        return;
+      }
     round_ = (round_ + 1) % (1U << round_shift);
   }
 
@@ -230,6 +230,7 @@ __device__ T fused_scan(Scope& scope, Span span, const R& reducer, const Body& b
     sum = reducer.join(sum, from_lane(through_own_lane(k + lane_in_warp()), warp_size - 1));
 
   const Prefix<T> all = scope.scan(reducer, sum);
+  leave_if_asked(scope.scratch().alarm);
   sum = all.before;
 #pragma unroll 1
   for (Index k = begin; k < end; k += warp_size) {

@@ -95,6 +95,15 @@ bool control_reaches_memory(const DeviceQueue& queue, const Program& program) {
   return reaches;
 }
 
+/// Code that is linked or debugged on the device may have stack that is not counted.
+inline bool may_hold_check([[maybe_unused]] const KernelTraits& kernel) {
+#if defined(__CUDACC_RDC__) || defined(__CUDACC_DEBUG__)
+  return true;
+#else
+  return kernel.stack_bytes >= check_stack_bytes;
+#endif
+}
+
 /// Queues a program in the chosen way: into the graph being captured, if there is one.
 template <class State, class Program>
 void launch_chosen(DeviceQueue& queue, Lowering requested, State* state, const Program& program) {
@@ -105,8 +114,11 @@ void launch_chosen(DeviceQueue& queue, Lowering requested, State* state, const P
       const BarrierScope barrier_scope = shape.cooperative   ? BarrierScope::grid
                                          : shape.one_cluster ? BarrierScope::cluster
                                                              : BarrierScope::block;
-      queue.launch("fused program", fused_kernel_for<State, Program>(choice.cost), shape, state,
-                   barrier_scope, control_reaches_memory(queue, program), queue.scratch(), program);
+      const auto kernel = fused_kernel_for<State, Program>(choice.cost);
+      Scratch scratch = queue.scratch();
+      scratch.alarm.expects_checks = may_hold_check(queue.traits(DeviceQueue::address_of(kernel)));
+      queue.launch("fused program", kernel, shape, state, barrier_scope,
+                   control_reaches_memory(queue, program), scratch, program);
       return;
     }
   }

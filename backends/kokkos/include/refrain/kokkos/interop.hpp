@@ -103,10 +103,10 @@ typename detail::kokkos::OurView<::Kokkos::View<Data, Properties...>, Host>::Typ
 
 /// A View of Kokkos's, with no ownership, over the elements of `view`, which the caller keeps
 /// alive.
-template <class Data, class Memory, class Layout>
+template <class Data, class Memory, class Layout, class Keeper>
 ::Kokkos::View<Data, detail::kokkos::TheirLayout<Layout>,
                typename detail::kokkos::TheirMemory<Memory>::Type>
-to_kokkos(const View<Data, Memory, Layout>& view) {
+to_kokkos(const detail::BasicView<Data, Memory, Layout, Keeper>& view) {
   static_assert(!std::is_void_v<typename detail::kokkos::TheirMemory<Memory>::Type>,
                 "this Kokkos cannot reach the View's memory");
   detail::kokkos::TheirLayout<Layout> layout;

@@ -55,6 +55,8 @@ class KokkosSpace {
 
   detail::Queue& queue() const { return *queue_; }
 
+  detail::Capacity capacity() const { return {.threads = queue_->instance().concurrency()}; }
+
   template <class D, class Body, class... Extra>
   void launch_for(std::string_view label, const D& domain, const Body& body,
                   const Extra&... extra) const {
@@ -90,7 +92,7 @@ class KokkosSpace {
     auto* kept = static_cast<typename R::value_type*>(queue_->spare_slot());
     with_workers(domain, [&, this](const Workers& workers) {
       ::Kokkos::parallel_scan(std::string(label),
-                              RangePolicy<>(queue_->instance(), 0, workers.count),
+                              TheirRange<>(queue_->instance(), 0, workers.count),
                               ScanFunctor<R, Body>{{{reducer}}, domain.first, workers, body, kept});
     });
     if (total != nullptr) queue_->copy(total, kept, sizeof *total);
@@ -113,8 +115,12 @@ class KokkosSpace {
     const Index most = on_host ? instance.concurrency() : most_on_device;
     HostFailure failure;
     const auto turn = take_turn();
-    launch(
-        Workers{domain.count, std::clamp<Index>(domain.count, 1, most), queue_->alarm(), &failure});
+    Workers workers{domain.count, std::clamp<Index>(domain.count, 1, most), queue_->alarm(),
+                    &failure};
+    // On a host the levels are the same memory, but Kokkos 5 allows the first only 32 KiB.
+    if constexpr (std::same_as<D, Teams>)
+      workers.scratch_level = on_host || team_bytes(domain, 1) > TheirTeams::scratch_size_max(0);
+    launch(workers);
     if constexpr (on_host) instance.fence();
     if (failure.thrown) std::rethrow_exception(failure.thrown);
   }
@@ -124,27 +130,28 @@ class KokkosSpace {
     if constexpr (std::same_as<decltype(functor.domain), Teams>)
       return team_policy_for(label, functor, tag);
     else
-      return detail::kokkos::RangePolicy<>(queue_->instance(), 0, functor.workers.count);
+      return detail::kokkos::TheirRange<>(queue_->instance(), 0, functor.workers.count);
   }
 
   /// A host's team is one thread. A device's is the power of two that is asked for, or that fits.
   template <class Functor, class Tag>
-  detail::kokkos::TeamPolicy team_policy_for(std::string_view label, const Functor& functor,
+  detail::kokkos::TheirTeams team_policy_for(std::string_view label, const Functor& functor,
                                              Tag tag) const {
     using namespace detail::kokkos;
     const Teams& teams = functor.domain;
+    const int level = functor.workers.scratch_level;
     const auto policy = [&, this](int lanes, int room_for) {
-      return TeamPolicy(queue_->instance(), static_cast<int>(functor.workers.count), lanes)
-          .set_scratch_size(scratch_level,
+      return TheirTeams(queue_->instance(), static_cast<int>(functor.workers.count), lanes)
+          .set_scratch_size(level,
                             ::Kokkos::PerTeam(static_cast<int>(team_bytes(teams, room_for))));
     };
     if constexpr (on_host) return policy(1, 1);
-    const Index most = TeamPolicy::scratch_size_max(0) - team_bytes(Teams(1, 1), 1);
+    const Index most = TheirTeams::scratch_size_max(level) - team_bytes(Teams(1, 1), 1);
     if (teams.scratch_bytes > most)
       detail::fail("kernel", label, "Kokkos gives a team ", most, " bytes of scratch here, not ",
                    teams.scratch_bytes);
-    auto lanes = static_cast<int>(std::bit_ceil(static_cast<unsigned>(teams.lanes)));
-    while (lanes > 1 && (team_bytes(teams, lanes) > TeamPolicy::scratch_size_max(0) ||
+    auto lanes = static_cast<int>(std::bit_ceil(static_cast<unsigned>(teams.threads)));
+    while (lanes > 1 && (team_bytes(teams, lanes) > TheirTeams::scratch_size_max(level) ||
                          lanes > policy(1, lanes).team_size_max(functor, tag)))
       lanes /= 2;
     return policy(lanes, lanes);

@@ -8,6 +8,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <string>
 #include <unordered_map>
 #include <utility>
 
@@ -20,7 +21,7 @@
 namespace refrain::detail::kokkos {
 
 template <class... Properties>
-using RangePolicy = ::Kokkos::RangePolicy<Execution, ::Kokkos::IndexType<Index>, Properties...>;
+using TheirRange = ::Kokkos::RangePolicy<Execution, ::Kokkos::IndexType<Index>, Properties...>;
 
 /// Held for each launch. Queues may share one of Kokkos's instances, and with it its scratch
 /// memory.
@@ -58,7 +59,7 @@ class InstanceQueue final : public Queue {
     if (slots_ == nullptr) fail("KokkosSpace", {}, "not enough memory");
 #ifdef KOKKOS_HAS_SHARED_HOST_PINNED_SPACE
     if constexpr (!on_host)
-      alarm_ = Alarm{.fault = new (PinnedMemory().allocate(sizeof(KernelFault))) KernelFault,
+      alarm_ = Alarm{.fault = new (PinnedMemory().allocate(sizeof(FaultRecord))) FaultRecord,
                      .spare = slots_ + 2 * slot_bytes};
 #endif
   }
@@ -66,7 +67,7 @@ class InstanceQueue final : public Queue {
     release(slots_);
 #ifdef KOKKOS_HAS_SHARED_HOST_PINNED_SPACE
     if (alarm_.fault != nullptr && ::Kokkos::is_initialized())
-      PinnedMemory().deallocate(alarm_.fault, sizeof(KernelFault));
+      PinnedMemory().deallocate(alarm_.fault, sizeof(FaultRecord));
 #endif
   }
 
@@ -116,7 +117,7 @@ class InstanceQueue final : public Queue {
 
   void copy_strided(const StridedCopy& copy) override {
     const auto turn = take_turn();
-    ::Kokkos::parallel_for("refrain: copy", RangePolicy<>(instance(), 0, copy.count), copy);
+    ::Kokkos::parallel_for("refrain: copy", TheirRange<>(instance(), 0, copy.count), copy);
   }
 
   void copy_and_wait(void* to, const void* from, std::size_t bytes) override {
@@ -132,14 +133,23 @@ class InstanceQueue final : public Queue {
                      std::min(FillPiece::most_bytes, value_bytes - done),
                      {}};
       std::memcpy(body.piece, static_cast<const std::byte*>(value) + done, body.bytes);
-      ::Kokkos::parallel_for("refrain: fill", RangePolicy<>(instance(), 0, count), body);
+      ::Kokkos::parallel_for("refrain: fill", TheirRange<>(instance(), 0, count), body);
     }
   }
 
   void wait() override {
     instance().fence();
-    end_wait(alarm_.fault != nullptr ? error_of(std::exchange(*alarm_.fault, {})) : nullptr);
+    end_wait(has_fault() ? error_of(std::exchange(*alarm_.fault, {})) : nullptr);
   }
+
+  bool has_fault() const override {
+    return alarm_.fault != nullptr && alarm_.fault->kind != KernelFault::Kind::none;
+  }
+
+  void open_range(std::string_view label) const override {
+    ::Kokkos::Profiling::pushRegion(std::string(label));
+  }
+  void close_range() const noexcept override { ::Kokkos::Profiling::popRegion(); }
 
   bool open_to_kernels() const override { return false; }
   const Alarm& alarm() const { return alarm_; }

@@ -10,6 +10,7 @@
 #include <cstring>
 #include <exception>
 
+#include <refrain/core/base/detail/kernel_exit.hpp>
 #include <refrain/core/base/detail/owner.hpp>
 #include <refrain/core/base/portability.hpp>
 #include <refrain/core/host_loops.hpp>
@@ -27,8 +28,10 @@ struct HostFailure {
 
 /// Does a worker's part of a kernel, unless a part has failed. A device ignores `failure`.
 template <class Work>
-REFRAIN_FUNCTION void in_kernel([[maybe_unused]] HostFailure* failure, const Work& work) {
+REFRAIN_FUNCTION void in_kernel([[maybe_unused]] const Alarm& alarm,
+                                [[maybe_unused]] HostFailure* failure, const Work& work) {
 #ifdef REFRAIN_DETAIL_ON_DEVICE
+  arm_checks(alarm);
   work();
 #else
   if (failure->happened) return;
@@ -41,10 +44,11 @@ REFRAIN_FUNCTION void in_kernel([[maybe_unused]] HostFailure* failure, const Wor
 #endif
 }
 
-using TeamPolicy = ::Kokkos::TeamPolicy<Execution>;
-using Member = TeamPolicy::member_type;
+using TheirTeams = ::Kokkos::TeamPolicy<Execution>;
+using Member = TheirTeams::member_type;
 
 /// The threads of one of Kokkos's teams, a power of two of them; or by default one thread alone.
+/// Each has one lane.
 class Lanes {
  public:
   using Memory = KokkosMemory;
@@ -60,6 +64,7 @@ class Lanes {
 
   REFRAIN_FUNCTION int lane() const { return lane_; }
   REFRAIN_FUNCTION int size() const { return size_; }
+  REFRAIN_FUNCTION static Lanes of_thread(int /*vector_bits*/) { return {}; }
   REFRAIN_FUNCTION void barrier() const {
     if (size_ > 1) member_->team_barrier();
   }
@@ -78,6 +83,14 @@ class Lanes {
       value = (lane_ & distance) == 0 ? reducer.join(value, other) : reducer.join(other, value);
     }
     return value;
+  }
+
+  template <class R, class T>
+  REFRAIN_FUNCTION Prefix<T> scan(const R& reducer, const T& value) const {
+    Prefix<T> prefix{reducer.identity(), value};
+    for (int distance = 1; distance < size_; distance *= 2)
+      prefix.widen(reducer, from_lane(lane_ ^ distance, prefix.total), (lane_ & distance) != 0);
+    return prefix;
   }
 
  private:
@@ -111,6 +124,8 @@ struct Workers {
   Index members, count;
   Alarm alarm;
   HostFailure* failure;
+  /// Kokkos's level for a team's scratch.
+  int scratch_level = 0;
 
   REFRAIN_FUNCTION Share run(Index worker) const {
     if (count == members) return {worker, worker + 1, 1};
@@ -169,9 +184,6 @@ REFRAIN_FUNCTION void work_through(const D& domain, const Workers& workers, Inde
   }
 }
 
-/// On a host the levels are the same memory, but Kokkos 5 allows the first only 32 KiB.
-inline constexpr int scratch_level = on_host ? 1 : 0;
-
 /// What one of Kokkos's teams needs for ours: room to align, the exchange, and the user's scratch.
 constexpr Index team_bytes(const Teams& teams, int lanes) {
   return scratch_alignment + lanes * Index{Lanes::exchange_bytes} + teams.scratch_bytes;
@@ -182,7 +194,7 @@ template <class Call>
 REFRAIN_FUNCTION void work_through(const Teams& teams, const Workers& workers, const Member& member,
                                    TeamContext& context, const Call& call) {
   auto* memory = static_cast<std::byte*>(
-      member.team_scratch(int{scratch_level}).get_shmem(team_bytes(teams, member.team_size())));
+      member.team_scratch(workers.scratch_level).get_shmem(team_bytes(teams, member.team_size())));
   memory += -reinterpret_cast<std::uintptr_t>(memory) % scratch_alignment;
   const Lanes lanes(member, memory + teams.scratch_bytes);
   const Share share = workers.share(member.league_rank());

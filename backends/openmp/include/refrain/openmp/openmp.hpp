@@ -4,6 +4,7 @@
 #include <string_view>
 #include <utility>
 
+#include <refrain/core/backend/detail/sorting.hpp>
 #include <refrain/core/program/detail/step_bodies.hpp>
 #include <refrain/core/recorder.hpp>
 #include <refrain/core/space.hpp>
@@ -130,6 +131,7 @@ class OpenMP {
   // For core to call; see ExecutionSpace.
 
   detail::Queue& queue() const { return *queue_; }
+  detail::Capacity capacity() const;
 
   template <class D, class Body, class... Extra>
   void launch_for(std::string_view, const D& domain, const Body& body,
@@ -152,6 +154,8 @@ class OpenMP {
     const auto all = detail::openmp::scan(region, domain, reducer, body);
     if (total != nullptr) *total = all;
   }
+
+  void launch_sort(const detail::SortJob& job) const;
 
   /// A recording opens regions of its own, so a program with one takes the default lowering.
   template <class State, class Program>

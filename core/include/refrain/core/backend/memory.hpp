@@ -32,14 +32,21 @@ namespace detail {
 void* allocate_on_host(std::size_t bytes);
 void release_on_host(void* memory) noexcept;
 
-/// The zeroed memory behind a View. It keeps its queue alive; Host memory has none.
+/// What new memory holds.
+enum class Contents : bool { zeros, any };
+
+/// The size of a View's elements. Throws if an extent is negative, or the size absurd.
+std::size_t bytes_for(std::string_view label, std::size_t element_bytes,
+                      std::span<const Index> extents);
+
+/// The memory behind a View. It keeps its queue alive; Host memory has none.
 class Allocation final : public Resource {
  public:
-  /// For the library's own use. Throws while recording.
+  /// Zeroed, for the library's own use. Throws while recording.
   Allocation(Queue* queue, std::string_view label, std::size_t element_bytes, Index count);
-  /// For a View. One that is made while recording is zeroed at each launch.
-  static Owner for_view(Queue* queue, std::string_view label, std::size_t element_bytes,
-                        std::span<const Index> extents);
+  /// For a View. One that is zeroed while recording is zeroed at each launch.
+  static Owner for_view(Queue* queue, Contents contents, std::string_view label,
+                        std::size_t element_bytes, std::span<const Index> extents);
   ~Allocation() override;
 
   void* data() const { return data_; }
@@ -49,7 +56,7 @@ class Allocation final : public Resource {
  private:
   Allocation(Queue* queue, std::string_view label);
   /// False if there is not enough.
-  bool take(std::size_t bytes);
+  bool take(std::size_t bytes, Contents contents);
 
   std::shared_ptr<Queue> queue_;
   void* data_ = nullptr;
@@ -62,24 +69,27 @@ concept PooledMemory = M::detail_pooled;
 
 /// Throws because an unmanaged View has a negative extent, or else no address.
 [[noreturn]] void fail_unmanaged(Index least_extent);
+[[noreturn]] void fail_fixed_extent(int dimension, Index fixed, Index given);
 /// Throws because this thread indexed memory that it may not.
 [[noreturn]] void fail_access(const Owner& owner);
-[[noreturn]] void fail_bounds(const Owner& owner, int rank, const Index* point,
+[[noreturn]] void fail_bounds(std::string_view label, int rank, const Index* point,
                               const Index* extents);
 
 /// Memory that only a `Kernel::checked` may index, and only within bounds. It is told of each View
-/// that is allocated in it.
+/// that is allocated in it, and can name the one that an unmanaged View is over.
 template <class M>
 concept CheckingMemory =
     requires(int* elements, std::string_view label) { M::detail_describe(elements, label); };
 
 /// Comes before each use of an element on the host. It costs OpenMP's own memory nothing.
-template <class Memory, int rank>
-void check_access(const Owner& owner, const Point<rank>& point, const Point<rank>& extents) {
+template <class Memory, class Keeper, int rank>
+void check_access(const Keeper& owner, const void* data, const Point<rank>& point,
+                  const Point<rank>& extents) {
   if constexpr (CheckingMemory<Memory>) {
     if (running_kernel != Kernel::checked) fail_access(owner);
     for (int k = 0; k < rank; ++k)
-      if (point[k] < 0 || point[k] >= extents[k]) fail_bounds(owner, rank, point.at, extents.at);
+      if (point[k] < 0 || point[k] >= extents[k])
+        fail_bounds(Memory::detail_label(owner, data), rank, point.at, extents.at);
   } else if constexpr (std::same_as<Memory, Host>) {
     if (running_kernel == Kernel::checked) fail_access(owner);
   } else if constexpr (!Memory::host_accessible) {

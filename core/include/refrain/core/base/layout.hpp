@@ -1,6 +1,7 @@
 #pragma once
 
 #include <concepts>
+#include <utility>
 
 #include <refrain/core/base/portability.hpp>
 
@@ -15,7 +16,7 @@ struct LayoutStride {};
 
 namespace detail {
 
-inline constexpr int max_rank = 4;
+inline constexpr int max_rank = 8;
 
 template <class Layout>
 concept DenseLayout = std::same_as<Layout, LayoutLeft> || std::same_as<Layout, LayoutRight>;
@@ -48,10 +49,20 @@ struct Shape {
   }
 
   /// As a sum of products, which a stencil's neighbours mostly share. Horner's rule shares none.
+  /// With loops, g++ would find a user's function too large to inline.
   REFRAIN_FUNCTION Index offset(const Point<rank>& point) const {
-    Index offset = 0;
-    for (int k = 0; k < rank; ++k) offset += point[k] * stride(k);
-    return offset;
+    return sum_of_products(point, std::make_integer_sequence<int, rank>{});
+  }
+  template <int... k>
+  REFRAIN_FUNCTION Index
+  sum_of_products([[maybe_unused]] const Point<rank>& point,
+                  [[maybe_unused]] std::integer_sequence<int, k...> all) const {
+    return (Index{0} + ... + (point[k] * product_before<k>(all)));
+  }
+  template <int dimension, int... k>
+  REFRAIN_FUNCTION Index product_before(std::integer_sequence<int, k...>) const {
+    return (Index{1} * ... *
+            ((std::same_as<Layout, LayoutLeft> ? k < dimension : k > dimension) ? extents[k] : 1));
   }
 };
 

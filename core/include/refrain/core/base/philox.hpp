@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <concepts>
 #include <cstdint>
 
@@ -21,6 +22,16 @@ struct RandomBits {
       const std::uint64_t bits = std::uint64_t{words[2 * k]} << 32 | words[2 * k + 1];
       return static_cast<double>(bits >> 11) * 0x1p-53;
     }
+  }
+
+  /// The k-th of as many independent draws from the standard normal distribution, by Box and
+  /// Muller's transform of the uniform ones. Their last bits may differ between backends.
+  template <class T = double>
+    requires std::same_as<T, double> || std::same_as<T, float>
+  REFRAIN_FUNCTION T normal(int k = 0) const {
+    const T radius = std::sqrt(-2 * std::log(1 - uniform<T>(k & ~1)));
+    const T angle = T(6.283185307179586) * uniform<T>(k | 1);
+    return radius * (k % 2 == 0 ? std::cos(angle) : std::sin(angle));
   }
 };
 

@@ -18,20 +18,25 @@ struct Range {
 namespace detail {
 
 template <class T>
-concept ExtentOrRange = std::integral<T> || std::same_as<T, Range>;
+concept ExtentOrRange = std::integral<T> || std::derived_from<T, Range>;
 
 constexpr Range as_range(Index extent) { return {0, extent}; }
 constexpr Range as_range(Range range) { return range; }
 
 inline constexpr Index scratch_alignment = 16;
 
+/// The lanes that a GPU grants within a warp, as a power of two.
+REFRAIN_FUNCTION constexpr int lanes_log2(int lanes) {
+  return (lanes > 1) + (lanes > 2) + (lanes > 4) + (lanes > 8) + (lanes > 16);
+}
+
 }  // namespace detail
 
-/// Every combination of 2 to 4 indices, for `body(i, j, ...)`. They are visited in the order that
+/// Every combination of 2 to 6 indices, for `body(i, j, ...)`. They are visited in the order that
 /// suits the space's default layout, or else `Order`, which is LayoutLeft or LayoutRight.
 template <int rank, class Order = void>
 struct MDRange {
-  static_assert(2 <= rank && rank <= detail::max_rank, "an MDRange has 2 to 4 dimensions");
+  static_assert(2 <= rank && rank <= 6, "an MDRange has 2 to 6 dimensions");
   static_assert(std::is_void_v<Order> || detail::DenseLayout<Order>,
                 "an MDRange's order is LayoutLeft or LayoutRight");
 
@@ -57,12 +62,24 @@ struct MDRange {
 template <detail::ExtentOrRange... Dimensions>
 MDRange(Dimensions...) -> MDRange<sizeof...(Dimensions)>;
 
-/// Runs a body once per team, the lanes of a team sharing one index: a row, a particle, a tile.
+/// The type of `auto_size`.
+struct AutoSize {};
+/// Leaves the size of a team to Refrain.
+inline constexpr AutoSize auto_size;
+
+/// Runs a body once per team, the threads of a team sharing one index: a row, a particle, a tile.
+/// Each thread has `vector_length` lanes.
 struct Teams {
-  /// `team_size` is a request. OpenMP grants 1. CUDA rounds it up to a power of two or a multiple
-  /// of 32, and grants as much of that as a block of the kernel can hold.
-  REFRAIN_FUNCTION constexpr Teams(Index team_count, int team_size)
-      : count(team_count), lanes(team_size) {}
+  /// The sizes are requests. OpenMP grants 1 for each. CUDA rounds the lanes of a thread up to a
+  /// power of two, at most 32, and those of a team to a power of two or a multiple of 32. It grants
+  /// as many threads as a block of the kernel can hold.
+  REFRAIN_FUNCTION constexpr Teams(Index team_count, int team_size, int lanes_each = 1)
+      : count(team_count), threads(team_size), vector_length(lanes_each) {}
+
+  /// A team has 128 lanes in all, or 256 if that many teams would leave a GPU half idle.
+  REFRAIN_FUNCTION constexpr Teams(Index team_count, AutoSize, int lanes_each = 1)
+      : Teams(team_count, (team_count < 1024 ? 256 : 128) >> detail::lanes_log2(lanes_each),
+              lanes_each) {}
 
   /// The same with room for `elements` more values in each team's scratch memory.
   template <class T>
@@ -75,16 +92,16 @@ struct Teams {
     return teams;
   }
 
-  /// The number of teams, and the lanes and bytes of scratch that each asks for.
+  /// The number of teams, and what each asks for.
   Index count;
-  int lanes;
+  int threads, vector_length;
   Index scratch_bytes = 0;
 };
 
 namespace detail {
 
-/// Teams of at most 32 lanes and with no scratch, which the library's own kernels use: they then
-/// hold no code for larger ones. In a reduction only lane 0 may add.
+/// Teams of at most 32 threads, with no vector level or scratch, which the library's own kernels
+/// use: they then hold no code for larger ones. In a reduction only lane 0 may add.
 struct SmallTeams {
   Index count;
   int lanes;
@@ -100,8 +117,8 @@ inline constexpr bool is_md_range<MDRange<rank, Order>> = true;
 /// What a kernel runs over: an extent `n`, meaning the indices 0 to n - 1, a Range, an MDRange or
 /// Teams.
 template <class P>
-concept Policy = detail::ExtentOrRange<P> || detail::is_md_range<P> || std::same_as<P, Teams> ||
-                 std::same_as<P, detail::SmallTeams>;
+concept Policy = detail::ExtentOrRange<P> || detail::is_md_range<P> ||
+                 std::derived_from<P, Teams> || std::same_as<P, detail::SmallTeams>;
 
 namespace detail {
 

@@ -51,6 +51,13 @@
 #define REFRAIN_DETAIL_NO_UNROLL
 #endif
 
+// Makes each use of a declaration an error, whose text says what to write.
+#if __has_attribute(unavailable)
+#define REFRAIN_DETAIL_INSTEAD(text) __attribute__((unavailable(text)))
+#else
+#define REFRAIN_DETAIL_INSTEAD(text) __attribute__((deprecated(text)))
+#endif
+
 namespace refrain {
 
 /// Counts and addresses elements.

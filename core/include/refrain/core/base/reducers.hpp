@@ -41,28 +41,39 @@ REFRAIN_DETAIL_CALLS_USER T plus(const T& a, const T& b) {
   return static_cast<T>(a + b);
 }
 
+/// The base of Refrain's reducers.
+template <class T>
+struct Yielding {
+  using value_type = T;
+
+  Yielding() = default;
+  template <std::same_as<T> Result>
+  Yielding(Result&) {
+    static_assert(sizeof(Result) == 0,
+                  "a reducer holds no result, and goes before the body: write "
+                  "rf::parallel_reduce(space, label, n, rf::Max<T>{}, body, result)");
+  }
+};
+
 }  // namespace detail
 
 /// Adds numbers, or structs that have `operator+` and are zero when value-initialised.
 template <class T>
-struct Sum {
-  using value_type = T;
+struct Sum : detail::Yielding<T> {
   REFRAIN_FUNCTION static T identity() { return detail::zero<T>(); }
   REFRAIN_FUNCTION static T join(const T& a, const T& b) { return detail::plus(a, b); }
 };
 
 /// Keeps the least value, or a NaN if it meets one. A body that calls `join` does the same.
 template <detail::Arithmetic T>
-struct Min {
-  using value_type = T;
+struct Min : detail::Yielding<T> {
   REFRAIN_FUNCTION static T identity() { return detail::highest<T>; }
   REFRAIN_FUNCTION static T join(T a, T b) { return b < a || detail::is_nan(b) ? b : a; }
 };
 
 /// Keeps the greatest value, or a NaN if it meets one. A body that calls `join` does the same.
 template <detail::Arithmetic T>
-struct Max {
-  using value_type = T;
+struct Max : detail::Yielding<T> {
   REFRAIN_FUNCTION static T identity() { return detail::lowest<T>; }
   REFRAIN_FUNCTION static T join(T a, T b) { return a < b || detail::is_nan(b) ? b : a; }
 };
@@ -76,8 +87,7 @@ struct Located {
 
 /// Keeps the least value and its index. A NaN counts as least, and ties go to the lowest index.
 template <detail::Arithmetic T>
-struct MinLoc {
-  using value_type = Located<T>;
+struct MinLoc : detail::Yielding<Located<T>> {
   REFRAIN_FUNCTION static Located<T> identity() {
     return {detail::highest<T>, detail::highest<Index>};
   }
@@ -86,6 +96,51 @@ struct MinLoc {
     if (a_nan || b_nan) return b_nan && (!a_nan || b.index < a.index) ? b : a;
     return b.value < a.value || (b.value == a.value && b.index < a.index) ? b : a;
   }
+};
+
+/// Keeps the greatest value and its index. A NaN counts as greatest, and ties go to the lowest
+/// index.
+template <detail::Arithmetic T>
+struct MaxLoc : detail::Yielding<Located<T>> {
+  REFRAIN_FUNCTION static Located<T> identity() {
+    return {detail::lowest<T>, detail::highest<Index>};
+  }
+  REFRAIN_FUNCTION static Located<T> join(const Located<T>& a, const Located<T>& b) {
+    if (detail::is_nan(a.value) || detail::is_nan(b.value) || a.value == b.value)
+      return MinLoc<T>::join(a, b);
+    return a.value < b.value ? b : a;
+  }
+};
+
+/// The least and the greatest of some values.
+template <class T>
+struct Extremes {
+  T min, max;
+};
+
+/// Keeps both, as Min and Max do. A body joins `{value, value}`.
+template <detail::Arithmetic T>
+struct MinMax : detail::Yielding<Extremes<T>> {
+  REFRAIN_FUNCTION static Extremes<T> identity() {
+    return {Min<T>::identity(), Max<T>::identity()};
+  }
+  REFRAIN_FUNCTION static Extremes<T> join(const Extremes<T>& a, const Extremes<T>& b) {
+    return {Min<T>::join(a.min, b.min), Max<T>::join(a.max, b.max)};
+  }
+};
+
+/// Whether all values are true, which is so of none.
+template <std::integral T = bool>
+struct LAnd : detail::Yielding<T> {
+  REFRAIN_FUNCTION static T identity() { return true; }
+  REFRAIN_FUNCTION static T join(T a, T b) { return a && b; }
+};
+
+/// Whether any value is true.
+template <std::integral T = bool>
+struct LOr : detail::Yielding<T> {
+  REFRAIN_FUNCTION static T identity() { return false; }
+  REFRAIN_FUNCTION static T join(T a, T b) { return a || b; }
 };
 
 }  // namespace refrain

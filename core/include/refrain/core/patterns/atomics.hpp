@@ -7,6 +7,7 @@
 #include <cstring>
 #include <type_traits>
 
+#include <refrain/core/base/complex.hpp>
 #include <refrain/core/base/detail/per_process.hpp>
 #include <refrain/core/base/portability.hpp>
 
@@ -16,6 +17,9 @@ namespace detail {
 /// An integer or floating-point type of 4 or 8 bytes.
 template <class T>
 concept AtomicNumber = std::is_arithmetic_v<T> && (sizeof(T) == 4 || sizeof(T) == 8);
+
+template <class T>
+concept AtomicInteger = AtomicNumber<T> && std::integral<T>;
 
 /// Tells the Checked space that a kernel's results may rightly depend on the order of its indices.
 REFRAIN_DETAIL_PER_PROCESS thread_local bool used_atomics = false;
@@ -116,6 +120,13 @@ REFRAIN_FUNCTION T atomic_add(T* place, std::type_identity_t<T> value) {
 #endif
 }
 
+/// Adds to each part in turn, so it has no one value to give.
+template <detail::AtomicNumber T>
+REFRAIN_FUNCTION void atomic_add(Complex<T>* place, std::type_identity_t<Complex<T>> value) {
+  atomic_add(&place->real(), value.real());
+  atomic_add(&place->imag(), value.imag());
+}
+
 /// Sets `*place` to `value` if that is less.
 template <detail::AtomicNumber T>
 REFRAIN_FUNCTION T atomic_min(T* place, std::type_identity_t<T> value) {
@@ -138,6 +149,42 @@ REFRAIN_FUNCTION T atomic_max(T* place, std::type_identity_t<T> value) {
   else
 #endif
     return detail::atomic_update(place, [value](T seen) { return seen < value ? value : seen; });
+}
+
+/// Sets `*place` to `*place & bits`.
+template <detail::AtomicInteger T>
+REFRAIN_FUNCTION T atomic_and(T* place, std::type_identity_t<T> bits) {
+  detail::note_atomic();
+#ifdef __CUDA_ARCH__
+  using Word = detail::UnsignedWord<T>;
+  return static_cast<T>(atomicAnd(reinterpret_cast<Word*>(place), static_cast<Word>(bits)));
+#else
+  return __atomic_fetch_and(place, bits, __ATOMIC_RELAXED);
+#endif
+}
+
+/// Sets `*place` to `*place | bits`.
+template <detail::AtomicInteger T>
+REFRAIN_FUNCTION T atomic_or(T* place, std::type_identity_t<T> bits) {
+  detail::note_atomic();
+#ifdef __CUDA_ARCH__
+  using Word = detail::UnsignedWord<T>;
+  return static_cast<T>(atomicOr(reinterpret_cast<Word*>(place), static_cast<Word>(bits)));
+#else
+  return __atomic_fetch_or(place, bits, __ATOMIC_RELAXED);
+#endif
+}
+
+/// Sets `*place` to `*place ^ bits`.
+template <detail::AtomicInteger T>
+REFRAIN_FUNCTION T atomic_xor(T* place, std::type_identity_t<T> bits) {
+  detail::note_atomic();
+#ifdef __CUDA_ARCH__
+  using Word = detail::UnsignedWord<T>;
+  return static_cast<T>(atomicXor(reinterpret_cast<Word*>(place), static_cast<Word>(bits)));
+#else
+  return __atomic_fetch_xor(place, bits, __ATOMIC_RELAXED);
+#endif
 }
 
 }  // namespace refrain

@@ -5,6 +5,7 @@
 #include <refrain/core/backend/detail/domains.hpp>
 #include <refrain/core/base/detail/callables.hpp>
 #include <refrain/core/base/reducers.hpp>
+#include <refrain/core/base/totals.hpp>
 #include <refrain/core/recorder.hpp>
 #include <refrain/core/space.hpp>
 #include <refrain/core/view/scalar.hpp>
@@ -19,8 +20,8 @@ constexpr void check_reduction_types() {
   static_assert(
       takes_member<Domain<P>, typename Space::Team, Body, Value&>(),
       "a parallel_reduce body takes an Index for each dimension, or a const Space::Team&, "
-      "and then a value_type&");
-  static_assert(!TakesCopy<Body, member_arguments<Domain<P>>()>,
+      "and then a value_type& for each total");
+  static_assert(!TakesCopyOfTotal<Body, member_arguments<Domain<P>>(), Value>,
                 "a parallel_reduce body takes its total by reference");
 }
 
@@ -45,6 +46,14 @@ Domain<P> reduction_domain(const Space& space, std::string_view label, const P& 
   return collective_domain(space, "parallel_reduce", label, policy, check, total...);
 }
 
+template <class Space, class D, class Body>
+void submit_for(const Space& space, std::string_view label, const D& domain, const Body& body) {
+  const auto enqueue = [domain](std::string_view name, const Space& where, const Body& what) {
+    where.launch_for(name, domain, what);
+  };
+  submit(space.queue(), "parallel_for", label, enqueue, space, body);
+}
+
 /// Reduces, waits and gives the total. It is never recorded.
 template <class Space, class D, class R, class Body, class... Extra>
 typename R::value_type reduce_to_host(const Space& space, std::string_view label, const D& domain,
@@ -64,10 +73,7 @@ void parallel_for(const Space& space, std::string_view label, P policy, const Bo
                 "a parallel_for body takes an Index for each dimension, or a const Space::Team&");
   const auto domain = detail::domain_of("parallel_for", label, policy);
   detail::check_indices<Body>(label, domain);
-  const auto enqueue = [domain](std::string_view name, const Space& where, const Body& what) {
-    where.launch_for(name, domain, what);
-  };
-  detail::submit(space.queue(), "parallel_for", label, enqueue, space, body);
+  detail::submit_for(space, label, domain, body);
 }
 
 /// Joins what the body adds to the partial result that is its last argument. What a team adds
@@ -108,7 +114,7 @@ void parallel_reduce(const Space& space, std::string_view label, P policy, const
 
 /// Without a reducer, sums into a host variable.
 template <ExecutionSpace Space, Policy P, class Body, class T>
-  requires std::is_trivially_copyable_v<T>
+  requires(std::is_trivially_copyable_v<T> && !Reducer<T> && !detail::IsView<T>)
 void parallel_reduce(const Space& space, std::string_view label, P policy, const Body& body,
                      T& result) {
   parallel_reduce(space, label, policy, Sum<T>{}, body, result);

@@ -66,14 +66,17 @@ REFRAIN_DETAIL_CALLS_USER void store_index(const Body& body, Index i, T prefix) 
 /// A scan's body. `add(i, partial)` joins index i's value into `partial`, as a reduction's body
 /// does, and writes nothing else. `store(i, prefix)` is then called once, with the join of the
 /// values up to and including i's. It may overwrite what `add` read at i.
+REFRAIN_DETAIL_EITHER_SIDE
 template <class Add, class Store>
-detail::SplitScan<true, Add, Store> inclusive(const Add& add, const Store& store) {
+REFRAIN_FUNCTION detail::SplitScan<true, Add, Store> inclusive(const Add& add, const Store& store) {
   return {add, store};
 }
 
 /// The same, with a prefix that leaves out i's own value.
+REFRAIN_DETAIL_EITHER_SIDE
 template <class Add, class Store>
-detail::SplitScan<false, Add, Store> exclusive(const Add& add, const Store& store) {
+REFRAIN_FUNCTION detail::SplitScan<false, Add, Store> exclusive(const Add& add,
+                                                                const Store& store) {
   return {add, store};
 }
 

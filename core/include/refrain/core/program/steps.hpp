@@ -91,17 +91,18 @@ detail::ForStep<detail::Domain<P>, Body> for_step(std::string_view label, const 
 }
 
 /// Reduces with a body that takes the same and then a partial result, and calls
-/// `update(state, total)`. With no indices the total is the reducer's identity.
+/// `update(state, total)`. With no indices the total is the reducer's identity. With Reducers each
+/// takes as many of those as there are.
 template <detail::StepPolicy P, Reducer R, class Body, class Update>
-detail::ReduceStep<detail::Domain<P>, R, Body, Update> reduce_step(std::string_view label,
-                                                                   const P& policy,
-                                                                   const R& reducer,
-                                                                   const Body& body,
-                                                                   const Update& update) {
+detail::ReduceStep<detail::Domain<P>, R, detail::SpreadFor<typename R::value_type, Body>,
+                   detail::SpreadFor<typename R::value_type, Update>>
+reduce_step(std::string_view label, const P& policy, const R& reducer, const Body& body,
+            const Update& update) {
   static_assert(sizeof(typename R::value_type) <= detail::max_reduction_bytes,
                 "a reduction yields at most 4096 bytes");
-  return {detail::Label(label), detail::domain_of("reduce_step", label, policy), reducer, body,
-          update};
+  return {detail::Label(label), detail::domain_of("reduce_step", label, policy), reducer,
+          detail::SpreadFor<typename R::value_type, Body>{body},
+          detail::SpreadFor<typename R::value_type, Update>{update}};
 }
 
 /// Runs a `parallel_scan`'s body, which may take the State after its index, over an extent or a

@@ -23,10 +23,11 @@ void copy_with_host(Queue& queue, bool queue_reaches_host, const Footprint& to,
 void enqueue_strided_fill(Queue& queue, const Footprint& to, const void* value);
 
 /// Queues or records the setting of every element.
-template <class Data, class Memory, class Layout>
-void fill(Queue& queue, std::string_view operation, const View<Data, Memory, Layout>& view,
+template <class Data, class Memory, class Layout, class Keeper>
+void fill(Queue& queue, std::string_view operation,
+          const BasicView<Data, Memory, Layout, Keeper>& view,
           const typename Stars<Data>::Element& value) {
-  const auto enqueue = [&queue](std::string_view, const View<Data, Memory, Layout>& to,
+  const auto enqueue = [&queue](std::string_view, const BasicView<Data, Memory, Layout, Keeper>& to,
                                 const typename Stars<Data>::Element& v) {
     if constexpr (DenseLayout<Layout>)
       queue.fill(ViewAccess::address(to), &v, sizeof v, to.size());
@@ -34,6 +35,19 @@ void fill(Queue& queue, std::string_view operation, const View<Data, Memory, Lay
       enqueue_strided_fill(queue, footprint_of(to), &v);
   };
   submit(queue, operation, view.label(), enqueue, view, value);
+}
+
+/// A writable View in `To`, with the label, extents and layout of `view`, and without gaps.
+template <class To, class Data, class Memory, class Layout, class Keeper>
+View<typename Stars<Data>::Mutable, To, Layout> allocate_like(
+    Queue* queue, Contents contents, const BasicView<Data, Memory, Layout, Keeper>& view) {
+  using Like = View<typename Stars<Data>::Mutable, To, Layout>;
+  const auto storage = ViewAccess::allocate<typename Like::value_type*, To, LayoutRight>(
+      queue, contents, view.label(), {{view.size()}});
+  auto shape = shape_of(view);
+  const Footprint packed = footprint_of(view).packed();
+  for (int k = 0; k < Like::rank; ++k) shape.strides[k] = packed.strides[k];
+  return ViewAccess::make<Like>(ViewAccess::address(storage), shape, ViewAccess::owner(storage));
 }
 
 /// The memory of `Space`, or Host.
@@ -45,14 +59,17 @@ concept Reachable = std::same_as<Memory, typename Space::Memory> || std::same_as
 /// Copies every element of `from` to `to`, whatever their layouts, in order with the other work of
 /// `space`. A copy within the space can be recorded. One to or from Host memory waits, so it
 /// cannot.
-template <ExecutionSpace Space, class ToData, class ToMemory, class ToLayout, class FromData,
-          class FromMemory, class FromLayout>
-void deep_copy(const Space& space, const View<ToData, ToMemory, ToLayout>& to,
-               const View<FromData, FromMemory, FromLayout>& from) {
-  using To = View<ToData, ToMemory, ToLayout>;
-  using From = View<FromData, FromMemory, FromLayout>;
-  static_assert(std::same_as<ToData, typename detail::Stars<FromData>::Mutable>,
-                "deep_copy needs a writable destination with the source's element type and rank");
+template <ExecutionSpace Space, class ToData, class ToMemory, class ToLayout, class ToKeeper,
+          class FromData, class FromMemory, class FromLayout, class FromKeeper>
+void deep_copy(const Space& space,
+               const detail::BasicView<ToData, ToMemory, ToLayout, ToKeeper>& to,
+               const detail::BasicView<FromData, FromMemory, FromLayout, FromKeeper>& from) {
+  using To = detail::BasicView<ToData, ToMemory, ToLayout, ToKeeper>;
+  using From = detail::BasicView<FromData, FromMemory, FromLayout, FromKeeper>;
+  static_assert(
+      std::same_as<typename To::value_type, std::remove_const_t<typename From::value_type>> &&
+          To::rank == From::rank,
+      "deep_copy needs a writable destination with the source's element type and rank");
   static_assert(detail::Reachable<ToMemory, Space> && detail::Reachable<FromMemory, Space>,
                 "deep_copy needs each View in the space's memory or in Host memory");
 
@@ -70,32 +87,60 @@ void deep_copy(const Space& space, const View<ToData, ToMemory, ToLayout>& to,
 }
 
 /// Sets every element of `to`, without waiting. It can be recorded.
-template <ExecutionSpace Space, class Data, class Layout>
-void deep_copy(const Space& space, const View<Data, typename Space::Memory, Layout>& to,
+template <ExecutionSpace Space, class Data, class Layout, class Keeper>
+void deep_copy(const Space& space,
+               const detail::BasicView<Data, typename Space::Memory, Layout, Keeper>& to,
                const typename detail::Stars<Data>::Element& value) {
   static_assert(!std::is_const_v<typename detail::Stars<Data>::Element>,
                 "deep_copy needs a writable destination");
   detail::fill(space.queue(), "deep_copy", to, value);
 }
 
-/// A writable View in Host memory with the extents and layout of `view`, to `deep_copy` to or from.
-/// It shares the storage of a writable View that the host can reach, and is otherwise new and
-/// without gaps.
-template <class Data, class Memory, class Layout>
+/// Waits, and reads the one element of a View of rank 0.
+template <ExecutionSpace Space, class T, class Data, class Memory, class Layout, class Keeper>
+  requires std::same_as<T, std::remove_const_t<Data>>
+void deep_copy(const Space& space, T& to,
+               const detail::BasicView<Data, Memory, Layout, Keeper>& from) {
+  deep_copy(space, View<T, Host>(&to), from);
+}
+
+/// A new, zeroed View in Host memory with the extents and layout of `view`, and without gaps.
+template <class Data, class Memory, class Layout, class Keeper>
+View<typename detail::Stars<Data>::Mutable, Host, Layout> create_mirror(
+    const detail::BasicView<Data, Memory, Layout, Keeper>& view) {
+  return detail::allocate_like<Host>(nullptr, detail::Contents::zeros, view);
+}
+
+/// The same, unless `view` is writable and the host can reach it: the two then share their storage.
+template <class Data, class Memory, class Layout, class Keeper>
 View<typename detail::Stars<Data>::Mutable, Host, Layout> create_mirror_view(
-    const View<Data, Memory, Layout>& view) {
-  using Mirror = View<typename detail::Stars<Data>::Mutable, Host, Layout>;
-  using Access = detail::ViewAccess;
-  auto shape = detail::shape_of(view);
-  if constexpr (Memory::host_accessible &&
-                !std::is_const_v<typename detail::Stars<Data>::Element>) {
-    return Access::make<Mirror>(view.data(), shape, Access::owner(view));
-  } else {
-    const View<typename Mirror::value_type*, Host> storage(view.label(), view.size());
-    const detail::Footprint packed = detail::footprint_of(view).packed();
-    for (int k = 0; k < Mirror::rank; ++k) shape.strides[k] = packed.strides[k];
-    return Access::make<Mirror>(storage.data(), shape, Access::owner(storage));
-  }
+    const detail::BasicView<Data, Memory, Layout, Keeper>& view) {
+  if constexpr (Memory::host_accessible && !std::is_const_v<typename detail::Stars<Data>::Element>)
+    return detail::ViewAccess::make<View<Data, Host, Layout>>(view.data(), detail::shape_of(view),
+                                                              detail::ViewAccess::owner(view));
+  else
+    return create_mirror(view);
+}
+
+/// Waits, and gives `create_mirror_view(view)` with the values of a View in the space's memory.
+template <ExecutionSpace Space, class Data, class Layout, class Keeper>
+View<typename detail::Stars<Data>::Mutable, Host, Layout> create_mirror_view_and_copy(
+    const Space& space,
+    const detail::BasicView<Data, typename Space::Memory, Layout, Keeper>& view) {
+  const auto mirror = create_mirror_view(view);
+  deep_copy(space, mirror, view);
+  return mirror;
+}
+
+/// The other way: a new View in the space's memory, with the layout and values of one in Host.
+template <ExecutionSpace Space, class Data, class Layout, class Keeper>
+View<typename detail::Stars<Data>::Mutable, typename Space::Memory, Layout>
+create_mirror_view_and_copy(const Space& space,
+                            const detail::BasicView<Data, Host, Layout, Keeper>& view) {
+  const auto copy =
+      detail::allocate_like<typename Space::Memory>(&space.queue(), detail::Contents::any, view);
+  deep_copy(space, copy, view);
+  return copy;
 }
 
 }  // namespace refrain

@@ -44,6 +44,10 @@ class Scalar {
   /// The value, for a kernel to read or write.
   REFRAIN_FUNCTION T& operator()() const { return cell_(0); }
 
+  REFRAIN_DETAIL_INSTEAD("a Scalar is not its value: write scalar() in a kernel, or scalar.get()")
+  REFRAIN_FUNCTION operator T() const
+    requires std::is_arithmetic_v<T>;
+
   /// Changes the value in order with other work, without waiting. It can be recorded.
   void set(const T& value) const { detail::fill(detail_queue(), "Scalar::set", cell_, value); }
 

@@ -47,13 +47,15 @@ constexpr bool stays_dense() {
   }
 }
 
-template <class Data, class Memory, class Layout, class... Selectors>
+template <class Data, class Memory, class Layout, class Keeper, class... Selectors>
 struct SubviewOf {
   static constexpr int rank = (0 + ... + (std::integral<Selectors> ? 0 : 1));
   static constexpr bool dense = rank == 0 || stays_dense<Layout, Selectors...>();
-  using Type = View<
-      typename Starred<typename Stars<Data>::Element, rank>::Data, Memory,
-      std::conditional_t<!dense, LayoutStride, std::conditional_t<rank <= 1, LayoutRight, Layout>>>;
+  using Part = typename Starred<typename Stars<Data>::Element, rank>::Data;
+  using PartLayout =
+      std::conditional_t<!dense, LayoutStride, std::conditional_t<rank <= 1, LayoutRight, Layout>>;
+  using Type = std::conditional_t<std::same_as<Keeper, Owner>, View<Part, Memory, PartLayout>,
+                                  UnmanagedView<Part, Memory, PartLayout>>;
 };
 
 [[noreturn]] void fail_subview(const Owner& owner, int dimension, Index extent, Slice slice,
@@ -101,12 +103,12 @@ struct Selection {
 /// Part of a View, with which it shares its elements and their ownership. Its layout is
 /// LayoutStride unless the selectors' types show that it has no gaps. Kernels may call it. Outside
 /// a GPU's, it throws if a selector is out of range.
-template <class Data, class Memory, class Layout, detail::Selector... Selectors>
-REFRAIN_FUNCTION typename detail::SubviewOf<Data, Memory, Layout, Selectors...>::Type subview(
-    const View<Data, Memory, Layout>& view, Selectors... selectors) {
+template <class Data, class Memory, class Layout, class Keeper, detail::Selector... Selectors>
+REFRAIN_FUNCTION typename detail::SubviewOf<Data, Memory, Layout, Keeper, Selectors...>::Type
+subview(const detail::BasicView<Data, Memory, Layout, Keeper>& view, Selectors... selectors) {
   static_assert(sizeof...(Selectors) == detail::Stars<Data>::rank,
                 "subview takes a selector for each dimension");
-  using Part = typename detail::SubviewOf<Data, Memory, Layout, Selectors...>::Type;
+  using Part = typename detail::SubviewOf<Data, Memory, Layout, Keeper, Selectors...>::Type;
   detail::Selection<Part::rank> selection;
   (selection.take(view, selectors), ...);
   return detail::ViewAccess::make<Part>(detail::ViewAccess::address(view) + selection.offset,

@@ -5,123 +5,121 @@
 #include <span>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 
 #include <refrain/core/backend/memory.hpp>
 #include <refrain/core/base/detail/owner.hpp>
 #include <refrain/core/base/error.hpp>
 #include <refrain/core/base/layout.hpp>
 #include <refrain/core/space.hpp>
+#include <refrain/core/view/detail/view_types.hpp>
 
 namespace refrain {
+
+/// The type of `without_zeroing`.
+struct WithoutZeroing {};
+/// Asks for elements that hold anything until they are written.
+inline constexpr WithoutZeroing without_zeroing;
+
+template <class Data, class First, class Second = typename detail::Complement<Data, First>::Type>
+class View;
+template <class Data, class First, class Second = typename detail::Complement<Data, First>::Type>
+class UnmanagedView;
+
 namespace detail {
-
-/// Reads `double**` as rank 2 of `double`.
-template <class Data>
-struct Stars {
-  using Element = Data;
-  using Mutable = std::remove_const_t<Data>;
-  static constexpr int rank = 0;
-};
-template <class Data>
-struct Stars<Data*> {
-  using Element = typename Stars<Data>::Element;
-  using Mutable = typename Stars<Data>::Mutable*;
-  static constexpr int rank = Stars<Data>::rank + 1;
-};
-
-/// Writes rank 2 of `double` as `double**`.
-template <class Element, int rank>
-struct Starred {
-  using Data = typename Starred<Element, rank - 1>::Data*;
-};
-template <class Element>
-struct Starred<Element, 0> {
-  using Data = Element;
-};
-
-/// Ranks 0 and 1 have the same layout everywhere, so that a vector has one type in each memory.
-template <class Data, class Memory>
-using DefaultLayout =
-    std::conditional_t<Stars<Data>::rank <= 1, LayoutRight, typename Memory::Layout>;
-
-/// Whether a View of one type can stand for the elements of another.
-template <class FromData, class FromLayout, class Data, class Layout>
-concept Widens =
-    (std::same_as<FromData, Data> || std::same_as<FromData, typename Stars<Data>::Mutable>) &&
-    (std::same_as<FromLayout, Layout> || std::same_as<Layout, LayoutStride> ||
-     (Stars<Data>::rank <= 1 && DenseLayout<FromLayout>));
 
 struct ViewAccess;
 
-}  // namespace detail
+template <class V>
+concept IsView = requires { typename V::HostMirror; };
 
-/// An array of rank 0 to 4 in one kind of memory: `View<double*>` is a vector and `View<double**>`
-/// a matrix. Copies share the elements, which are freed with the last copy, after their queued
-/// work.
-template <class Data, MemoryKind Memory, class Layout = detail::DefaultLayout<Data, Memory>>
-class View {
+/// What an UnmanagedView has in place of an Owner.
+struct NoOwner {
+  NoOwner() = default;
+  REFRAIN_FUNCTION NoOwner(const Owner&) {}
+  REFRAIN_FUNCTION operator Owner() const { return {}; }
+};
+
+/// The members of View and UnmanagedView. `Keeper` is Owner or NoOwner.
+template <class Data, class Memory, class Layout, class Keeper>
+class BasicView {
+  static constexpr int dynamic_rank = Stars<Data>::dynamic_rank;
+  static constexpr bool owning = std::same_as<Keeper, Owner>;
+  static constexpr bool allocates = owning && DenseLayout<Layout>;
+
  public:
   /// The type of an element, and the number of indices.
-  using value_type = typename detail::Stars<Data>::Element;
-  static constexpr int rank = detail::Stars<Data>::rank;
+  using value_type = typename Stars<Data>::Element;
+  static constexpr int rank = Stars<Data>::rank;
+  /// What `create_mirror_view` gives.
+  using HostMirror = View<typename Stars<Data>::Mutable, Host, Layout>;
 
-  static_assert(rank <= detail::max_rank, "a View has rank 0 (T) to 4 (T****)");
-  static_assert(!std::is_array_v<value_type>,
-                "a View has no fixed extents: write T** for T*[3], or use a std::array");
-  static_assert(std::is_trivially_copyable_v<value_type>,
+  static_assert(rank <= max_rank, "a View has at most rank 8");
+  static_assert(!IsView<value_type> || std::is_trivially_copyable_v<value_type>,
+                "a View cannot hold Views: write rf::View<rf::UnmanagedView<T*>*>");
+  static_assert(IsView<value_type> || std::is_trivially_copyable_v<value_type>,
                 "a View's elements must be trivially copyable");
-  static_assert(detail::DenseLayout<Layout> || std::same_as<Layout, LayoutStride>,
-                "a View's layout is LayoutLeft, LayoutRight or LayoutStride");
 
   /// No elements.
-  View() = default;
+  BasicView() = default;
 
-  /// Allocates zeroed elements. Throws if they do not fit. A View made on a space inside `record`
-  /// belongs to the recording, and is zeroed at each launch.
-  template <detail::SpaceWith<Memory> Space, std::integral... Extents>
-    requires(sizeof...(Extents) == rank && detail::DenseLayout<Layout>)
-  View(const Space& space, std::string_view label, Extents... extents)
-      : View(&space.queue(), label, {{static_cast<Index>(extents)...}}) {}
+  /// Allocates zeroed elements. Fixed extents may be left out. Throws if the elements do not fit. A
+  /// View made on a space inside `record` belongs to the recording, and is zeroed at each launch.
+  template <SpaceWith<Memory> Space, std::integral... Extents>
+    requires allocates
+  BasicView(const Space& space, std::string_view label, Extents... extents)
+      : BasicView(&space.queue(), Contents::zeros, label, all_extents(extents...)) {}
+
+  /// The same without the zeroing.
+  template <SpaceWith<Memory> Space, std::integral... Extents>
+    requires allocates
+  BasicView(const Space& space, WithoutZeroing, std::string_view label, Extents... extents)
+      : BasicView(&space.queue(), Contents::any, label, all_extents(extents...)) {}
 
   /// Allocates zeroed elements in Host memory.
   template <std::integral... Extents>
-    requires(sizeof...(Extents) == rank && detail::DenseLayout<Layout> &&
-             std::same_as<Memory, Host>)
-  explicit(rank == 0) View(std::string_view label, Extents... extents)
-      : View(static_cast<detail::Queue*>(nullptr), label, {{static_cast<Index>(extents)...}}) {}
+    requires allocates
+  explicit(sizeof...(Extents) == 0) BasicView(std::string_view label, Extents... extents)
+      : BasicView(nullptr, Contents::zeros, label, all_extents(extents...)) {
+    static_assert(std::same_as<Memory, Host>,
+                  "a View is made on a space: write rf::View<T*>(space, label, n), or "
+                  "rf::View<T*, rf::Host>(label, n)");
+  }
 
   /// The same, so that a string literal is a label and not the elements.
   template <std::integral... Extents>
-    requires(sizeof...(Extents) == rank && detail::DenseLayout<Layout> &&
-             std::same_as<Memory, Host> && std::same_as<value_type, char>)
-  explicit(rank == 0) View(const char* label, Extents... extents)
-      : View(std::string_view(label), extents...) {}
+    requires(allocates && std::same_as<Memory, Host> && std::same_as<value_type, char>)
+  explicit(sizeof...(Extents) == 0) BasicView(const char* label, Extents... extents)
+      : BasicView(std::string_view(label), extents...) {}
 
   /// Unmanaged: the caller keeps the memory alive until the work on it has finished.
   template <std::integral... Extents>
-    requires(sizeof...(Extents) == rank && detail::DenseLayout<Layout>)
-  REFRAIN_FUNCTION explicit(rank == 0) View(value_type* data, Extents... extents)
-      : data_(data), shape_{{{static_cast<Index>(extents)...}}} {
+    requires((sizeof...(Extents) == rank || sizeof...(Extents) == dynamic_rank) &&
+             DenseLayout<Layout>)
+  REFRAIN_FUNCTION explicit(sizeof...(Extents) == 0) BasicView(value_type* data, Extents... extents)
+      : data_(data), shape_{all_extents(extents...)} {
     check_unmanaged();
   }
 
   /// The same, with neighbours along dimension k that are `strides[k]` elements apart.
-  View(value_type* data, const std::array<Index, rank>& extents,
-       const std::array<Index, rank>& strides)
+  BasicView(value_type* data, const std::array<Index, rank>& extents,
+            const std::array<Index, rank>& strides)
     requires std::same_as<Layout, LayoutStride>
       : data_(data) {
     for (int k = 0; k < rank; ++k) {
-      shape_.extents[k] = extents[k];
-      shape_.strides[k] = detail::in_range("View", {}, "a stride", strides[k], 0);
+      shape_.extents[k] = settled(k, extents[k]);
+      shape_.strides[k] = in_range("View", {}, "a stride", strides[k], 0);
     }
     check_unmanaged();
   }
 
-  /// The same elements, made read-only or described by strides.
-  template <class FromData, class FromLayout>
-    requires detail::Widens<FromData, FromLayout, Data, Layout>
-  REFRAIN_FUNCTION View(const View<FromData, Memory, FromLayout>& other)
-      : data_(other.data_), shape_{other.shape_.extents}, owner_(other.owner_) {
+  /// The same elements, made read-only or unmanaged, or described by strides or run-time extents.
+  template <class FromData, class FromLayout, class FromKeeper>
+    requires Widens<FromData, FromLayout, Data, Layout>
+  REFRAIN_FUNCTION BasicView(const BasicView<FromData, Memory, FromLayout, FromKeeper>& other)
+      : data_(owning ? other.data_ : other.data()),
+        shape_{other.shape().extents},
+        owner_(other.owner_) {
     if constexpr (std::same_as<Layout, LayoutStride>)
       for (int k = 0; k < rank; ++k) shape_.strides[k] = other.stride(k);
   }
@@ -131,56 +129,135 @@ class View {
   template <std::integral... Indices>
     requires(sizeof...(Indices) == rank)
   REFRAIN_FUNCTION value_type& operator()(Indices... indices) const {
-    const detail::Point<rank> point{{static_cast<Index>(indices)...}};
+    const Point<rank> point{{static_cast<Index>(indices)...}};
 #ifndef REFRAIN_DETAIL_ON_DEVICE
-    detail::check_access<Memory>(owner_, point, shape_.extents);
+    check_access<Memory>(owner_, data_, point, shape().extents);
 #endif
-    return data_[shape_.offset(point)];
+    return data_[shape().offset(point)];
+  }
+  /// The same for a vector.
+  template <std::integral I>
+    requires(rank == 1)
+  REFRAIN_FUNCTION value_type& operator[](I i) const {
+    return (*this)(i);
   }
 
   /// The first element. Unless the layout is LayoutStride, the rest follow it without gaps.
   REFRAIN_FUNCTION value_type* data() const {
 #ifndef REFRAIN_DETAIL_ON_DEVICE
-    if constexpr (detail::PooledMemory<Memory>)
+    if constexpr (PooledMemory<Memory> && owning)
       if (owner_.get() != nullptr) owner_.get()->expose();
 #endif
     return data_;
   }
   /// The length along dimension `k`, which is 1 beyond the rank.
-  REFRAIN_FUNCTION Index extent(int k) const { return k < rank ? shape_.extents[k] : 1; }
+  REFRAIN_FUNCTION Index extent(int k) const { return k < rank ? shape().extents[k] : 1; }
   /// How many elements apart neighbours along dimension `k` are, which is 0 beyond the rank.
-  REFRAIN_FUNCTION Index stride(int k) const { return k < rank ? shape_.stride(k) : 0; }
+  REFRAIN_FUNCTION Index stride(int k) const { return k < rank ? shape().stride(k) : 0; }
   /// The number of elements.
   REFRAIN_FUNCTION Index size() const {
-    return rank == 0 && data_ == nullptr ? 0 : extent(0) * extent(1) * extent(2) * extent(3);
+    Index count = dynamic_rank == 0 && data_ == nullptr ? 0 : 1;
+    for (int k = 0; k < rank; ++k) count *= extent(k);
+    return count;
   }
   /// The name given at allocation.
-  std::string_view label() const { return owner_.label(); }
+  std::string_view label() const { return static_cast<const Owner&>(owner_).label(); }
 
  private:
-  template <class, MemoryKind, class>
-  friend class View;
-  friend struct detail::ViewAccess;
+  template <class, class, class, class>
+  friend class BasicView;
+  friend struct ViewAccess;
 
-  View(detail::Queue* queue, std::string_view label, const detail::Point<rank>& extents)
+  BasicView(Queue* queue, Contents contents, std::string_view label, const Point<rank>& extents)
       : shape_{extents},
-        owner_(detail::Allocation::for_view(queue, label, sizeof(value_type),
-                                            std::span<const Index>(extents.at, rank))) {
-    data_ = static_cast<value_type*>(static_cast<const detail::Allocation*>(owner_.get())->data());
-    if constexpr (detail::CheckingMemory<Memory>) Memory::detail_describe(data_, label);
+        owner_(Allocation::for_view(queue, contents, label, sizeof(value_type),
+                                    std::span<const Index>(extents.at, rank))) {
+    data_ = static_cast<value_type*>(static_cast<const Allocation*>(owner_.get())->data());
+    if constexpr (CheckingMemory<Memory>) Memory::detail_describe(data_, label);
+  }
+
+  /// With the fixed extents as constants.
+  REFRAIN_FUNCTION decltype(auto) shape() const {
+    if constexpr (dynamic_rank == rank) {
+      return (shape_);
+    } else {
+      return with_constants(std::make_integer_sequence<int, rank>{});
+    }
+  }
+
+  template <int... k>
+  REFRAIN_FUNCTION Shape<rank, Layout> with_constants(std::integer_sequence<int, k...>) const {
+    Shape<rank, Layout> known = shape_;
+    known.extents = {
+        {(k < dynamic_rank ? shape_.extents[k]
+                           : std::integral_constant<Index, Stars<Data>::fixed(k)>::value)...}};
+    return known;
+  }
+
+  /// Gives the extent of dimension `k`. Outside a GPU's kernel, throws if the type fixes another.
+  REFRAIN_FUNCTION static Index settled(int k, Index given) {
+    if (k < dynamic_rank) return given;
+#ifndef REFRAIN_DETAIL_ON_DEVICE
+    if (given != Stars<Data>::fixed(k)) fail_fixed_extent(k, Stars<Data>::fixed(k), given);
+#endif
+    return Stars<Data>::fixed(k);
+  }
+
+  template <class... Extents>
+  REFRAIN_FUNCTION static Point<rank> all_extents(Extents... extents) {
+    constexpr int given = sizeof...(Extents);
+    static_assert(given == rank || given == dynamic_rank,
+                  "a View takes an extent for each * in its type");
+    const Index list[] = {static_cast<Index>(extents)..., 0};
+    Point<rank> all{};
+    for (int k = 0; k < rank; ++k) all[k] = k < given ? settled(k, list[k]) : Stars<Data>::fixed(k);
+    return all;
   }
 
   REFRAIN_FUNCTION void check_unmanaged() const {
 #ifndef REFRAIN_DETAIL_ON_DEVICE
     Index least = 1;
     for (int k = 0; k < rank; ++k) least = extent(k) < least ? extent(k) : least;
-    if (least < 0 || (least > 0 && data_ == nullptr)) detail::fail_unmanaged(least);
+    if (least < 0 || (least > 0 && data_ == nullptr)) fail_unmanaged(least);
 #endif
   }
 
   value_type* data_ = nullptr;
-  detail::Shape<rank, Layout> shape_;
-  detail::Owner owner_;
+  Shape<rank, Layout> shape_;
+  Keeper owner_;  // with [[no_unique_address]], nvcc 13.0 gives an array of these the wrong stride
+};
+
+template <class Data, class First, class Second, class Keeper>
+using ViewBase = BasicView<Data, typename Placement<First, Second>::Memory,
+                           typename Placement<First, Second>::Layout, Keeper>;
+
+}  // namespace detail
+
+/// An array of rank 0 to 8 in one kind of memory: `View<double*>` is a vector, `View<double**>` a
+/// matrix and `View<double*[3]>` one with three columns. Its memory and its layout may come in
+/// either order. Copies share the elements, which are freed with the last copy, after their queued
+/// work.
+template <class Data, class First, class Second>
+class View : public detail::ViewBase<Data, First, Second, detail::Owner> {
+  using Base = detail::ViewBase<Data, First, Second, detail::Owner>;
+
+ public:
+  using Base::Base;
+  View() = default;
+  /// From a View that has its memory and its layout in the other order.
+  REFRAIN_FUNCTION View(const Base& other) : Base(other) {}
+};
+
+/// A View that keeps nothing alive. It is trivially copyable, so a View can hold a table of them.
+template <class Data, class First, class Second>
+class UnmanagedView : public detail::ViewBase<Data, First, Second, detail::NoOwner> {
+  using Base = detail::ViewBase<Data, First, Second, detail::NoOwner>;
+
+ public:
+  using Base::Base;
+  UnmanagedView() = default;
+  /// From one that has its memory and its layout in the other order.
+  REFRAIN_FUNCTION UnmanagedView(const Base& other) : Base(other) {}
 };
 
 namespace detail {
@@ -198,7 +275,7 @@ struct ViewAccess {
     return view.data_;
   }
   template <class V>
-  REFRAIN_FUNCTION static const Owner& owner(const V& view) {
+  REFRAIN_FUNCTION static const auto& owner(const V& view) {
     return view.owner_;
   }
   /// A View of memory that `owner` keeps alive. Only LayoutStride reads the strides.
@@ -211,6 +288,18 @@ struct ViewAccess {
     if constexpr (requires { view.shape_.strides; }) view.shape_.strides = shape.strides;
     view.owner_ = owner;
     return view;
+  }
+  /// A new View. `queue` is null for Host memory.
+  template <class Data, class Memory, class Layout>
+  static View<Data, Memory, Layout> allocate(Queue* queue, Contents contents,
+                                             std::string_view label,
+                                             const Point<Stars<Data>::rank>& extents) {
+    return BasicView<Data, Memory, Layout, Owner>(queue, contents, label, extents);
+  }
+  /// The extents that these arguments would give a `V`.
+  template <class V, class... Extents>
+  static Point<V::rank> extents_for(Extents... extents) {
+    return V::all_extents(extents...);
   }
 };
 

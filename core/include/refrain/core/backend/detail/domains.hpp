@@ -96,6 +96,13 @@ concept OfPoints = std::same_as<decltype(D::first), Point<D::rank>>;
 template <class D>
 concept OfTeams = std::same_as<D, Teams> || std::same_as<D, SmallTeams>;
 
+/// The lanes of all of a team's threads.
+REFRAIN_FUNCTION constexpr int lanes_of(const Teams& teams) {
+  return teams.threads * teams.vector_length;
+}
+REFRAIN_FUNCTION constexpr int lanes_of(SmallTeams teams) { return teams.lanes; }
+constexpr int vector_length_of(const Teams& teams) { return teams.vector_length; }
+constexpr int vector_length_of(SmallTeams) { return 1; }
 constexpr Index scratch_bytes_of(const Teams& teams) { return teams.scratch_bytes; }
 constexpr Index scratch_bytes_of(SmallTeams) { return 0; }
 
@@ -193,7 +200,7 @@ auto domain_for(const Step& step, const State& state) {
 template <class D>
 REFRAIN_FUNCTION constexpr Index width(const D& domain) {
   if constexpr (OfTeams<D>)
-    return domain.count * domain.lanes;
+    return domain.count * lanes_of(domain);
   else
     return domain.count;
 }
@@ -207,19 +214,19 @@ constexpr std::size_t member_arguments() {
     return 1;
 }
 
+template <class Body, class Places, class... Rest>
+inline constexpr bool takes_indices = false;
+template <class Body, std::size_t... k, class... Rest>
+inline constexpr bool takes_indices<Body, std::index_sequence<k...>, Rest...> =
+    std::invocable<const Body&, typename AnIndex<k>::Type..., Rest...>;
+
 /// Whether `body(member, rest...)` is well formed, the member being an index, several or a team.
 template <class D, class Team, class Body, class... Rest>
 constexpr bool takes_member() {
   if constexpr (OfTeams<D>)
     return std::invocable<const Body&, const Team&, Rest...>;
-  else if constexpr (Linear<D>)
-    return std::invocable<const Body&, Index, Rest...>;
-  else if constexpr (D::rank == 2)
-    return std::invocable<const Body&, Index, Index, Rest...>;
-  else if constexpr (D::rank == 3)
-    return std::invocable<const Body&, Index, Index, Index, Rest...>;
   else
-    return std::invocable<const Body&, Index, Index, Index, Index, Rest...>;
+    return takes_indices<Body, std::make_index_sequence<member_arguments<D>()>, Rest...>;
 }
 
 /// Throws unless the body's parameters, which `Rest` follow, can hold the domain's indices.
@@ -235,15 +242,17 @@ void check_indices([[maybe_unused]] std::string_view label, [[maybe_unused]] con
   }
 }
 
+template <int... k, class Body, class... Rest>
+REFRAIN_DETAIL_CALLS_USER void call_with(std::integer_sequence<int, k...>,
+                                         const Point<sizeof...(k)>& at, const Body& body,
+                                         Rest&... rest) {
+  body(at[k]..., rest...);
+}
+
 /// `body(i, j, ..., rest...)`, from a device's kernel.
 template <int rank, class Body, class... Rest>
-REFRAIN_DETAIL_CALLS_USER void call_at(const Point<rank>& at, const Body& body, Rest&... rest) {
-  if constexpr (rank == 2)
-    body(at[0], at[1], rest...);
-  else if constexpr (rank == 3)
-    body(at[0], at[1], at[2], rest...);
-  else
-    body(at[0], at[1], at[2], at[3], rest...);
+REFRAIN_FUNCTION void call_at(const Point<rank>& at, const Body& body, Rest&... rest) {
+  call_with(std::make_integer_sequence<int, rank>{}, at, body, rest...);
 }
 
 }  // namespace refrain::detail

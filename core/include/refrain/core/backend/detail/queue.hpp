@@ -49,6 +49,8 @@ class Queue : public std::enable_shared_from_this<Queue>, public Immovable {
   /// Zeroed memory that any queue may use at once, or null if there is not enough. It may be called
   /// while work is recorded or held back.
   virtual void* allocate(std::size_t bytes) = 0;
+  /// The same with any contents.
+  virtual void* allocate_unzeroed(std::size_t bytes) { return allocate(bytes); }
   /// Frees memory after the work queued so far. Any thread may call this.
   virtual void release(void* memory) noexcept = 0;
   /// A user is given the address of some of its memory, which another device may then reach.
@@ -81,6 +83,8 @@ class Queue : public std::enable_shared_from_this<Queue>, public Immovable {
 
   /// Whether a kernel that is running on the host may use it.
   virtual bool open_to_kernels() const { return true; }
+  /// Whether the next wait is known to throw. It does not wait.
+  virtual bool has_fault() const { return false; }
   /// Whether its device has been reset since it was made.
   virtual bool lost() const { return false; }
   /// Tripwires for this thread's calls to the device, and for any thread's work on the queue's

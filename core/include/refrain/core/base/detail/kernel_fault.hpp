@@ -26,6 +26,8 @@ struct KernelFault {
     narrow_end,
     /// A lane added to a reduction's total in what may be a loop that was shared out by hand.
     own_share,
+    /// A REFRAIN_CHECK failed.
+    check,
   };
 
   Kind kind = Kind::none;
@@ -33,25 +35,47 @@ struct KernelFault {
 };
 
 [[noreturn]] void fail(const KernelFault& fault, std::string_view label = {});
+[[noreturn]] void fail_check(const char* message);
+
+/// A fault on its way from a device to the host.
+struct FaultRecord : KernelFault {
+  static constexpr int message_bytes = 512;
+
+  /// Set by the thread that writes the message of a check.
+  int claimed = 0;
+  char message[message_bytes] = {};
+  /// Every `Alarm::halted` of the queue, which a failed check sets.
+  int* halted[16] = {};
+
+  void clear() {
+    kind = Kind::none;
+    claimed = 0;
+    for (char& letter : message) letter = '\0';
+  }
+};
+
 /// What `fail` would throw, or null if there is no fault.
-std::exception_ptr error_of(const KernelFault& fault);
+std::exception_ptr error_of(const FaultRecord& fault);
 
 /// Where a device's kernel leaves a fault.
 struct Alarm {
   static constexpr Index spare_bytes = Index{2} << 20;
 
   /// In memory that the host can read.
-  KernelFault* fault = nullptr;
+  FaultRecord* fault = nullptr;
   /// Set by a thread that leaves its kernel early, which others may then not wait for.
   int* halted = nullptr;
-  /// Stands in for scratch that a team does not have, where its threads cannot leave.
+  /// Holds the teams' scratch if that is too large for shared memory. Where threads cannot leave,
+  /// it stands in for scratch that a team does not have.
   std::byte* spare = nullptr;
+  /// For a fused kernel, which watches for threads that leave only if it may hold a check.
+  bool expects_checks = false;
 
   /// The first fault is the one that is kept.
   REFRAIN_FUNCTION void raise(const KernelFault& found) const {
 #ifdef REFRAIN_DETAIL_ON_DEVICE
     if (fault == nullptr) end_context();
-    if (fault->kind == KernelFault::Kind::none) *fault = found;
+    if (fault->kind == KernelFault::Kind::none) static_cast<KernelFault&>(*fault) = found;
 #else
     fail(found);
 #endif

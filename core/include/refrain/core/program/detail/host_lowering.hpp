@@ -26,8 +26,10 @@ struct HostRunner {
     if (!in_place && home != nullptr) space.queue().fill(home, &copy, sizeof(State), 1);
   }
 
+  /// A loop may have no wait of its own to end it at a fault.
   template <class Condition>
   bool holds(const Condition& condition) {
+    if (!in_place && space.queue().has_fault()) space.queue().wait();
     return condition(std::as_const(state()));
   }
   template <class P, class Body>

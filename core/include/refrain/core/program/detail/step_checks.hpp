@@ -22,7 +22,13 @@ struct CheckStep {
         takes_state<Team, ForStep<D, Body>, State> || body_takes<Team, ForStep<D, Body>>(),
         "a for_step body takes an Index for each dimension, or a const Space::Team&, "
         "and then a const State& or nothing");
-    check_body<takes_state<Team, ForStep<D, Body>, State>, Body>(step);
+    constexpr bool with_state = takes_state<Team, ForStep<D, Body>, State>;
+    if constexpr (!requires { step.body.template detail_check<>({}, step.domain); })
+      check_body<with_state, Body>(step);
+    else if constexpr (with_state)  // it stands for a user's body, and checks that
+      step.body.template detail_check<State>(step.label.text(), step.domain);
+    else
+      step.body.template detail_check<>(step.label.text(), step.domain);
   }
 
   template <class D, class R, class Body, class Update>
@@ -35,9 +41,11 @@ struct CheckStep {
                   "and then (const State&, value_type&) or (value_type&)");
     static_assert(std::invocable<const Update&, State&, const typename R::value_type&>,
                   "a reduce_step update takes (State&, value_type)");
-    static_assert(!TakesCopy<Body, member_arguments<Bound<D>>() + with_state>,
-                  "a reduce_step body takes its total by reference");
-    static_assert(!TakesCopy<Update, 0>, "a reduce_step update takes its State by reference");
+    static_assert(
+        !TakesCopyOfTotal<Body, member_arguments<Bound<D>>() + with_state, typename R::value_type>,
+        "a reduce_step body takes its total by reference");
+    static_assert(!TakesCopy<typename Unspread<Update>::Type, 0>,
+                  "a reduce_step update takes its State by reference");
     check_body<with_state, Body, typename R::value_type&>(step);
   }
 

@@ -29,16 +29,21 @@ struct Footprint {
   bool dense() const;
 };
 
-template <class Data, class Memory, class Layout>
-Footprint footprint_of(const View<Data, Memory, Layout>& view) {
-  return {view.label(),
-          ViewAccess::address(view),
-          sizeof(*view.data()),
-          Memory::host_accessible,
-          view.rank,
-          view.size(),
-          {{view.extent(0), view.extent(1), view.extent(2), view.extent(3)}},
-          {{view.stride(0), view.stride(1), view.stride(2), view.stride(3)}}};
+template <class Data, class Memory, class Layout, class Keeper>
+Footprint footprint_of(const BasicView<Data, Memory, Layout, Keeper>& view) {
+  Footprint footprint{view.label(),
+                      ViewAccess::address(view),
+                      sizeof(*view.data()),
+                      Memory::host_accessible,
+                      view.rank,
+                      view.size(),
+                      {},
+                      {}};
+  for (int k = 0; k < max_rank; ++k) {
+    footprint.extents[k] = view.extent(k);
+    footprint.strides[k] = view.stride(k);
+  }
+  return footprint;
 }
 
 /// Whether the two have any byte in common. Two columns of a matrix have none, though they

@@ -1,0 +1,129 @@
+#pragma once
+
+// How a GPU's thread reports a failed check and stops, from code that is handed nothing.
+
+#include <cstdint>
+
+#include <refrain/core/base/detail/kernel_fault.hpp>
+
+namespace refrain::detail {
+
+/// A check takes this much stack, which is how the host tells that a kernel may hold one.
+inline constexpr int check_stack_bytes = 256;
+
+#ifdef __CUDA_ARCH__
+
+/// What a block knows of its kernel.
+struct RunningKernel {
+  FaultRecord* fault;
+  int* halted;
+  /// Tells this from what another kernel has left.
+  std::uint64_t stamp;
+};
+
+__device__ inline RunningKernel& running() {
+  __shared__ RunningKernel kernel;
+  return kernel;
+}
+
+__device__ inline std::uint64_t stamp_of_launch() {
+  std::uint64_t number = 0;
+  asm("mov.u64 %0, %%gridid;" : "=l"(number));
+  return number ^ 0x9E37'79B9'7F4A'7C15;
+}
+
+#endif
+
+#ifdef __CUDACC__
+
+/// What a kernel of many steps must zero before its first barrier.
+struct Departures {
+  /// Whether the block's threads are to leave before their next step.
+  int asked;
+  /// How many have.
+  unsigned gone;
+};
+
+__device__ inline Departures& departures() {
+  __shared__ Departures block;
+  return block;
+}
+
+/// Ends this thread. A cluster's blocks write to each other's shared memory, so the last thread of
+/// each stays for one more barrier, after which the others have all been asked to leave.
+[[noreturn]] __device__ inline void leave_kernel() {
+#if __CUDA_ARCH__ >= 900
+  if (__clusterSizeInBlocks() > 1 && atomicAdd(&departures().gone, 1) + 1 == blockDim.x) {
+    __cluster_barrier_arrive();
+    __cluster_barrier_wait();
+  }
+#endif
+  asm volatile("exit;" ::: "memory");
+  __builtin_unreachable();
+}
+
+__device__ inline bool asked_to_leave(const Alarm& alarm) {
+  return alarm.expects_checks && departures().asked != 0;
+}
+
+__device__ inline void leave_if_asked(const Alarm& alarm) {
+  if (asked_to_leave(alarm)) leave_kernel();
+}
+
+#endif
+
+/// Every thread of a device's kernel calls this before it runs a user's code, and if it can before
+/// it waits for the kernel ahead.
+REFRAIN_FUNCTION inline void arm_checks([[maybe_unused]] const Alarm& alarm) {
+#ifdef __CUDA_ARCH__
+  running() = {alarm.fault, alarm.halted, stamp_of_launch()};
+#endif
+}
+
+#ifdef __CUDA_ARCH__
+
+__device__ inline void post_message(FaultRecord& record, const char* message) {
+  if (*static_cast<volatile int*>(&record.claimed) != 0 || atomicExch(&record.claimed, 1) != 0)
+    return;
+  if (record.kind == KernelFault::Kind::none) record.kind = KernelFault::Kind::check;
+  for (int k = 0; k + 1 < FaultRecord::message_bytes && message[k] != '\0'; ++k)
+    record.message[k] = message[k];
+  for (int* const halted : record.halted)
+    if (halted != nullptr) *halted = 1;
+}
+
+__device__ inline void ask_all_to_leave() {
+  if (atomicExch(&departures().asked, 1) != 0) return;
+#if __CUDA_ARCH__ >= 900
+  if (__clusterSizeInBlocks() > 1)
+    for (unsigned block = 0; block < __clusterSizeInBlocks(); ++block)
+      atomicExch(static_cast<int*>(__cluster_map_shared_rank(&departures().asked, block)), 1);
+#endif
+}
+
+#endif
+
+/// The host throws. A device leaves the message for the next wait, and ends the thread unless the
+/// kernel is Kokkos's, whose reductions could not do without it.
+REFRAIN_FUNCTION inline void check_failed([[maybe_unused]] const char* message) {
+#if defined(__CUDA_ARCH__)
+  [[maybe_unused]] volatile char mark[check_stack_bytes];
+  mark[threadIdx.x % check_stack_bytes] = 0;
+  const RunningKernel kernel = running();
+  if (kernel.stamp != stamp_of_launch() || kernel.fault == nullptr) {
+    __assert_fail(message, "", 0, "");  // it is not Refrain's kernel
+    __builtin_unreachable();
+  }
+  if (kernel.halted == nullptr) return post_message(*kernel.fault, message);
+  if (atomicExch(kernel.halted, 1) == 0) post_message(*kernel.fault, message);
+  ask_all_to_leave();
+  __threadfence();
+  leave_kernel();
+#elif defined(REFRAIN_DETAIL_ON_DEVICE)
+  Alarm::end_context();
+#else
+  fail_check(message);
+#endif
+}
+
+}  // namespace refrain::detail

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+
+#include <refrain/core/backend/detail/queue.hpp>
+#include <refrain/core/space.hpp>
+
+namespace refrain {
+
+/// Names the time for which it lives to the space's profiler: NVTX on a GPU, and Kokkos Tools on
+/// KokkosSpace. It waits for nothing. Inside `record` it covers the recording, not the launches.
+class ProfileRegion {
+ public:
+  /// Regions nest, on each thread.
+  template <ExecutionSpace Space>
+  [[nodiscard]] ProfileRegion(const Space& space, std::string_view name)
+      : queue_(space.queue().shared_from_this()), range_(*queue_, name) {}
+
+ private:
+  std::shared_ptr<const detail::Queue> queue_;
+  detail::ProfiledRange range_;
+};
+
+}  // namespace refrain
