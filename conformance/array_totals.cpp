@@ -81,8 +81,10 @@ TEST_CASE_TEMPLATE("an array of totals is a step, up to a length", Space, ALL_SP
   rf::run(space, rows, step);
   CHECK(test::download(space, most) == std::vector<Index>{249'500, 249'501, 249'502});
   rows.set(901);
-  CHECK_ERROR((rf::run(space, rows, step), space.fence()),
-              "the length given to up_to must be between 0 and");
+  if constexpr (!test::checks_are_fatal) {
+    CHECK_ERROR((rf::run(space, rows, step), space.fence()),
+                "the length given to up_to must be between 0 and");
+  }
 }
 
 TEST_CASE_TEMPLATE("a scatter-add adds to what its Views hold", Space, ALL_SPACES) {

@@ -72,8 +72,9 @@ struct Below700 {
 
 }  // namespace
 
-TEST_CASE_TEMPLATE("a failed check in a pattern is an error, and the space goes on", Space,
-                   ALL_SPACES) {
+TEST_CASE_TEMPLATE("a failed check in a pattern is an error, and the space goes on" *
+                       doctest::skip(test::checks_are_fatal),
+                   Space, ALL_SPACES) {
   const Space space = test::each_brisk_variant<Space>();
   const std::string complaint = "check failed: too large (i % 1000 < 700, at " __FILE__ ":";
   const auto check_throws = [&](const std::function<void()>& work) {
@@ -93,7 +94,9 @@ TEST_CASE_TEMPLATE("a failed check in a pattern is an error, and the space goes 
   check_throws([&] { rf::parallel_for(space, "tiles", rf::MDRange(2048, 1024), Below700{}); });
 }
 
-TEST_CASE_TEMPLATE("a failed check ends a program that would never end", Space, ALL_SPACES) {
+TEST_CASE_TEMPLATE("a failed check ends a program that would never end" *
+                       doctest::skip(test::checks_are_fatal),
+                   Space, ALL_SPACES) {
   const Space space = test::each_brisk_variant<Space>();
   const test::Scalar<Space, Trial> state(space, "trial");
   for (const Index n : {128, 1024, 16'384}) {  // fused, they are a block, a cluster and a grid

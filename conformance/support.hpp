@@ -23,6 +23,13 @@ using rf::Index;
 
 namespace test {
 
+/// Whether a failed REFRAIN_CHECK would end this program, as it does in Kokkos's kernels on a GPU.
+#ifdef KOKKOS_VERSION
+inline constexpr bool checks_are_fatal = !rf::KokkosSpace::Memory::host_accessible;
+#else
+inline constexpr bool checks_are_fatal = false;
+#endif
+
 template <class Function>
 std::string error_from(const Function& function) {
   try {

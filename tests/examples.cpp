@@ -113,8 +113,10 @@ TEST_CASE_TEMPLATE("a crystal has its lattice sum, and melts with its energy kep
   // Pairs that cross the cutoff, where the potential jumps, change it by 0.01.
   CHECK(std::fabs(after.kinetic + after.potential - before.kinetic - before.potential) < 0.02);
 
-  melt.start(1e6);
-  CHECK_ERROR(melt.advance(1), "an atom is too fast");
+  if constexpr (!test::checks_are_fatal) {
+    melt.start(1e6);
+    CHECK_ERROR(melt.advance(1), "an atom is too fast");
+  }
 }
 
 TEST_CASE_TEMPLATE("a wave crosses blocks as it does one, to second order", Space, ALL_SPACES) {

@@ -22,7 +22,7 @@ struct ForFunctor {
   REFRAIN_FUNCTION void operator()(Worker<D> worker) const {
     TeamContext context;
     const auto visit = [&, this](const auto&... member) { body.visit(member...); };
-    in_kernel(workers.alarm, workers.failure,
+    in_kernel(workers.failure,
               [&, this] { work_through(domain, workers, worker, context, visit); });
   }
 };
@@ -72,7 +72,7 @@ struct ReduceFunctor : Joining<R> {
     LanePartial<Value> lane(this->reducer.identity());
     if constexpr (std::same_as<D, Teams>) context.of_kernel = lane;
     const auto visit = [&, this](const auto&... member) { body.add(lane.partial, member...); };
-    in_kernel(workers.alarm, workers.failure,
+    in_kernel(workers.failure,
               [&, this] { work_through(domain, workers, worker, context, visit); });
     if constexpr (std::same_as<D, Teams>)
       this->add(total, lane.of_lane(worker.team_rank()));
@@ -80,7 +80,7 @@ struct ReduceFunctor : Joining<R> {
       this->add(total, lane.partial);
   }
   REFRAIN_FUNCTION void final(value_type& total) const {
-    in_kernel(workers.alarm, workers.failure, [&, this] { *result = total.get(); });
+    in_kernel(workers.failure, [&, this] { *result = total.get(); });
   }
 };
 
@@ -113,7 +113,7 @@ struct ScanFunctor : Joining<InOrder<R>> {
   REFRAIN_FUNCTION void operator()(Index worker, value_type& words, bool last_pass) const {
     const Share run = workers.run(worker);
     Value partial = words.get().value;
-    in_kernel(workers.alarm, workers.failure, [&, this] {
+    in_kernel(workers.failure, [&, this] {
       for (Index i = first + run.begin; i < first + run.end; ++i)
         call_user(body, i, partial, last_pass);
     });

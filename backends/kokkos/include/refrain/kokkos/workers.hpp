@@ -10,7 +10,6 @@
 #include <cstring>
 #include <exception>
 
-#include <refrain/core/base/detail/kernel_exit.hpp>
 #include <refrain/core/base/detail/owner.hpp>
 #include <refrain/core/base/portability.hpp>
 #include <refrain/core/host_loops.hpp>
@@ -28,10 +27,8 @@ struct HostFailure {
 
 /// Does a worker's part of a kernel, unless a part has failed. A device ignores `failure`.
 template <class Work>
-REFRAIN_FUNCTION void in_kernel([[maybe_unused]] const Alarm& alarm,
-                                [[maybe_unused]] HostFailure* failure, const Work& work) {
+REFRAIN_FUNCTION void in_kernel([[maybe_unused]] HostFailure* failure, const Work& work) {
 #ifdef REFRAIN_DETAIL_ON_DEVICE
-  arm_checks(alarm);
   work();
 #else
   if (failure->happened) return;

@@ -103,18 +103,17 @@ __device__ inline void ask_all_to_leave() {
 
 #endif
 
-/// The host throws. A device leaves the message for the next wait, and ends the thread unless the
-/// kernel is Kokkos's, whose reductions could not do without it.
+/// The host throws. A device leaves the message for the next wait, and ends the thread. In a kernel
+/// that is not Refrain's, as Kokkos's are, others may need that thread, so the context ends.
 REFRAIN_FUNCTION inline void check_failed([[maybe_unused]] const char* message) {
 #if defined(__CUDA_ARCH__)
   [[maybe_unused]] volatile char mark[check_stack_bytes];
   mark[threadIdx.x % check_stack_bytes] = 0;
   const RunningKernel kernel = running();
   if (kernel.stamp != stamp_of_launch() || kernel.fault == nullptr) {
-    __assert_fail(message, "", 0, "");  // it is not Refrain's kernel
+    __assert_fail(message, "", 0, "");
     __builtin_unreachable();
   }
-  if (kernel.halted == nullptr) return post_message(*kernel.fault, message);
   if (atomicExch(kernel.halted, 1) == 0) post_message(*kernel.fault, message);
   ask_all_to_leave();
   __threadfence();
