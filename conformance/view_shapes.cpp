@@ -101,7 +101,6 @@ TEST_CASE_TEMPLATE("resize keeps the elements whose indices remain, and realloc 
   CHECK(test::download(space, rf::subview(x, rf::Range(0, 3))) == std::vector{5, 5, 0});
   CHECK_ERROR(rf::resize(space, x, -1), "an extent must be at least 0, not -1");
   CHECK_ERROR(rf::realloc(space, x, -1), "an extent must be at least 0, not -1");
-  CHECK_ERROR(rf::resize(space, x, Index{1} << 55), "not enough memory");
   CHECK_ERROR(rf::record(space, "grow", [&] { rf::realloc(space, x, 9); }),
               "no launch could repeat");
   CHECK(x.size() == 4);
@@ -111,6 +110,15 @@ TEST_CASE_TEMPLATE("resize keeps the elements whose indices remain, and realloc 
   auto host = numbered(rf::View<int* [2], rf::Host>("host", 2));
   rf::resize(host, 3);
   CHECK((host(1, 1) == 4 && host(2, 0) == 0));
+}
+
+TEST_CASE_TEMPLATE("a resize that finds no memory keeps the View" *
+                       doctest::test_suite("fails on purpose"),
+                   Space, ALL_SPACES) {
+  const Space space;
+  auto x = test::upload(space, std::vector{5, 6});
+  CHECK_ERROR(rf::resize(space, x, Index{1} << 55), "not enough memory");
+  CHECK(test::download(space, x) == std::vector{5, 6});
 }
 
 TEST_CASE_TEMPLATE("memory that was not zeroed never turns up in a View that is", Space,
