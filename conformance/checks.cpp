@@ -49,6 +49,12 @@ struct Checking {
   }
 };
 
+template <class Space>
+struct Unchecked {
+  test::Vector<Space, int> x;
+  REFRAIN_FUNCTION void operator()(Index i) const { x(i) = 1; }
+};
+
 struct EndTrialPass {
   REFRAIN_FUNCTION void operator()(Trial& t, int) const {
     REFRAIN_CHECK(!t.fails(Site::update), "out of range");
@@ -118,6 +124,13 @@ TEST_CASE_TEMPLATE("a failed check ends a program that would never end" *
         (rf::run(space, state, rf::repeat_while(TrialGoesOn{}, rf::for_step("body", n, body))),
          space.fence()),
         "check failed: out of range");
+    // A program with no check of its own follows one that fails, before any wait.
+    const test::Scalar<Space, Trial> other(space, "other");
+    state.set({Site::body, 0});
+    CHECK_ERROR((rf::run(space, state, program),
+                 rf::run(space, other, rf::for_step("unchecked", n, Unchecked<Space>{body.x})),
+                 space.fence()),
+                "check failed: out of range");
     state.set({Site::nowhere, 0});
     rf::run(space, state, program);
     CHECK(state.get().passes == 5);

@@ -90,8 +90,8 @@ __device__ T join_warp(const R& reducer, T value, int stride = 1) {
 /// The same for an array of sums, in under half the shuffles. Partners swap halves of what they
 /// have left, until each holds one total.
 template <class R, class T>
-  requires(T::detail_is_array && sizeof(T) > 64 && sizeof(T) <= 256)
-__device__ T join_warp(const R&, T array, int stride = 1) {
+requires(T::detail_is_array && sizeof(T) > 64 && sizeof(T) <= 256) __device__ T
+    join_warp(const R&, T array, int stride = 1) {
   constexpr int count = sizeof(T) / sizeof(double);
   double sums[count] = {};
   if (lane_in_warp() % stride == 0) memcpy(sums, &array, sizeof array);
@@ -163,12 +163,8 @@ __device__ inline void await_previous_kernel(Cost cost = Cost::light) {
 /// Tells a thread that spins when to stop, as the one that it waits for has left at a fault. It
 /// looks about every half millisecond, by the clock, since a count of its turns would cost a scan a
 /// block on each multiprocessor.
-__device__ inline bool waits_in_vain() {
-  bool halted = false;
-#ifdef __CUDA_ARCH__
-  halted = (clock() & 0xFE000) == 0 && *static_cast<const volatile int*>(running().halted) != 0;
-#endif
-  return halted;
+__device__ inline bool waits_in_vain(const volatile int* halted) {
+  return (clock() & 0xFE000) == 0 && *halted != 0;
 }
 
 /// Room for `count` values of a type that shared memory could not construct.

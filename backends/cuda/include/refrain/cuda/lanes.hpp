@@ -116,7 +116,7 @@ class Lanes {
     if (lane_in_warp() == 0)
       asm volatile("red.release.cta.shared.add.u32 [%0], %1;" ::"r"(word), "r"(share) : "memory");
     while (round() == before)
-      if (departures().asked != 0) leave_kernel();
+      if (asked_to_leave != 0) leave_kernel();
   }
 
   /// Each warp brings its total, and lane k of each gets that of warp k, a piece at a time.

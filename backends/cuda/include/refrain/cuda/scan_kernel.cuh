@@ -27,7 +27,7 @@ struct ScanShape {
   static constexpr int items =
       (std::clamp<int>((is_split_scan<Body> ? 88 : 72) / sizeof(T), 1, 31) - 1) | 1;
   template <class Body>
-  static constexpr int tile = threads * items<Body>;
+  static constexpr int tile = threads* items<Body>;
   static constexpr int words = (sizeof(T) + 3) / 4;
   /// Where the posts of each level begin, the tiles' own coming last.
   REFRAIN_FUNCTION static constexpr int first_post(int level) {
@@ -44,7 +44,7 @@ template <class T>
 class LookBack {
  public:
   __device__ explicit LookBack(const Scratch& scratch)
-      : words_(scratch.look_back), launch_(*scratch.scans + 1) {}
+      : words_(scratch.look_back), halted_(scratch.alarm.halted), launch_(*scratch.scans + 1) {}
 
   __device__ unsigned launch() const { return launch_; }
 
@@ -69,7 +69,7 @@ class LookBack {
           complete &= seen >> 32 == launch_;
           return static_cast<unsigned>(seen);
         });
-        if (!complete && waits_in_vain()) {
+        if (!complete && waits_in_vain(halted_)) {
           value = reducer.identity();
           break;
         }
@@ -87,6 +87,7 @@ class LookBack {
   }
 
   std::uint64_t* words_;
+  const int* halted_;
   unsigned launch_;
 };
 

@@ -177,8 +177,8 @@ __device__ void run_fused(State* state, BarrierScope barrier_scope, bool careful
   __shared__ typename Scope::Shared shared;
   Scope scope(barrier_scope, scratch, shared);
   if (scratch.alarm.expects_checks) {
-    arm_checks(scratch.alarm);
-    if (threadIdx.x == 0) departures() = {.asked = *scratch.alarm.halted, .gone = 0};
+    arm_checks(scratch.alarm, scratch.barrier);
+    if (threadIdx.x == 0) asked_to_leave = 0, threads_gone() = 0;
     if (threadIdx.x < warp_size) team_arrivals()[threadIdx.x] = 0;
   }
   if constexpr (at_home) {

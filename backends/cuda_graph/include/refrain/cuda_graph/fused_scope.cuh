@@ -38,7 +38,7 @@ class FusedScope {
   __device__ FusedScope(BarrierScope barrier_scope, const Scratch& scratch, Shared& shared)
       : barrier_scope_(barrier_scope), scratch_(scratch), shared_(shared) {
     // The round cannot end before this block has arrived.
-    if (barrier_scope == BarrierScope::grid && threadIdx.x == 0) round_ = arrivals() >> round_shift;
+    if (barrier_scope == BarrierScope::grid && threadIdx.x == 0) round_ = arrivals() & round_bits;
   }
 
   __device__ const Scratch& scratch() const { return scratch_; }
@@ -50,10 +50,7 @@ class FusedScope {
       return;
     }
     __syncthreads();
-    if (barrier_scope_ == BarrierScope::grid) {
-      if (threadIdx.x == 0) meet_grid();
-      __syncthreads();
-    }
+    if (barrier_scope_ == BarrierScope::grid) leave_if_any(threadIdx.x == 0 && !meet_grid());
   }
 
   /// A barrier that joins the warps' values. Before it opens, thread 0 of each block calls
@@ -99,8 +96,9 @@ class FusedScope {
   }
 
  private:
-  /// The barrier's word holds the round above this bit, and the round's arrivals below it.
-  static constexpr int round_shift = 16;
+  /// The barrier's word holds the round in its upper half. Below that are the round's arrivals, and
+  /// then `barrier_abandoned`.
+  static constexpr unsigned one_round = 1U << 16, round_bits = ~(one_round - 1), one_arrival = 2;
 
   template <class T>
   __device__ T* global_bank() const {
@@ -140,20 +138,23 @@ class FusedScope {
   }
 
   /// Thread 0's meeting with those of the other blocks. Their additions make up exactly one round,
-  /// so the word is ready for a grid of any size next. A block that is leaving stays away, which is
-  /// how the others hear of it.
-  __device__ void meet_grid() {
-    if (asked_to_leave(scratch_.alarm)) return;
-    const unsigned share = blockIdx.x == 0 ? (1U << round_shift) - (gridDim.x - 1) : 1U;
+  /// so the word is ready for a grid of any size next. False if it has been abandoned, by this
+  /// kernel or one before it.
+  __device__ bool meet_grid() {
+    const unsigned share =
+        blockIdx.x == 0 ? one_round - (gridDim.x - 1) * one_arrival : one_arrival;
     asm volatile("red.release.gpu.global.add.u32 [%0], %1;" ::"l"(scratch_.barrier), "r"(share)
                  : "memory");
-    while (arrivals() >> round_shift == round_)
-      if (scratch_.alarm.expects_checks && waits_in_vain()) {
-        atomicSub(scratch_.barrier, share);  // for the next kernel
-        departures().asked = 1;
-        return;
-      }
-    round_ = (round_ + 1) % (1U << round_shift);
+    unsigned word = 0;
+    do word = arrivals() & (round_bits | barrier_abandoned);
+    while (word == round_);
+    round_ += one_round;
+    return (word & barrier_abandoned) == 0;
+  }
+
+  /// A barrier of the block.
+  __device__ static void leave_if_any(bool must) {
+    if (__syncthreads_or(must) != 0) asm volatile("exit;");
   }
 
   /// Each block writes its value into the shared memory of all.
@@ -178,11 +179,8 @@ class FusedScope {
   __device__ T join_grid(const R& reducer, T value, unsigned thread) {
     T* posted = global_bank<T>();
     T* per_warp = reinterpret_cast<T*>(shared_.per_warp);
-    if (thread == 0) {
-      posted[blockIdx.x] = value;
-      meet_grid();
-    }
-    __syncthreads();
+    if (thread == 0) posted[blockIdx.x] = value;
+    leave_if_any(thread == 0 && !meet_grid());
     // For a small value, to test which warps have any costs more than it saves.
     const unsigned joined =
         sizeof(T) > 64 ? (gridDim.x + warp_size - 1) & ~(warp_size - 1U) : fused_grid_blocks;

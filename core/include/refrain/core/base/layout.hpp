@@ -49,9 +49,16 @@ struct Shape {
   }
 
   /// As a sum of products, which a stencil's neighbours mostly share. Horner's rule shares none.
-  /// With loops, g++ would find a user's function too large to inline.
+  /// With loops, g++ would find a user's function too large to inline. Without them, nvcc would
+  /// give a WENO5 flux 131 registers, not 70.
   REFRAIN_FUNCTION Index offset(const Point<rank>& point) const {
+#ifdef __CUDA_ARCH__
+    Index offset = 0;
+    for (int k = 0; k < rank; ++k) offset += point[k] * stride(k);
+    return offset;
+#else
     return sum_of_products(point, std::make_integer_sequence<int, rank>{});
+#endif
   }
   template <int... k>
   REFRAIN_FUNCTION Index

@@ -166,7 +166,8 @@ struct SlicedEllpack {
   }
 
   /// Has a warp ask for all of a batch's values at once. For want of registers nvcc puts off some
-  /// of their loads until others are back, which costs CG 4% from a million rows on an H100.
+  /// of their loads until others are back, which costs CG 4% from a million rows on an H100. Far
+  /// columns keep the cache busy enough without it.
   REFRAIN_FUNCTION static void fetch_batch([[maybe_unused]] const T* own) {
 #ifdef __CUDA_ARCH__
     asm volatile("prefetch.global.L2 [%0];" ::"l"(own + (batch - 1) * (threadIdx.x % slice_lanes)));
@@ -184,7 +185,7 @@ struct SlicedEllpack {
     for (; size > 0; size -= batch_slots, first += batch_slots, value += batch_slots) {
       const auto stored = [&](int u) { return u * slice_lanes < size; };
       int js[batch];
-      fetch_batch(value);
+      if (narrow) fetch_batch(value);
       T factors[batch], entries[batch];
       for (int u = 0; u < batch; ++u) factors[u] = stored(u) ? value[u * slice_lanes] : 0;
       if (narrow)

@@ -11,12 +11,17 @@ namespace refrain::detail {
 /// A check takes this much stack, which is how the host tells that a kernel may hold one.
 inline constexpr int check_stack_bytes = 256;
 
+/// The bit of a grid's barrier that opens it for good, as some threads will never come.
+inline constexpr unsigned barrier_abandoned = 1;
+
 #ifdef __CUDA_ARCH__
 
 /// What a block knows of its kernel.
 struct RunningKernel {
   FaultRecord* fault;
   int* halted;
+  /// Null unless it is a fused kernel.
+  unsigned* barrier;
   /// Tells this from what another kernel has left.
   std::uint64_t stamp;
 };
@@ -36,24 +41,26 @@ __device__ inline std::uint64_t stamp_of_launch() {
 
 #ifdef __CUDACC__
 
-/// What a kernel of many steps must zero before its first barrier.
-struct Departures {
-  /// Whether the block's threads are to leave before their next step.
-  int asked;
-  /// How many have.
-  unsigned gone;
-};
+/// Whether a fused kernel's block is to leave before its next step. If it is static, and only a
+/// check stores other than 0 here, nvcc drops every test of it from a source file that has no
+/// check. Those tests can cost a fused stencil 14 registers and 14%.
+#ifdef __CUDACC_RDC__
+inline __shared__ int asked_to_leave;
+#else
+static __shared__ int asked_to_leave;
+#endif
 
-__device__ inline Departures& departures() {
-  __shared__ Departures block;
-  return block;
+/// How many of its threads have.
+__device__ inline unsigned& threads_gone() {
+  __shared__ unsigned gone;
+  return gone;
 }
 
 /// Ends this thread. A cluster's blocks write to each other's shared memory, so the last thread of
 /// each stays for one more barrier, after which the others have all been asked to leave.
 [[noreturn]] __device__ inline void leave_kernel() {
 #if __CUDA_ARCH__ >= 900
-  if (__clusterSizeInBlocks() > 1 && atomicAdd(&departures().gone, 1) + 1 == blockDim.x) {
+  if (__clusterSizeInBlocks() > 1 && atomicAdd(&threads_gone(), 1) + 1 == blockDim.x) {
     __cluster_barrier_arrive();
     __cluster_barrier_wait();
   }
@@ -62,21 +69,18 @@ __device__ inline Departures& departures() {
   __builtin_unreachable();
 }
 
-__device__ inline bool asked_to_leave(const Alarm& alarm) {
-  return alarm.expects_checks && departures().asked != 0;
-}
-
 __device__ inline void leave_if_asked(const Alarm& alarm) {
-  if (asked_to_leave(alarm)) leave_kernel();
+  if (alarm.expects_checks && asked_to_leave != 0) leave_kernel();
 }
 
 #endif
 
 /// Every thread of a device's kernel calls this before it runs a user's code, and if it can before
 /// it waits for the kernel ahead.
-REFRAIN_FUNCTION inline void arm_checks([[maybe_unused]] const Alarm& alarm) {
+REFRAIN_FUNCTION inline void arm_checks([[maybe_unused]] const Alarm& alarm,
+                                        [[maybe_unused]] unsigned* barrier = nullptr) {
 #ifdef __CUDA_ARCH__
-  running() = {alarm.fault, alarm.halted, stamp_of_launch()};
+  running() = {alarm.fault, alarm.halted, barrier, stamp_of_launch()};
 #endif
 }
 
@@ -92,12 +96,14 @@ __device__ inline void post_message(FaultRecord& record, const char* message) {
     if (halted != nullptr) *halted = 1;
 }
 
-__device__ inline void ask_all_to_leave() {
-  if (atomicExch(&departures().asked, 1) != 0) return;
+/// Tells a fused kernel's block or cluster, and through its barrier the rest of a grid.
+__device__ inline void ask_all_to_leave(unsigned* barrier) {
+  if (atomicExch(&asked_to_leave, 1) != 0) return;
+  atomicOr(barrier, barrier_abandoned);
 #if __CUDA_ARCH__ >= 900
   if (__clusterSizeInBlocks() > 1)
     for (unsigned block = 0; block < __clusterSizeInBlocks(); ++block)
-      atomicExch(static_cast<int*>(__cluster_map_shared_rank(&departures().asked, block)), 1);
+      atomicExch(static_cast<int*>(__cluster_map_shared_rank(&asked_to_leave, block)), 1);
 #endif
 }
 
@@ -115,7 +121,7 @@ REFRAIN_FUNCTION inline void check_failed([[maybe_unused]] const char* message) 
     __builtin_unreachable();
   }
   if (atomicExch(kernel.halted, 1) == 0) post_message(*kernel.fault, message);
-  ask_all_to_leave();
+  if (kernel.barrier != nullptr) ask_all_to_leave(kernel.barrier);
   __threadfence();
   leave_kernel();
 #elif defined(REFRAIN_DETAIL_ON_DEVICE)
