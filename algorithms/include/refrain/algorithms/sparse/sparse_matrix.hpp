@@ -156,7 +156,7 @@ class SparseMatrix {
     parallel_reduce(space, "measure spread", detail::SmallTeams{rows_, lanes_},
                     sparse::MeasureSpread<Memory, Columns>{sources_, columns}, spread);
     scattered_ = spread.scattered;
-    slices_ = {space, layout, spread.reach};
+    slices_ = {space, layout, spread};
     pieces_ = {space, layout};
     pack(space, "pack columns", sparse::PutColumn<Columns>{columns});
     update(space, values);

@@ -90,8 +90,8 @@ __device__ T join_warp(const R& reducer, T value, int stride = 1) {
 /// The same for an array of sums, in under half the shuffles. Partners swap halves of what they
 /// have left, until each holds one total.
 template <class R, class T>
-requires(T::detail_is_array && sizeof(T) > 64 && sizeof(T) <= 256) __device__ T
-    join_warp(const R&, T array, int stride = 1) {
+  requires(T::detail_is_array && sizeof(T) > 64 && sizeof(T) <= 256)
+__device__ T join_warp(const R&, T array, int stride = 1) {
   constexpr int count = sizeof(T) / sizeof(double);
   double sums[count] = {};
   if (lane_in_warp() % stride == 0) memcpy(sums, &array, sizeof array);
@@ -151,13 +151,13 @@ __device__ inline void await_previous_kernel(Cost cost = Cost::light) {
   // A larger grid admits the next only after its own work. Waiting blocks would crowd it, which on
   // Hopper cost CG a fifth of its speed at 100,000 rows. The kernels that are admitted before the
   // wait pile up, and leave some multiprocessors several blocks of one: 2.7 times a costly body's
-  // time at 128 blocks.
-  const unsigned early = cost == Cost::light ? 128 : cost == Cost::moderate ? 64 : 32;
+  // time at 128 blocks. A swarm's rounds are steadiest if none is admitted before it.
+  const unsigned early = cost == Cost::light ? 128 : cost == Cost::moderate ? 0 : 32;
   if (gridDim.x <= early) admit_next_kernel();
 #if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.wait;" ::: "memory");
 #endif
-  if (cost >= Cost::unknown && gridDim.x > early && gridDim.x <= 128) admit_next_kernel();
+  if (cost > Cost::light && gridDim.x > early && gridDim.x <= 128) admit_next_kernel();
 }
 
 /// Tells a thread that spins when to stop, as the one that it waits for has left at a fault. It

@@ -27,7 +27,7 @@ struct ScanShape {
   static constexpr int items =
       (std::clamp<int>((is_split_scan<Body> ? 88 : 72) / sizeof(T), 1, 31) - 1) | 1;
   template <class Body>
-  static constexpr int tile = threads* items<Body>;
+  static constexpr int tile = threads * items<Body>;
   static constexpr int words = (sizeof(T) + 3) / 4;
   /// Where the posts of each level begin, the tiles' own coming last.
   REFRAIN_FUNCTION static constexpr int first_post(int level) {

@@ -20,19 +20,6 @@ struct Sources {
   }
 };
 
-/// How the short rows' columns lie.
-struct Spread {
-  /// The farthest that one is from the diagonal.
-  Index reach = 0;
-  /// How many are near neither the last in their row nor the one above, and so read a cache line of
-  /// their own.
-  Index scattered = 0;
-
-  REFRAIN_FUNCTION friend Spread operator+(const Spread& a, const Spread& b) {
-    return {a.reach < b.reach ? b.reach : a.reach, a.scattered + b.scattered};
-  }
-};
-
 template <class Memory, class Columns>
 struct MeasureSpread {
   Sources<Memory> sources;

@@ -54,6 +54,19 @@ Layout choose_layout(std::span<const Index> offsets, Capacity capacity);
 
 // A SparseMatrix as kernels read it.
 
+/// How the short rows' columns lie.
+struct Spread {
+  /// The farthest that one is from the diagonal.
+  Index reach = 0;
+  /// How many are near neither the last in their row nor the one above, and so read a cache line of
+  /// their own.
+  Index scattered = 0;
+
+  REFRAIN_FUNCTION friend Spread operator+(const Spread& a, const Spread& b) {
+    return {a.reach < b.reach ? b.reach : a.reach, a.scattered + b.scattered};
+  }
+};
+
 /// A column less its row.
 using ColumnDelta = std::int16_t;
 
@@ -90,19 +103,22 @@ struct SlicedEllpack {
   int even_slots = 0;
   /// Whether `deltas` stands in for `columns`.
   bool narrow = false;
+  /// Not if the columns are scattered, which keeps the cache busy as it is: that would cost 8%.
+  bool prefetches = false;
   View<const Index*, Memory> starts;
   View<ColumnDelta*, Memory> deltas;
   View<int*, Memory> columns;
   View<T*, Memory> values;
 
   SlicedEllpack() = default;
-  /// Allocates them, for entries at most `reach` from the diagonal.
+  /// Allocates them.
   template <class Space>
-  SlicedEllpack(const Space& space, const Layout& layout, Index reach)
+  SlicedEllpack(const Space& space, const Layout& layout, const Spread& spread)
       : lanes_log2(layout.sliced ? std::countr_zero(unsigned(layout.lanes)) : slice_log2),
         round_lanes(layout.sliced ? layout.lanes : 0),
         even_slots(layout.starts.empty() ? static_cast<int>(layout.even_slots) : -1),
-        narrow(reach <= highest<ColumnDelta>),
+        narrow(spread.reach <= highest<ColumnDelta>),
+        prefetches(4 * spread.scattered < layout.slots),
         starts(upload<Index>(space, "slice starts", layout.starts)),
         deltas(space, "matrix deltas", narrow ? layout.slots + batch_slots : 0),
         columns(space, "matrix columns", narrow ? 0 : layout.slots + batch_slots),
@@ -166,8 +182,7 @@ struct SlicedEllpack {
   }
 
   /// Has a warp ask for all of a batch's values at once. For want of registers nvcc puts off some
-  /// of their loads until others are back, which costs CG 4% from a million rows on an H100. Far
-  /// columns keep the cache busy enough without it.
+  /// of their loads until others are back, which costs CG 4% from a million rows on an H100.
   REFRAIN_FUNCTION static void fetch_batch([[maybe_unused]] const T* own) {
 #ifdef __CUDA_ARCH__
     asm volatile("prefetch.global.L2 [%0];" ::"l"(own + (batch - 1) * (threadIdx.x % slice_lanes)));
@@ -185,7 +200,7 @@ struct SlicedEllpack {
     for (; size > 0; size -= batch_slots, first += batch_slots, value += batch_slots) {
       const auto stored = [&](int u) { return u * slice_lanes < size; };
       int js[batch];
-      if (narrow) fetch_batch(value);
+      if (prefetches) fetch_batch(value);
       T factors[batch], entries[batch];
       for (int u = 0; u < batch; ++u) factors[u] = stored(u) ? value[u * slice_lanes] : 0;
       if (narrow)
