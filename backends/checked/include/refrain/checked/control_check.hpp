@@ -59,6 +59,16 @@ class TryingRunner {
     }
     walk(*this, group.members);
   }
+  template <IsTable Table>
+  void run_table(const Table& table) {
+    for (int first = 0, last = 0; last < table.size(); ++last) {
+      if (!table.detail_ends_group(last)) continue;
+      std::vector<std::unique_ptr<Job>> jobs;
+      for (int k = first; first < last && k <= last; ++k) jobs.push_back(job_for(table[k]));
+      if (!jobs.empty()) enqueue_independence_check(host_.space.queue(), std::move(jobs));
+      for (; first <= last; ++first) (*this)(table[first]);
+    }
+  }
   template <YieldsTotal Step>
   void operator()(const Step& step) {
     try_length(step);

@@ -84,6 +84,12 @@ class StepLauncher {
     (*this)(NoStep{}, depth, next);
   }
 
+  template <IsTable Table, class Next>
+  void operator()(const Table& table, int depth, const Next& next) const {
+    for (int k = 0; k < table.size(); ++k) (*this)(table[k], depth, NoTest{});
+    (*this)(NoStep{}, depth, next);
+  }
+
   template <class P, class R, class Body, class Update, class Next>
   void operator()(const ReduceStep<P, R, Body, Update>& step, int depth, const Next& next) const {
     using Step = ReduceStep<P, R, Body, Update>;

@@ -58,6 +58,17 @@ struct FusedRunner {
     share_in_turn(group.members, own_thread(joint_width(group.members)));
     scope.barrier();
   }
+  /// Its narrow steps are dealt out even by a lean kernel, as others may be far wider.
+  template <IsTable Table>
+  __device__ void run_table(const Table& table) const {
+    unsigned used = 0;
+#pragma unroll 1
+    for (int k = 0; k < table.size(); ++k) {
+      const bool narrow = width(bound_of(table[k].domain)) <= threads_in_grid();
+      used += share_beside(table[k], turned(narrow ? dealt_thread() : thread_in_grid(), used));
+      if (table.detail_ends_group(k)) scope.barrier(), used = 0;
+    }
+  }
   template <class P, class R, class Body, class Update>
   __device__ void operator()(const ReduceStep<P, R, Body, Update>& step) const {
     const std::conditional_t<SeldomUpdate<Update>, const State&,
@@ -110,13 +121,24 @@ struct FusedRunner {
     }
   }
 
-  /// This thread's number in a step of this width. A runner that `deals` spreads a narrow step's
-  /// warps round the blocks, so that every multiprocessor has some.
+  /// A numbering of the threads that spreads a narrow step's warps round the blocks, so that every
+  /// multiprocessor has some.
+  __device__ static Index dealt_thread() {
+    return (threadIdx.x / warp_size * gridDim.x + blockIdx.x) * warp_size + lane_in_warp();
+  }
+
+  /// This thread's number in a step of this width.
   __device__ static Index own_thread([[maybe_unused]] Index threads) {
     if constexpr (deals)
-      if (threads <= threads_in_grid() / 2)
-        return (threadIdx.x / warp_size * gridDim.x + blockIdx.x) * warp_size + lane_in_warp();
+      if (threads <= threads_in_grid() / 2) return dealt_thread();
     return thread_in_grid();
+  }
+
+  /// Its number in a step that begins after `used` threads.
+  __device__ static Index turned(Index thread, unsigned used) {
+    const unsigned all = gridDim.x * blockDim.x;
+    if (used >= all) used %= all;
+    return thread - used + (thread < used ? all : 0);
   }
 
   template <class... Steps>
@@ -127,20 +149,22 @@ struct FusedRunner {
       return width(bound_of(steps.first.domain)) + joint_width(steps.rest);
   }
 
+  /// Does a share of a step that no barrier need follow, and gives the threads that it uses.
+  template <class Step>
+  __device__ unsigned share_beside(const Step& step, Index thread) const {
+    const Seen<State, Step> seen = state;
+    const auto& domain = domain_of(step.domain, seen);
+    step_share<Blocks::shared>(step, domain, thread, alarm(), seen);
+    // The next step's teams may cut up the shared memory otherwise.
+    if constexpr (std::is_same_v<Bound<decltype(Step::domain)>, Teams>) __syncthreads();
+    return width(domain) < 1 << 20 ? (width(domain) + warp_size - 1) & -warp_size : 0;
+  }
+
   /// Each step begins at the warp after the one where the last ended.
   template <class First, class... Rest>
   __device__ void share_in_turn(const Sequence<First, Rest...>& steps, Index thread) const {
-    const Seen<State, First> seen = state;
-    const auto& domain = domain_of(steps.first.domain, seen);
-    step_share<Blocks::shared>(steps.first, domain, thread, alarm(), seen);
-    if constexpr (sizeof...(Rest) > 0) {
-      // The next step's teams may cut up the shared memory otherwise.
-      if constexpr (std::is_same_v<Bound<decltype(First::domain)>, Teams>) __syncthreads();
-      const unsigned all = gridDim.x * blockDim.x;
-      unsigned used = width(domain) < 1 << 20 ? (width(domain) + warp_size - 1) & -warp_size : 0;
-      if (used >= all) used %= all;
-      share_in_turn(steps.rest, thread - used + (thread < used ? all : 0));
-    }
+    [[maybe_unused]] const unsigned used = share_beside(steps.first, thread);
+    if constexpr (sizeof...(Rest) > 0) share_in_turn(steps.rest, turned(thread, used));
   }
 
   template <class Update, class... Total>
@@ -182,14 +206,14 @@ __device__ void run_fused(State* state, BarrierScope barrier_scope, bool careful
     if (threadIdx.x < warp_size) team_arrivals()[threadIdx.x] = 0;
   }
   if constexpr (at_home) {
-    scope.barrier();
+    scope.barrier(true);
     const Runner runner{*state, state, scope, careful};
     walk(runner, program);
     leave_if_asked(scratch.alarm);
   } else {
     __shared__ Uninitialised<State> copy;
     copy_by_block(copy.data(), state);
-    scope.barrier();
+    scope.barrier(true);
     const Runner runner{*copy.data(), state, scope, careful};
     walk(runner, program);
     leave_if_asked(scratch.alarm);

@@ -22,6 +22,11 @@ Index threads_of([[maybe_unused]] const Step& step) {
     threads = (threads_for(bound_of(step.domain)) + warp_size - 1) & -warp_size;
   else if constexpr (requires { step.members; })
     inspect(step.members, [&](const auto& member) { threads += threads_of(member); });
+  else if constexpr (IsTable<Step>)
+    for (Index k = 0, group = 0; k < step.size(); ++k) {
+      threads = std::max(threads, group += threads_of(step[static_cast<int>(k)]));
+      if (step.detail_ends_group(static_cast<int>(k))) group = 0;
+    }
   return threads;
 }
 

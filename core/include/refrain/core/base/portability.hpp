@@ -46,9 +46,11 @@
 #ifdef __CUDA_ARCH__
 #define REFRAIN_DETAIL_UNROLL _Pragma("unroll 4")
 #define REFRAIN_DETAIL_NO_UNROLL _Pragma("unroll 1")
+#define REFRAIN_DETAIL_UNROLL_FULLY _Pragma("unroll")
 #else
 #define REFRAIN_DETAIL_UNROLL
 #define REFRAIN_DETAIL_NO_UNROLL
+#define REFRAIN_DETAIL_UNROLL_FULLY
 #endif
 
 // Makes each use of a declaration an error, whose text says what to write.

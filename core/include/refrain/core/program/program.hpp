@@ -34,6 +34,8 @@ void describe(const Step& step, Operations& described) {
     described.push_back(step.recording.detail_recorded().as_operation());
   } else if constexpr (requires { step.members; }) {
     add("independent", side_by_side, step.members);
+  } else if constexpr (IsTable<Step>) {
+    for (int k = 0; k < step.size(); ++k) describe(step[k], described);
   } else if constexpr (requires { step.condition; }) {
     add(Step::kind, Step::kind == "if" ? conditional : repeated, step.body);
   } else if constexpr (requires { step.label; }) {

@@ -137,6 +137,10 @@ struct Independent {
   Sequence<Steps...> members;
 };
 
+/// A StepTable. A runner with `run_table` may let the steps of a group overlap.
+template <class Step>
+concept IsTable = requires(const Step& table) { table.detail_ends_group(0); };
+
 template <class Condition, class Body>
 struct Loop {
   static constexpr std::string_view kind = "while";
@@ -160,7 +164,12 @@ struct Branch {
 REFRAIN_DETAIL_EITHER_SIDE
 template <class Runner, class Step>
 REFRAIN_FUNCTION void walk(Runner& runner, const Step& step) {
-  runner(step);
+  if constexpr (!IsTable<Step>)
+    runner(step);
+  else if constexpr (requires { runner.run_table(step); })
+    runner.run_table(step);
+  else
+    for (int k = 0; k < step.size(); ++k) runner(step[k]);
 }
 template <class Runner, class... Steps>
 REFRAIN_FUNCTION void walk(Runner& runner, const Sequence<Steps...>& steps) {
@@ -180,7 +189,7 @@ REFRAIN_FUNCTION void walk(Runner& runner, const Branch<Condition, Body>& branch
   if (runner.holds(branch.condition)) walk(runner, branch.body);
 }
 
-/// Calls `visit` once for every step as written, and for every group, loop and branch.
+/// Calls `visit` once for every step as written, and for every group, table, loop and branch.
 template <class Step, class Visit>
 void inspect(const Step& step, const Visit& visit) {
   if constexpr (requires { step.first; }) {
@@ -190,13 +199,17 @@ void inspect(const Step& step, const Visit& visit) {
     visit(step);
     if constexpr (requires { step.condition; }) inspect(step.body, visit);
     if constexpr (requires { step.members; }) inspect(step.members, visit);
+    if constexpr (IsTable<Step>)
+      for (int k = 0; k < step.size(); ++k) visit(step[k]);
   }
 }
 
 /// Whether a member may set the State through its Scalar. They then run in order.
 template <class... Steps>
 bool may_set_state(const Independent<Steps...>& group, const void* state) {
-  return may_hold(group, state);
+  bool may = false;  // the group's padding may hold any address
+  inspect(group.members, [&](const auto& step) { may = may || may_hold(step.body, state); });
+  return may;
 }
 
 /// The width of the widest step.
