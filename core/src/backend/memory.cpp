@@ -1,7 +1,10 @@
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
 #include <limits>
+#include <memory>
 #include <new>
 #include <numeric>
 #include <optional>
@@ -45,7 +48,13 @@ std::size_t bytes_for(std::string_view label, std::size_t element_bytes,
 
 void* allocate_on_host(std::size_t bytes) {
   if (!fits_on_host(static_cast<double>(bytes))) return nullptr;
-  return ::operator new(bytes, host_alignment, std::nothrow);
+  void* const memory = ::operator new(bytes, host_alignment, std::nothrow);
+  // Without huge pages, to touch a large temporary first takes longer than to compute it.
+  constexpr std::size_t huge_page = std::size_t{2} << 20;
+  void* pages = memory;
+  if (memory != nullptr && std::align(huge_page, huge_page, pages, bytes) != nullptr)
+    madvise(pages, bytes - bytes % huge_page, MADV_HUGEPAGE);
+  return memory;
 }
 
 void release_on_host(void* memory) noexcept { ::operator delete(memory, host_alignment); }
