@@ -39,5 +39,7 @@ target_link_libraries(refrain_cli PRIVATE openmp_instances checked_instances
                       $<TARGET_NAME_IF_EXISTS:cuda_instances>)
 if(REFRAIN_HAS_MPI)
   _refrain_add_cli(refrain_cli_mpi refrain-mpi refrain::mpi ranks ranks/job.cpp ranks/system.cpp)
+  target_link_libraries(refrain_cli_mpi PRIVATE openmp_instances checked_instances
+                        $<TARGET_NAME_IF_EXISTS:cuda_instances>)
   add_dependencies(refrain_cli refrain_cli_mpi)  # which it may become
 endif()

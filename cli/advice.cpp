@@ -81,9 +81,9 @@ std::optional<std::string> bad_scaling(const Finished& method, const HostMatrix&
 }
 
 std::string other_preconditioners(const Attempt& method) {
-  if (method.preconditioner == "none") return "jacobi or block-jacobi";
-  if (method.preconditioner == "jacobi") return "block-jacobi or chebyshev";
-  return method.preconditioner == "chebyshev" ? "jacobi or block-jacobi" : "jacobi or chebyshev";
+  if (method.preconditioner == "jacobi") return "block-jacobi, chebyshev or multigrid";
+  if (method.preconditioner == "multigrid") return "jacobi or block-jacobi";
+  return "jacobi or multigrid";
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include <refrain/algorithms/io/vector_file.hpp>
 #include <refrain/algorithms/preconditioners/jacobi.hpp>
 #include <refrain/algorithms/solvers/solve.hpp>
 #include <refrain/algorithms/sparse/host_matrix.hpp>
@@ -37,6 +38,8 @@ struct System {
   /// Among several ranks, what this one works on.
   Part part = {};
   Structure structure = {};
+  /// Of this rank's rows.
+  detail::Columns near_null = {};
 };
 
 /// How to solve, in the words of the command line.
@@ -44,6 +47,7 @@ struct Method {
   std::string solver = "auto";
   std::string preconditioner = "auto";
   std::string product = "native";
+  std::optional<int> block_size;
   SolveOptions options;
 };
 
@@ -51,11 +55,16 @@ struct Method {
 struct Attempt {
   std::string solver, preconditioner;
   JacobiOptions jacobi = {};
+  /// If not 0, it gives way to multigrid when it seems to need over this many more iterations.
+  Index patience = 0;
+  /// Whether it is made only after another has given way.
+  bool is_sequel = false;
 };
 
 struct Finished : Attempt {
   Plan plan = {};
   SolveResult result = {};
+  bool gave_way = false;
 };
 
 struct Outcome {

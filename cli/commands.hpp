@@ -12,7 +12,7 @@ enum class Exit : std::uint8_t { done = 0, not_converged = 1, bad_input = 2, unr
 
 struct SolveArguments {
   std::string matrix;
-  std::optional<std::string> rhs, guess, out, history;
+  std::optional<std::string> rhs, guess, near_null, out, history;
   Method method;
   Placement placement;
   bool json = false;

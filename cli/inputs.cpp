@@ -11,6 +11,7 @@
 #include <refrain/algorithms/io/detail/files.hpp>
 #include <refrain/algorithms/io/vector_file.hpp>
 #include <refrain/algorithms/preconditioners/block_jacobi.hpp>
+#include <refrain/algorithms/preconditioners/detail/multigrid/level.hpp>
 #include <refrain/core/base/error.hpp>
 #include <refrain/core/base/philox.hpp>
 
@@ -45,7 +46,8 @@ int workspace_vectors(const Method& method) {
                      : method.solver == "minres"   ? (plain ? 7 : 8)
                      : method.solver == "bicgstab" ? (plain ? 6 : 8)
                                                    : 4;
-  if (method.preconditioner == "block-jacobi") return solver + BlockJacobiOptions{}.block_size;
+  if (method.preconditioner == "block-jacobi")
+    return solver + method.block_size.value_or(BlockJacobiOptions{}.block_size);
   return solver + (method.preconditioner == "chebyshev" ? 4 : plain ? 0 : 1);
 }
 
@@ -80,6 +82,20 @@ std::vector<double> load_vector(const std::string& flag, const std::string& path
     return path == "-" ? read_vector(std::cin, "standard input", rows) : read_vector(path, rows);
   } catch (const Error& error) {
     throw Error(flag + " needs a vector of " + std::to_string(rows) + " values: " + error.what());
+  }
+}
+
+detail::Columns load_near_null(const SolveArguments& arguments, Index rows) {
+  if (!arguments.near_null) return {};
+  const std::string& path = *arguments.near_null;
+  constexpr Index most = detail::multigrid::most_modes;
+  try {
+    if (path == "-") return detail::read_columns(std::cin, "standard input", rows, most);
+    std::ifstream file = detail::open_input(path);
+    return detail::read_columns(file, path, rows, most);
+  } catch (const Error& error) {
+    throw Error("--near-null needs columns of " + std::to_string(rows) +
+                " values: " + error.what());
   }
 }
 
@@ -119,7 +135,9 @@ double matrix_bytes(Index rows, Index nonzeros) {
 double solve_bytes(Index rows, Index nonzeros, const Method& method, const Backend& backend) {
   const bool on_host = backend.name == "openmp" || backend.name == "checked";
   const double vectors = 3 + (on_host ? workspace_vectors(method) : 0);
-  return 8 * vectors * static_cast<double>(rows) +
+  const double levels =
+      on_host && method.preconditioner == "multigrid" ? 3 * matrix_bytes(rows, nonzeros) : 0;
+  return levels + 8 * vectors * static_cast<double>(rows) +
          (on_host ? 10 * static_cast<double>(nonzeros) : 0);
 }
 

@@ -19,6 +19,8 @@ HostMatrix load_matrix(const std::string& name, detail::SizeCheck check = [](Ind
 
 /// A file of `rows` values, or `-` for standard input. `flag` names it in errors.
 std::vector<double> load_vector(const std::string& flag, const std::string& path, Index rows);
+/// What `--near-null` names, if anything.
+detail::Columns load_near_null(const SolveArguments& arguments, Index rows);
 /// Whether the name is `ones` or `random`, and some entries of that vector.
 bool is_made_vector(const std::string& name);
 std::vector<double> made_vector(const std::string& name, detail::Share entries);

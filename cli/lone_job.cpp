@@ -47,6 +47,7 @@ System load_system(const SolveArguments& arguments, const Backend& backend) {
   });
   require_room(system.rows, system.nonzeros, 0);
   load_vectors(arguments, system);
+  system.near_null = load_near_null(arguments, system.rows);
   return system;
 }
 

@@ -79,8 +79,14 @@ CLI::App* add_solve(CLI::App& app, SolveArguments& arguments) {
   add_choice(command, "--solver", method.solver,
              "auto goes by symmetry and the diagonal, and tries the next if one fails",
              {"auto", "cg", "minres", "bicgstab", "gmres"});
-  add_choice(command, "--precond", method.preconditioner, "auto begins with jacobi",
-             {"auto", "none", "jacobi", "block-jacobi", "chebyshev"});
+  add_choice(command, "--precond", method.preconditioner,
+             "auto begins with jacobi, and turns to multigrid if CG is slow",
+             {"auto", "none", "jacobi", "block-jacobi", "chebyshev", "multigrid"});
+  add_number<int>(command, "--block-size", method.block_size,
+                  "The unknowns at a node, for multigrid (default: 1), or block-jacobi's rows (6)",
+                  1, 32);
+  add_name(command, "--near-null", arguments.near_null,
+           "For multigrid: a file like that of --rhs, with a column for each rigid-body mode");
   add_number<double>(command, "--rtol", method.options.rtol,
                      "Stop at |b - A x| <= max(rtol |b|, atol) (default: 1e-8)");
   add_number<double>(command, "--atol", method.options.atol, "(default: 0)");

@@ -34,13 +34,25 @@ const Backend& backend_for(const SolveArguments& arguments) {
 
 void check_standard_input(const SolveArguments& arguments) {
   const std::array inputs{arguments.matrix, arguments.rhs.value_or(""),
-                          arguments.guess.value_or("")};
+                          arguments.guess.value_or(""), arguments.near_null.value_or("")};
   if (std::ranges::count(inputs, "-") > 1)
-    throw Error("only one of MATRIX, --rhs and --x0 can be -, for standard input");
+    throw Error("only one of MATRIX, --rhs, --x0 and --near-null can be -, for standard input");
+}
+
+/// A flag that only some preconditioners read asks for multigrid, unless another is named.
+SolveArguments with_preconditioner(SolveArguments arguments) {
+  std::string& name = arguments.method.preconditioner;
+  if (name == "auto" && (arguments.near_null || arguments.method.block_size)) name = "multigrid";
+  if (arguments.near_null && name != "multigrid")
+    throw Error("--near-null is for --precond multigrid, not " + name);
+  if (arguments.method.block_size && name != "multigrid" && name != "block-jacobi")
+    throw Error("--block-size is for --precond multigrid or block-jacobi, not " + name);
+  return arguments;
 }
 
 void check_outputs(const SolveArguments& arguments) {
-  std::vector<std::string> kept{arguments.matrix, arguments.rhs.value_or("")};
+  std::vector<std::string> kept{arguments.matrix, arguments.rhs.value_or(""),
+                                arguments.near_null.value_or("")};
   if (arguments.out) {
     detail::format_for(*arguments.out);
     check_output("--out", *arguments.out, kept);  // it may replace the guess
@@ -122,7 +134,8 @@ void write_x(const std::string& path, const System& system, const SolveResult& r
 
 }  // namespace
 
-Exit solve(const SolveArguments& arguments) {
+Exit solve(const SolveArguments& given) {
+  const SolveArguments arguments = with_preconditioner(given);
   const Backend& backend = backend_for(arguments);
   check_standard_input(arguments);
   if (job::leads()) check_outputs(arguments);

@@ -52,12 +52,16 @@ class SolveOn final : public Attempter {
         answer_(Setup<Space>::x(system)),
         b_(placed("b", Setup<Space>::b(system))),
         x_(placed("x", answer_)),
+        system_(system),
         watcher_(watcher) {
     if (std::ranges::any_of(answer_, [](double entry) { return entry != 0; })) guess_ = answer_;
   }
 
-  Outcome run(const Method& method, const Structure& structure, Clock::time_point start) {
-    Outcome outcome = make_attempts(*this, method, structure);
+  Outcome run(const Method& method, Clock::time_point start) {
+    block_size_ = method.block_size;
+    Outcome outcome = make_attempts(
+        *this, method, system_,
+        Space::Memory::host_accessible || detail::CheckingMemory<typename Space::Memory>);
     outcome.solve_seconds = solve_seconds_;
     outcome.setup_seconds = seconds(Clock::now() - start) - solve_seconds_;
     deep_copy(space_, View<double*, Host>(answer_.data(), answer_.size()), x_);
@@ -70,7 +74,12 @@ class SolveOn final : public Attempter {
       return choose(attempt.solver, or_advise(name, make));
     };
     if (name == "jacobi") return with([&] { return Jacobi(space_, entries_, attempt.jacobi); });
-    if (name == "block-jacobi") return with([&] { return erased(BlockJacobi(space_, entries_)); });
+    if (name == "block-jacobi")
+      return with([&] {
+        return erased(
+            BlockJacobi(space_, entries_, {block_size_.value_or(BlockJacobiOptions{}.block_size)}));
+      });
+    if (name == "multigrid") return with([&] { return erased(multigrid()); });
     if (name == "chebyshev") return with([&] { return erased(Chebyshev(space_, a_)); });
     if constexpr (standard)
       return choose(attempt.solver, NoPreconditioner{});
@@ -78,9 +87,12 @@ class SolveOn final : public Attempter {
       return choose(attempt.solver, Jacobi(space_, UnitDiagonal{a_.rows()}));
   }
 
-  SolveResult solve(const SolveOptions& options, Index done) override {
+  SolveResult solve(const SolveOptions& options, Index done, Patience& patience) override {
     Monitor<SolveProgress> monitor;
     watcher_.attach(monitor, [](const SolveProgress& now) { return now.relative_residual; }, done);
+    monitor.keep_going = [&, watch = monitor.keep_going](const SolveProgress& now) {
+      return watch(now) && patience.lasts(now, monitor.every);
+    };
     const Clock::time_point ready = Clock::now();
     const SolveResult result = solve_(options, monitor);
     solve_seconds_ += seconds(Clock::now() - ready);
@@ -124,12 +136,22 @@ class SolveOn final : public Attempter {
       return detail::upload<double>(space_, label, values);
   }
 
+  Multigrid<double, typename Space::Memory> multigrid() const {
+    const Vector modes = placed("near-null vectors", system_.near_null.values);
+    const Index count = system_.near_null.count;
+    return {space_,
+            entries_,
+            {block_size_.value_or(1), View<const double**, typename Space::Memory, LayoutRight>(
+                                          modes.data(), count > 0 ? x_.size() : 0, count)}};
+  }
+
   template <class Make>
   static auto or_advise(const std::string& name, const Make& make) {
     try {
       return make();
     } catch (const Error& error) {
-      throw Error(std::string(error.what()) + ": leave out --precond " + name);
+      throw Error(std::string(error.what()) +
+                  (name == "multigrid" ? "" : ": leave out --precond " + name));
     }
   }
 
@@ -156,8 +178,10 @@ class SolveOn final : public Attempter {
   /// Empty if it is 0.
   std::vector<double> guess_;
   Vector b_, x_, kept_;
+  System& system_;
   Watcher& watcher_;
   std::function<SolveResult(const SolveOptions&, const Monitor<SolveProgress>&)> solve_;
+  std::optional<int> block_size_;
   double solve_seconds_ = 0;
 };
 
@@ -168,12 +192,12 @@ Outcome solve_on(const Space& space, System& system, const Method& method, Watch
   if constexpr (detail::SpaceWith<Space, CudaMemory>) {
     if (method.product == "cusparse") {
       const auto [a, entries] = Setup<Space>::cusparse_matrix(space, system);
-      return SolveOn(space, a, entries, system, watcher).run(method, system.structure, start);
+      return SolveOn(space, a, entries, system, watcher).run(method, start);
     }
   }
 #endif
   const auto a = Setup<Space>::matrix(space, system);
-  return SolveOn(space, a, a, system, watcher).run(method, system.structure, start);
+  return SolveOn(space, a, a, system, watcher).run(method, start);
 }
 
 }  // namespace refrain::cli

@@ -1,6 +1,7 @@
 #include "strategy.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include <refrain/core/base/error.hpp>
 
@@ -19,7 +20,7 @@ std::vector<std::string> solvers_for(const Method& method, const Structure& stru
 /// CG that has gone astray may leave an x so vast that no other method could mend it.
 bool spoils_x(const Finished& attempt) {
   const SolveStatus status = attempt.result.status;
-  return attempt.solver == "cg" && status != SolveStatus::stagnated &&
+  return attempt.solver == "cg" && !attempt.gave_way && status != SolveStatus::stagnated &&
          status != SolveStatus::badly_scaled;
 }
 
@@ -30,6 +31,31 @@ bool is_better(const SolveResult& aside, const SolveResult& last) {
   if (aside.status == SolveStatus::least_squares)
     return aside.relative_residual <= 1.01 * last.relative_residual;
   return aside.weighted_residual < last.weighted_residual;
+}
+
+/// The attempts that the flags allow, the most promising first. Without a preconditioner, MINRES
+/// finds a least-squares x in the plain norm. Jacobi may also do harm where the diagonal is not
+/// what dominates.
+std::vector<Attempt> attempts_for(const Method& method, const Structure& structure,
+                                  Index patience) {
+  std::vector<Attempt> attempts;
+  const std::vector<std::string> solvers = solvers_for(method, structure);
+  const bool chooses = method.preconditioner == "auto";
+  for (const std::string& solver : solvers) {
+    attempts.push_back({solver,
+                        chooses ? "jacobi" : method.preconditioner,
+                        {.absolute = solver == "minres", .fill_zeros = chooses}});
+    if (chooses && solver == "cg" && structure.symmetric && structure.positive_diagonal) {
+      attempts.back().patience = patience;
+      for (const char* sequel : {"multigrid", "jacobi"})
+        attempts.push_back({solver, sequel, {.fill_zeros = true}, 0, true});
+    }
+    if (chooses && solver == "minres") attempts.push_back({solver, "none"});
+  }
+  if (chooses && !structure.symmetric && method.solver == "auto")
+    for (const char* preconditioner : {"none", "block-jacobi"})
+      for (const std::string& solver : solvers) attempts.push_back({solver, preconditioner});
+  return attempts;
 }
 
 }  // namespace
@@ -44,31 +70,34 @@ Structure structure_of(const HostMatrix& a) {
   return structure;
 }
 
-// Without a preconditioner, MINRES finds a least-squares x in the plain norm. Jacobi may also do
-// harm where the diagonal is not what dominates.
-std::vector<Attempt> attempts_for(const Method& method, const Structure& structure) {
-  std::vector<Attempt> attempts;
-  const std::vector<std::string> solvers = solvers_for(method, structure);
-  const bool chooses = method.preconditioner == "auto";
-  for (const std::string& solver : solvers) {
-    attempts.push_back({solver,
-                        chooses ? "jacobi" : method.preconditioner,
-                        {.absolute = solver == "minres", .fill_zeros = chooses}});
-    if (chooses && solver == "minres") attempts.push_back({solver, "none"});
-  }
-  if (chooses && !structure.symmetric && method.solver == "auto")
-    for (const char* preconditioner : {"none", "block-jacobi"})
-      for (const std::string& solver : solvers) attempts.push_back({solver, preconditioner});
-  return attempts;
+// Fitted to whole runs of the command, on Poisson's and the public matrices. The second term is the
+// coarsest inverse on the host, and on a GPU the loading and launching of set-up's kernels.
+Index cost_of_multigrid(const System& system, bool on_host) {
+  if (on_host) return 100 + 20'000'000 / (system.nonzeros + 1);
+  return 400 + 1'500'000'000 / (system.nonzeros + 500'000);
 }
 
-Outcome make_attempts(Attempter& attempter, const Method& method, const Structure& structure) {
+bool Patience::lasts(const SolveProgress& now, Index& slice) {
+  if (iterations_ == 0) return true;
+  slice = std::min(slice, iterations_ - now.iterations % iterations_);
+  if (now.iterations == 0) first_ = now.relative_residual;
+  if (now.iterations == 0 || now.iterations % iterations_ != 0) return true;
+  const double fall = std::log(first_ / now.relative_residual);
+  const auto rounds = static_cast<double>(now.iterations) / static_cast<double>(iterations_);
+  lost_ = fall < rounds * std::log(now.relative_residual / rtol_);
+  return !lost_;
+}
+
+Outcome make_attempts(Attempter& attempter, const Method& method, const System& system,
+                      bool on_host) {
   Outcome outcome;
   std::optional<Finished> aside;
   SolveOptions options = method.options;
   Index done = 0;
   bool stopped = false;
-  for (const Attempt& attempt : attempts_for(method, structure)) {
+  for (const Attempt& attempt :
+       attempts_for(method, system.structure, cost_of_multigrid(system, on_host))) {
+    if (attempt.is_sequel && !outcome.attempts.front().gave_way) continue;
     Finished now{attempt};
     try {
       now.plan = attempter.prepare(attempt);
@@ -82,7 +111,10 @@ Outcome make_attempts(Attempter& attempter, const Method& method, const Structur
       attempter.keep_x();
       attempter.reset_x();
     }
-    now.result = attempter.solve(options, done);
+    Patience patience(attempt.patience, options.rtol);
+    now.result = attempter.solve(options, done, patience);
+    now.gave_way = patience.lost();
+    if (now.gave_way) now.result.status = SolveStatus::iteration_limit;
     outcome.attempts.push_back(now);
     done += now.result.iterations;
     if (options.max_iterations) *options.max_iterations -= now.result.iterations;

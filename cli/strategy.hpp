@@ -12,8 +12,24 @@ namespace refrain::cli {
 /// The rows must be sorted.
 Structure structure_of(const HostMatrix& a);
 
-/// The attempts that the flags allow, the most promising first.
-std::vector<Attempt> attempts_for(const Method& method, const Structure& structure);
+/// What multigrid's set-up and a solve with it cost, roughly, in iterations of Jacobi CG.
+Index cost_of_multigrid(const System& system, bool on_host);
+
+/// Watches an attempt that may give way. At each multiple of its patience it extends the residual's
+/// fall so far to the tolerance, and gives up if that would take longer than the same again.
+class Patience {
+ public:
+  Patience(Index iterations, double rtol) : iterations_(iterations), rtol_(rtol) {}
+
+  /// It must see the start, and each multiple: it shortens `slice` to end at the next.
+  bool lasts(const SolveProgress& now, Index& slice);
+  bool lost() const { return lost_; }
+
+ private:
+  Index iterations_;
+  double rtol_, first_ = 1;
+  bool lost_ = false;
+};
 
 /// A system on some space, whose x each attempt takes as its guess.
 class Attempter {
@@ -23,7 +39,7 @@ class Attempter {
   /// Makes the solver. Throws if it or its preconditioner cannot be made.
   virtual Plan prepare(const Attempt& attempt) = 0;
   /// Solves with it, and frees it. `done` iterations have come before.
-  virtual SolveResult solve(const SolveOptions& options, Index done) = 0;
+  virtual SolveResult solve(const SolveOptions& options, Index done, Patience& patience) = 0;
   /// Sets a copy of x aside, and brings it back.
   virtual void keep_x() = 0;
   virtual void restore_x() = 0;
@@ -32,6 +48,7 @@ class Attempter {
 };
 
 /// Makes attempts until one converges. It leaves the times for the caller to fill in.
-Outcome make_attempts(Attempter& attempter, const Method& method, const Structure& structure);
+Outcome make_attempts(Attempter& attempter, const Method& method, const System& system,
+                      bool on_host);
 
 }  // namespace refrain::cli

@@ -34,13 +34,17 @@ function(_refrain_conformance_suite target)
     _refrain_test_group(${target} graphs "${suite}" recordings static_graph concurrently
                         temporaries foreign_work random_sequences threads leaks)
     _refrain_test_group(${target} programs "${suite}" programs step_policies program_memory
-                        composed_programs nested_teams vector_lanes kernel_faults checks)
+                        composed_programs step_tables nested_teams vector_lanes kernel_faults checks)
     set_property(SOURCE "${programs}" PROPERTY COMPILE_OPTIONS  # some bodies narrow their index
                  "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=>-Wno-conversion")
   endif()
   if(NOT _refrain_brief)
-    _refrain_test_group(${target} solvers "${suite}" sparse_matrix cg bicgstab minimal_residuals
-                        stopping scaling failed_solves preconditioners monitored_solves real_matrices)
+    set(solvers sparse_matrix cg bicgstab minimal_residuals stopping scaling failed_solves
+                preconditioners monitored_solves real_matrices)
+    if(NOT _refrain_without_core)
+      list(APPEND solvers csr_matrix multigrid)
+    endif()
+    _refrain_test_group(${target} solvers "${suite}" ${solvers})
     _refrain_test_group(${target} more_solvers "${suite}" statements operators enqueued_solves
                         unread_failures swarm swarm_runs)
   endif()

@@ -143,6 +143,21 @@ struct Solved : rf::SolveResult {
   std::vector<T> x;
 };
 
+/// One solve with a preconditioner that is ready.
+template <class Space, class A, class M, class T>
+Solved<T> solve_with(const Space& space, const A& a, const M& m, const std::vector<T>& rhs,
+                     const std::vector<T>& guess, const rf::SolveOptions& options, const How& how) {
+  const auto b = upload(space, rhs), x = upload(space, guess);
+  const rf::Monitor<rf::SolveProgress> none,
+      &monitor = how.monitor != nullptr ? *how.monitor : none;
+  const auto by = [&](auto solver) { return solver.solve(b, x, options, monitor); };
+  const rf::SolveResult result = how.by == By::cg         ? by(rf::ConjugateGradient(space, a, m))
+                                 : how.by == By::bicgstab ? by(rf::BiCGStab(space, a, m))
+                                 : how.by == By::minres   ? by(rf::MINRES(space, a, m))
+                                                          : by(rf::GMRES(space, a, m));
+  return {result, download(space, x)};
+}
+
 /// One solve from start to finish. The guess is 0 unless given. To save compiling, a solve in float
 /// has no preconditioner.
 template <class Space, class T = double>
@@ -151,16 +166,8 @@ Solved<T> solve(const Space& space, const rf::HostMatrix& matrix, const std::vec
                 std::vector<T> guess = {}) {
   guess.resize(rhs.size());
   const rf::SparseMatrix<T, typename Space::Memory> a(space, matrix);
-  const auto b = upload(space, rhs), x = upload(space, guess);
-  const rf::Monitor<rf::SolveProgress> none,
-      &monitor = how.monitor != nullptr ? *how.monitor : none;
   const auto with = [&](const auto& m) {
-    const auto by = [&](auto solver) { return solver.solve(b, x, options, monitor); };
-    const rf::SolveResult result = how.by == By::cg         ? by(rf::ConjugateGradient(space, a, m))
-                                   : how.by == By::bicgstab ? by(rf::BiCGStab(space, a, m))
-                                   : how.by == By::minres   ? by(rf::MINRES(space, a, m))
-                                                            : by(rf::GMRES(space, a, m));
-    return Solved<T>{result, download(space, x)};
+    return solve_with(space, a, m, rhs, guess, options, how);
   };
   if constexpr (std::same_as<T, double>) {
     if (how.with == With::jacobi) return with(rf::Jacobi(space, a));

@@ -1,7 +1,8 @@
 #pragma once
 
-// The standard solvers: each method with each preconditioner, over a SparseMatrix of doubles. The
-// command line, the tests and the benchmarks include this, and share one compilation of them.
+// The standard solvers: each method with each preconditioner, over a SparseMatrix of doubles, and
+// multigrid's set-up. The command line, the tests and the benchmarks include this, and share one
+// compilation of them.
 
 #include <refrain/refrain.hpp>
 
@@ -19,6 +20,7 @@ using StandardMatrix = SparseMatrix<double, typename Space::Memory>;
   REFRAIN_DETAIL_SOLVER(how, Method, Space, NoPreconditioner);                   \
   REFRAIN_DETAIL_SOLVER(how, Method, Space, Jacobi<double, Space::Memory>);      \
   REFRAIN_DETAIL_SOLVER(how, Method, Space, BlockJacobi<double, Space::Memory>); \
+  REFRAIN_DETAIL_SOLVER(how, Method, Space, Multigrid<double, Space::Memory>);   \
   REFRAIN_DETAIL_SOLVER(how, Method, Space, Chebyshev<Space, StandardMatrix<Space>>)
 
 #define REFRAIN_DETAIL_SOLVERS(how, Space)         \
@@ -30,9 +32,13 @@ using StandardMatrix = SparseMatrix<double, typename Space::Memory>;
 
 REFRAIN_DETAIL_SOLVERS(extern template, OpenMP);
 REFRAIN_DETAIL_SOLVERS(extern template, Checked);
+extern template class multigrid::SetUp<OpenMP>;
+extern template class multigrid::SetUp<Checked>;
 #ifdef REFRAIN_HAS_CUDA
 REFRAIN_DETAIL_SOLVERS(extern template, Cuda);
 REFRAIN_DETAIL_SOLVERS(extern template, CudaGraph);
+extern template class multigrid::SetUp<Cuda>;
+extern template class multigrid::SetUp<CudaGraph>;
 #endif
 
 }  // namespace refrain::detail

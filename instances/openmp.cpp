@@ -3,5 +3,6 @@
 namespace refrain::detail {
 
 REFRAIN_DETAIL_SOLVERS(template, OpenMP);
+template class multigrid::SetUp<OpenMP>;
 
 }  // namespace refrain::detail

@@ -19,11 +19,18 @@ import tables
 ROOT = Path(__file__).resolve().parent.parent
 BY_CG = "1138_bus bcsstk14 bcsstk16 bcsstk18 bodyy6 fv1 msc01050 rajat01_signless".split()
 BY_BICGSTAB = ["add20", "jpwh_991"]
+ELLIPTIC = ("poisson2d:100 poisson2d:316 poisson2d:1000 poisson2d:2000 poisson3d:46 poisson3d:100 "
+            "poisson3d:160 jumps:100 anisotropic:1000").split()
+MESHES = ["norne.mtx.gz", "copter2.mtx.gz"]
 # What an iteration of CG moves for a row of five entries: the matrix, and 10 or 9 vectors.
 BYTES_A_ROW = [("gpu cg", "`CudaGraph`, `automatic`", "`CsrView`", 5 * 12 + 4 + 80),
                ("poisson", "`SparseMatrix`, an iteration", "`SparseMatrix`", 5 * 10 + 72),
                ("poisson", "matrix-free, an iteration", "matrix-free", 72)]
 TRIAD_BYTES = 24 * 2**27
+
+
+def on_ranks(ranks):
+    return ["mpiexec", "-n", ranks, "--bind-to", "none", "--use-hwthread-cpus"]
 
 
 @contextlib.contextmanager
@@ -41,8 +48,8 @@ def busy_processes(places):
 
 
 class Benchmarks:
-    PARTS = ("cg host-cg crowded solvers swarm rivals launches programs applications patterns "
-             "host-patterns quality ranks driven reading compiling").split()
+    PARTS = ("solutions host-solutions choices cg host-cg crowded solvers swarm rivals launches "
+             "programs applications patterns host-patterns quality ranks driven reading compiling").split()
 
     def __init__(self, given):
         self.given, self.figures, self.failures = given, {}, []
@@ -74,6 +81,31 @@ class Benchmarks:
                     self.add(*place, float(value))
                 except ValueError:
                     self.add(*place, value)
+
+    def meshes(self):
+        paths = [self.given.matrices.parent / "elliptic" / name for name in MESHES]
+        for path in itertools.filterfalse(Path.exists, paths):
+            self.add("skipped", path.name, "because", "it is not in ../elliptic from --matrices")
+        return list(filter(Path.exists, paths))
+
+    def solutions(self):
+        self.collect("solution_benchmark", *ELLIPTIC, *self.meshes(), *self.timing)
+
+    def host_solutions(self):
+        problems = ["poisson2d:1000", "poisson3d:100"]
+        self.collect("solution_benchmark", "--on", "host", *problems, *self.timing)
+        self.collect("hypre_benchmark", *problems, launcher=on_ranks(len(os.sched_getaffinity(0))))
+
+    def choices(self):
+        files = [path for name in ("1138_bus", "bcsstk14", "bcsstk18", "bodyy6")
+                 for path in self.given.matrices.glob(name + ".mtx*")]
+        for matrix in ["poisson2d:316", "poisson2d:1000", "poisson3d:100", *self.meshes(), *files]:
+            for name in ("auto", "jacobi", "block-jacobi", "chebyshev", "multigrid"):
+                if text := self.output("refrain", "solve", matrix, "--rhs", "random", "--json",
+                                       "--precond", name):
+                    solve = json.loads(text)
+                    self.add("choices", Path(matrix).name.split(".")[0], name,
+                             1e3 * (solve["setup_seconds"] + solve["solve_seconds"]))
 
     def cg(self):
         self.collect("cg_benchmark", "--only", "gpu", *self.sizes)
@@ -146,7 +178,7 @@ class Benchmarks:
         cores = len(os.sched_getaffinity(0))
         for ranks in sorted({2**power for power in range(cores.bit_length())} | {cores}):
             self.collect("rank_benchmark", *([] if ranks == cores else ["--rounds", 0]),
-                         launcher=["mpiexec", "-n", ranks, "--bind-to", "none", "--use-hwthread-cpus"])
+                         launcher=on_ranks(ranks))
 
     def driven(self):
         backends = json.loads(self.output("refrain", "info", "--json") or "{}").get("backends", [])

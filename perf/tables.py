@@ -2,6 +2,9 @@
 
 TITLES = {
     "machine": "What ran the benchmarks",
+    "gpu solutions": "CG with multigrid to 1e-8 on a GPU: milliseconds",
+    "host solutions": "The same on the host",
+    "choices": "`refrain solve` with each `--precond`, set-up included: milliseconds",
     "gpu cg": "CG on a GPU, by rows: microseconds an iteration of a whole solve",
     "host cg": "CG on the host, by rows: microseconds an iteration of a whole solve",
     "crowded": "Jacobi CG on bcsstk18 beside other processes: milliseconds a solve",

@@ -52,7 +52,41 @@ TEST_CASE_TEMPLATE("solve takes each solver with each preconditioner", Space, AL
     const int plain = iterations(solver, "none");
     CHECK(iterations(solver, "block-jacobi") < plain);
     CHECK(iterations(solver, "chebyshev") < plain / 2);
+    CHECK(iterations(solver, "multigrid") < plain / 5);
   }
+}
+
+TEST_CASE("auto turns to multigrid where Jacobi is slow, at an iteration that repeats") {
+  const auto attempts = [](const std::string& arguments) {
+    const Ran ran = refrain_with("solve --rhs random --json --backend openmp " + arguments);
+    CHECK(ran.status == 0);
+    return ran.json().at("attempts");
+  };
+  CHECK(attempts("poisson3d:20").size() == 1);
+  const nlohmann::json slow = attempts("poisson2d:300");
+  REQUIRE(slow.size() == 2);
+  CHECK((slow[0].at("preconditioner") == "jacobi" && slow[1].at("preconditioner") == "multigrid"));
+  CHECK((slow[0].at("iterations") < 250 && slow[1].at("iterations") < 16));
+  const test::TemporaryFolder folder;
+  CHECK(attempts("poisson2d:300 --history " + folder.path("h.csv")) == slow);
+  CHECK(attempts("poisson2d:300 --precond jacobi").size() == 1);
+}
+
+TEST_CASE("near-null vectors and a block size go to multigrid") {
+  const test::TemporaryFolder folder;
+  std::string table;
+  for (int i = 0; i < 900; ++i) table += "1 " + std::to_string(i % 30) + ".0\n";
+  const std::string modes = " --near-null " + folder.write("modes.txt", table);
+  const Ran ran = refrain_with("solve poisson2d:30 --json --block-size 2" + modes);
+  CHECK((ran.status == 0 && ran.json().at("preconditioner") == "multigrid"));
+  CHECK(ran.json().at("iterations") < 16);
+  check_refused(refrain_with("solve poisson2d:31" + modes),
+                "the file has 900 rows, where the vector has 961");
+  check_refused(refrain_with("solve poisson2d:30 --precond jacobi" + modes),
+                "is for --precond multigrid");
+  check_refused(refrain_with("solve poisson2d:30 --precond none --block-size 2"),
+                "multigrid or block-jacobi");
+  check_refused(refrain_with("solve poisson2d:31 --block-size 2"), "no multiple of the block size");
 }
 
 TEST_CASE("a failure says what to try") {

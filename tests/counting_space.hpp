@@ -9,7 +9,7 @@ namespace test {
 /// Keeps count of the memory in use, and a log of the profiler's ranges.
 class CountingQueue final : public rf::detail::Queue {
  public:
-  std::size_t bytes_held = 0, allocations = 0;
+  std::size_t bytes_held = 0, most_held = 0, allocations = 0;
   /// Memory runs out once there have been this many allocations.
   std::size_t most_allocations = SIZE_MAX;
   mutable std::string ranges;
@@ -18,6 +18,7 @@ class CountingQueue final : public rf::detail::Queue {
     if (allocations == most_allocations) return nullptr;
     void* memory = host_.allocate(bytes);
     bytes_held += sizes_[memory] = bytes;
+    most_held = std::max(most_held, bytes_held);
     ++allocations;
     return memory;
   }

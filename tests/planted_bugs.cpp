@@ -333,4 +333,9 @@ TEST_CASE_TEMPLATE("independent steps that are not are named", Space, Checked) {
   CHECK_ERROR(run(copy, raise), R"(steps "copy" and "raise" are not independent)");
   CHECK_ERROR(run(raise, raise), R"(both change an element of View "x")");
   CHECK_ERROR(run(count, copy), R"(steps "count" and "copy")");
+
+  rf::StepTable<std::remove_const_t<decltype(raise)>> table;
+  table.add(raise);
+  table.add_independent(raise);
+  CHECK_ERROR(run(table), R"(both change an element of View "x")");
 }

@@ -26,6 +26,7 @@ TEST_CASE("whichever allocation of a set-up fails, it throws and holds nothing a
   const auto set_up = [&] {
     const rf::SparseMatrix a(space, rf::poisson2d(6));
     const rf::ConjugateGradient cg(space, a, rf::Chebyshev(space, a));
+    const rf::Multigrid m(space, rf::SparseMatrix(space, rf::poisson2d(25)));
     rf::ParticleSwarm swarm(space, {.lower = {0}, .upper = {1}, .history = true});
     swarm.ask();
   };
@@ -36,5 +37,18 @@ TEST_CASE("whichever allocation of a set-up fails, it throws and holds nothing a
     queue.most_allocations = queue.allocations + granted;
     CHECK_ERROR(set_up(), "not enough memory");
     CHECK(queue.bytes_held == 0);
+  }
+}
+
+TEST_CASE("a multigrid holds 4 times its matrix as CSR, and its set-up 10 times") {
+  for (const rf::HostMatrix& matrix : {rf::poisson2d(320), rf::poisson3d(47)}) {
+    const Counting space;
+    CountingQueue& queue = space.queue();
+    const auto a = rf::to_csr_view(space, matrix);
+    const std::size_t csr = queue.bytes_held;
+    const rf::Multigrid m(space, a);
+    CHECK(queue.bytes_held - csr == m.bytes());
+    CHECK(queue.bytes_held - csr <= 4 * csr);
+    CHECK(queue.most_held - csr <= 10 * csr);
   }
 }

@@ -7,11 +7,11 @@ namespace {
 constexpr rf::detail::Capacity hopper{.lanes = 32, .threads = 132 * 1024};
 
 template <class Length>
-rf::detail::sparse::Layout layout_for(Index rows, const Length& length,
-                                      rf::detail::Capacity capacity = hopper) {
+auto layout_for(Index rows, const Length& length, rf::detail::Capacity capacity = hopper) {
   std::vector<Index> offsets{0};
   for (Index i = 0; i < rows; ++i) offsets.push_back(offsets.back() + length(i));
-  return rf::detail::sparse::choose_layout(offsets, capacity);
+  return rf::detail::sparse::choose_layout(rf::OpenMP{}, {offsets.data(), offsets.size()},
+                                           capacity);
 }
 
 }  // namespace
@@ -19,7 +19,7 @@ rf::detail::sparse::Layout layout_for(Index rows, const Length& length,
 TEST_CASE("even rows lie in slices of one size, with lanes by their length") {
   const auto stencil = layout_for(10'000, [](Index i) { return i % 100 == 0 ? 4 : 5; });
   CHECK(stencil.sliced);
-  CHECK(stencil.starts.empty());
+  CHECK(stencil.starts.size() == 0);
   CHECK(stencil.lanes == 1);
   CHECK(stencil.slots == 10'016 * 5);
   CHECK(layout_for(5000, [](Index) { return 81; }).lanes == 16);
@@ -38,8 +38,8 @@ TEST_CASE("very long rows are set apart in pieces, and entries count past 2^32")
   const auto arrow = layout_for(1000, [](Index i) { return i == 7 ? vast : 3; });
   CHECK(arrow.longest == 3);
   CHECK(arrow.first_pieces[7] == 0);
-  CHECK(arrow.first_pieces[8] == std::ssize(arrow.piece_sources));
-  CHECK(arrow.piece_sources.front() == 21);
-  CHECK(arrow.piece_starts.back() == vast);
+  CHECK(arrow.first_pieces[8] == arrow.piece_sources.size());
+  CHECK(arrow.piece_sources(0) == 21);
+  CHECK(arrow.long_entries == vast);
   CHECK(layout_for(100'000, [](Index) { return 64'000; }).slots == 6'400'000'000);
 }

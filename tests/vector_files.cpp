@@ -171,3 +171,26 @@ TEST_CASE("each saved right-hand side of the rod is read" * doctest::test_suite(
     CHECK(rf::read_vector(file.path(), 4) == Doubles{1.5, 0, 0, 1.5});
   }
 }
+
+TEST_CASE("several vectors are read from the columns of a table") {
+  const auto columns_in = [](const std::string& text) {
+    std::istringstream input(text);
+    return rf::detail::read_columns(input, "modes", 3, 2);
+  };
+  const std::string by_columns = "\1\1\1\5\6\7";
+  std::string fortran = npy("'|i1'", "(3, 2)", by_columns);
+  fortran.replace(fortran.find("False"), 5, " True");
+  for (const std::string& text :
+       {"1 5\n1 6\n1 7\n"s, "u,v\r\n1,5\r\n1,6\r\n1,7\r\n"s, ",0,1\n0,1,5\n1,1,6\n2,1,7\n"s,
+        "%%MatrixMarket matrix array real general\n3 2\n1\n1\n1\n5\n6\n7\n"s,
+        npy("'|i1'", "(3, 2)", "\1\5\1\6\1\7"), fortran}) {
+    CAPTURE(text);
+    CHECK(columns_in(text).count == 2);
+    CHECK(columns_in(text).values == Doubles{1, 5, 1, 6, 1, 7});
+  }
+  CHECK(columns_in("1 5\n2 6\n3 7\n").values == Doubles{5, 6, 7});
+  CHECK(columns_in("u,v\n1,5\n2,6\n3,7\n").count == 2);
+  CHECK_ERROR(columns_in("1,5\n1,6\n1,7\n"), "may have a decimal comma");
+  CHECK_ERROR(columns_in("4 5 6\n4 5 6\n4 5 6\n"), "keep up to 2 columns");
+  CHECK_ERROR(columns_in(npy("'|i1'", "(2, 3)", by_columns)), "(3,1) to (3,2) or (1,3), not");
+}

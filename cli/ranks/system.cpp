@@ -40,10 +40,10 @@ void require_room(const SolveArguments& arguments, const Backend& backend, Index
                              world().node.size);
 }
 
-/// Where each rank's rows start, and the last end. They get like work, and whole blocks of block
-/// Jacobi's.
-std::vector<Index> split_rows(const HostMatrix& a) {
-  constexpr Index work_of_row = 8, block = BlockJacobiOptions{}.block_size;
+/// Where each rank's rows start, and the last end. They get like work, and whole blocks.
+std::vector<Index> split_rows(const HostMatrix& a, const Method& method) {
+  constexpr Index work_of_row = 8;
+  const Index block = method.block_size.value_or(BlockJacobiOptions{}.block_size);
   const auto work_before = [&](Index i) { return a.offsets[i] + work_of_row * i; };
   std::vector<Index> starts(size() + 1, a.rows);
   for (Index r = 0, i = 0; r < size(); ++r) {
@@ -62,7 +62,8 @@ System from_file(const SolveArguments& arguments, const Backend& backend) {
     });
     load_vectors(arguments, system);
   }
-  const std::vector<Index> ends = scattered(split_rows(system.a), {world().ranks.rank(), 2});
+  const std::vector<Index> ends =
+      scattered(split_rows(system.a, arguments.method), {world().ranks.rank(), 2});
   const Share rows{ends[0], ends[1] - ends[0]};
   const std::vector<int> offsets = scattered(system.a.offsets, {rows.first, rows.count + 1});
   const Share entries{offsets.front(), offsets.back() - offsets.front()};
@@ -80,7 +81,10 @@ System from_file(const SolveArguments& arguments, const Backend& backend) {
 
 System generated(const detail::Laplacian& a, const SolveArguments& arguments,
                  const Backend& backend) {
-  const Share rows = world().ranks.share(a.rows());
+  const Index block = arguments.method.block_size.value_or(1);
+  const Share blocks = world().ranks.share((a.rows() + block - 1) / block);
+  const Index first = std::min(blocks.first * block, a.rows());
+  const Share rows{first, std::min(blocks.count * block, a.rows() - first)};
   const Index most_entries = rows.count * a.longest_row();
   world().ranks.collectively([&] { require_room(arguments, backend, rows.count, most_entries); });
 
@@ -117,6 +121,13 @@ System load_system(const SolveArguments& arguments, const Backend& backend) {
       generator ? generated(*generator, arguments, backend) : from_file(arguments, backend);
   system.rows = world().ranks.join(Sum<Index>{}, std::ssize(system.part.x));
   system.nonzeros = world().ranks.join(Sum<Index>{}, std::ssize(system.part.values));
+  if (arguments.near_null) {
+    const detail::Columns all =
+        leads() ? load_near_null(arguments, system.rows) : detail::Columns{};
+    const Index count = world().ranks.gather(all.count).front(), rows = std::ssize(system.part.x);
+    const Index first = world().ranks.join(Sum<Index>{}, rows, world().ranks.rank());
+    system.near_null = {count, scattered(all.values, {first * count, rows * count})};
+  }
   return system;
 }
 

@@ -9,10 +9,12 @@
 #include <refrain/algorithms/preconditioners/block_jacobi.hpp>
 #include <refrain/algorithms/preconditioners/chebyshev.hpp>
 #include <refrain/algorithms/preconditioners/jacobi.hpp>
+#include <refrain/algorithms/preconditioners/multigrid.hpp>
 #include <refrain/algorithms/solvers/bicgstab.hpp>
 #include <refrain/algorithms/solvers/conjugate_gradient.hpp>
 #include <refrain/algorithms/solvers/gmres.hpp>
 #include <refrain/algorithms/solvers/minres.hpp>
+#include <refrain/algorithms/sparse/csr_matrix.hpp>
 #include <refrain/algorithms/sparse/csr_view.hpp>
 #include <refrain/algorithms/sparse/host_matrix.hpp>
 #include <refrain/algorithms/sparse/poisson.hpp>
@@ -37,6 +39,7 @@
 #include <refrain/core/patterns/several_totals.hpp>
 #include <refrain/core/patterns/sort.hpp>
 #include <refrain/core/program/program.hpp>
+#include <refrain/core/program/step_table.hpp>
 #include <refrain/core/program/to_dot.hpp>
 #include <refrain/core/view/copy.hpp>
 #include <refrain/core/view/resize.hpp>
@@ -84,9 +87,15 @@ template <std::floating_point T, MemoryKind Memory = DefaultSpace::Memory, std::
           std::integral Column>
 class CsrView;
 template <std::floating_point T, MemoryKind Memory = DefaultSpace::Memory>
+class CsrMatrix;
+template <std::floating_point T, MemoryKind Memory = DefaultSpace::Memory>
 class Jacobi;
 template <std::floating_point T, MemoryKind Memory = DefaultSpace::Memory>
 class BlockJacobi;
+template <std::floating_point T, MemoryKind Memory = DefaultSpace::Memory>
+class Multigrid;
+template <std::floating_point T, MemoryKind Memory = DefaultSpace::Memory>
+struct MultigridOptions;
 template <std::floating_point T, MemoryKind Memory = DefaultSpace::Memory>
 class SparseMatrix;
 

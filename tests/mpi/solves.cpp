@@ -178,3 +178,27 @@ TEST_CASE_TEMPLATE("all ranks return to the best x", Space, ALL_SPACES) {
   CHECK(solved.status != rf::SolveStatus::converged);
   CHECK(test::true_residual(rod, load, test::joined(solved.x)) < 1e-6);
 }
+
+TEST_CASE_TEMPLATE("each rank's block has a multigrid, whose faults all hear of", Space,
+                   ALL_SPACES) {
+  const rf::Mpi<Space> space = test::world<Space>();
+  constexpr bool slow = rf::detail::CheckingMemory<typename Space::Memory>;
+  rf::HostMatrix whole = rf::poisson2d(slow ? 9 : 60);
+  const Doubles rhs = test::random_vector(whole.rows);
+  for (const test::Split split : test::every_split) {
+    const rf::Range own = test::own_rows(whole.rows, split);
+    const auto a = test::Rows(whole, own).on(space);
+    const rf::Multigrid m(space, a);
+    m.update(space, a);
+    const auto b = test::upload(space, test::part_of(rhs, own));
+    const auto x = test::upload(space, Doubles(a.rows()));
+    // Jacobi takes 190 on the larger.
+    CHECK(rf::ConjugateGradient(space, a, m).solve(b, x).iterations <=
+          (space.size() > 1 ? 60 : 13));
+    CHECK(test::true_residual(whole, rhs, test::joined(test::download(space, x))) <= 1e-8);
+  }
+  whole.values.back() = -1;
+  const auto flawed = test::Rows(whole, test::own_rows(whole.rows, test::Split::even)).on(space);
+  CHECK_ERROR(rf::Multigrid(space, flawed), "row " + std::to_string(whole.rows - 1) +
+                                                " (counting from 0) has a negative diagonal");
+}

@@ -80,31 +80,37 @@ Dtype parse_dtype(const TextReader& file, const std::string& name) {
   return {name[0] == '>', name[1], static_cast<std::size_t>(name[2] - '0')};
 }
 
-void check_shape(const TextReader& file, std::string shape, Index size) {
+/// Gives the number of vectors.
+Index check_shape(const TextReader& file, std::string shape, Index size, Index most) {
   std::erase(shape, 'L');  // as Python 2 ends its integers
   const std::string n = std::to_string(size);
-  if (shape != n + "," && shape != n + ",1" && shape != "1," + n)
-    file.fail("the shape must be (", n, ",), (", n, ",1) or (1,", n, "), not ",
-              shown("(" + shape + ")"));
+  if (shape == n + "," || shape == "1," + n) return 1;
+  for (Index count = 1; count <= most; ++count)
+    if (shape == n + "," + std::to_string(count)) return count;
+  file.fail("the shape must be (", n, ",), (", n, ",1)",
+            most > 1 ? words(" to (", n, ",", most, ")") : "", " or (1,", n, "), not ",
+            shown("(" + shape + ")"));
 }
 
 }  // namespace
 
-std::vector<double> read(TextReader& file, Index size) {
+Columns read(TextReader& file, Index size, Index most) {
   const std::string dictionary = read_dictionary(file);
   const Dtype type = parse_dtype(file, value_of(file, dictionary, "descr", "'"));
-  check_shape(file, value_of(file, dictionary, "shape", ")"), size);
-  std::vector<double> values(size);
-  for (Index i = 0; i < size; ++i) {
+  const Index count = check_shape(file, value_of(file, dictionary, "shape", ")"), size, most);
+  const bool by_columns = dictionary.find("'fortran_order':True") != std::string::npos;
+  std::vector<double> values(size * count);
+  for (Index i = 0; i < size * count; ++i) {
     const std::string_view bytes = file.bytes(type.bytes);
     if (bytes.size() < type.bytes)
-      file.fail("the file ends after ", i, " of its ", size, " values");
-    values[i] = to_double(bytes, type);
-    if (!std::isfinite(values[i]))
-      file.fail("the value at index ", i, " is ", values[i], ", which is not finite");
+      file.fail("the file ends after ", i, " of its ", size * count, " values");
+    const double value = to_double(bytes, type);
+    if (!std::isfinite(value))
+      file.fail("the value at index ", i, " is ", value, ", which is not finite");
+    values[by_columns ? i % size * count + i / size : i] = value;
   }
   if (!file.bytes(1).empty()) file.fail("more data follow the array; save one array in a file");
-  return values;
+  return {count, std::move(values)};
 }
 
 std::string header_for(Index size) {

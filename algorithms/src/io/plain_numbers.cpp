@@ -21,9 +21,9 @@ std::string count_of(Index count, const std::string& thing) {
 
 class PlainReader {
  public:
-  PlainReader(TextReader& text, Index size) : text_(text), size_(size) {}
+  PlainReader(TextReader& text, Index size, Index most) : text_(text), size_(size), most_(most) {}
 
-  std::vector<double> read() {
+  Columns read() {
     bool more = skip_titles();
     if (more && !title_.names_columns() && row_.cells.size() == 1 && is_bare(row_.cells[0])) {
       lead_ = here();
@@ -32,12 +32,12 @@ class PlainReader {
     }
     for (; more; more = next_row()) add_row();
     if (width_ > 1 && rows_ == 1) finish_row();
-    if (width_ > 1 && rows_ > 1) finish_indexed_column();
+    if (width_ > 1 && rows_ > 1) finish_table();
     if (lead_) place_lead();
-    if (std::ssize(values_) != size_) fail_for_size(count_of(std::ssize(values_), "value"));
+    if (length() != size_) fail_for_size(count_of(length(), columns_ > 1 ? "row" : "value"));
     if (is_only_index())
       text_.fail_at(first_.number, "this column is only an index; the values are missing");
-    return std::move(values_);
+    return {columns_, std::move(values_)};
   }
 
  private:
@@ -60,6 +60,8 @@ class PlainReader {
   };
 
   Line here() const { return {text_.line_number(), shown(text_.rest_of_line())}; }
+
+  Index length() const { return std::ssize(values_) / columns_; }
 
   bool next_row() {
     const Index next = text_.line_number() + 1;
@@ -133,28 +135,35 @@ class PlainReader {
       row_.cells.pop_back();
   }
 
-  /// Throws unless the rows so far are a column, alone or beside an index, and not too long.
+  /// Throws unless the rows so far are few enough columns, alone or beside an index, and not too
+  /// long.
   void check_shape() const {
     if (std::ssize(row_.cells) != width_ || row_.indent != indent_)
       fail_for_shape(here(), shown(row_.text) + " does not fill the same columns as line " +
                                  std::to_string(first_.number) + ", " + first_.shown +
                                  "; is a cell missing?");
-    if (width_ > 2 || (width_ == 2 && !is_index(values_[values_.size() - 2], rows_ - 1)))
-      fail_for_shape(here(), "this is a table of " + count_of(width_, "column") +
-                                 "; keep one row or one column, alone or after an index that "
-                                 "counts up from 0 or 1");
+    if (width_ > most_ + 1 || (width_ > most_ && !counts(rows_ - 1)))
+      fail_for_shape(here(), "this is a table of " + count_of(width_, "column") + "; keep " +
+                                 (most_ == 1 ? "one row or one column"
+                                             : "up to " + count_of(most_, "column")) +
+                                 ", alone or after an index that counts up from 0 or 1");
     if (rows_ > size_ + 1) fail_for_size("more than " + count_of(size_, "value"));
   }
 
-  bool is_index(double number, Index row) const {
-    return (values_[0] == 0 || values_[0] == 1) && number == values_[0] + static_cast<double>(row);
+  /// Whether a row's first number is what an index from 0 or 1 would have, and whether all are.
+  bool counts(Index row) const {
+    return (values_[0] == 0 || values_[0] == 1) &&
+           values_[row * width_] == values_[0] + static_cast<double>(row);
+  }
+  bool all_count(Index rows) const {
+    for (Index i = 0; i < rows; ++i)
+      if (!counts(i)) return false;
+    return true;
   }
 
   /// Whether a column counts up under a title that leads one to expect an index there.
   bool is_only_index() const {
-    if (width_ != 1 || size_ < 2) return false;
-    for (Index i = 0; i < size_; ++i)
-      if (!is_index(values_[i], i)) return false;
+    if (width_ != 1 || size_ < 2 || !all_count(size_)) return false;
     return title_.has_corner(indent_) ||
            (values_[0] == 0 && (title_.names_columns() || title_.indent > indent_));
   }
@@ -166,11 +175,17 @@ class PlainReader {
     if (title_.has_corner(indent_) || (counted && !doubtful_)) values_.erase(values_.begin());
   }
 
-  void finish_indexed_column() {
+  void finish_table() {
     if (doubtful_rows_ == rows_) fail_for_commas(doubtful_);
     doubtful_ = {};
-    for (Index i = 0; i < rows_; ++i) values_[i] = values_[2 * i + 1];
-    values_.resize(rows_);
+    const bool named =
+        title_.width >= indent_ + static_cast<std::size_t>(width_) && title_.names_columns();
+    const bool indexed =
+        width_ > most_ || title_.has_corner(indent_) || (!named && all_count(rows_));
+    columns_ = width_ - (indexed ? 1 : 0);
+    for (Index k = 0; indexed && k < rows_ * columns_; ++k)
+      values_[k] = values_[k + k / columns_ + 1];
+    values_.resize(rows_ * columns_);
     values_.shrink_to_fit();
     // With tabs, nothing shows of the empty cell before pandas' header 0.
     if (lead_ && lead_value_ == 0) skipped_ = std::exchange(lead_, {});
@@ -178,7 +193,7 @@ class PlainReader {
 
   /// A first line of one whole number is the count, or the first value of a column.
   void place_lead() {
-    const Index others = std::ssize(values_);
+    const Index others = length();
     if (others == size_ && lead_value_ == static_cast<double>(size_)) return;
     if (others == size_ || width_ > 1)
       fail_for_shape(lead_, lead_.shown + " is followed by " + count_of(others, "value") +
@@ -212,21 +227,21 @@ class PlainReader {
   [[noreturn]] void fail_for_size(const std::string& found) const {
     std::string problem =
         "the file has " + found + ", where the vector has " + std::to_string(size_);
-    if (skipped_ && std::ssize(values_) < size_)
+    if (skipped_ && length() < size_)
       problem += "; line " + std::to_string(skipped_.number) + ", " + skipped_.shown +
                  ", is not a number and was skipped";
     fail_for_shape({}, values_.empty() ? problem + "; " + vector_forms : problem);
   }
 
   TextReader& text_;
-  Index size_;
+  Index size_, most_;
   TableRow row_;
   Title title_;
 
   /// The numbers after the lead, row by row, and how many of them have a point or an exponent.
   std::vector<double> values_;
   Index pointed_ = 0;
-  Index rows_ = 0, width_ = 0;
+  Index rows_ = 0, width_ = 0, columns_ = 1;
   std::size_t indent_ = 0;
   char separator_ = ' ';
   Line first_;
@@ -243,8 +258,8 @@ class PlainReader {
 
 }  // namespace
 
-std::vector<double> read_plain_numbers(TextReader& text, Index size) {
-  return PlainReader(text, size).read();
+Columns read_plain_numbers(TextReader& text, Index size, Index most) {
+  return PlainReader(text, size, most).read();
 }
 
 }  // namespace refrain::detail

@@ -2,15 +2,17 @@
 
 #include <string>
 #include <string_view>
-#include <vector>
+
+#include <refrain/algorithms/io/vector_file.hpp>
 
 #include "text_reader.hpp"
 
 namespace refrain::detail {
 
-/// Reads `size` numbers from the current line on: a column, a row, or a column beside an index.
-/// Titles and a count may precede them. Throws if the text could be read in two ways.
-std::vector<double> read_plain_numbers(TextReader& text, Index size);
+/// Reads `size` numbers from the current line on: a column, a row, or up to `most` columns, which
+/// may stand beside an index. Titles and a count may precede them. Throws if the text could be read
+/// in two ways.
+Columns read_plain_numbers(TextReader& text, Index size, Index most);
 
 }  // namespace refrain::detail
 
@@ -21,8 +23,9 @@ namespace refrain::detail::npy {
 
 constexpr std::string_view magic = "\x93NUMPY";
 
-/// Reads a file that holds `size` finite floats or integers, in one row or column.
-std::vector<double> read(TextReader& file, Index size);
+/// Reads a file that holds `size` finite floats or integers, in one row or in each of up to `most`
+/// columns.
+Columns read(TextReader& file, Index size, Index most);
 
 /// All that precedes `size` doubles in this machine's byte order.
 std::string header_for(Index size);

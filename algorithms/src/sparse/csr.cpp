@@ -2,6 +2,7 @@
 #include <utility>
 #include <vector>
 
+#include <refrain/algorithms/sparse/csr_matrix.hpp>
 #include <refrain/algorithms/sparse/csr_view.hpp>
 #include <refrain/algorithms/sparse/host_matrix.hpp>
 #include <refrain/core/base/error.hpp>
@@ -26,9 +27,27 @@ int csr_lanes(Index rows, Index nonzeros) {
   return lanes;
 }
 
-void check_arrays(std::string_view operation, const HostMatrix& matrix) {
+int sparse::lanes_for(Index rows, Index entries, Capacity capacity, int share) {
+  int lanes = 1;
+  const auto wants_more = [&] {
+    const bool idle = 2 * lanes * rows <= capacity.threads;
+    return entries > (idle ? std::min(share / 2, 4) : share) * lanes * rows;
+  };
+  while (lanes < capacity.lanes && wants_more()) lanes *= 2;
+  return lanes;
+}
+
+namespace {
+
+void check_offset_count(std::string_view operation, const HostMatrix& matrix) {
   if (matrix.rows < 0 || std::ssize(matrix.offsets) != matrix.rows + 1)
     fail(operation, {}, "a HostMatrix needs rows + 1 offsets");
+}
+
+}  // namespace
+
+void check_arrays(std::string_view operation, const HostMatrix& matrix) {
+  check_offset_count(operation, matrix);
   check_csr(operation, matrix.offsets, matrix.column_indices, std::ssize(matrix.values),
             matrix.columns);
 }
@@ -36,7 +55,25 @@ void check_arrays(std::string_view operation, const HostMatrix& matrix) {
 void check_square(std::string_view operation, const HostMatrix& matrix) {
   if (matrix.rows != matrix.columns)
     fail(operation, {}, "the matrix must be square, not ", matrix.rows, " x ", matrix.columns);
+  check_offset_count(operation, matrix);
+}
+
+void sparse::check_sorted(std::string_view operation, const HostMatrix& matrix) {
+  in_range(operation, {}, "the number of columns", matrix.columns, 0, max_csr_size);
   check_arrays(operation, matrix);
+  for (Index i = 0; i < matrix.rows; ++i)
+    for (int k = matrix.offsets[i] + 1; k < matrix.offsets[i + 1]; ++k)
+      if (matrix.column_indices[k] <= matrix.column_indices[k - 1])
+        fail(operation, {}, "row ", i, " has column ", matrix.column_indices[k], " after ",
+             matrix.column_indices[k - 1], " (counting from 0), but its columns must rise");
+}
+
+void sparse::check_operands(Index rows, Index columns, const Footprint& in, const Footprint& out) {
+  if (in.size != columns || out.size != rows)
+    fail("CsrMatrix", {}, "the matrix is ", rows, " x ", columns, ", but ", in_quotes(in.label),
+         " holds ", in.size, " elements and ", in_quotes(out.label), " holds ", out.size);
+  if (overlap(in, out))
+    fail("CsrMatrix", {}, in_quotes(in.label), " overlaps ", in_quotes(out.label));
 }
 
 void refuse_repeated_columns(std::string_view operation, std::span<const int> offsets,

@@ -27,6 +27,15 @@ void write_vector(const std::string& path, std::span<const double> vector);
 
 namespace detail {
 
+/// Some vectors side by side, row by row.
+struct Columns {
+  Index count = 0;
+  std::vector<double> values = {};
+};
+
+/// `read_vector` for up to `most` vectors, which are the columns of a table.
+Columns read_columns(std::istream& input, const std::string& name, Index size, Index most);
+
 enum class VectorFormat : std::uint8_t { matrix_market, plain, npy };
 
 /// What `write_vector` writes at this path. Throws if it would refuse the suffix.

@@ -81,6 +81,11 @@ class CsrView {
     detail::apply_by_rows(space, "CsrView", *this, in, out);
   }
 
+  REFRAIN_FUNCTION Index detail_length(Index i) const { return start(i + 1) - start(i); }
+  REFRAIN_FUNCTION detail::RowEntry detail_entry(Index i, Index k) const {
+    return {column(start(i) + static_cast<int>(k)), values_(start(i) + k)};
+  }
+
   /// The sum over row i of `term(value, column)`.
   template <class Total, class Team, class Term>
   REFRAIN_FUNCTION Total detail_sum(const Team& team, Index i, const Term& term) const {

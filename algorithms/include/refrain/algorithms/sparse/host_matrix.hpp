@@ -47,7 +47,7 @@ SortedTriplets sort_triplets(Index rows, const std::vector<Triplet<T>>& triplets
 
 /// Throws unless the arrays describe a matrix of the stated size.
 void check_arrays(std::string_view operation, const HostMatrix& matrix);
-/// Throws unless, besides, the matrix is square.
+/// Throws unless the matrix is square, and has an offset for each row.
 void check_square(std::string_view operation, const HostMatrix& matrix);
 
 }  // namespace detail
@@ -57,6 +57,7 @@ void check_square(std::string_view operation, const HostMatrix& matrix);
 template <std::floating_point T = double, ExecutionSpace Space>
 CsrView<T, typename Space::Memory> to_csr_view(const Space& space, const HostMatrix& matrix) {
   detail::check_square("to_csr_view", matrix);
+  detail::check_arrays("to_csr_view", matrix);
   return {detail::upload<int>(space, "matrix offsets", matrix.offsets),
           detail::upload<int>(space, "matrix columns", matrix.column_indices),
           detail::upload<T>(space, "matrix values", matrix.values)};

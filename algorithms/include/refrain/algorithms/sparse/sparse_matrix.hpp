@@ -31,10 +31,8 @@ class SparseMatrix {
   template <detail::SpaceWith<Memory> Space, std::integral Offset, std::integral Column>
   SparseMatrix(const Space& space, const View<Offset*, Memory>& offsets,
                const View<Column*, Memory>& columns, const View<const T*, Memory>& values) {
-    detail::check_csr_on(space, "SparseMatrix", offsets, columns, values.size());
-    const auto starts = detail::download(space, offsets);
-    store(detail::local_of(space), std::vector<Index>(starts.begin(), starts.end()),
-          View<const Column*, Memory>(columns), values);
+    check_and_store(detail::local_of(space), View<const Offset*, Memory>(offsets),
+                    View<const Column*, Memory>(columns), values);
   }
 
   /// From a copy of the entries of a CsrView.
@@ -46,8 +44,8 @@ class SparseMatrix {
   template <detail::SpaceWith<Memory> Space>
   SparseMatrix(const Space& space, const HostMatrix& a) {
     detail::check_square("SparseMatrix", a);
-    store(detail::local_of(space), std::vector<Index>(a.offsets.begin(), a.offsets.end()),
-          staged<int>(space, a.column_indices), staged<T>(space, a.values));
+    check_and_store(detail::local_of(space), staged<int>(space, a.offsets),
+                    staged<int>(space, a.column_indices), staged<T>(space, a.values));
   }
 
   /// From triplets in any order. Those in the same place add up.
@@ -58,14 +56,15 @@ class SparseMatrix {
                  detail::upload<Index>(space, "triplet order", sorted.order)};
     std::vector<T> values(triplets.size());
     std::ranges::transform(triplets, values.begin(), &Triplet<T>::value);
-    store(detail::local_of(space), sorted.offsets, staged<int>(space, sorted.columns),
-          staged<T>(space, values));
+    store(detail::local_of(space), detail::upload<Index>(space, "row sources", sorted.offsets),
+          staged<int>(space, sorted.columns), staged<T>(space, values));
   }
 
   /// For the library's use: checked rows, whose columns may lie outside the square.
   template <detail::SpaceWith<Memory> Space>
   SparseMatrix(const Space& space, const detail::sparse::WideRows<T>& a) {
-    store(space, a.offsets, staged<int>(space, a.columns), staged<T>(space, a.values));
+    store(space, detail::upload<Index>(space, "row sources", a.offsets),
+          staged<int>(space, a.columns), staged<T>(space, a.values));
   }
 
   /// Queues new values for the same pattern, one for each that it was built from and in their
@@ -111,6 +110,14 @@ class SparseMatrix {
     detail::apply_by_rows(space, "SparseMatrix", detail_working_copy(space), in, out);
   }
 
+  REFRAIN_FUNCTION Index detail_length(Index i) const {
+    return sources_.of_row(i + 1) - sources_.of_row(i);
+  }
+  REFRAIN_FUNCTION detail::RowEntry detail_entry(Index i, Index k) const {
+    if (detail_length(i) <= sources_.longest) return slices_.entry(i, static_cast<int>(k));
+    const Index at = pieces_.starts(pieces_.of_row(i)) + k;
+    return {pieces_.columns(at), pieces_.values(at)};
+  }
   template <class Team>
   REFRAIN_FUNCTION detail::RowSize detail_row_size(const Team& team, Index i) const {
     return detail::sparse::row_size(slices_, pieces_, team, i);
@@ -140,18 +147,24 @@ class SparseMatrix {
       return detail::upload<To>(space, "matrix entries", values);
   }
 
+  template <class Space, class Offsets, class Columns>
+  void check_and_store(const Space& space, const Offsets& offsets, const Columns& columns,
+                       const View<const T*, Memory>& values) {
+    detail::check_csr_on(space, "SparseMatrix", offsets, columns, values.size());
+    store(space, detail::sparse::converted<Index>(space, "row sources", offsets), columns, values);
+  }
+
+  /// It keeps the offsets.
   template <class Space, class Columns>
-  void store(const Space& space, std::span<const Index> offsets, const Columns& columns,
+  void store(const Space& space, const View<const Index*, Memory>& offsets, const Columns& columns,
              const View<const T*, Memory>& values) {
     namespace sparse = detail::sparse;
-    rows_ = std::ssize(offsets) - 1;
+    rows_ = offsets.size() - 1;
     nonzeros_ = columns.size();
     given_ = values.size();
-    const sparse::Layout layout = sparse::choose_layout(offsets, detail::capacity_of(space));
+    const auto layout = sparse::choose_layout(space, offsets, detail::capacity_of(space));
     lanes_ = layout.lanes;
-    sources_ = {detail::upload<Index>(space, "row sources", offsets),
-                detail::upload<Index>(space, "piece sources", layout.piece_sources),
-                layout.longest};
+    sources_ = {offsets, layout.piece_sources, layout.longest};
     sparse::Spread spread;
     parallel_reduce(space, "measure spread", detail::SmallTeams{rows_, lanes_},
                     sparse::MeasureSpread<Memory, Columns>{sources_, columns}, spread);

@@ -235,9 +235,12 @@ inline constexpr unsigned input_of<Multiplied<Tree, A, In>> = In::bit;
 template <class Scope, class Before, class Product, class Numbers, class S, class... Rest>
 auto derive(const Scope& scope, const Draft<Before, Product, Numbers>& draft, const S& next,
             const Rest&... rest) {
-  for_each_diagonal(next, [&](const auto& m) { check_rows(scope, m.rows()); });
+  if constexpr (!Step<S>)
+    for_each_diagonal(next, [&](const auto& m) { check_rows(scope, m.rows()); });
   constexpr bool concluding = !std::same_as<Numbers, Nothing>;
-  if constexpr (is_multiplied<S>) {
+  if constexpr (Step<S>) {
+    return sequence(emit(scope, draft), next, derive(scope, Draft<>{}, rest...));
+  } else if constexpr (is_multiplied<S>) {
     return derive_product(scope, draft, next, rest...);
   } else if constexpr (!Statement<S>) {
     static_assert(Statement<S>, "steps takes statements, such as `x = y + z`, and this is none");

@@ -100,6 +100,12 @@ struct Compensated {
   REFRAIN_FUNCTION double value() const { return rounded + error; }
 };
 
+/// One entry of a row.
+struct RowEntry {
+  int column;
+  double value;
+};
+
 /// How large some entries of a matrix's row are. Those of its parts add up.
 struct RowSize {
   double diagonal = 0;

@@ -3,44 +3,15 @@
 #include <bit>
 #include <cstdint>
 #include <span>
-#include <vector>
 
 #include <refrain/algorithms/linear/detail/sums.hpp>
+#include <refrain/algorithms/sparse/detail/layout.hpp>
 #include <refrain/core/base/reducers.hpp>
 #include <refrain/core/space.hpp>
 #include <refrain/core/view/copy.hpp>
 #include <refrain/core/view/view.hpp>
 
 namespace refrain::detail::sparse {
-
-// Where a SparseMatrix puts its entries. This is host code, which looks only at the rows' lengths.
-
-/// The lanes that work on one slice, on a device.
-inline constexpr int slice_lanes = 32;
-
-/// On a device the short rows lie in slices, each of `slice_lanes / lanes` rows and padded to its
-/// longest. A slice is stored in rounds of one entry for each lane, so that neighbouring lanes read
-/// neighbouring entries. Otherwise they are CSR. The long rows lie apart, in pieces.
-struct Layout {
-  /// The lanes that share a short row.
-  int lanes = 1;
-  bool sliced = false;
-  /// The most entries of a short row.
-  Index longest = 0;
-  /// The entries of all short rows, padding included.
-  Index slots = 0;
-  /// Where each slice or row starts, and the last ends. Empty if each takes `even_slots`.
-  std::vector<Index> starts;
-  Index even_slots = 0;
-
-  /// Row i has the pieces `first_pieces[i]` to `first_pieces[i + 1] - 1`. Empty without long rows.
-  std::vector<int> first_pieces;
-  /// Where each piece starts, and the last ends, among the long rows' entries.
-  std::vector<Index> piece_starts = {0};
-  /// Where each piece starts among the CSR, and whose it is.
-  std::vector<Index> piece_sources;
-  std::vector<int> piece_rows;
-};
 
 /// CSR rows in host memory, whose columns may be negative or beyond the rows.
 template <class T>
@@ -49,8 +20,6 @@ struct WideRows {
   std::span<const int> columns;
   std::span<const T> values;
 };
-
-Layout choose_layout(std::span<const Index> offsets, Capacity capacity);
 
 // A SparseMatrix as kernels read it.
 
@@ -113,13 +82,13 @@ struct SlicedEllpack {
   SlicedEllpack() = default;
   /// Allocates them.
   template <class Space>
-  SlicedEllpack(const Space& space, const Layout& layout, const Spread& spread)
+  SlicedEllpack(const Space& space, const Layout<Memory>& layout, const Spread& spread)
       : lanes_log2(layout.sliced ? std::countr_zero(unsigned(layout.lanes)) : slice_log2),
         round_lanes(layout.sliced ? layout.lanes : 0),
-        even_slots(layout.starts.empty() ? static_cast<int>(layout.even_slots) : -1),
+        even_slots(layout.starts.size() == 0 ? static_cast<int>(layout.even_slots) : -1),
         narrow(spread.reach <= highest<ColumnDelta>),
         prefetches(4 * spread.scattered < layout.slots),
-        starts(upload<Index>(space, "slice starts", layout.starts)),
+        starts(layout.starts),
         deltas(space, "matrix deltas", narrow ? layout.slots + batch_slots : 0),
         columns(space, "matrix columns", narrow ? 0 : layout.slots + batch_slots),
         values(space, "matrix values", layout.slots) {}
@@ -128,6 +97,11 @@ struct SlicedEllpack {
     const int log2 = Memory::host_accessible ? slice_log2 : lanes_log2;  // a constant for the host
     const auto [start, size] = slice(static_cast<int>(i) >> (slice_log2 - log2));
     return {start + ((i << log2) & (slice_lanes - 1)), log2, size >> (slice_log2 - log2)};
+  }
+
+  REFRAIN_FUNCTION RowEntry entry(Index i, int k) const {
+    const Index slot = slots(i)[k];
+    return {narrow ? static_cast<int>(i) + deltas(slot) : columns(slot), values(slot)};
   }
 
   /// The sum over row i of `term(value, column)`.
@@ -230,16 +204,16 @@ struct Pieces {
 
   Pieces() = default;
   template <class Space>
-  Pieces(const Space& space, const Layout& layout)
-      : of_row(upload<int>(space, "first pieces", layout.first_pieces)),
-        starts(upload<Index>(space, "piece starts", layout.piece_starts)),
-        columns(space, "long rows' columns", layout.piece_starts.back()),
-        values(space, "long rows' values", layout.piece_starts.back()),
-        rows(upload<int>(space, "piece rows", layout.piece_rows)),
+  Pieces(const Space& space, const Layout<Memory>& layout)
+      : of_row(layout.first_pieces),
+        starts(layout.piece_starts),
+        columns(space, "long rows' columns", layout.long_entries),
+        values(space, "long rows' values", layout.long_entries),
+        rows(layout.piece_rows),
         sizes(space, "piece sizes", layout.piece_rows.size()) {}
 
   REFRAIN_FUNCTION bool any() const { return of_row.size() > 0; }
-  Index count() const { return starts.size() - 1; }
+  Index count() const { return rows.size(); }
 
   /// The sum over the pieces [first, end) of `term(value, column)`.
   template <class Total, class Team, class Term>

@@ -1,0 +1,182 @@
+#pragma once
+
+// Where a SparseMatrix puts its entries, which depends only on the rows' lengths.
+
+#include <cmath>
+
+#include <refrain/algorithms/sparse/csr_view.hpp>
+#include <refrain/algorithms/sparse/detail/offsets.hpp>
+
+namespace refrain::detail::sparse {
+
+/// The lanes that work on one slice, on a device.
+inline constexpr int slice_lanes = 32;
+
+/// On a device the short rows lie in slices, each of `slice_lanes / lanes` rows and padded to its
+/// longest. A slice is stored in rounds of one entry for each lane, so that neighbouring lanes read
+/// neighbouring entries. Otherwise they are CSR. The long rows lie apart, in pieces.
+template <class Memory>
+struct Layout {
+  /// The lanes that share a short row.
+  int lanes = 1;
+  bool sliced = false;
+  /// The most entries of a short row.
+  Index longest = 0;
+  /// The entries of all short rows, padding included.
+  Index slots = 0;
+  /// Where each slice or row starts, and the last ends. Empty if each takes `even_slots`.
+  View<Index*, Memory> starts;
+  Index even_slots = 0;
+
+  /// Row i has the pieces `first_pieces(i)` to `first_pieces(i + 1) - 1`. Empty without long rows.
+  View<int*, Memory> first_pieces;
+  /// Where each piece starts, and the last ends, among the long rows' entries.
+  View<Index*, Memory> piece_starts;
+  Index long_entries = 0;
+  /// Where each piece starts among the CSR, and whose it is.
+  View<Index*, Memory> piece_sources;
+  View<int*, Memory> piece_rows;
+};
+
+/// The longest of some rows, and their entries.
+struct Census {
+  Index longest = 0, entries = 0;
+
+  REFRAIN_FUNCTION friend Census operator+(const Census& a, const Census& b) {
+    return {a.longest < b.longest ? b.longest : a.longest, a.entries + b.entries};
+  }
+};
+
+/// The length beyond which rows are set apart, and the lanes for a row of the others.
+Index short_row_limit(Index rows, Census all, Capacity capacity);
+int short_row_lanes(Index rows, Census all, Index longest_short, Capacity capacity);
+
+/// The rows' lengths, with those that are set apart counted as empty.
+template <class Memory>
+struct Lengths {
+  View<const Index*, Memory> offsets;
+  Index limit = highest<Index>;
+
+  REFRAIN_FUNCTION Index rows() const { return offsets.size() - 1; }
+  REFRAIN_FUNCTION Index whole(Index i) const { return offsets(i + 1) - offsets(i); }
+  REFRAIN_FUNCTION Index of(Index i) const { return whole(i) > limit ? 0 : whole(i); }
+
+  REFRAIN_FUNCTION void operator()(Index i, Census& census) const {
+    census = census + Census{of(i), of(i)};
+  }
+};
+
+/// A slice of `height` rows is stored in rounds, each of which holds `lanes` entries of a row.
+struct Slicing {
+  int height, lanes;
+
+  REFRAIN_FUNCTION Index slots_for(Index longest) const {
+    return (longest + lanes - 1) / lanes * lanes * height;
+  }
+};
+
+template <class Memory>
+struct SizeSlice {
+  Lengths<Memory> lengths;
+  Slicing slicing;
+  View<Index*, Memory> slots;
+
+  REFRAIN_FUNCTION void operator()(Index slice) const {
+    Census rows;
+    for (Index i = slice * slicing.height; i < (slice + 1) * slicing.height && i < lengths.rows();
+         ++i)
+      lengths(i, rows);
+    slots(slice) = slicing.slots_for(rows.longest);
+  }
+};
+
+template <class Space, class Memory>
+void lay_out_short_rows(const Space& space, const Lengths<Memory>& lengths, Index entries,
+                        Capacity capacity, Layout<Memory>& layout) {
+  const auto slice_by = [&](Slicing slicing) {
+    const Index slices = (lengths.rows() + slicing.height - 1) / slicing.height;
+    layout.starts = {space, without_zeroing, "slice starts", slices + 1};
+    parallel_for(space, "size slices", slices, SizeSlice<Memory>{lengths, slicing, layout.starts});
+    layout.slots = counts_to_offsets(space, layout.starts);
+    layout.even_slots = slicing.slots_for(layout.longest);
+  };
+  if (capacity.lanes > 1) {
+    slice_by({slice_lanes / layout.lanes, layout.lanes});
+    // Padding costs little while the device has lanes to spare for it.
+    layout.sliced = layout.slots <= std::max<Index>(entries + entries / 2, 8 * capacity.threads);
+  }
+  if (!layout.sliced) {
+    slice_by({1, 1});
+    layout.lanes = std::max(layout.lanes, csr_lanes(lengths.rows(), entries));
+  }
+  // Slices of one size need no table, which saves each row a wait for memory.
+  const Index all_even = (layout.starts.size() - 1) * layout.even_slots;
+  if (all_even <= layout.slots + layout.slots / 10) {
+    layout.slots = all_even;
+    layout.starts = {};
+  }
+}
+
+/// Counts a row's pieces, or once they have room, describes them. A team multiplies each piece, and
+/// then fewer lanes add the pieces up, so both their number and their length grow as the root of
+/// the row's.
+template <class Memory>
+struct CutRow {
+  Lengths<Memory> lengths;
+  View<Index*, Memory> firsts, sizes, sources;
+  View<int*, Memory> rows;
+
+  REFRAIN_FUNCTION void operator()(Index i) const {
+    const Index length = lengths.whole(i) - lengths.of(i);
+    if (length == 0) return;
+    const Index piece =
+        32 * static_cast<Index>(std::ceil(std::sqrt(static_cast<double>(length) / 512)));
+    if (rows.size() == 0) firsts(i) = (length + piece - 1) / piece;
+    for (Index done = 0, k = firsts(i); rows.size() > 0 && done < length; done += piece, ++k) {
+      sizes(k) = piece < length - done ? piece : length - done;
+      sources(k) = lengths.offsets(i) + done;
+      rows(k) = static_cast<int>(i);
+    }
+  }
+};
+
+template <class Space, class Memory>
+void cut_long_rows(const Space& space, const Lengths<Memory>& lengths, Layout<Memory>& layout) {
+  const View<Index*, Memory> firsts(space, "first pieces", lengths.rows() + 1);
+  const auto cut = [&] {
+    parallel_for(space, "cut long rows", lengths.rows(),
+                 CutRow<Memory>{lengths, firsts, layout.piece_starts, layout.piece_sources,
+                                layout.piece_rows});
+  };
+  cut();
+  const Index pieces = counts_to_offsets(space, firsts);
+  layout.first_pieces = converted<int>(space, "first pieces", firsts);
+  layout.piece_starts = {space, "piece starts", pieces + 1};
+  layout.piece_sources = {space, "piece sources", pieces};
+  layout.piece_rows = {space, "piece rows", pieces};
+  cut();
+  layout.long_entries = counts_to_offsets(space, layout.piece_starts);
+}
+
+/// It waits, but only totals come to the host.
+template <class Space, class Memory = typename Space::Memory>
+Layout<Memory> choose_layout(const Space& space,
+                             const std::type_identity_t<View<const Index*, Memory>>& offsets,
+                             Capacity capacity) {
+  Lengths<Memory> lengths{offsets};
+  Census all;
+  parallel_reduce(space, "measure rows", lengths.rows(), lengths, all);
+  lengths.limit = short_row_limit(lengths.rows(), all, capacity);
+  Census short_rows = all;
+  if (all.longest > lengths.limit)
+    parallel_reduce(space, "measure rows", lengths.rows(), lengths, short_rows);
+
+  Layout<Memory> layout;
+  layout.longest = short_rows.longest;
+  layout.lanes = short_row_lanes(lengths.rows(), all, layout.longest, capacity);
+  lay_out_short_rows(space, lengths, short_rows.entries, capacity, layout);
+  if (short_rows.entries < all.entries) cut_long_rows(space, lengths, layout);
+  return layout;
+}
+
+}  // namespace refrain::detail::sparse
