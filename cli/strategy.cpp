@@ -84,7 +84,8 @@ bool Patience::lasts(const SolveProgress& now, Index& slice) {
   if (now.iterations == 0 || now.iterations % iterations_ != 0) return true;
   const double fall = std::log(first_ / now.relative_residual);
   const auto rounds = static_cast<double>(now.iterations) / static_cast<double>(iterations_);
-  lost_ = fall < rounds * std::log(now.relative_residual / rtol_);
+  // If it goes on under the tolerance, some rows hide the rest, and the fall says nothing.
+  lost_ = now.relative_residual <= rtol_ || fall < rounds * std::log(now.relative_residual / rtol_);
   return !lost_;
 }
 

@@ -70,6 +70,11 @@ TEST_CASE("auto turns to multigrid where Jacobi is slow, at an iteration that re
   const test::TemporaryFolder folder;
   CHECK(attempts("poisson2d:300 --history " + folder.path("h.csv")) == slow);
   CHECK(attempts("poisson2d:300 --precond jacobi").size() == 1);
+
+  const test::Known rod = test::held_rod(20'000, 1e30);
+  rf::write_matrix_market(folder.path("a.mtx"), rod.a);
+  const Ran held = refrain_with("solve --json --backend openmp " + folder.path("a.mtx"));
+  CHECK(held.json().at("preconditioner") == "multigrid");
 }
 
 TEST_CASE("near-null vectors and a block size go to multigrid") {

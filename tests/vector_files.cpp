@@ -191,6 +191,7 @@ TEST_CASE("several vectors are read from the columns of a table") {
   CHECK(columns_in("1 5\n2 6\n3 7\n").values == Doubles{5, 6, 7});
   CHECK(columns_in("u,v\n1,5\n2,6\n3,7\n").count == 2);
   CHECK_ERROR(columns_in("1,5\n1,6\n1,7\n"), "may have a decimal comma");
+  CHECK_ERROR(columns_in("u,v\n1.0,(5)\n1.0,(6)\n1.0,(7)\n"), "must be a number");
   CHECK_ERROR(columns_in("4 5 6\n4 5 6\n4 5 6\n"), "keep up to 2 columns");
   CHECK_ERROR(columns_in(npy("'|i1'", "(2, 3)", by_columns)), "(3,1) to (3,2) or (1,3), not");
 }

@@ -106,7 +106,7 @@ class PlainReader {
       return;
     }
     if (gap_) text_.fail_at(gap_.number, "the cell is empty, so a value is missing");
-    drop_remarks();
+    if (most_ == 1) drop_remarks();
     if (may_split_numbers(row_)) fail_for_commas(here());
     if (may_be_one_number(row_.text) && (title_.separator != row_.separator || title_.width < 2)) {
       if (!doubtful_) doubtful_ = here();
