@@ -126,7 +126,7 @@ class Benchmarks:
             for load, places in loads.items():
                 with busy_processes(places):
                     texts = [self.output("refrain", "solve", matrix, "--rhs", "random",
-                                         "--backend", "openmp", "--json",
+                                         "--backend", "openmp", "--precond", "jacobi", "--json",
                                          launcher=threads) for _ in range(5)]
                 if all(texts):
                     solves = list(map(json.loads, texts))
@@ -190,7 +190,7 @@ class Benchmarks:
         for way, (program, launcher) in ways.items():
             for matrix in ("poisson2d:100", "poisson2d:1000", "poisson3d:200"):
                 text = self.output(program, "solve", matrix, "--rtol", 1e-12, "--json",
-                                   launcher=launcher)
+                                   "--precond", "jacobi", launcher=launcher)
                 if text:
                     solve = json.loads(text)
                     self.add("driven", way, str(solve["rows"]),

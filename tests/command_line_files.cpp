@@ -93,8 +93,9 @@ TEST_CASE("SIGHUP cancels a solve and keeps x, and SIGTERM ends a wait for a FIF
   const test::TemporaryFolder folder;
   REQUIRE(mkfifo(folder.path("fifo.csv").c_str(), 0600) == 0);
   const auto long_solve = [&](const std::string& out, const std::string& signal) {
-    return script_in(folder, "$solve tridiagonal:200000 --json --out " + out + " &\n" +
-                                 until_term_is_caught(true) + "kill -" + signal + " $!; wait $!");
+    return script_in(folder, "$solve tridiagonal:200000 --precond jacobi --json --out " + out +
+                                 " &\n" + until_term_is_caught(true) + "kill -" + signal +
+                                 " $!; wait $!");
   };
   static_cast<void>(std::signal(SIGHUP, SIG_DFL));  // the tests may run under nohup
   CHECK(long_solve("x.npy", "HUP").json().at("status") == "cancelled");

@@ -103,7 +103,8 @@ TEST_CASE("ranks read a vector from standard input, and write what the suffix sa
 TEST_CASE("a signal to one rank cancels all, and x is kept") {
   const test::TemporaryFolder folder;
   const std::string solve =
-      "solve tridiagonal:600000 --json --backend openmp --out " + folder.path("x.mtx");
+      "solve tridiagonal:600000 --precond jacobi --json --backend openmp --out " +
+      folder.path("x.mtx");
   // The second rank has a child, which signals it as soon as it catches SIGTERM.
   const std::string second = folder.write(
       "second.sh", "(until [ $((0x$(awk '/^SigCgt/ { print substr($2, 13) }' /proc/$$/status) >> " +

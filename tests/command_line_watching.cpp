@@ -53,8 +53,8 @@ TEST_CASE_TEMPLATE("a terminal shows progress, and Ctrl-C keeps the best so far"
   const rf::HostMatrix a = rf::tridiagonal(600'000);
   const Doubles b = test::product(a, Doubles(a.rows, 1));
   for (const std::string solver : {"cg", "bicgstab"}) {
-    const test::Ran ran = interrupt("solve tridiagonal:600000 --solver " + solver + " --out " +
-                                    folder.path("x.mtx") + flags);
+    const test::Ran ran = interrupt("solve tridiagonal:600000 --precond jacobi --solver " + solver +
+                                    " --out " + folder.path("x.mtx") + flags);
     CHECK(ran.status == 1);
     CHECK(ran.errors.find("   residual ") != std::string::npos);
     CHECK(ran.json().at("status") == "cancelled");

@@ -21,6 +21,7 @@ class Boomer {
     const int count = static_cast<int>(rows_.size()), last = first_ + count - 1;
     std::iota(rows_.begin(), rows_.end(), first_);
     std::vector<int> lengths;
+    lengths.reserve(rows_.size());
     for (const int i : rows_) lengths.push_back(a.offsets[i + 1] - a.offsets[i]);
     HYPRE_IJMatrixCreate(MPI_COMM_WORLD, first_, last, first_, last, &matrix_);
     HYPRE_IJMatrixSetObjectType(matrix_, HYPRE_PARCSR);

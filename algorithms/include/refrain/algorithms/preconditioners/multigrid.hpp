@@ -95,6 +95,7 @@ class Multigrid {
   /// The levels, from the finest.
   std::vector<MultigridLevel> levels() const {
     std::vector<MultigridLevel> sizes;
+    sizes.reserve(hierarchy_->levels.size());
     for (const auto& level : hierarchy_->levels) sizes.push_back({level.rows(), level.e.entries()});
     return sizes;
   }

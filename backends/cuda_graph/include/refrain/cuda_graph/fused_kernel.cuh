@@ -206,14 +206,14 @@ __device__ void run_fused(State* state, BarrierScope barrier_scope, bool careful
     if (threadIdx.x < warp_size) team_arrivals()[threadIdx.x] = 0;
   }
   if constexpr (at_home) {
-    scope.barrier(true);
+    scope.barrier();
     const Runner runner{*state, state, scope, careful};
     walk(runner, program);
     leave_if_asked(scratch.alarm);
   } else {
     __shared__ Uninitialised<State> copy;
     copy_by_block(copy.data(), state);
-    scope.barrier(true);
+    scope.barrier();
     const Runner runner{*copy.data(), state, scope, careful};
     walk(runner, program);
     leave_if_asked(scratch.alarm);

@@ -43,16 +43,14 @@ class FusedScope {
 
   __device__ const Scratch& scratch() const { return scratch_; }
 
-  /// Waits for all threads, and sees what they wrote. The kernel's `first` must hear of a failed
-  /// check in a kernel before it.
-  __device__ void barrier(bool first = false) {
+  /// Waits for all threads, and sees what they wrote.
+  __device__ void barrier() {
     if (barrier_scope_ == BarrierScope::cluster) {
       meet_cluster();
       return;
     }
     __syncthreads();
-    if (barrier_scope_ == BarrierScope::grid)
-      release_block(threadIdx.x == 0 && !meet_grid(), first || scratch_.alarm.expects_checks);
+    if (barrier_scope_ == BarrierScope::grid) leave_if_any(threadIdx.x == 0 && !meet_grid());
   }
 
   /// A barrier that joins the warps' values. Before it opens, thread 0 of each block calls
@@ -154,12 +152,9 @@ class FusedScope {
     return (word & barrier_abandoned) == 0;
   }
 
-  /// A barrier of the block, at which it leaves if the grid's was abandoned. To ask costs CG 1%.
-  __device__ static void release_block(bool abandoned, bool watchful) {
-    if (!watchful)
-      __syncthreads();
-    else if (__syncthreads_or(abandoned) != 0)
-      asm volatile("exit;");
+  /// A barrier of the block.
+  __device__ static void leave_if_any(bool must) {
+    if (__syncthreads_or(must) != 0) asm volatile("exit;");
   }
 
   /// Each block writes its value into the shared memory of all.
@@ -185,7 +180,7 @@ class FusedScope {
     T* posted = global_bank<T>();
     T* per_warp = reinterpret_cast<T*>(shared_.per_warp);
     if (thread == 0) posted[blockIdx.x] = value;
-    release_block(thread == 0 && !meet_grid(), scratch_.alarm.expects_checks);
+    leave_if_any(thread == 0 && !meet_grid());
     // For a small value, to test which warps have any costs more than it saves.
     const unsigned joined =
         sizeof(T) > 64 ? (gridDim.x + warp_size - 1) & ~(warp_size - 1U) : fused_grid_blocks;

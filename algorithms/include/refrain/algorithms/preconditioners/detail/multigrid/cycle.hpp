@@ -27,11 +27,12 @@ struct Workspace final : Resource {
 };
 
 /// A lane's share of the sum of `values[k] * x[column(k)]`. A device loads a batch of entries and
-/// then x at their columns, so it waits for memory twice a batch.
-template <class Memory, int most, class T, class Column>
+/// then x at their columns, so it waits for memory twice a batch. Longer batches, vector loads and
+/// prefetches gained nothing on an H100.
+template <class Memory, class T, class Column>
 REFRAIN_FUNCTION double sum_in_batches(int begin, int end, Sharers lanes, const T* values,
                                        const double* x, const Column& column) {
-  constexpr int batch = Memory::host_accessible ? 1 : most;
+  constexpr int batch = Memory::host_accessible ? 1 : 4;
   double sum = 0;
   REFRAIN_DETAIL_NO_UNROLL
   for (int k = begin + lanes.rank; k < end; k += batch * lanes.count) {
@@ -66,11 +67,10 @@ struct Product {
   }
 
   /// A lane's share of row i of M x.
-  template <int batch>
   REFRAIN_FUNCTION double share(int i, Sharers lanes) const {
     if (offsets == nullptr) return 0;
-    return sum_in_batches<Memory, batch>(offsets[i], offsets[i + 1], lanes, values, x,
-                                         [this](int k) { return columns[k]; });
+    return sum_in_batches<Memory>(offsets[i], offsets[i + 1], lanes, values, x,
+                                  [this](int k) { return columns[k]; });
   }
 };
 
@@ -82,12 +82,11 @@ struct CycleStep : Product<Memory> {
   const double* dense = nullptr;
   int size = 0, pitch = 0;
 
-  /// Many lanes mean few and long rows, which wait on memory the longest.
   REFRAIN_FUNCTION double any_share(int i, Sharers lanes) const {
     if (dense != nullptr)
-      return sum_in_batches<Memory, 6>(0, size, lanes, dense + Index{i} * pitch, this->x,
-                                       [](int j) { return j; });
-    return lanes.count < 16 ? this->template share<4>(i, lanes) : this->template share<8>(i, lanes);
+      return sum_in_batches<Memory>(0, size, lanes, dense + Index{i} * pitch, this->x,
+                                    [](int j) { return j; });
+    return this->share(i, lanes);
   }
 
   template <class Team>
@@ -113,7 +112,7 @@ struct LastProduct : Product<Memory> {
   REFRAIN_FUNCTION T times(const Team& team, Index row, const Vector&) const {
     const int i = static_cast<int>(row);
     return static_cast<T>(this->finish(i, [&, this] {
-      return detail_joined(team, Sum<double>{}, this->template share<4>(i, detail_sharers(team)));
+      return detail_joined(team, Sum<double>{}, this->share(i, detail_sharers(team)));
     }));
   }
 };

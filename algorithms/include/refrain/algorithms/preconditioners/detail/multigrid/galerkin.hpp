@@ -55,12 +55,11 @@ struct Orthonormalise {
 /// the same to the near-null vector.
 template <class Memory>
 struct FilterRow {
-  /// It makes the weight the usual 4 / 3 over the largest eigenvalue.
-  static constexpr double damping = 4 / (3 * top_of_spectrum);
   Csr<double, Memory> a;
   View<std::uint8_t*, Memory> strong;
   Modes<Memory> mode;
   View<double*, Memory> sweep;
+  double damping;
 
   template <class Team>
   REFRAIN_FUNCTION void operator()(const Team& team) const {
@@ -102,7 +101,7 @@ Pattern<Memory> find_patterns(const Space& space, Level<Memory>& level) {
   Coarsening<Memory>& own = level.coarsening;
   const Pattern<Memory>& a = level.e;
   const auto next_for = [&](const std::optional<Pattern<Memory>>& p, Index most) {
-    const auto q = p ? sparse::pattern_of_product(space, "Q", a, *p, most) : p;
+    auto q = p ? sparse::pattern_of_product(space, "Q", a, *p, most) : p;
     if (!p || !q) return q;
     own.p = *p;
     level.q = with_values<float>(space, "Q", *q);
@@ -125,18 +124,20 @@ struct Problem {
 };
 
 /// Stores a level's R and Q, and gives the next level's matrix and near-null vectors. It uses up
-/// those of its own.
+/// those of its own. The sweep that smooths T has `weight` over the largest eigenvalue.
 template <class Space, class Memory>
 Problem<Memory> restrict_problem(const Space& space, const Level<Memory>& level,
-                                 const Problem<Memory>& fine, const Pattern<Memory>& next) {
+                                 const Problem<Memory>& fine, const Pattern<Memory>& next,
+                                 double weight) {
   const Coarsening<Memory>& own = level.coarsening;
   const Index count = fine.modes.extent(1);
   const Modes<Memory> modes(space, "coarse near-null vectors", next.rows(), count);
   Csr<double, Memory> p = with_values<double>(space, "T", own.t), sweep;
   if (own.smoothed) {
     sweep = with_values<double>(space, "sweep", fine.a);
-    parallel_for(space, "filter rows", teams_for(space, fine.a),
-                 FilterRow<Memory>{fine.a, own.strong, fine.modes, sweep.values});
+    parallel_for(
+        space, "filter rows", teams_for(space, fine.a),
+        FilterRow<Memory>{fine.a, own.strong, fine.modes, sweep.values, weight / top_of_spectrum});
   }
   parallel_for(space, "orthonormalise",
                SmallTeams{next.rows() / count, teams_for(space, level.r).lanes},

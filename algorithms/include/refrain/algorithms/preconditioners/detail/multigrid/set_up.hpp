@@ -71,7 +71,11 @@ class SetUp {
       if (k == 0) improve(problem);
       if (finds_levels && levels.size() < most_levels) coarsen(problem);
       if (k + 1 == levels.size()) return;
-      problem = restrict_problem(space_, levels[k], problem, Pattern<Memory>(levels[k + 1].e));
+      // The usual 4 / 3 is too little for the coarse levels: Poisson's at 4M rows takes 17
+      // iterations with it, and 14 with this.
+      const double weight = k == 0 ? 4.0 / 3 : 1.5;
+      problem =
+          restrict_problem(space_, levels[k], problem, Pattern<Memory>(levels[k + 1].e), weight);
     }
   }
 
