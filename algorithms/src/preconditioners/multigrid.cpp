@@ -21,8 +21,8 @@ void fail_row(Index row, Flaw flaw) {
   constexpr const char* causes[flaws] = {
       "has an entry that is not finite", "of the near-null vectors is not finite",
       "has a diagonal entry of 0, or none, but multigrid needs a positive diagonal",
-      "has a negative diagonal entry, but multigrid needs a positive diagonal; if all are "
-      "negative, solve -A x = -b"};
+      ("has a negative diagonal entry, but multigrid needs a positive diagonal; if all are "
+       "negative, solve -A x = -b")};
   fail("Multigrid", {}, "row ", row, " (counting from 0) ", causes[static_cast<int>(flaw)]);
 }
 
