@@ -177,3 +177,39 @@ TEST_CASE_TEMPLATE("threads may each run teams on a queue of their own", Space, 
   CHECK(count_wrong(3) == 0);
   CHECK(other.get() == 0);
 }
+
+namespace small {
+
+/// Sums the first `index` numbers twice: in a loop that is shared out by hand, and by `for_each`.
+template <class Space>
+struct Triangle {
+  test::Vector<Space, Index> by_hand;
+
+  template <class... Total>
+  REFRAIN_FUNCTION void operator()(const typename Space::Team& team, Total&... total) const {
+    Index own = 0;
+    for (Index k = team.lane(); k < team.index(); k += team.size()) own += k;
+    by_hand(team.index()) = team.reduce(rf::Sum<Index>{}, own);
+    team.for_each(team.index(), [&]([[maybe_unused]] Index k) { ((total += k), ...); });
+  }
+};
+
+}  // namespace small
+
+TEST_CASE_TEMPLATE("small teams mean what others do, and threads join their own values", Space,
+                   ALL_SPACES) {
+  const Space space;
+  constexpr Index teams = 70;
+  std::vector<Index> expected(teams);
+  for (Index i = 0; i < teams; ++i) expected[i] = i * (i - 1) / 2;
+  const auto check = [&](const auto& policy) {
+    const small::Triangle<Space> body{{space, "by hand", teams}};
+    rf::parallel_for(space, "loop", policy, body);
+    CHECK(download(space, body.by_hand) == expected);
+    Index total = 0;
+    rf::parallel_reduce(space, "reduction", policy, body, total);
+    CHECK(total == teams * (teams - 1) * (teams - 2) / 6);
+  };
+  for (const int threads : {1, 5, 100}) check(rf::SmallTeams(teams, threads));
+  check(rf::Teams(teams, 12, 4));
+}

@@ -52,7 +52,7 @@ Teams domain_of(std::string_view operation, std::string_view label, Teams teams)
   return teams;
 }
 
-SmallTeams domain_of(std::string_view operation, std::string_view label, SmallTeams teams) {
+RowTeams domain_of(std::string_view operation, std::string_view label, RowTeams teams) {
   return {teams.count,
           std::min(domain_of(operation, label, Teams(teams.count, teams.lanes)).threads, 32)};
 }

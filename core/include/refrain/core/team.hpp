@@ -104,6 +104,16 @@ class BasicTeam {
     return reduce<I>(I{0}, count, reducer, body);
   }
 
+  /// Joins a value from each thread, as after a loop that was shared out by `lane` and `size`, and
+  /// gives all the same total. Inside a loop the thread is alone.
+  REFRAIN_DETAIL_EITHER_SIDE
+  template <Reducer R>
+  REFRAIN_FUNCTION typename R::value_type reduce(const R& reducer,
+                                                 const typename R::value_type& value) const {
+    if (level() != Level::team) return value;
+    return detail_joined(*this, reducer, thread().lane() == 0 ? value : reducer.identity());
+  }
+
   /// Shares out a `parallel_scan`'s body for k in [begin, end), and gives all the same total. No
   /// barrier of the team follows.
   REFRAIN_DETAIL_EITHER_SIDE

@@ -64,7 +64,7 @@ class BlockJacobi {
     detail::apply_by_rows(space, "BlockJacobi", *this, in, out);
   }
 
-  detail::SmallTeams detail_teams() const {
+  detail::RowTeams detail_teams() const {
     return {inverses_.count(), static_cast<int>(inverses_.width())};
   }
   REFRAIN_FUNCTION auto detail_block(Index number) const {

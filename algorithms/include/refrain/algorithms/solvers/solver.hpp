@@ -196,7 +196,8 @@ class Solver {
     return first;
   }
 
-  detail::AddToReport<Memory> reporter() const { return {report_, unread_.cell()}; }
+  SolveResult* mailbox() const { return static_cast<SolveResult*>(space_.queue().mailbox()); }
+  detail::AddToReport<Memory> reporter() const { return {report_, unread_.cell(), mailbox()}; }
 
   Recording recording_for(const ConstStridedVector& b, const StridedVector& x) {
     if (monitored_)
@@ -247,14 +248,20 @@ class Solver {
     solve.launch();
   }
 
+  SolveResult run_to_end(const Recording& solve, const State& from) const {
+    const detail::Turn turn(space_.queue(), name, {});
+    launch(solve, from);
+    if (mailbox() == nullptr) return report_.get().last;
+    detail::will_wait(space_.queue(), name, "waits");  // a StaticGraph gives up the work
+    space_.queue().wait();
+    return *mailbox();
+  }
+
   SolveResult solve_from(State s, const ConstStridedVector& b, const StridedVector& x,
                          const Monitor<SolveProgress>& monitor) {
     const Recording solve = recording_for(b, x);
     detail::Watch watch(space_, name, monitor);
-    if (!watch.active()) {
-      launch(solve, s);
-      return report_.get().last;
-    }
+    if (!watch.active()) return run_to_end(solve, s);
     Convergence& stop = s;
     stop.pause_after(0);
     while (true) {

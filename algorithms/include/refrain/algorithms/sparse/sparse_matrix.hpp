@@ -76,7 +76,7 @@ class SparseMatrix {
                    " values, but ", values.size(), " were given");
     pack(space, "pack values", detail::sparse::PutValue<T, Memory>{values, assembly_});
     if (pieces_.any())
-      parallel_for(space, "measure long rows", detail::SmallTeams{pieces_.count(), pieces_.lanes},
+      parallel_for(space, "measure long rows", detail::RowTeams{pieces_.count(), pieces_.lanes},
                    detail::sparse::MeasurePiece<T, Memory>{pieces_});
   }
 
@@ -166,7 +166,7 @@ class SparseMatrix {
     lanes_ = layout.lanes;
     sources_ = {offsets, layout.piece_sources, layout.longest};
     sparse::Spread spread;
-    parallel_reduce(space, "measure spread", detail::SmallTeams{rows_, lanes_},
+    parallel_reduce(space, "measure spread", detail::RowTeams{rows_, lanes_},
                     sparse::MeasureSpread<Memory, Columns>{sources_, columns}, spread);
     scattered_ = spread.scattered;
     slices_ = {space, layout, spread};
@@ -178,10 +178,10 @@ class SparseMatrix {
 
   template <class Space, class Put>
   void pack(const Space& space, std::string_view label, const Put& put) const {
-    parallel_for(space, label, detail::SmallTeams{rows_, lanes_},
+    parallel_for(space, label, detail::RowTeams{rows_, lanes_},
                  detail::sparse::PackRow<T, Memory, Put>{slices_, sources_, put});
     if (pieces_.any())
-      parallel_for(space, label, detail::SmallTeams{pieces_.count(), pieces_.lanes},
+      parallel_for(space, label, detail::RowTeams{pieces_.count(), pieces_.lanes},
                    detail::sparse::PackPiece<T, Memory, Put>{pieces_, sources_, put});
   }
 

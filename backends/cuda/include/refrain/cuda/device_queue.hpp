@@ -175,6 +175,7 @@ class DeviceQueue final : public Queue {
   void fill(void* to, const void* value, std::size_t value_bytes, Index count) override;
   void wait() override;
   void* result_slot() override { return result_slot_; }
+  void* mailbox() override { return pinned_.get(); }
   bool capturing() const override { return sink_ != nullptr; }
   bool has_fault() const override { return fault()->kind != KernelFault::Kind::none; }
   bool lost() const override { return gpu_.lost(); }

@@ -82,7 +82,7 @@ __device__ void for_share(const D& box, Index thread, TeamContext, const Body& b
 }
 
 template <Blocks blocks, class Body, class... Rest>
-__device__ void for_share(SmallTeams teams, Index thread, TeamContext context, const Body& body,
+__device__ void for_share(RowTeams teams, Index thread, TeamContext context, const Body& body,
                           Rest&... rest) {
   context.may_leave = blocks == Blocks::fitted;
   const auto run_teams = [&](int bits) {
@@ -185,7 +185,7 @@ __device__ typename R::value_type reduce_share(const D& domain, Index thread, Te
   } else {
     typename R::value_type partial = reducer.identity();
     for_share<blocks>(domain, thread, context, body, extra..., partial);
-    if constexpr (std::same_as<D, SmallTeams>)
+    if constexpr (std::same_as<D, RowTeams>)
       if (domain.lanes > 1) return join_warp(reducer, partial, 1 << lanes_log2(domain.lanes));
     return join_warp(reducer, partial);
   }

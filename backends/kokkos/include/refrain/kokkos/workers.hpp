@@ -156,7 +156,7 @@ struct WithState : Carried<Extra>... {
   }
 };
 
-/// Calls `call(member...)` for a thread's share. One of SmallTeams is granted one lane.
+/// Calls `call(member...)` for a thread's share. One of RowTeams is granted one lane.
 template <class D, class Call>
 REFRAIN_FUNCTION void work_through(const D& domain, const Workers& workers, Index worker,
                                    TeamContext& context, const Call& call) {

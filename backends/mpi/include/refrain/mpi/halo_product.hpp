@@ -194,7 +194,7 @@ class HaloProduct {
 
   template <class Step>
   auto interior(const Step& all) const {
-    const SmallTeams teams{edges_.boundary_rows.size() < rows() ? rows() : 0, lanes()};
+    const RowTeams teams{edges_.boundary_rows.size() < rows() ? rows() : 0, lanes()};
     const InteriorRows<decltype(all.body), Memory> body{all.body, edges_.on_boundary};
     if constexpr (requires { all.update; })
       return reduce_step(all.label.text(), teams, all.reducer, body, FirstPart{});
@@ -204,7 +204,7 @@ class HaloProduct {
 
   template <class Step>
   auto boundary(const Step& all) const {
-    const SmallTeams teams{edges_.boundary_rows.size(), lanes()};
+    const RowTeams teams{edges_.boundary_rows.size(), lanes()};
     const ListedRows<decltype(all.body), Memory> body{all.body, edges_.boundary_rows};
     if constexpr (requires { all.update; })
       return reduce_step(all.label.text(), teams, all.reducer, body,

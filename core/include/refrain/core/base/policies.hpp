@@ -98,11 +98,19 @@ struct Teams {
   Index scratch_bytes = 0;
 };
 
+/// Teams of at most 32 threads, with no vector level or scratch. A `parallel_for` or a `for_step`
+/// over them holds no code for larger ones, which leaves a fused kernel more registers.
+struct SmallTeams : Teams {
+  /// More than 32 threads count as 32.
+  REFRAIN_FUNCTION constexpr SmallTeams(Index team_count, int team_size)
+      : Teams(team_count, team_size < 32 ? team_size : 32) {}
+};
+
 namespace detail {
 
-/// Teams of at most 32 threads, with no vector level or scratch, which the library's own kernels
-/// use: they then hold no code for larger ones. In a reduction only lane 0 may add.
-struct SmallTeams {
+/// What a backend gets for SmallTeams. A reduction over these, as over an operator's rows, counts
+/// only what lane 0 adds.
+struct RowTeams {
   Index count;
   int lanes;
 };
@@ -118,7 +126,7 @@ inline constexpr bool is_md_range<MDRange<rank, Order>> = true;
 /// Teams.
 template <class P>
 concept Policy = detail::ExtentOrRange<P> || detail::is_md_range<P> ||
-                 std::derived_from<P, Teams> || std::same_as<P, detail::SmallTeams>;
+                 std::derived_from<P, Teams> || std::same_as<P, detail::RowTeams>;
 
 namespace detail {
 
@@ -132,6 +140,18 @@ template <class P>
 inline constexpr bool is_up_to = false;
 template <class P, class Length>
 inline constexpr bool is_up_to<UpTo<P, Length>> = true;
+
+/// The policy of a loop that reduces nothing.
+template <class P>
+auto for_loop(const P& policy) {
+  if constexpr (std::same_as<P, SmallTeams>)
+    return RowTeams{policy.count, policy.threads};
+  else if constexpr (is_up_to<P>)
+    return UpTo<decltype(for_loop(policy.bound)), decltype(P::length)>{for_loop(policy.bound),
+                                                                       policy.length};
+  else
+    return policy;
+}
 
 }  // namespace detail
 

@@ -71,7 +71,7 @@ template <ExecutionSpace Space, Policy P, class Body>
 void parallel_for(const Space& space, std::string_view label, P policy, const Body& body) {
   static_assert(detail::takes_member<detail::Domain<P>, typename Space::Team, Body>(),
                 "a parallel_for body takes an Index for each dimension, or a const Space::Team&");
-  const auto domain = detail::domain_of("parallel_for", label, policy);
+  const auto domain = detail::domain_of("parallel_for", label, detail::for_loop(policy));
   detail::check_indices<Body>(label, domain);
   detail::submit_for(space, label, domain, body);
 }

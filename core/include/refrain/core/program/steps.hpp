@@ -85,9 +85,9 @@ struct DropTotal {
 /// Runs `body(i, state)` for each index, `body(i, j, ..., state)` for each of an MDRange, or
 /// `body(team, state)` for each team.
 template <detail::StepPolicy P, class Body>
-detail::ForStep<detail::Domain<P>, Body> for_step(std::string_view label, const P& policy,
+detail::ForStep<detail::LoopDomain<P>, Body> for_step(std::string_view label, const P& policy,
                                                   const Body& body) {
-  return {detail::Label(label), detail::domain_of("for_step", label, policy), body};
+  return {detail::Label(label), detail::domain_of("for_step", label, detail::for_loop(policy)), body};
 }
 
 /// Reduces with a body that takes the same and then a partial result, and calls

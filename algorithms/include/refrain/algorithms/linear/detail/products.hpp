@@ -32,7 +32,7 @@ REFRAIN_DETAIL_CALLS_USER auto diagonal_of(const A& a, Index i) {
 template <class Space, class A>
 auto rows_of(const A& a) {
   if constexpr (TeamOperator<A, Space>)
-    return SmallTeams{a.rows(), static_cast<int>(a.lanes())};
+    return RowTeams{a.rows(), static_cast<int>(a.lanes())};
   else
     return static_cast<Index>(a.rows());
 }

@@ -17,11 +17,15 @@ struct AddToReport {
   static constexpr Cost cost = Cost::light;
   Scalar<SolveReport, Memory> report;
   UnreadCell<SolveResult, Memory> unread;
+  /// The queue's, for a solve that the host waits for; or null.
+  SolveResult* mailbox;
 
   REFRAIN_FUNCTION void operator()(Index, const Convergence& stop) const {
     if (!stop.finished()) return;
+    const SolveResult result = stop.result();
+    if (mailbox != nullptr && !stop.enqueued()) *mailbox = result;
     SolveReport totals = report();
-    totals.last = stop.result();
+    totals.last = result;
     if (totals.last.status != SolveStatus::converged) {
       if (stop.enqueued()) unread.post(totals.last, !stop.ended_as_asked());
       if (totals.failures++ == 0) {

@@ -84,7 +84,7 @@ auto check_true_residual([[maybe_unused]] const Space& space, const A& a,
     return reduce_step(label, policy, Sum<Findings>{}, body, Check{});
   };
   const auto by_teams = [&]<class Part>(const Part& part) {
-    return check(SmallTeams{part.rows(), part.lanes()},
+    return check(RowTeams{part.rows(), part.lanes()},
                  OverRows<Part, ResidualOfRow<Vectors>>{part, {v}});
   };
   if constexpr (LaysOutSteps<A>) {

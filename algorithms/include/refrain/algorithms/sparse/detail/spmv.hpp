@@ -52,7 +52,7 @@ class Product {
   template <class Space, class In>
   void prepare_product(const Space& space, const In& in) const {
     if (pieces_.any())
-      parallel_for(space, "long rows", SmallTeams{pieces_.count(), pieces_.lanes},
+      parallel_for(space, "long rows", RowTeams{pieces_.count(), pieces_.lanes},
                    MultiplyPieces<T, T, Memory, In>{pieces_, in, sums_});
   }
   template <class Team, class Vector>
@@ -91,7 +91,7 @@ class Product {
 
   template <class Total, class In>
   auto multiply_pieces(const In& in) const {
-    return for_step("long rows", SmallTeams{pieces_.count(), pieces_.lanes},
+    return for_step("long rows", RowTeams{pieces_.count(), pieces_.lanes},
                     MultiplyPieces<Total, T, Memory, In>{pieces_, in, sums_});
   }
 

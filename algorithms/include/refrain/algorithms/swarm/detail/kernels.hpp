@@ -16,7 +16,7 @@ struct Formation {
   int lanes;
   int group;
 
-  SmallTeams teams(int particles) const { return {(Index{particles} + group - 1) / group, lanes}; }
+  RowTeams teams(int particles) const { return {(Index{particles} + group - 1) / group, lanes}; }
 };
 
 /// `lanes` is the user's request, or 0.

@@ -94,23 +94,23 @@ concept Linear = std::same_as<D, Extent> || std::same_as<D, Span>;
 template <class D>
 concept OfPoints = std::same_as<decltype(D::first), Point<D::rank>>;
 template <class D>
-concept OfTeams = std::same_as<D, Teams> || std::same_as<D, SmallTeams>;
+concept OfTeams = std::same_as<D, Teams> || std::same_as<D, RowTeams>;
 
 /// The lanes of all of a team's threads.
 REFRAIN_FUNCTION constexpr int lanes_of(const Teams& teams) {
   return teams.threads * teams.vector_length;
 }
-REFRAIN_FUNCTION constexpr int lanes_of(SmallTeams teams) { return teams.lanes; }
+REFRAIN_FUNCTION constexpr int lanes_of(RowTeams teams) { return teams.lanes; }
 constexpr int vector_length_of(const Teams& teams) { return teams.vector_length; }
-constexpr int vector_length_of(SmallTeams) { return 1; }
+constexpr int vector_length_of(RowTeams) { return 1; }
 constexpr Index scratch_bytes_of(const Teams& teams) { return teams.scratch_bytes; }
-constexpr Index scratch_bytes_of(SmallTeams) { return 0; }
+constexpr Index scratch_bytes_of(RowTeams) { return 0; }
 
 /// Throws if a policy makes no sense, and gives its domain.
 Extent domain_of(std::string_view operation, std::string_view label, Index count);
 Span domain_of(std::string_view operation, std::string_view label, Range range);
 Teams domain_of(std::string_view operation, std::string_view label, Teams teams);
-SmallTeams domain_of(std::string_view operation, std::string_view label, SmallTeams teams);
+RowTeams domain_of(std::string_view operation, std::string_view label, RowTeams teams);
 
 /// Throws unless the ranges are in order and have under 2^63 combinations, and gives that number.
 Index count_points(std::string_view operation, std::string_view label, int rank, const Index* begin,
@@ -137,6 +137,8 @@ struct DomainOf<UpTo<P, Length>> {
 };
 template <class P>
 using Domain = typename DomainOf<P>::Type;
+template <class P>
+using LoopDomain = Domain<decltype(for_loop(std::declval<P>()))>;
 
 template <class P, class Length>
 UpTo<Domain<P>, Length> domain_of(std::string_view operation, std::string_view label,

@@ -81,6 +81,10 @@ class Queue : public std::enable_shared_from_this<Queue>, public Immovable {
   /// serves several threads at once has one for each.
   virtual void* result_slot() = 0;
 
+  /// As much host memory that kernels can write, or null. It spares a result its copy, if one Turn
+  /// lasts from the kernel's launch until the result has been waited for and read.
+  virtual void* mailbox() { return nullptr; }
+
   /// Whether a kernel that is running on the host may use it.
   virtual bool open_to_kernels() const { return true; }
   /// Whether the next wait is known to throw. It does not wait.

@@ -183,9 +183,8 @@ struct Decide : Election<Memory> {
     const auto own = this->key(i);
     if (own == 0 || own == this->chosen) return;
     const auto top = this->greatest(team, this->near);
-    if (team.lane() != 0) return;
     if (top == this->chosen || top == own)
-      this->key(i) = top == own ? this->chosen : 0;
+      team.single([&, this] { this->key(i) = top == own ? this->chosen : 0; });
     else
       ++undecided;
   }

@@ -92,9 +92,9 @@ struct CycleStep : Product<Memory> {
   template <class Team>
   REFRAIN_FUNCTION void operator()(const Team& team) const {
     const int i = static_cast<int>(team.index());
-    const Sharers lanes = detail_sharers(team);
+    const Sharers lanes{team.lane(), team.size()};
     const double value = this->finish(
-        i, [&, this] { return detail_joined(team, Sum<double>{}, any_share(i, lanes)); });
+        i, [&, this] { return team.reduce(Sum<double>{}, any_share(i, lanes)); });
     if (lanes.rank == 0) y[i] = value;
   }
 };
@@ -103,16 +103,16 @@ struct CycleStep : Product<Memory> {
 template <class T, class Memory>
 struct LastProduct : Product<Memory> {
   using value_type = T;
-  SmallTeams teams = {};
+  SmallTeams teams{0, 1};
 
   Index rows() const { return teams.count; }
-  int lanes() const { return teams.lanes; }
+  int lanes() const { return teams.threads; }
 
   template <class Team, class Vector>
   REFRAIN_FUNCTION T times(const Team& team, Index row, const Vector&) const {
     const int i = static_cast<int>(row);
     return static_cast<T>(this->finish(i, [&, this] {
-      return detail_joined(team, Sum<double>{}, this->share(i, detail_sharers(team)));
+      return team.reduce(Sum<double>{}, this->share(i, {team.lane(), team.size()}));
     }));
   }
 };
@@ -236,13 +236,13 @@ class Cycle {
       ascent.body.dense = ViewAccess::address(hierarchy.inverse);
       ascent.body.size = static_cast<int>(level.rows());
       ascent.body.pitch = static_cast<int>(hierarchy.inverse.extent(1));
-      ascent.teams.lanes = sparse::lanes_for(level.rows(), hierarchy.inverse.size(), capacity);
+      ascent.teams.threads = sparse::lanes_for(level.rows(), hierarchy.inverse.size(), capacity);
     }
     return ascent;
   }
 
   Entrance<Memory> entrance_;
-  StepTable<ForStep<SmallTeams, CycleStep<Memory>>, 3 * (most_levels - 1)> table_;
+  StepTable<decltype(for_step("", SmallTeams(0, 1), CycleStep<Memory>{})), 3 * (most_levels - 1)> table_;
   LastProduct<T, Memory> last_;
 };
 

@@ -140,7 +140,7 @@ Problem<Memory> restrict_problem(const Space& space, const Level<Memory>& level,
         FilterRow<Memory>{fine.a, own.strong, fine.modes, sweep.values, weight / top_of_spectrum});
   }
   parallel_for(space, "orthonormalise",
-               SmallTeams{next.rows() / count, teams_for(space, level.r).lanes},
+               SmallTeams{next.rows() / count, teams_for(space, level.r).threads},
                Orthonormalise<Memory>{p, level.r, fine.modes, modes});
   if (own.smoothed) {
     const Csr<double, Memory> t = std::exchange(p, with_values<double>(space, "P", own.p));
