@@ -4,7 +4,7 @@ _refrain_library(refrain_algorithms
   src/io/text_reader.cpp src/io/vector_reader.cpp src/io/writers.cpp
   src/linear/statements.cpp src/preconditioners/multigrid.cpp
   src/preconditioners/preconditioners.cpp src/solvers/solve.cpp
-  src/sparse/csr.cpp src/sparse/layout.cpp src/sparse/poisson.cpp
+  src/sparse/batch_layout.cpp src/sparse/csr.cpp src/sparse/layout.cpp src/sparse/poisson.cpp
   src/swarm/checks.cpp src/swarm/swarm.cpp)
 target_link_libraries(refrain_algorithms PUBLIC refrain_core)
 

@@ -34,8 +34,9 @@ function(_refrain_conformance_suite target)
     _refrain_test_group(${target} graphs "${suite}" recordings static_graph concurrently
                         temporaries foreign_work random_sequences threads leaks)
     _refrain_test_group(${target} programs "${suite}" programs step_policies program_memory
-                        composed_programs step_tables nested_teams vector_lanes kernel_faults checks)
-    set_property(SOURCE "${programs}" PROPERTY COMPILE_OPTIONS  # some bodies narrow their index
+                        composed_programs step_tables batches)
+    _refrain_test_group(${target} faults "${suite}" nested_teams vector_lanes kernel_faults checks)
+    set_property(SOURCE "${programs}" "${faults}" PROPERTY COMPILE_OPTIONS  # some bodies narrow their index
                  "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=>-Wno-conversion")
   endif()
   if(NOT _refrain_brief)
@@ -43,12 +44,13 @@ function(_refrain_conformance_suite target)
                 preconditioners monitored_solves real_matrices)
     if(NOT _refrain_without_core)
       list(APPEND solvers csr_matrix multigrid)
+      _refrain_test_group(${target} batch_solvers "${suite}" batch_solves batch_swarms)
     endif()
     _refrain_test_group(${target} solvers "${suite}" ${solvers})
     _refrain_test_group(${target} more_solvers "${suite}" statements operators enqueued_solves
                         unread_failures swarm swarm_runs)
   endif()
-  set(kernel_tests ${patterns} ${graphs} ${programs} ${solvers} ${more_solvers})
+  set(kernel_tests ${patterns} ${graphs} ${programs} ${faults} ${solvers} ${batch_solvers} ${more_solvers})
   if(NOT given_BACKEND)
     set(given_BACKEND "${REFRAIN_BACKEND}")
   endif()

@@ -48,8 +48,9 @@ def busy_processes(places):
 
 
 class Benchmarks:
-    PARTS = ("solutions host-solutions choices cg host-cg crowded solvers swarm rivals launches "
-             "programs applications patterns host-patterns quality ranks driven reading compiling").split()
+    PARTS = ("solutions host-solutions choices cg host-cg crowded solvers swarm batches host-batches "
+             "rivals launches programs applications patterns host-patterns quality ranks driven "
+             "reading compiling").split()
 
     def __init__(self, given):
         self.given, self.figures, self.failures = given, {}, []
@@ -155,6 +156,14 @@ class Benchmarks:
 
     def swarm(self):
         self.collect("swarm_benchmark", *self.timing)
+
+    def batches(self):
+        self.collect("batch_benchmark", *self.timing)
+        self.collect(ROOT / "perf/rivals/batches_in_jax.py", self.given.seconds,
+                     launcher=[sys.executable, "-B"])
+
+    def host_batches(self):
+        self.collect("batch_benchmark", "--on", "host", "--systems", 2000, "--swarms", 200, *self.timing)
 
     def launches(self):
         self.collect("launch_benchmark", *self.timing)

@@ -11,6 +11,7 @@
 #include "../examples/n_body.hpp"
 #include "../examples/nas_cg.hpp"
 #include "../examples/pipelined_cg.hpp"
+#include "../examples/polymerisation.hpp"
 #include "../examples/relaxation.hpp"
 #include "../examples/stencil.hpp"
 #include "files.hpp"
@@ -241,4 +242,11 @@ TEST_CASE_TEMPLATE("the NAS problem reaches the published zeta" * doctest::test_
     if (Space::Memory::host_accessible || Space::name() == "checked")
       break;  // the example runs the rest
   }
+}
+
+TEST_CASE_TEMPLATE("Newton's loop in each cell finds the number of chains", Space, ALL_SPACES) {
+  const example::Polymerised outcome = example::polymerise(Space{}, 12);
+  CHECK(outcome.error < 1e-11);  // the loop ends at 1e-13, and the fastest cell has 0.02 left
+  CHECK(outcome.fewest_iterations < outcome.most_iterations);
+  CHECK(outcome.most_iterations < 20);
 }

@@ -1,5 +1,6 @@
 // The choice of a lowering is plain host code, so it is tested without a GPU.
 
+#include <refrain/cuda/batch_choice.hpp>
 #include <refrain/cuda_graph/choice.hpp>
 
 #include "support.hpp"
@@ -156,4 +157,29 @@ TEST_CASE("a kernel time limit stops automatic fusion only") {
   CHECK(choose(situation).kind == Choice::Kind::graph);
   situation.requested = rf::Lowering::fused;
   CHECK(choose(situation).kind == Choice::Kind::fused);
+}
+
+TEST_CASE("a batch has a block for each problem, unless they are few and wide") {
+  const auto batch = [](Index problems, Index threads, rf::Cost cost,
+                        std::vector<rf::Teams> teams = {}) {
+    return rf::detail::cuda::choose_batch({.problems = problems,
+                                           .multiprocessors = 132,
+                                           .cost = cost,
+                                           .threads = threads,
+                                           .teams = std::move(teams),
+                                           .shared_bytes = 1000,
+                                           .kernel = {.max_threads = 512}});
+  };
+  CHECK(batch(1, 0, rf::Cost::light).shape.threads == 32);
+  CHECK(batch(100, 256, rf::Cost::light).shape.threads == 256);
+  CHECK(batch(10'000, 256, rf::Cost::light).shape.threads == 128);
+  CHECK(batch(10'000, 256, rf::Cost::unknown).shape.threads == 256);
+  CHECK(batch(10'000, 600, rf::Cost::unknown).shape.threads == 320);
+  CHECK(batch(1000, 100'000, rf::Cost::light).obstacle.empty());
+  CHECK(batch(10, 100'000, rf::Cost::light).obstacle.find("they are few") != std::string::npos);
+  const rf::Teams wide = rf::Teams(1, 96).with_scratch<double>(100);
+  CHECK(batch(10'000, 96, rf::Cost::light, {wide}).shape.threads == 96);
+  CHECK(batch(5, 96, rf::Cost::light, {wide}).shape.shared_bytes == 800 + 3 * 16);
+  CHECK(batch(5, 96, rf::Cost::light, {wide.with_scratch<double>(100)}).obstacle.find("scratch") !=
+        std::string::npos);
 }

@@ -339,3 +339,15 @@ TEST_CASE_TEMPLATE("independent steps that are not are named", Space, Checked) {
   table.add_independent(raise);
   CHECK_ERROR(run(table), R"(both change an element of View "x")");
 }
+
+TEST_CASE_TEMPLATE("problems of a batch that touch each other's data are named", Space, Checked) {
+  for (const Index reader : {0, 5}) {
+    const Space space(Checked::Options{});
+    const Ints<Space> x(space, "shared", 8);
+    const auto pass_on = rf::for_step("pass on", 1, [=](Index, const rf::InBatch& s) {
+      x(s.problem) = 1 + (s.problem == reader ? x(reader + 1) : 0);
+    });
+    const test::Vector<Space, rf::InBatch> states(space, "problems", 8);
+    CHECK_ERROR((rf::run_batch(space, states, pass_on), space.fence()), "View \"shared\"");
+  }
+}

@@ -10,16 +10,19 @@
 #include <refrain/algorithms/preconditioners/chebyshev.hpp>
 #include <refrain/algorithms/preconditioners/jacobi.hpp>
 #include <refrain/algorithms/preconditioners/multigrid.hpp>
+#include <refrain/algorithms/solvers/batch_solver.hpp>
 #include <refrain/algorithms/solvers/bicgstab.hpp>
 #include <refrain/algorithms/solvers/conjugate_gradient.hpp>
 #include <refrain/algorithms/solvers/gmres.hpp>
 #include <refrain/algorithms/solvers/minres.hpp>
+#include <refrain/algorithms/sparse/batch_matrix.hpp>
 #include <refrain/algorithms/sparse/csr_matrix.hpp>
 #include <refrain/algorithms/sparse/csr_view.hpp>
 #include <refrain/algorithms/sparse/host_matrix.hpp>
 #include <refrain/algorithms/sparse/poisson.hpp>
 #include <refrain/algorithms/sparse/sparse_matrix.hpp>
 #include <refrain/algorithms/swarm/particle_swarm.hpp>
+#include <refrain/algorithms/swarm/swarm_batch.hpp>
 #include <refrain/checked/checked.hpp>
 #include <refrain/core/base/check.hpp>
 #include <refrain/core/base/complex.hpp>
@@ -38,6 +41,7 @@
 #include <refrain/core/patterns/scatter.hpp>
 #include <refrain/core/patterns/several_totals.hpp>
 #include <refrain/core/patterns/sort.hpp>
+#include <refrain/core/program/batch.hpp>
 #include <refrain/core/program/program.hpp>
 #include <refrain/core/program/step_table.hpp>
 #include <refrain/core/program/to_dot.hpp>
@@ -88,6 +92,8 @@ template <std::floating_point T, MemoryKind Memory = DefaultSpace::Memory, std::
 class CsrView;
 template <std::floating_point T, MemoryKind Memory = DefaultSpace::Memory>
 class CsrMatrix;
+template <std::floating_point T, MemoryKind Memory = DefaultSpace::Memory>
+class BatchMatrix;
 template <std::floating_point T, MemoryKind Memory = DefaultSpace::Memory>
 class Jacobi;
 template <std::floating_point T, MemoryKind Memory = DefaultSpace::Memory>

@@ -86,4 +86,5 @@ def main():
     return time_cg(given) if given.problem == "cg" else time_swarm(given)
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -1,8 +1,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include <refrain/algorithms/solvers/batch_solver.hpp>
 #include <refrain/algorithms/solvers/convergence.hpp>
-#include <refrain/algorithms/solvers/solver.hpp>
+#include <refrain/algorithms/sparse/detail/csr_checks.hpp>
 #include <refrain/core/base/error.hpp>
 
 namespace refrain {
@@ -64,6 +65,35 @@ std::string describe_unread(const SolveResult& result) {
       "an enqueued solve ended as ", to_string(result.status), " after ", result.iterations,
       " iterations, with a relative residual of ", result.relative_residual,
       "; to handle a failure yourself, call result before other waits, or take the report");
+}
+
+std::string describe_unread_system(const FailedSystem& failed) {
+  return words("the enqueued solve of system ", failed.number, " ended as ",
+               to_string(failed.result.status), " after ", failed.result.iterations,
+               " iterations; to handle failures yourself, call results before other waits, or "
+               "take the report");
+}
+
+Index rows_of_each(std::string_view solver, Index rows, Index systems) {
+  if (systems < 0 || rows < 0 || (systems == 0 ? rows : rows % systems) != 0)
+    fail(solver, {}, "the operator's ", rows, " rows cannot be those of ", systems,
+         " systems of one size; rows() counts those of all");
+  if (rows > max_csr_size)
+    fail(solver, {}, "a batch has at most ", max_csr_size, " rows in all, not ", rows);
+  return systems == 0 ? 0 : rows / systems;
+}
+
+void check_columns(std::string_view solver, Index rows, Index systems, const Footprint& b,
+                   const Footprint& x) {
+  for (const Footprint* given : {&b, &x})
+    if (given->extents[1] != systems || (systems > 0 && given->extents[0] != rows))
+      fail(solver, {}, "the batch has ", systems, " systems of ", rows, " rows, which need ", rows,
+           " x ", systems, " elements, but ", in_quotes(given->label), " holds ", given->shape());
+  if (overlap(b, x))
+    fail(solver, {}, in_quotes(b.label), " and ", in_quotes(x.label), " share memory");
+  for (int k = 0; k < 2; ++k)
+    if (x.extents[k] > 1 && x.strides[k] == 0 && x.size > 0)
+      fail(solver, {}, "several elements of ", in_quotes(x.label), " are in one place");
 }
 
 SolveResult last_result(std::string_view solver, const SolveReport& report) {

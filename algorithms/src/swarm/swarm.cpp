@@ -74,5 +74,16 @@ Formation choose_formation(Capacity capacity, int particles, int dimensions, int
   return formation;
 }
 
+// A batch has no wide barrier to shorten, so it counts as crowded sooner. For 1,000 swarms of
+// 64 x 8 on an H100, four lanes that move four particles beat two, which waste the cache, and
+// eight, which find each particle's rows more often.
+Formation choose_batch_formation(Capacity capacity, Index swarms, int particles, int dimensions,
+                                 int lanes, bool team_objective) {
+  capacity.threads = std::max<Index>(capacity.threads / (4 * std::max<Index>(swarms, 1)), 1);
+  if (lanes == 0 && !team_objective && capacity.threads < particles)
+    lanes = std::min(dimensions, 4);
+  return choose_formation(capacity, particles, dimensions, lanes, team_objective);
+}
+
 }  // namespace detail::swarm
 }  // namespace refrain

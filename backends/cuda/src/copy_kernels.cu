@@ -24,11 +24,18 @@ struct Piece {
 template <class Word, std::size_t bytes>
 __global__ void fill_kernel(Word* to, REFRAIN_DETAIL_IN_PLACE Piece<Word, bytes> piece,
                             Index stride, Index count) {
+  const Word* words = piece.words;
+  if constexpr (bytes > 256) {  // a warp reads different words of a parameter one at a time
+    __shared__ Word staged[Piece<Word, bytes>::capacity];
+    for (Index k = threadIdx.x; k < piece.length; k += blockDim.x) staged[k] = piece.words[k];
+    __syncthreads();
+    words = staged;
+  }
   await_previous_kernel();
   for (Index k = thread_in_grid(); k < count * piece.length; k += threads_in_grid()) {
     const Index value = piece.length == 1 ? k : k / piece.length;
     const Index word = k - value * piece.length;
-    to[value * stride + word] = piece.words[word];
+    to[value * stride + word] = words[word];
   }
 }
 

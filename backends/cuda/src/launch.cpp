@@ -27,8 +27,9 @@ bool launch_by_driver(Stream stream, CUfunction function, const KernelLaunch& la
   overlap.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
   overlap.value.programmaticStreamSerializationAllowed = 1;
   const unsigned blocks = shape.blocks, threads = shape.threads, bytes = shape.shared_bytes;
-  const CUlaunchConfig config{blocks, 1,     1,      threads,  1,
-                              1,      bytes, stream, &overlap, shape.overlapped};
+  const unsigned layers = shape.layers;
+  const CUlaunchConfig config{blocks, layers, 1,      threads,  1,
+                              1,      bytes,  stream, &overlap, shape.overlapped};
   return driver().launch(&config, function, const_cast<void**>(launch.arguments), nullptr) ==
          CUDA_SUCCESS;
 }
@@ -139,6 +140,7 @@ void launch_on(Stream stream, const KernelLaunch& launch) {
     attribute.val.clusterDim = {static_cast<unsigned>(shape.blocks), 1, 1};
   }
   cudaLaunchConfig_t config = configure(shape.blocks, shape.threads);
+  config.gridDim.y = static_cast<unsigned>(shape.layers);
   config.dynamicSmemBytes = static_cast<std::size_t>(shape.shared_bytes);
   config.stream = stream;
   config.attrs = &attribute;

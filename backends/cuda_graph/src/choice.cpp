@@ -118,8 +118,6 @@ std::optional<std::string> case_for_a_graph(const Situation& situation) {
 
 }  // namespace
 
-bool spills(const KernelTraits& kernel) { return kernel.stack_bytes > 128; }
-
 bool needs_survey(const Situation& situation) {
   if (situation.requested != Lowering::automatic) return false;
   return situation.cost == Cost::light ? spills(situation.kernel)

@@ -42,7 +42,8 @@ class Executable {
   bool patch_kernel(cudaGraphNode_t node, const KernelLaunch& launch) const {
     cudaKernelNodeParams parameters{};
     parameters.func = const_cast<void*>(launch.kernel);
-    parameters.gridDim = dim3(static_cast<unsigned>(launch.shape.blocks));
+    parameters.gridDim = dim3(static_cast<unsigned>(launch.shape.blocks),
+                              static_cast<unsigned>(launch.shape.layers));
     parameters.blockDim = dim3(static_cast<unsigned>(launch.shape.threads));
     parameters.sharedMemBytes = static_cast<unsigned>(launch.shape.shared_bytes);
     parameters.kernelParams = const_cast<void**>(launch.arguments);

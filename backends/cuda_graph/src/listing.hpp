@@ -46,8 +46,7 @@ class Listing final : public LaunchSink {
       }
       const Call& old = previous.calls_[k];
       const std::byte* argument = arguments_.data() + call.begin;
-      if (call.shape.blocks == old.shape.blocks && call.shape.threads == old.shape.threads &&
-          call.shape.shared_bytes == old.shape.shared_bytes &&
+      if (call.shape == old.shape &&
           std::memcmp(argument, previous.arguments_.data() + old.begin, call.end - call.begin) == 0)
         continue;
       addresses_.clear();

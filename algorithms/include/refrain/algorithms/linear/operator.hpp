@@ -61,6 +61,13 @@ template <class A, class Space>
 concept Operator =
     detail::TeamOperator<A, Space> || detail::RowOperator<A> || detail::OpaqueOperator<A, Space>;
 
+/// An Operator that is the block-diagonal matrix of `batch_size()` systems of one size. Its rows
+/// and columns are numbered through all of them.
+template <class A>
+concept BatchOperator = requires(const A a) {
+  { a.batch_size() } -> std::convertible_to<Index>;
+};
+
 /// The identity, as a preconditioner.
 struct NoPreconditioner {
   /// Queues `out = in`. It can be recorded.

@@ -61,7 +61,8 @@ VectorFor<A, Space> inverse_diagonal(const Space& space, std::string_view precon
     parallel_reduce(
         local_of(space), "invert diagonal", inverse.size(), Min<Index>{},
         InvertDiagonal<OwnBlock<A>, VectorFor<A, Space>>{own_block(a), inverse, options}, zero);
-    if (zero < inverse.size()) fail_zero_diagonal(preconditioner, first_row + zero);
+    if (zero < inverse.size() && !BatchOperator<A>)
+      fail_zero_diagonal(preconditioner, first_row + zero);
     return inverse;
   });
 }
@@ -93,6 +94,7 @@ class Jacobi {
   static constexpr bool is_diagonal = true;
 
   /// Allocates one vector, and waits. Throws, naming the row, if a diagonal entry is 0 or absent.
+  /// In a batch, only that system fails.
   template <detail::SpaceWith<Memory> Space, detail::HasDiagonal<T> A>
   Jacobi(const Space& space, const A& a, const JacobiOptions& options = {})
       : inverse_{detail::inverse_diagonal(space, "Jacobi", a, options)}, options_(options) {}

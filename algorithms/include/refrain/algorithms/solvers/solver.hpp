@@ -34,6 +34,26 @@ struct ReadTolerance {
 
 struct SetTolerance : OfState<&Convergence::set_rtol> {};
 
+template <class A, class M>
+void check_preconditioner([[maybe_unused]] std::string_view solver, [[maybe_unused]] const A& a,
+                          [[maybe_unused]] const M& m) {
+  if constexpr (!std::same_as<M, NoPreconditioner>)
+    if (const Index rows = a.rows(), its = m.rows(); its != rows)
+      fail(solver, {}, "the matrix has ", rows, " rows but the preconditioner has ", its);
+}
+
+/// The start of a solve in `T`. Throws if an option is out of range.
+template <class Method, class T, class M>
+typename Method::State first_state(const SolveOptions& options, Index rows) {
+  using Limits = std::numeric_limits<T>;
+  typename Method::State first{};
+  static_cast<Convergence&>(first) = {{Method::name, Method::matrices, Limits::epsilon(),
+                                       Limits::max_exponent - 2, DiagonalOperator<M>},
+                                      options,
+                                      rows};
+  return first;
+}
+
 }  // namespace detail
 
 /// A Krylov method: its `name` in errors and `label` in profiles, the `matrices` that it is for,
@@ -46,10 +66,12 @@ concept KrylovMethod = std::derived_from<typename Method::State, Convergence> &&
 };
 
 /// Solves A x = b by a method, with the stopping test in the space's memory. It owns a workspace,
-/// and shares the operators' Views.
+/// and shares the operators' Views. <batch_solver.hpp> has the one for a BatchOperator.
 template <KrylovMethod Method, ExecutionSpace Space, Operator<Space> A,
           Preconditions<A, Space> M = NoPreconditioner>
 class Solver {
+  static_assert(!BatchOperator<A>, "a batch needs <refrain/refrain.hpp>");
+
  public:
   /// The type of an entry, and those of x and b.
   using value_type = typename A::value_type;
@@ -175,22 +197,14 @@ class Solver {
   }
 
   /// The rows of all ranks.
-  static Index checked_rows(const Space& space, const A& a, [[maybe_unused]] const M& m) {
-    const Index rows = a.rows();
-    if constexpr (!std::same_as<M, NoPreconditioner>)
-      if (const Index its = m.rows(); its != rows)
-        detail::fail(name, {}, "the matrix has ", rows, " rows but the preconditioner has ", its);
-    return detail::over_ranks(space, Sum<Index>{}, rows);
+  static Index checked_rows(const Space& space, const A& a, const M& m) {
+    detail::check_preconditioner(name, a, m);
+    return detail::over_ranks(space, Sum<Index>{}, static_cast<Index>(a.rows()));
   }
 
   /// Throws if an option is out of range.
   State first_state(const SolveOptions& options) const {
-    using Limits = std::numeric_limits<value_type>;
-    State first{};
-    static_cast<Convergence&>(first) = {{name, Method::matrices, Limits::epsilon(),
-                                         Limits::max_exponent - 2, detail::DiagonalOperator<M>},
-                                        options,
-                                        all_rows_};
+    const State first = detail::first_state<Method, value_type, M>(options, all_rows_);
     detail::require_same(space_, name, "options", options.rtol, options.atol,
                          options.max_iterations);
     return first;

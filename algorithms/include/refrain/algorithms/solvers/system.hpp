@@ -110,7 +110,8 @@ class System {
  public:
   static constexpr bool preconditioned = !std::same_as<M, NoPreconditioner>;
   /// Whether a Twinned vector can save a step before a product with A.
-  static constexpr bool merges = detail::RowWise<A, Space> && !Space::Memory::host_accessible;
+  static constexpr bool merges =
+      detail::RowWise<A, Space> && !Space::Memory::host_accessible && !BatchOperator<A>;
 
   /// The names that every method has.
   struct Names {

@@ -1,9 +1,7 @@
 #pragma once
 
 #include <algorithm>
-#include <cmath>
 #include <concepts>
-#include <limits>
 #include <span>
 #include <type_traits>
 
@@ -77,8 +75,9 @@ class ParticleSwarm {
       state_.set(s);
       using Callee = std::decay_t<F>;
       run(space_, state_,
-          detail::swarm::review<by_team<Callee>>(swarm_, formation(by_team<Callee>),
-                                                 Callable<Callee>{objective}));
+          detail::swarm::review<by_team<Callee>>(
+              swarm_, formation(by_team<Callee>),
+              detail::swarm::callable<Memory, Callee>(objective)));
       return run_from(state_.get(), record_rounds(objective), monitor);
     });
   }
@@ -160,8 +159,6 @@ class ParticleSwarm {
   using RankExchange = detail::swarm::RankExchange<Space, T>;
   using Particles = typename RankExchange::Particles;
   template <class F>
-  using Callable = std::conditional_t<Memory::host_accessible, detail::OnHost<F>, F>;
-  template <class F>
   static constexpr bool by_team = detail::TeamObjective<F, T, Space>;
 
   /// This rank's part of construction.
@@ -193,13 +190,11 @@ class ParticleSwarm {
     detail::will_wait(space_.queue(), detail::swarm::name, why);
   }
 
-  /// The rules that every rank has, in which a target of 0.1 is met by 0.1f.
-  static SwarmStop agreed(const Space& space, SwarmStop stop) {
+  /// The rules that every rank has.
+  static SwarmStop agreed(const Space& space, const SwarmStop& stop) {
     detail::require_same(space, detail::swarm::name, "stopping rules", stop.max_iterations,
                          stop.target, stop.stall_window, stop.stall_tolerance);
-    if (stop.target && std::fabs(*stop.target) <= std::numeric_limits<T>::max())
-      stop.target = static_cast<T>(*stop.target);
-    return stop;
+    return detail::swarm::in_precision<T>(stop);
   }
 
   /// It suits the whole swarm, so that a team's sums round alike on any number of ranks.
@@ -218,13 +213,10 @@ class ParticleSwarm {
 
   template <class F>
   auto program(const F& objective) const {
-    static_assert(Memory::host_accessible || !std::is_pointer_v<F>,
-                  "a device cannot call a function through the host's pointer to it; wrap the call "
-                  "in a REFRAIN_LAMBDA, or use ask and tell");
-    return sequence(
-        detail::swarm::rounds<by_team<F>>(swarm_, exchange_.hear_guides(swarm_),
-                                          formation(by_team<F>), Callable<F>{objective}),
-        publish());
+    return sequence(detail::swarm::rounds<by_team<F>>(swarm_, exchange_.hear_guides(swarm_),
+                                                      formation(by_team<F>),
+                                                      detail::swarm::callable<Memory>(objective)),
+                    publish());
   }
 
   template <class F>
@@ -261,14 +253,8 @@ class ParticleSwarm {
 
   SwarmResult<T> result_at(const State& s) const {
     detail::swarm::check_has_result(s);
-    const SwarmProgress progress = s.progress(particles_);
-    return {.status = progress.status,
-            .value = static_cast<T>(progress.value),
-            .position = detail::download(space_, position_),
-            .iterations = progress.iterations,
-            .evaluations = progress.evaluations,
-            .failed_evaluations = progress.failed_evaluations,
-            .history = history_.values(s)};
+    return detail::swarm::result_of(s.progress(particles_), detail::download(space_, position_),
+                                    history_.values(s));
   }
 
   void allocate_for_asking() {

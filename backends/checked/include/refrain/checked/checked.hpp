@@ -6,6 +6,7 @@
 #include <refrain/checked/control_check.hpp>
 #include <refrain/checked/pattern_jobs.hpp>
 #include <refrain/core/backend/detail/sorting.hpp>
+#include <refrain/core/program/detail/serial_lowering.hpp>
 #include <refrain/core/recorder.hpp>
 #include <refrain/core/space.hpp>
 
@@ -79,6 +80,31 @@ class Checked {
   template <class State, class Program>
   Plan plan_program(State*, const Program&) const {
     return {"host", "the host walks the steps, and checks each"};
+  }
+
+  /// The first problem is checked step by step. The others are the indices of one kernel, whose
+  /// trials show if they touch each other's data.
+  template <class State, class Program>
+  void launch_batch(std::string_view label, State* states, Index count,
+                    const Program& program) const {
+    using Batch = detail::SerialBatch<Memory, State, Program>;
+    using detail::checked::Job;
+    const auto job = [&](std::string_view which, Index first, Index problems) {
+      const Batch batch{states + first, problems, problems, program};
+      return std::unique_ptr<Job>(new detail::checked::ForJob<Teams, Batch>(
+          detail::words(label, which), batch.teams(), batch));
+    };
+    std::vector<std::unique_ptr<Job>> both;
+    both.push_back(job(": the first problem", 0, 1));
+    both.push_back(job(": the other problems", 1, count - 1));
+    if (count > 1) detail::checked::enqueue_independence_check(*queue_, std::move(both));
+    launch_program(states, program);
+    detail::checked::enqueue(*queue_, job(", with a problem for each team", 1, count - 1));
+  }
+
+  template <class State, class Program>
+  Plan plan_batch(State*, Index, const Program&) const {
+    return {"batch", "the problems are checked against each other"};
   }
 
  private:

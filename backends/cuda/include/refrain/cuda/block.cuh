@@ -87,11 +87,13 @@ __device__ T join_warp(const R& reducer, T value, int stride = 1) {
   return value;
 }
 
-/// The same for an array of sums, in under half the shuffles. Partners swap halves of what they
-/// have left, until each holds one total.
-template <class R, class T>
-  requires(T::detail_is_array && sizeof(T) > 64 && sizeof(T) <= 256)
-__device__ T join_warp(const R&, T array, int stride = 1) {
+template <class T>
+concept ArrayOfSums = T::detail_is_array && sizeof(T) > sizeof(double) && sizeof(T) <= 256;
+
+/// The same for an array of sums, in about half the shuffles and one more round of them. Partners
+/// swap halves of what they have left, until each holds one total.
+template <ArrayOfSums T>
+__device__ T join_array(T array, int stride = 1) {
   constexpr int count = sizeof(T) / sizeof(double);
   double sums[count] = {};
   if (lane_in_warp() % stride == 0) memcpy(sums, &array, sizeof array);
@@ -113,6 +115,12 @@ __device__ T join_warp(const R&, T array, int stride = 1) {
   for (int k = count - 1; k >= 0; --k) sums[k] = from_lane(sums[0], holders[k]);
   memcpy(static_cast<void*>(&array), sums, sizeof array);
   return array;
+}
+
+template <class R, ArrayOfSums T>
+  requires(sizeof(T) > 64)
+__device__ T join_warp(const R&, T array, int stride = 1) {
+  return join_array(array, stride);
 }
 
 /// Joins `size` neighbouring lanes, and gives all of them the same bits.

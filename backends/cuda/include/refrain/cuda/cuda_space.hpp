@@ -11,6 +11,7 @@
 #include <refrain/cuda/lanes.hpp>
 
 #ifdef __CUDACC__
+#include <refrain/cuda/batch_kernel.cuh>
 #include <refrain/cuda/pattern_kernels.cuh>
 #include <refrain/cuda/scan_kernel.cuh>
 #endif
@@ -30,7 +31,7 @@ constexpr bool require_nvcc() {
 #endif
 }
 
-/// What Cuda and CudaGraph have in common: the memory, the queue and the patterns.
+/// What Cuda and CudaGraph have in common: the memory, the queue, the patterns and batches.
 class CudaSpace {
  public:
   /// Where its Views live, and what a body over Teams is handed.
@@ -79,6 +80,20 @@ class CudaSpace {
                    typename R::value_type* total) const {
     if constexpr (require_nvcc<Body>())
       launch_scan_kernels(*queue_, label, Span{domain.first, domain.count}, reducer, body, total);
+  }
+
+  template <class State, class Program>
+  Plan plan_batch(State* states, Index count, const Program& program) const {
+    if constexpr (require_nvcc<Program>())
+      return plan_blocks(*queue_, states, count, program);
+    else
+      return {};
+  }
+
+  template <class State, class Program>
+  void launch_batch(std::string_view label, State* states, Index count,
+                    const Program& program) const {
+    if constexpr (require_nvcc<Program>()) launch_blocks(*queue_, label, states, count, program);
   }
 
   std::size_t sort_room(const SortJob& job) const;

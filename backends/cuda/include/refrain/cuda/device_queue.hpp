@@ -40,6 +40,11 @@ struct LaunchShape {
   bool overlapped = false;
   bool cooperative = false;
   bool one_cluster = false;
+  /// The grid's second dimension, along which a batch has its problems.
+  int layers = 1;
+  static constexpr int most_layers = 65535;
+
+  bool operator==(const LaunchShape&) const = default;
 };
 
 /// A launch, without its types.

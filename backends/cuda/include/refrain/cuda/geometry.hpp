@@ -19,6 +19,13 @@ namespace refrain::detail::cuda {
 inline constexpr int warp_size = 32;
 inline constexpr int max_block_threads = 1024;
 
+/// The largest block of a fused kernel.
+inline constexpr int fused_threads = 1024;
+/// The most blocks of a fused cluster.
+inline constexpr int fused_cluster_blocks = 16;
+/// The most blocks of a fused grid. A lean kernel's blocks have at least this many threads.
+inline constexpr int fused_grid_blocks = 192;
+
 /// What one of Teams takes of a block.
 struct TeamRoom {
   /// The bytes that each warp of a wide team has, to show a value to the others.
@@ -141,6 +148,9 @@ inline constexpr Index long_step = Index{3} << 20;
 
 /// A kernel that needs more than these is not cheap, whatever its body is marked as.
 inline constexpr int hungry_registers = 96;
+
+/// Whether a kernel seems to have wanted many more registers than it has.
+inline bool spills(const KernelTraits& kernel) { return kernel.stack_bytes > 128; }
 
 /// What a step needs as a kernel of its own.
 struct StepNeeds {

@@ -15,8 +15,8 @@
 
 namespace refrain::detail::cuda {
 
-/// Whether a block was sized for this domain, or serves a whole program.
-enum class Blocks : std::uint8_t { fitted, shared };
+/// Whether a block was sized for this domain, or serves a whole program, or one of a batch.
+enum class Blocks : std::uint8_t { fitted, shared, batched };
 
 enum class Tiling : bool { never, if_it_suits };
 
@@ -163,7 +163,7 @@ __device__ void for_share(const Teams& teams, Index thread, TeamContext context,
   const Seat seat = seat_in<blocks>(teams, room, thread);
   std::byte* memory = refrain_team_memory + seat.slot * room.bytes;
   Meeting meeting{room.wide(), memory + teams.scratch_bytes};
-  if constexpr (blocks == Blocks::shared) {
+  if constexpr (blocks != Blocks::fitted) {
     meeting.barrier = seat.slot + 1;
     if (context.alarm.expects_checks) meeting.arrivals = team_arrivals() + seat.slot;
   }
@@ -187,7 +187,12 @@ __device__ typename R::value_type reduce_share(const D& domain, Index thread, Te
     for_share<blocks>(domain, thread, context, body, extra..., partial);
     if constexpr (std::same_as<D, RowTeams>)
       if (domain.lanes > 1) return join_warp(reducer, partial, 1 << lanes_log2(domain.lanes));
-    return join_warp(reducer, partial);
+    // A batch keeps a multiprocessor so busy that the number of shuffles counts, and not their
+    // time.
+    if constexpr (blocks == Blocks::batched && ArrayOfSums<typename R::value_type>)
+      return join_array(partial);
+    else
+      return join_warp(reducer, partial);
   }
 }
 
@@ -204,7 +209,7 @@ template <Blocks blocks, class P, class Body, class State>
 __device__ void step_share(const ForStep<P, Body>& step, const Bound<P>& domain, Index thread,
                            const Alarm& alarm, [[maybe_unused]] const State& state) {
   const auto share = [&](const auto&... seen) {
-    if constexpr (OfPoints<Bound<P>> && blocks == Blocks::shared)
+    if constexpr (OfPoints<Bound<P>> && blocks != Blocks::fitted)
       for_points<Tiling::if_it_suits>(domain, thread, step.body, seen...);
     else
       for_share<blocks>(domain, thread, {.alarm = alarm}, step.body, seen...);

@@ -27,13 +27,6 @@ enum class Lowering : std::uint8_t {
 
 namespace refrain::detail::cuda {
 
-/// The largest block of a fused kernel.
-inline constexpr int fused_threads = 1024;
-/// The most blocks of a fused cluster.
-inline constexpr int fused_cluster_blocks = 16;
-/// The most blocks of a fused grid. A lean kernel's blocks have at least this many threads.
-inline constexpr int fused_grid_blocks = 192;
-
 /// All that the choice of a lowering depends on.
 struct Situation {
   Lowering requested = Lowering::automatic;
@@ -76,9 +69,6 @@ struct Choice {
 
   Plan plan() const;
 };
-
-/// Whether a kernel seems to have wanted many more registers than it has.
-bool spills(const KernelTraits& kernel);
 
 /// Whether the steps' own kernels can sway the choice. To ask about them loads them.
 bool needs_survey(const Situation& situation);

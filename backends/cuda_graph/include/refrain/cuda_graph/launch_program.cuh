@@ -2,9 +2,10 @@
 
 #include <algorithm>
 
+#include <refrain/cuda/fused_kernel.cuh>
+#include <refrain/cuda/fused_needs.hpp>
 #include <refrain/cuda/stepper.cuh>
 #include <refrain/cuda_graph/choice.hpp>
-#include <refrain/cuda_graph/fused_kernel.cuh>
 #include <refrain/cuda_graph/graphs.hpp>
 
 namespace refrain::detail::cuda {
@@ -12,22 +13,6 @@ namespace refrain::detail::cuda {
 /// NodeDriver's handles are those of WHILE and IF nodes.
 __device__ inline void Signal::operator()(bool holds) const {
   if (holds ? on_true : on_false) cudaGraphSetConditional(handle, holds ? 1 : 0);
-}
-
-/// How many threads a step can use at once.
-template <class Step>
-Index threads_of([[maybe_unused]] const Step& step) {
-  Index threads = 0;
-  if constexpr (requires { step.domain; })
-    threads = (threads_for(bound_of(step.domain)) + warp_size - 1) & -warp_size;
-  else if constexpr (requires { step.members; })
-    inspect(step.members, [&](const auto& member) { threads += threads_of(member); });
-  else if constexpr (IsTable<Step>)
-    for (Index k = 0, group = 0; k < step.size(); ++k) {
-      threads = std::max(threads, group += threads_of(step[static_cast<int>(k)]));
-      if (step.detail_ends_group(static_cast<int>(k))) group = 0;
-    }
-  return threads;
 }
 
 template <class Step>
@@ -87,28 +72,6 @@ ProgramIdentity identity_of(const State* state, const Program& program) {
   return identity;
 }
 
-/// Whether a condition, length or update of the program has captured the GPU's memory.
-template <class Program>
-bool control_reaches_memory(const DeviceQueue& queue, const Program& program) {
-  bool reaches = false;
-  inspect(program, [&](const auto& step) {
-    if constexpr (requires { step.condition; }) reaches |= queue.reaches_memory(step.condition);
-    if constexpr (requires { step.update; }) reaches |= queue.reaches_memory(step.update);
-    if constexpr (requires { step.domain.bound; })
-      reaches |= queue.reaches_memory(step.domain.length);
-  });
-  return reaches;
-}
-
-/// Code that is linked or debugged on the device may have stack that is not counted.
-inline bool may_hold_check([[maybe_unused]] const KernelTraits& kernel) {
-#if defined(__CUDACC_RDC__) || defined(__CUDACC_DEBUG__)
-  return true;
-#else
-  return kernel.stack_bytes >= check_stack_bytes;
-#endif
-}
-
 /// Queues a program in the chosen way: into the graph being captured, if there is one.
 template <class State, class Program>
 void launch_chosen(DeviceQueue& queue, Lowering requested, State* state, const Program& program) {
@@ -120,8 +83,7 @@ void launch_chosen(DeviceQueue& queue, Lowering requested, State* state, const P
                                          : shape.one_cluster ? BarrierScope::cluster
                                                              : BarrierScope::block;
       const auto kernel = fused_kernel_for<State, Program>(choice.cost);
-      Scratch scratch = queue.scratch();
-      scratch.alarm.expects_checks = may_hold_check(queue.traits(DeviceQueue::address_of(kernel)));
+      const Scratch scratch = scratch_for(queue, DeviceQueue::address_of(kernel));
       queue.launch("fused program", kernel, shape, state, barrier_scope,
                    control_reaches_memory(queue, program), scratch, program);
       return;

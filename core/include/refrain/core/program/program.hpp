@@ -49,13 +49,18 @@ concept LowersPrograms = requires(const Space& space, State* state, const Progra
 };
 
 template <class Space, class State, class Program>
+void launch_at(const Space& space, State* state, const Program& program) {
+  if constexpr (LowersPrograms<Space, State, Program>)
+    space.launch_program(state, program);
+  else
+    drive_from_host(space, state, program);
+}
+
+template <class Space, class State, class Program>
 void launch_program(const Space& space, const Scalar<State, typename Space::Memory>& state,
                     const Program& program) {
   const ProfiledRange range(space.queue(), state.label());
-  if constexpr (LowersPrograms<Space, State, Program>)
-    space.launch_program(state.detail_address(), program);
-  else
-    drive_from_host(space, state.detail_address(), program);
+  launch_at(space, state.detail_address(), program);
 }
 
 template <class Space, class State, class Program>
@@ -68,18 +73,28 @@ Plan plan_program(const Space& space, State* state, const Program& program) {
     return {"host", "this backend has no lowering of its own"};
 }
 
-/// The operation that `run` records, less its `enqueue`.
-template <class Space, class State, class Program>
-Operation describe_run(const Space& space, const Scalar<State, typename Space::Memory>& state,
-                       const Program& program) {
-  const Plan plan = plan_program(space, state.detail_address(), program);
+/// Throws unless the steps suit the State and the space.
+template <class State, class Space, class Program>
+void check_program(const Space& space, std::string_view operation, const Program& program) {
+  inspect(program, CheckStep<typename Space::Team, State>{});
+  inspect_recordings(program, [&](const Recorded& recorded) {
+    if (&recorded.queue() != &space.queue())
+      fail(operation, recorded.label(),
+           "this step was recorded on another queue; record it on the program's space");
+  });
+}
+
+/// The operation that a run records, less its `enqueue`.
+template <class Space, class Program>
+Operation describe_run(const Space& space, std::string_view kind, std::string_view label,
+                       const void* state, const Plan& plan, const Program& program) {
   const auto parts = std::make_shared<Operations>();
   describe(program, *parts);
-  return {.kind = "run",
-          .label = std::string(state.label()),
+  return {.kind = kind,
+          .label = std::string(label),
           .abandon = abandonment(space),
           .host_driven = plan.host_driven,
-          .workspace = state.detail_address(),
+          .workspace = state,
           .note = summary(plan),
           .parts = parts};
 }
@@ -105,16 +120,13 @@ void run(const Space& space, const Scalar<State, typename Space::Memory>& state,
   const detail::SequenceOf<Program> steps = sequence(program);
   detail::before_collective(space, [&] {
     detail::check_same_queue(space.queue(), "run", state);
-    detail::inspect(steps, detail::CheckStep<typename Space::Team, State>{});
-    detail::inspect_recordings(steps, [&](const detail::Recorded& recorded) {
-      if (&recorded.queue() != &space.queue())
-        detail::fail("run", recorded.label(),
-                     "this step was recorded on another queue; record it on the program's space");
-    });
+    detail::check_program<State>(space, "run", steps);
   });
   const detail::Turn turn(space.queue(), "run", state.label());
   if (detail::Recorder* recorder = turn.recorder()) {
-    detail::Operation operation = detail::describe_run(space, state, steps);
+    State* const home = state.detail_address();
+    detail::Operation operation = detail::describe_run(
+        space, "run", state.label(), home, detail::plan_program(space, home, steps), steps);
     operation.enqueue = [space, state, steps] { detail::launch_program(space, state, steps); };
     recorder->add(std::move(operation));
   } else {

@@ -86,8 +86,9 @@ struct DropTotal {
 /// `body(team, state)` for each team.
 template <detail::StepPolicy P, class Body>
 detail::ForStep<detail::LoopDomain<P>, Body> for_step(std::string_view label, const P& policy,
-                                                  const Body& body) {
-  return {detail::Label(label), detail::domain_of("for_step", label, detail::for_loop(policy)), body};
+                                                      const Body& body) {
+  return {detail::Label(label), detail::domain_of("for_step", label, detail::for_loop(policy)),
+          body};
 }
 
 /// Reduces with a body that takes the same and then a partial result, and calls

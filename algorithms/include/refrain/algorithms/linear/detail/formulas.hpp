@@ -178,7 +178,8 @@ struct Selection : FormulaOf<If, Yes, No> {
   }
 };
 
-/// Uniform in [-0.5, 0.5), by the seed and the row's number among all ranks'.
+/// Uniform in [-0.5, 0.5), by the seed and the row's number: among all ranks', or in its own system
+/// of a batch.
 template <class Seed>
 struct Random : FormulaOf<Seed> {
   static constexpr Uses uses = Seed::uses | Uses{.per_row = true, .has_data = true};
@@ -188,8 +189,10 @@ struct Random : FormulaOf<Seed> {
   template <class Row>
   REFRAIN_FUNCTION typename Row::Entry value(const Row& row) const {
     const Philox random(static_cast<std::uint64_t>(seed.value(row)));
-    return static_cast<typename Row::Entry>(
-        random(static_cast<std::uint64_t>(first_row + row.index)).uniform() - 0.5);
+    Index number = first_row + row.index;
+    if constexpr (requires { row.state.detail_first_row; }) number -= row.state.detail_first_row;
+    return static_cast<typename Row::Entry>(random(static_cast<std::uint64_t>(number)).uniform() -
+                                            0.5);
   }
 };
 

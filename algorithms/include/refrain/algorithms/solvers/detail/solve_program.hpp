@@ -22,10 +22,8 @@ struct AddToReport {
 
   REFRAIN_FUNCTION void operator()(Index, const Convergence& stop) const {
     if (!stop.finished()) return;
-    const SolveResult result = stop.result();
-    if (mailbox != nullptr && !stop.enqueued()) *mailbox = result;
     SolveReport totals = report();
-    totals.last = result;
+    totals.last = stop.result();
     if (totals.last.status != SolveStatus::converged) {
       if (stop.enqueued()) unread.post(totals.last, !stop.ended_as_asked());
       if (totals.failures++ == 0) {
@@ -36,6 +34,7 @@ struct AddToReport {
     totals.iterations += totals.last.iterations;
     ++totals.solves;
     report() = totals;
+    if (mailbox != nullptr && !stop.enqueued()) *mailbox = totals.last;
   }
 };
 
@@ -58,6 +57,15 @@ class SolveProgram {
   SolveProgram(const Space& space, const A& a, const M& m);
 
   Index rows() const { return spare_.size(); }
+  const View<T*, Memory>& spare() const { return spare_; }
+
+  /// The method's steps, and then `last`.
+  template <class Last>
+  auto steps(const SolveVectors<T, Memory>& operands, const Last& last) const {
+    statements::Vectors<Space, T> vectors = vectors_;
+    vectors.bind(Iterate{}, operands.x);
+    return sequence(Method::program(System<false>(vectors, a_, m_, operands, first_row_)), last);
+  }
 
   Recording record(const State& state, const AddToReport<Memory>& report, const Rhs& b,
                    const Strided& x) const;
@@ -75,14 +83,6 @@ class SolveProgram {
       return {space, matrix};
     else
       return matrix;
-  }
-
-  template <class Report>
-  auto steps(const Report& report, const SolveVectors<T, Memory>& operands) const {
-    statements::Vectors<Space, T> vectors = vectors_;
-    vectors.bind(Iterate{}, operands.x);
-    return sequence(Method::program(System<false>(vectors, a_, m_, operands, first_row_)),
-                    for_step("report", 1, report));
   }
 
   Product a_;
@@ -116,11 +116,11 @@ Recording SolveProgram<Method, Space, A, M>::record(const State& state,
     if (x.stride(0) == 1) {
       const auto dense = ViewAccess::make<View<T*, Memory>>(ViewAccess::address(x), shape_of(x),
                                                             ViewAccess::owner(x));
-      return run(space, state, steps(report, {b, dense, spare_}));
+      return run(space, state, steps({b, dense, spare_}, for_step("report", 1, report)));
     }
     const ExchangeRow<View<T*, Memory>, Strided> swap{spare_, x};
     parallel_for(local_of(space), "gather x", x.size(), swap);
-    run(space, state, steps(report, {b, spare_, x}));
+    run(space, state, steps({b, spare_, x}, for_step("report", 1, report)));
     parallel_for(local_of(space), "scatter x", x.size(), swap);
   });
 }
@@ -128,7 +128,8 @@ Recording SolveProgram<Method, Space, A, M>::record(const State& state,
 template <class Method, class Space, class A, class M>
 Plan SolveProgram<Method, Space, A, M>::plan(const State& state,
                                              const AddToReport<Memory>& report) const {
-  return refrain::plan(vectors_.space(), state, steps(report, {spare_, spare_, spare_}));
+  return refrain::plan(vectors_.space(), state,
+                       steps({spare_, spare_, spare_}, for_step("report", 1, report)));
 }
 
 }  // namespace refrain::detail

@@ -11,6 +11,18 @@
 
 namespace refrain::detail::swarm {
 
+/// An objective as the kernels of this memory can call it.
+template <class F, class Memory>
+using Callable = std::conditional_t<Memory::host_accessible, OnHost<F>, F>;
+
+template <class Memory, class F>
+Callable<F, Memory> callable(const F& objective) {
+  static_assert(Memory::host_accessible || !std::is_pointer_v<F>,
+                "a device cannot call a function through the host's pointer to it; wrap the call "
+                "in a REFRAIN_LAMBDA, or use ask and tell");
+  return Callable<F, Memory>{objective};
+}
+
 /// How particles are dealt out: each team has `lanes` and takes `group` of them.
 struct Formation {
   int lanes;
@@ -22,6 +34,9 @@ struct Formation {
 /// `lanes` is the user's request, or 0.
 Formation choose_formation(Capacity capacity, int particles, int dimensions, int lanes,
                            bool team_objective);
+/// The same for each of a batch of `swarms`.
+Formation choose_batch_formation(Capacity capacity, Index swarms, int particles, int dimensions,
+                                 int lanes, bool team_objective);
 
 /// A team moves its particle, then evaluates it.
 template <class F, class Objective>

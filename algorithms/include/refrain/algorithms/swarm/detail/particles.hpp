@@ -42,13 +42,17 @@ struct alignas(2 * sizeof(T)) Particle {
 
 /// Stands for the Messages of particles that are the whole swarm.
 struct Alone {};
+/// The same for one swarm of a batch, whose storage follows that of this many other particles.
+struct Stacked : Alone {
+  unsigned before = 0;
+};
 
 /// This process's particles, and the constants by which they move. Particle `i` of them is particle
 /// `first + i` of the swarm, and that number alone decides its draws and its ties.
 template <class T, class Memory, class Others>
 struct Particles {
   using value_type = T;
-  static constexpr bool alone = std::is_same_v<Others, Alone>;
+  static constexpr bool alone = std::is_base_of_v<Alone, Others>;
   static constexpr unsigned rows_each = 3, velocity_row = 2;
 
   /// For each particle its two slots, then its velocity.
@@ -103,7 +107,7 @@ struct Particles {
   /// Each product is of two 32-bit numbers, which is one instruction on a GPU.
   REFRAIN_FUNCTION T* row(unsigned i, unsigned which) const {
     const auto length = static_cast<unsigned>(dimensions);
-    return rows.data() + std::uint64_t{i} * (rows_each * length) + which * length;
+    return rows.data() + std::uint64_t{before() + i} * (rows_each * length) + which * length;
   }
 
   REFRAIN_FUNCTION T* velocity(int i) const { return row(i, velocity_row); }
@@ -139,21 +143,28 @@ struct Particles {
     return particles(particle_index(i, s.round() + 1));
   }
   REFRAIN_FUNCTION unsigned particle_index(unsigned i, Index round) const {
-    return (round & 1 ? count : 0) + i;
+    return 2 * before() + (round & 1 ? count : 0) + i;
+  }
+  REFRAIN_FUNCTION unsigned before() const {
+    if constexpr (std::is_same_v<Others, Stacked>)
+      return others.before;
+    else
+      return 0;
   }
 };
 
-/// Allocates this process's share of the particles.
+/// Allocates this process's share of the particles, for each of `swarms`.
 template <class Space, class T, class Memory, class Others>
 Particles<T, Memory, Others> make_particles(const Space& space, const SwarmOptions<T>& options,
-                                            const View<T*, Memory>& history, const Others& others) {
+                                            const View<T*, Memory>& history, const Others& others,
+                                            Index swarms = 1) {
   const Share share = share_of(space, options.particles);
   const Index dimensions = std::ssize(options.lower);
   std::vector<Interval<T>> box(dimensions);
   for (Index d = 0; d < dimensions; ++d) box[d] = {options.lower[d], options.upper[d]};
   return {.rows{space, "swarm particles",
-                share.count * Particles<T, Memory, Others>::rows_each * dimensions},
-          .particles{space, "swarm values", 2 * share.count},
+                swarms * share.count * Particles<T, Memory, Others>::rows_each * dimensions},
+          .particles{space, "swarm values", 2 * swarms * share.count},
           .box = upload<Interval<T>>(space, "swarm box", box),
           .guess = upload<T>(space, "swarm guess", options.guess),
           .history = history,

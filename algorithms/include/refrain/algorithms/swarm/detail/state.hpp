@@ -1,9 +1,12 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
+#include <limits>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include <refrain/algorithms/swarm/minimize.hpp>
@@ -153,6 +156,26 @@ class State {
   Review review_ = Review::none;
   bool round_due_ = false, asked_ = false, cancelled_ = false, enqueued_ = false;
 };
+
+/// The rules in which a target of 0.1 is met by 0.1f.
+template <class T>
+SwarmStop in_precision(SwarmStop stop) {
+  if (stop.target && std::fabs(*stop.target) <= std::numeric_limits<T>::max())
+    stop.target = static_cast<T>(*stop.target);
+  return stop;
+}
+
+template <class T>
+SwarmResult<T> result_of(const SwarmProgress& progress, std::vector<T> position,
+                         std::vector<T> history) {
+  return {.status = progress.status,
+          .value = static_cast<T>(progress.value),
+          .position = std::move(position),
+          .iterations = progress.iterations,
+          .evaluations = progress.evaluations,
+          .failed_evaluations = progress.failed_evaluations,
+          .history = std::move(history)};
+}
 
 /// The best value after each iteration. A slice writes to a buffer in the space's memory, and the
 /// host keeps those of earlier slices, so a run's length is not bound by the buffer's.

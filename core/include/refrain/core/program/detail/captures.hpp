@@ -3,6 +3,7 @@
 // What can be told of a lambda or functor from its bytes. Padding may hold anything, so a word that
 // is found may be no capture at all.
 
+#include <algorithm>
 #include <cstddef>
 #include <cstring>
 
@@ -28,18 +29,28 @@ bool may_hold(const T& value, const void* address) {
   return any_word(value, [address](const void* word) { return word == address; });
 }
 
-/// Whether it does have a View or a Scalar of the allocation at this address.
-template <class T>
-bool owns(const T& value, const void* address) {
-  if (!may_hold(value, address)) return false;
+/// Whether `wanted(resource)` holds for something that `value` is an Owner of.
+template <class T, class Wanted>
+bool owns_any(const T& value, const Wanted& wanted) {
   DeferredCounts copied;
   DeferredCounts* const outer = DeferredCounts::open(&copied);
   static_cast<void>(T(value));
   DeferredCounts::open(outer);
-  for (const Resource* resource : copied.known())
-    if (const auto* its = dynamic_cast<const Allocation*>(resource); its && its->data() == address)
-      return true;
-  return false;
+  return std::ranges::any_of(copied.known(), wanted);
+}
+
+/// Whether it does have a View or a Scalar of the allocation at this address, or of this one.
+template <class T>
+bool owns(const T& value, const void* address) {
+  return may_hold(value, address) && owns_any(value, [address](const Resource* resource) {
+           const auto* its = dynamic_cast<const Allocation*>(resource);
+           return its != nullptr && its->data() == address;
+         });
+}
+template <class T>
+bool owns(const T& value, const Owner& owner) {
+  return owner.get() != nullptr && may_hold(value, owner.get()) &&
+         owns_any(value, [&](const Resource* resource) { return resource == owner.get(); });
 }
 
 }  // namespace refrain::detail

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <concepts>
 #include <cstddef>
+#include <type_traits>
 
 #include <refrain/core/backend/detail/domains.hpp>
 #include <refrain/core/base/cost.hpp>
@@ -28,13 +29,18 @@ REFRAIN_FUNCTION inline void load_late() {
 #endif
 }
 
+template <class Member, class Class>
+Class class_of(Member Class::*);
+
 /// The base of a condition or an update that is a member function of the State. A kernel's type
 /// cannot name it directly, as nvcc misspells a pointer to a const member function there.
 template <auto function>
 struct OfState {
   template <class State, class... Total>
   REFRAIN_FUNCTION auto operator()(State& state, const Total&... total) const {
-    return (state.*function)(total...);
+    using Base = decltype(class_of(function));  // with a second base, g++ would warn of aliasing
+    std::conditional_t<std::is_const_v<State>, const Base, Base>& base = state;
+    return (base.*function)(total...);
   }
 };
 

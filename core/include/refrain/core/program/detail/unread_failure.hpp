@@ -76,9 +76,9 @@ class UnreadFailure {
     waived_ = true;
   }
 
- private:
   bool watching() const { return !waived_ && check_.get() != nullptr; }
 
+ private:
   std::string_view name_;
   Scalar<Unread<Result>, Memory> cell_;
   Owner check_;

@@ -93,8 +93,8 @@ struct CycleStep : Product<Memory> {
   REFRAIN_FUNCTION void operator()(const Team& team) const {
     const int i = static_cast<int>(team.index());
     const Sharers lanes{team.lane(), team.size()};
-    const double value = this->finish(
-        i, [&, this] { return team.reduce(Sum<double>{}, any_share(i, lanes)); });
+    const double value =
+        this->finish(i, [&, this] { return team.reduce(Sum<double>{}, any_share(i, lanes)); });
     if (lanes.rank == 0) y[i] = value;
   }
 };
@@ -242,7 +242,8 @@ class Cycle {
   }
 
   Entrance<Memory> entrance_;
-  StepTable<decltype(for_step("", SmallTeams(0, 1), CycleStep<Memory>{})), 3 * (most_levels - 1)> table_;
+  StepTable<decltype(for_step("", SmallTeams(0, 1), CycleStep<Memory>{})), 3 * (most_levels - 1)>
+      table_;
   LastProduct<T, Memory> last_;
 };
 

@@ -4,8 +4,7 @@
 #include <cstdint>
 
 #include <refrain/core/patterns/scan.hpp>
-#include <refrain/cuda/block.cuh>
-#include <refrain/cuda_graph/choice.hpp>
+#include <refrain/cuda/partition.cuh>
 
 namespace refrain::detail::cuda {
 
@@ -22,12 +21,48 @@ __device__ inline unsigned fresh_thread() {
   return thread;
 }
 
+/// Calls `work` on thread 0 while the block waits.
+template <class Work>
+__device__ void once_per_block(const Work& work) {
+  if (threadIdx.x == 0) {
+    asm volatile("" ::: "memory");  // or nvcc lets every thread do the first loads, which race
+    work();
+  }
+  __syncthreads();
+}
+
+/// A warp finds the Prefix of value number `own`.
+template <class R, class T>
+__device__ Prefix<T> prefix_among(const R& reducer, const T* values, int count, int own) {
+  Prefix<T> prefix{reducer.identity(), reducer.identity()};
+#pragma unroll 1
+  for (int first = 0; first < count; first += warp_size) {
+    const int k = first + lane_in_warp();
+    const T through =
+        reducer.join(prefix.total, scan_warp(reducer, k < count ? values[k] : reducer.identity()));
+    if (own > first && own <= first + warp_size)
+      prefix.before = from_lane(through, own - first - 1);
+    prefix.total = from_lane(through, warp_size - 1);
+  }
+  return prefix;
+}
+
+/// Scans the values of a block's warps, which all their lanes have, through shared memory.
+template <class R, class T>
+__device__ Prefix<T> scan_block(const R& reducer, const T& value, T* per_warp) {
+  if (lane_in_warp() == 0) per_warp[warp_in_block()] = value;
+  __syncthreads();
+  return prefix_among(reducer, per_warp, threads_in_block() / warp_size, warp_in_block());
+}
+
 /// The barriers, reductions and scans of a fused kernel, for values of up to `value_bytes`. A
 /// grid's blocks may be `narrow`, with fewer threads than there are blocks. Every thread makes
 /// every call.
 template <std::size_t value_bytes, bool narrow>
 class FusedScope {
  public:
+  static constexpr Blocks blocks = Blocks::shared;
+
   /// A fast block may post its next partial result while a slow one still reads the last, so the
   /// places for them come in two banks, used in turn.
   struct Shared {
@@ -70,11 +105,7 @@ class FusedScope {
   /// Scans the warps' values, which all their lanes have. A barrier must follow.
   template <class R, class T>
   __device__ Prefix<T> scan(const R& reducer, const T& value) {
-    T* per_warp = reinterpret_cast<T*>(shared_.per_warp);
-    if (lane_in_warp() == 0) per_warp[warp_in_block()] = value;
-    __syncthreads();
-    const Prefix<T> in_block =
-        prefix_among(reducer, per_warp, threads_in_block() / warp_size, warp_in_block());
+    const Prefix<T> in_block = scan_block(reducer, value, reinterpret_cast<T*>(shared_.per_warp));
     if (barrier_scope_ == BarrierScope::block) return in_block;
     T* posted = global_bank<T>();
     if (threadIdx.x == 0) posted[blockIdx.x] = in_block.total;
@@ -85,16 +116,6 @@ class FusedScope {
     return {reducer.join(in_grid.before, in_block.before), in_grid.total};
   }
 
-  /// Calls `work` on thread 0 while the block waits.
-  template <class Work>
-  __device__ static void once_per_block(const Work& work) {
-    if (threadIdx.x == 0) {
-      asm volatile("" ::: "memory");  // or nvcc lets every thread do the first loads, which race
-      work();
-    }
-    __syncthreads();
-  }
-
  private:
   /// The barrier's word holds the round in its upper half. Below that are the round's arrivals, and
   /// then `barrier_abandoned`.
@@ -103,22 +124,6 @@ class FusedScope {
   template <class T>
   __device__ T* global_bank() const {
     return reinterpret_cast<T*>(scratch_.partials + bank_ * (Scratch::partials_bytes / 2));
-  }
-
-  /// A warp finds the Prefix of value number `own`.
-  template <class R, class T>
-  __device__ static Prefix<T> prefix_among(const R& reducer, const T* values, int count, int own) {
-    Prefix<T> prefix{reducer.identity(), reducer.identity()};
-#pragma unroll 1
-    for (int first = 0; first < count; first += warp_size) {
-      const int k = first + lane_in_warp();
-      const T through = reducer.join(
-          prefix.total, scan_warp(reducer, k < count ? values[k] : reducer.identity()));
-      if (own > first && own <= first + warp_size)
-        prefix.before = from_lane(through, own - first - 1);
-      prefix.total = from_lane(through, warp_size - 1);
-    }
-    return prefix;
   }
 
   __device__ static void meet_cluster() {

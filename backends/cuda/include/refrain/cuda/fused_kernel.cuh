@@ -1,13 +1,14 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
 #include <type_traits>
 
 #include <refrain/core/program/detail/step_types.hpp>
+#include <refrain/cuda/fused_scope.cuh>
 #include <refrain/cuda/partition.cuh>
-#include <refrain/cuda_graph/fused_scope.cuh>
 
 namespace refrain::detail::cuda {
 
@@ -50,7 +51,7 @@ struct FusedRunner {
     if (is_void(step)) return;
     const Seen<State, ForStep<P, Body>> seen = state;
     const auto& domain = domain_of(step.domain, seen);
-    step_share<Blocks::shared>(step, domain, own_thread(width(domain)), alarm(), seen);
+    step_share<Scope::blocks>(step, domain, own_thread(width(domain)), alarm(), seen);
     scope.barrier();
   }
   template <class... Steps>
@@ -77,7 +78,7 @@ struct FusedRunner {
     const bool once = careful_with(step.update);
     const auto& domain = domain_of(step.domain, seen);
     scope.reduce(step.reducer,
-                 step_share<Blocks::shared>(step, domain, own_thread(width(domain)), alarm(), seen),
+                 step_share<Scope::blocks>(step, domain, own_thread(width(domain)), alarm(), seen),
                  [&, this](const typename R::value_type& total) {
                    if (!once || blockIdx.x == 0) step.update(state, total);
                  });
@@ -154,7 +155,7 @@ struct FusedRunner {
   __device__ unsigned share_beside(const Step& step, Index thread) const {
     const Seen<State, Step> seen = state;
     const auto& domain = domain_of(step.domain, seen);
-    step_share<Blocks::shared>(step, domain, thread, alarm(), seen);
+    step_share<Scope::blocks>(step, domain, thread, alarm(), seen);
     // The next step's teams may cut up the shared memory otherwise.
     if constexpr (std::is_same_v<Bound<decltype(Step::domain)>, Teams>) __syncthreads();
     return width(domain) < 1 << 20 ? (width(domain) + warp_size - 1) & -warp_size : 0;
@@ -171,7 +172,7 @@ struct FusedRunner {
   __device__ void change_state(const Update& update, const Total&... total) const {
     leave_if_asked(alarm());
     const bool once = careful_with(update);
-    Scope::once_per_block([&, this] {
+    once_per_block([&, this] {
       if (!once || blockIdx.x == 0) update(state, total...);
     });
     if (once) spread_state();
@@ -190,16 +191,12 @@ struct FusedRunner {
 
 /// A whole program in one kernel. One step reads what the last wrote, so the library's code in it
 /// uses no `__restrict__` or read-only loads.
-template <bool lean, class State, class Program>
-__device__ void run_fused(State* state, BarrierScope barrier_scope, bool careful,
-                          const Scratch& scratch, const Program& program) {
-  constexpr Outline outline = Program::outline;
-  using Scope = FusedScope<outline.reduction_bytes + (outline.reduction_bytes == 0), !lean>;
+template <bool deals, class Scope, class State, class Program>
+__device__ void run_in(Scope& scope, State* state, bool careful, const Program& program) {
   // Every GPU gives a block 48 KiB of shared memory.
   constexpr bool at_home = sizeof(State) + sizeof(typename Scope::Shared) > 47 * 1024;
-  using Runner = FusedRunner<State, Scope, !lean, at_home>;
-  __shared__ typename Scope::Shared shared;
-  Scope scope(barrier_scope, scratch, shared);
+  using Runner = FusedRunner<State, Scope, deals, at_home>;
+  const Scratch& scratch = scope.scratch();
   if (scratch.alarm.expects_checks) {
     arm_checks(scratch.alarm, scratch.barrier);
     if (threadIdx.x == 0) asked_to_leave = 0, threads_gone() = 0;
@@ -211,7 +208,7 @@ __device__ void run_fused(State* state, BarrierScope barrier_scope, bool careful
     walk(runner, program);
     leave_if_asked(scratch.alarm);
   } else {
-    __shared__ Uninitialised<State> copy;
+    __shared__ __align__(16) Uninitialised<State> copy;  // so that two numbers are one load
     copy_by_block(copy.data(), state);
     scope.barrier();
     const Runner runner{*copy.data(), state, scope, careful};
@@ -219,6 +216,19 @@ __device__ void run_fused(State* state, BarrierScope barrier_scope, bool careful
     leave_if_asked(scratch.alarm);
     if (blockIdx.x == 0) copy_by_block(state, copy.data());
   }
+}
+
+template <class Program>
+inline constexpr std::size_t reduction_room =
+    std::max<std::size_t>(Program::outline.reduction_bytes, 1);
+
+template <bool lean, class State, class Program>
+__device__ void run_fused(State* state, BarrierScope barrier_scope, bool careful,
+                          const Scratch& scratch, const Program& program) {
+  using Scope = FusedScope<reduction_room<Program>, !lean>;
+  __shared__ typename Scope::Shared shared;
+  Scope scope(barrier_scope, scratch, shared);
+  run_in<!lean>(scope, state, careful, program);
 }
 
 /// Cheap bodies wait on memory, so they need threads more than registers. They get 64.
@@ -248,18 +258,6 @@ auto fused_kernel_for([[maybe_unused]] Cost cost) {
                                   : fused_roomy_kernel<State, Program>;
   else
     return fused_roomy_kernel<State, Program>;
-}
-
-/// Why a program of this type can have no fused kernel, or empty.
-template <class Program>
-constexpr std::string_view fusion_obstacle() {
-  constexpr std::size_t parameter_bytes = 32764;
-  if (Program::outline.has_recording) return "one of its steps is a recording";
-  // 64 values must fit in shared memory.
-  if (Program::outline.reduction_bytes > 512) return "it reduces a value of over 512 bytes";
-  if (sizeof(Program) + sizeof(Scratch) + 64 > parameter_bytes)
-    return "its steps capture more than a kernel's parameters can hold";
-  return {};
 }
 
 }  // namespace refrain::detail::cuda

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include <refrain/core/base/cost.hpp>
+#include <refrain/cuda/device_queue.hpp>
+#include <refrain/cuda/geometry.hpp>
+
+namespace refrain::detail::cuda {
+
+/// The largest block of a batch. Two fit on a multiprocessor, and one works while the other meets.
+inline constexpr int batch_threads = 512;
+
+/// All that the launch of a batch depends on.
+struct BatchNeeds {
+  Index problems = 0;
+  int multiprocessors = 0;
+  /// That of its costliest body, and how many threads its widest step can use.
+  Cost cost = Cost::unknown;
+  Index threads = 0;
+  /// Its steps over Teams, and the shared memory that its kernel has left for them.
+  std::vector<Teams> teams = {};
+  int shared_bytes = 0;
+  KernelTraits kernel = {};
+};
+
+struct BatchChoice {
+  /// Why the problems should run one after another, or empty.
+  std::string obstacle;
+  /// Otherwise the block that each has.
+  LaunchShape shape = {};
+};
+
+BatchChoice choose_batch(const BatchNeeds& needs);
+
+}  // namespace refrain::detail::cuda
