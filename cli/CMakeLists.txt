@@ -2,8 +2,8 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 add_library(refrain_commands OBJECT advice.cpp backends.cpp history.cpp info.cpp inputs.cpp main.cpp
-            matrix_facts.cpp optimize.cpp outputs.cpp plot.cpp solve.cpp stop_signals.cpp
-            strategy.cpp watcher.cpp)
+            matrix_facts.cpp optimize.cpp outputs.cpp plot.cpp solve.cpp solve_report.cpp
+            stop_signals.cpp strategy.cpp watcher.cpp)
 _refrain_warnings(refrain_commands)
 set_target_properties(refrain_commands PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_link_libraries(refrain_commands PRIVATE refrain::refrain CLI11::CLI11

@@ -11,7 +11,7 @@ namespace refrain::cli {
 namespace {
 
 /// Why the system has no solution, if a glance shows it.
-std::optional<std::string> plain_singularity(const System& system) {
+std::optional<std::string> plain_singularity(const System& system, Index column) {
   const HostMatrix& a = system.a;
   bool rows_cancel = a.rows > 0;
   double b_sum = 0, b_size = 0;
@@ -19,11 +19,12 @@ std::optional<std::string> plain_singularity(const System& system) {
     double sum = 0, size = 0;
     for (int k = a.offsets[i]; k < a.offsets[i + 1]; ++k)
       sum += a.values[k], size += std::fabs(a.values[k]);
-    if (size == 0 && system.b[i] != 0)
+    const double b = system.b[column][i];
+    if (size == 0 && b != 0)
       return "row " + std::to_string(i + 1) +
              " of the file is all zeros and b is not, so there is no solution";
     rows_cancel = rows_cancel && std::isfinite(size) && std::fabs(sum) <= 1e-14 * size;
-    b_sum += system.b[i], b_size += std::fabs(system.b[i]);
+    b_sum += b, b_size += std::fabs(b);
   }
   if (!rows_cancel || (system.structure.symmetric && std::fabs(b_sum) <= 1e-12 * b_size)) return {};
   return "every row adds up to 0, so the matrix is singular: fix one unknown, or if it is "
@@ -95,14 +96,16 @@ std::optional<std::string> warning(const Method& method, const System& system) {
   return {};
 }
 
-std::string advice(const Outcome& outcome, const Method& method, const System& system) {
+std::string advice(const Outcome& outcome, const Method& method, const System& system,
+                   Index column) {
   const HostMatrix& a = system.a;
   const Finished& chosen = outcome.chosen;
   const SolveStatus status = chosen.result.status;
+  if (status == SolveStatus::not_run) return outcome.obstacle;
   if (status == SolveStatus::cancelled) return "it was interrupted";
   if (lacks_symmetry(method, system))
     return is_triangular(a) ? triangle : "the matrix is not symmetric: leave out --solver";
-  const auto singularity = plain_singularity(system);
+  const auto singularity = plain_singularity(system, column);
   if (status == SolveStatus::least_squares)
     return singularity.value_or(
                "to within rounding the matrix is singular, and b is not in its range") +

@@ -11,8 +11,8 @@
 namespace refrain::cli {
 
 template <class Space>
-Outcome solve_with(System& system, const Method& method, std::string_view lowering,
-                   Watcher& watcher) {
+Solved solve_with(System& system, const Method& method, std::string_view lowering,
+                  Watcher& watcher) {
   const Space space = Setup<Space>::space(lowering);
   return detail::collectively(space, [&] { return solve_on(space, system, method, watcher); });
 }

@@ -18,10 +18,13 @@
 
 namespace refrain::cli {
 
+using detail::ColumnList;
+
 /// One rank's CSR, with the columns of the whole matrix, and its entries of b and x.
 struct Part {
   std::vector<Index> offsets = {}, columns = {};
-  std::vector<double> values = {}, b = {}, x = {};
+  std::vector<double> values = {};
+  ColumnList b = {}, x = {};
 };
 
 /// What the choice of a method goes by. An empty row counts as positive.
@@ -29,12 +32,12 @@ struct Structure {
   bool symmetric = true, positive_diagonal = true;
 };
 
-/// A x = b, with the guess in x.
+/// A x = b for each column of b, with the guesses in x.
 struct System {
   Index rows = 0, nonzeros = 0;
   /// Among several ranks only the leader has these, and only if the matrix is from a file.
   HostMatrix a = {};
-  std::vector<double> b = {}, x = {};
+  ColumnList b = {}, x = {};
   /// Among several ranks, what this one works on.
   Part part = {};
   Structure structure = {};
@@ -67,10 +70,21 @@ struct Finished : Attempt {
   bool gave_way = false;
 };
 
+/// How the solve of one column went.
 struct Outcome {
   /// The one that x is from, with the iterations of all.
   Finished chosen;
   std::vector<Finished> attempts;
+  /// If the watcher keeps them, the residual after each iteration.
+  std::vector<double> residuals;
+  /// Why no attempt could be made, unless the run was interrupted.
+  std::string obstacle;
+
+  SolveStatus status() const { return chosen.result.status; }
+};
+
+struct Solved {
+  std::vector<Outcome> columns;
   double setup_seconds = 0, solve_seconds = 0;
 };
 
@@ -90,9 +104,9 @@ struct Optimum {
 struct Backend {
   std::string_view name;
   Availability (*available)();
-  /// Leaves the answer in place of the guess.
-  Outcome (*solve)(System& system, const Method& method, std::string_view lowering,
-                   Watcher& watcher) = nullptr;
+  /// Leaves the answers in place of the guesses.
+  Solved (*solve)(System& system, const Method& method, std::string_view lowering,
+                  Watcher& watcher) = nullptr;
   Optimum (*optimize)(const Search& search, std::string_view lowering, Watcher& watcher) = nullptr;
 };
 

@@ -27,9 +27,13 @@ void write_history(const std::string& path, const History& history) {
   if (ends_in(path, ".svg")) {
     file.write(plot(history));
   } else {
-    file.write("iteration," + history.quantity + "\n");
-    for (std::size_t k = 0; k < history.values.size(); ++k)
-      file.write(std::to_string(k) + "," + detail::to_text(history.values[k]) + "\n");
+    const bool several = history.curves.size() > 1;
+    file.write((several ? "column,iteration," : "iteration,") + history.quantity + "\n");
+    for (std::size_t c = 0; c < history.curves.size(); ++c) {
+      const std::string column = several ? std::to_string(c + 1) + "," : "";
+      for (std::size_t k = 0; k < history.curves[c].size(); ++k)
+        file.write(column + std::to_string(k) + "," + detail::to_text(history.curves[c][k]) + "\n");
+    }
   }
   file.commit();
 }

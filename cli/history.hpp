@@ -8,8 +8,8 @@ namespace refrain::cli {
 struct History {
   /// What was run, and what was measured, as a JSON key would say it.
   std::string title, quantity;
-  /// Entry k is the value after k iterations.
-  std::vector<double> values;
+  /// One for each column of a solve. Its entry k is the value after k iterations.
+  std::vector<std::vector<double>> curves;
 };
 
 /// Throws unless the name ends in .csv or .svg.

@@ -12,14 +12,19 @@
 #include <refrain/algorithms/io/vector_file.hpp>
 #include <refrain/algorithms/preconditioners/block_jacobi.hpp>
 #include <refrain/algorithms/preconditioners/detail/multigrid/level.hpp>
+#include <refrain/core/base/detail/host_memory.hpp>
 #include <refrain/core/base/error.hpp>
 #include <refrain/core/base/philox.hpp>
+
+#include "outputs.hpp"
 
 namespace refrain::cli {
 namespace {
 
 /// In the order of their dimensions.
 constexpr std::array<std::string_view, 3> generators{"tridiagonal", "poisson2d", "poisson3d"};
+
+constexpr Index most_right_hand_sides = 100'000;
 
 Index size_after(std::string_view prefix, const std::string& name) {
   Index size = 0;
@@ -51,6 +56,33 @@ int workspace_vectors(const Method& method) {
   return solver + (method.preconditioner == "chebyshev" ? 4 : plain ? 0 : 1);
 }
 
+std::string input_name(const std::string& path) { return path == "-" ? "standard input" : path; }
+
+/// A file, or `-` for standard input. An error begins with the `need`.
+detail::Columns load_columns(const std::string& path, const detail::WantedColumns& wanted,
+                             const std::string& need) {
+  try {
+    std::ifstream file = path == "-" ? std::ifstream() : detail::open_input(path);
+    detail::Columns columns =
+        detail::read_columns(path == "-" ? std::cin : file, input_name(path), wanted);
+    if (columns.may_have_index)
+      say("warning: " + input_name(path) +
+          ": the first column counts the rows, but has a name, so it is taken for a vector; if it "
+          "is an index, leave out its name");
+    return columns;
+  } catch (const Error& error) {
+    throw Error(need + ": " + error.what());
+  }
+}
+
+ColumnList taken_apart(detail::Columns table) {
+  if (table.count == 1) return one_column(std::move(table.values));
+  ColumnList columns = zero_columns(std::ssize(table.values) / table.count, table.count);
+  for (Index k = 0; k < std::ssize(table.values); ++k)
+    columns[k % table.count][k / table.count] = table.values[k];
+  return columns;
+}
+
 }  // namespace
 
 std::optional<detail::Laplacian> generator_for(const std::string& name) {
@@ -77,26 +109,33 @@ HostMatrix load_matrix(const std::string& name, detail::SizeCheck check) {
   return detail::read_matrix(file, name, check);
 }
 
-std::vector<double> load_vector(const std::string& flag, const std::string& path, Index rows) {
-  try {
-    return path == "-" ? read_vector(std::cin, "standard input", rows) : read_vector(path, rows);
-  } catch (const Error& error) {
-    throw Error(flag + " needs a vector of " + std::to_string(rows) + " values: " + error.what());
-  }
+ColumnList load_rhs(const std::string& path, Index rows, double other_bytes) {
+  const auto require_room = [&](Index count) {
+    if (count > 1)
+      detail::require_host_bytes(
+          detail::words(input_name(path), ": a solve of ", count, " columns"),
+          other_bytes + columns_bytes(rows, count));
+  };
+  return taken_apart(
+      load_columns(path, {.size = rows, .most = most_right_hand_sides, .check = require_room},
+                   detail::words("--rhs needs a vector of ", rows, " values, or several")));
+}
+
+ColumnList load_guesses(const std::string& path, Index rows, Index count) {
+  const std::string need = detail::words("--x0 needs a vector of ", rows, " values") +
+                           (count > 1 ? detail::words(", or ", count, " as --rhs has") : "");
+  ColumnList guesses = taken_apart(load_columns(path, {.size = rows, .most = count}, need));
+  if (guesses.size() > 1 && std::ssize(guesses) != count)
+    throw Error(detail::words(need, ": ", input_name(path), " has ", guesses.size(), " columns"));
+  while (std::ssize(guesses) < count) guesses.push_back(guesses.front());
+  return guesses;
 }
 
 detail::Columns load_near_null(const SolveArguments& arguments, Index rows) {
   if (!arguments.near_null) return {};
-  const std::string& path = *arguments.near_null;
-  constexpr Index most = detail::multigrid::most_modes;
-  try {
-    if (path == "-") return detail::read_columns(std::cin, "standard input", rows, most);
-    std::ifstream file = detail::open_input(path);
-    return detail::read_columns(file, path, rows, most);
-  } catch (const Error& error) {
-    throw Error("--near-null needs columns of " + std::to_string(rows) +
-                " values: " + error.what());
-  }
+  return load_columns(*arguments.near_null,
+                      {.size = rows, .most = detail::multigrid::most_modes, .prefers_one = false},
+                      detail::words("--near-null needs columns of ", rows, " values"));
 }
 
 bool is_made_vector(const std::string& name) { return name == "ones" || name == "random"; }
@@ -110,6 +149,18 @@ std::vector<double> made_vector(const std::string& name, detail::Share entries) 
   return values;
 }
 
+ColumnList one_column(std::vector<double> values) {
+  ColumnList columns;
+  columns.push_back(std::move(values));
+  return columns;
+}
+
+ColumnList zero_columns(Index rows, Index count) {
+  ColumnList columns(count);
+  for (std::vector<double>& column : columns) column.resize(rows);
+  return columns;
+}
+
 System load_square_matrix(const std::string& name, detail::SizeCheck check) {
   HostMatrix a = load_matrix(name, check);
   if (a.rows != a.columns)
@@ -118,14 +169,15 @@ System load_square_matrix(const std::string& name, detail::SizeCheck check) {
   return {.rows = a.rows, .nonzeros = std::ssize(a.values), .a = std::move(a)};
 }
 
-void load_vectors(const SolveArguments& arguments, System& system) {
+void load_vectors(const SolveArguments& arguments, System& system, double other_bytes) {
   const Index rows = system.rows;
   const std::optional<std::string>& rhs = arguments.rhs;
-  system.b = !rhs                   ? row_sums(system.a)
-             : is_made_vector(*rhs) ? made_vector(*rhs, {0, rows})
-                                    : load_vector("--rhs", *rhs, rows);
+  system.b = !rhs                   ? one_column(row_sums(system.a))
+             : is_made_vector(*rhs) ? one_column(made_vector(*rhs, {0, rows}))
+                                    : load_rhs(*rhs, rows, other_bytes);
+  const Index count = std::ssize(system.b);
   system.x =
-      arguments.guess ? load_vector("--x0", *arguments.guess, rows) : std::vector<double>(rows);
+      arguments.guess ? load_guesses(*arguments.guess, rows, count) : zero_columns(rows, count);
 }
 
 double matrix_bytes(Index rows, Index nonzeros) {
@@ -139,6 +191,11 @@ double solve_bytes(Index rows, Index nonzeros, const Method& method, const Backe
       on_host && method.preconditioner == "multigrid" ? 3 * matrix_bytes(rows, nonzeros) : 0;
   return levels + 8 * vectors * static_cast<double>(rows) +
          (on_host ? 10 * static_cast<double>(nonzeros) : 0);
+}
+
+double columns_bytes(Index rows, Index count) {
+  const Index vectors = count == 1 ? 0 : 3 * count - 2;
+  return 8 * static_cast<double>(vectors) * static_cast<double>(rows);
 }
 
 }  // namespace refrain::cli

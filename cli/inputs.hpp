@@ -17,22 +17,29 @@ std::optional<detail::Laplacian> generator_for(const std::string& name);
 /// A file, `-` for standard input, or such a name. `check` hears of its size before it is built.
 HostMatrix load_matrix(const std::string& name, detail::SizeCheck check = [](Index, Index) {});
 
-/// A file of `rows` values, or `-` for standard input. `flag` names it in errors.
-std::vector<double> load_vector(const std::string& flag, const std::string& path, Index rows);
+/// The columns of the file that `--rhs` names. They must fit in memory beside `other_bytes`.
+ColumnList load_rhs(const std::string& path, Index rows, double other_bytes);
+/// The file that `--x0` names, which has `count` columns or one for all.
+ColumnList load_guesses(const std::string& path, Index rows, Index count);
 /// What `--near-null` names, if anything.
 detail::Columns load_near_null(const SolveArguments& arguments, Index rows);
 /// Whether the name is `ones` or `random`, and some entries of that vector.
 bool is_made_vector(const std::string& name);
 std::vector<double> made_vector(const std::string& name, detail::Share entries);
+ColumnList one_column(std::vector<double> values);
+ColumnList zero_columns(Index rows, Index count);
 
 /// A whole system without its vectors, and then with them.
 System load_square_matrix(const std::string& name, detail::SizeCheck check);
-void load_vectors(const SolveArguments& arguments, System& system);
+void load_vectors(const SolveArguments& arguments, System& system, double other_bytes);
 
 /// The memory of a HostMatrix.
 double matrix_bytes(Index rows, Index nonzeros);
 /// The host's memory that a solve takes beside the matrix as read: b, x and the rows' offsets, and
 /// unless they go to a GPU, the packed matrix and the vectors of the solver and the preconditioner.
 double solve_bytes(Index rows, Index nonzeros, const Method& method, const Backend& backend);
+/// What more it takes for `count` columns: their b and x, and a copy while they are read or
+/// written.
+double columns_bytes(Index rows, Index count);
 
 }  // namespace refrain::cli

@@ -46,11 +46,14 @@ System load_system(const SolveArguments& arguments, const Backend& backend) {
     require_room(rows, nonzeros, matrix_bytes(rows, nonzeros));
   });
   require_room(system.rows, system.nonzeros, 0);
-  load_vectors(arguments, system);
+  load_vectors(arguments, system,
+               solve_bytes(system.rows, system.nonzeros, arguments.method, backend));
   system.near_null = load_near_null(arguments, system.rows);
   return system;
 }
 
-void write_solution(const std::string& path, const System& system) { write_vector(path, system.x); }
+void write_solution(const std::string& path, const System& system) {
+  detail::write_columns(path, system.x);
+}
 
 }  // namespace refrain::cli::job

@@ -73,9 +73,10 @@ CLI::App* add_solve(CLI::App& app, SolveArguments& arguments) {
   Method& method = arguments.method;
   command.add_option("MATRIX", arguments.matrix, matrix_help)->required();
   add_name(command, "--rhs", arguments.rhs,
-           "b: a file of plain numbers, .npy or .mtx; - for standard input; ones; or random "
-           "(default: A times ones)");
-  add_name(command, "--x0", arguments.guess, "The first guess: such a file, or - (default: zeros)");
+           "b: a file of plain numbers, .npy or .mtx, with a column for each b; - for standard "
+           "input; ones; or random (default: A times ones)");
+  add_name(command, "--x0", arguments.guess,
+           "The first guess: such a file, with as many columns or one, or - (default: zeros)");
   add_choice(command, "--solver", method.solver,
              "auto goes by symmetry and the diagonal, and tries the next if one fails",
              {"auto", "cg", "minres", "bicgstab", "gmres"});
@@ -91,7 +92,7 @@ CLI::App* add_solve(CLI::App& app, SolveArguments& arguments) {
                      "Stop at |b - A x| <= max(rtol |b|, atol) (default: 1e-8)");
   add_number<double>(command, "--atol", method.options.atol, "(default: 0)");
   add_number<Index>(command, "--max-iterations", method.options.max_iterations,
-                    "Of all solvers together (default: 10 times the rows, for each)");
+                    "For a column, of all solvers together (default: 10 times the rows, for each)");
   add_choice(command, "--product", method.product, "Whose sparse product; cusparse needs a GPU",
              {"native", "cusparse"});
   add_name(command, "--out", arguments.out,

@@ -37,7 +37,8 @@ Search search_for(const OptimizeArguments& arguments) {
 
 History history_of(const OptimizeArguments& arguments, const Optimum& optimum) {
   return {arguments.function + " in " + std::to_string(arguments.dimensions) + " dimensions",
-          "best_value", optimum.result.history};
+          "best_value",
+          {optimum.result.history}};
 }
 
 void print_json(const Backend& backend, const Optimum& optimum) {

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <iomanip>
 #include <span>
@@ -10,6 +11,7 @@ namespace refrain::cli {
 namespace {
 
 constexpr int width = 720, height = 440, left = 80, right = 690, top = 45, bottom = 385;
+constexpr std::array colours{"#1565c0", "#d84315", "#2e7d32", "#6a1b9a", "#00838f", "#5d4037"};
 
 std::string escaped(const std::string& text) {
   std::string safe;
@@ -33,16 +35,21 @@ long tick_step(long span) {
 /// Iterations across, and powers of ten up. Zero and below lie on the floor, and what is not finite
 /// on the ceiling.
 struct Axes {
-  long last, lowest = 400, highest = -400;
+  long last = 1, lowest = 400, highest = -400;
 
-  explicit Axes(std::span<const double> values) : last(std::max<long>(std::ssize(values) - 1, 1)) {
-    for (const double value : values) {
-      if (value <= 0 || !std::isfinite(value)) continue;
-      lowest = std::min(lowest, std::lround(std::floor(std::log10(value))));
-      highest = std::max(highest, std::lround(std::ceil(std::log10(value))));
+  explicit Axes(const History& history) {
+    bool needs_floor = false;
+    for (const std::vector<double>& curve : history.curves) {
+      last = std::max<long>(last, std::ssize(curve) - 1);
+      for (const double value : curve) {
+        needs_floor = needs_floor || value <= 0;
+        if (value <= 0 || !std::isfinite(value)) continue;
+        lowest = std::min(lowest, std::lround(std::floor(std::log10(value))));
+        highest = std::max(highest, std::lround(std::ceil(std::log10(value))));
+      }
     }
     if (lowest > highest) highest = 0;
-    if (lowest >= highest || std::ranges::min(values) <= 0) lowest = std::min(lowest, highest) - 1;
+    if (lowest >= highest || needs_floor) lowest = std::min(lowest, highest) - 1;
   }
 
   double x(long iteration) const {
@@ -70,12 +77,13 @@ void draw_grid(std::ostream& svg, const Axes& axes) {
 }
 
 /// Of the values that share a column of the picture, it draws the least and the greatest.
-void draw_curve(std::ostream& svg, const Axes& axes, std::span<const double> values) {
+void draw_curve(std::ostream& svg, const Axes& axes, std::span<const double> values,
+                const char* colour) {
   const auto point = [&](auto at) {
     svg << axes.x(at - values.begin()) << ',' << axes.y(*at) << ' ';
   };
   const long group = axes.last / width + 1;
-  svg << "<polyline fill='none' stroke='#1565c0' stroke-width='1.5' points='";
+  svg << "<polyline fill='none' stroke='" << colour << "' stroke-width='1.5' points='";
   for (auto first = values.begin(); first != values.end();) {
     const auto end = first + std::min(group, values.end() - first);
     const auto [least, greatest] = std::minmax_element(first, end);
@@ -83,14 +91,27 @@ void draw_curve(std::ostream& svg, const Axes& axes, std::span<const double> val
     if (least != greatest) point(std::max(least, greatest));
     first = end;
   }
-  svg << "'/>\n<circle r='3' fill='#1565c0' cx='" << axes.x(std::ssize(values) - 1) << "' cy='"
-      << axes.y(values.back()) << "'/>\n";
+  svg << "'/>\n<circle r='3' fill='" << colour << "' cx='" << axes.x(std::ssize(values) - 1)
+      << "' cy='" << axes.y(values.back()) << "'/>\n";
+}
+
+/// Each of several has its number at its end.
+void draw_curves(std::ostream& svg, const Axes& axes, const History& history) {
+  for (std::size_t c = 0; c < history.curves.size(); ++c) {
+    const std::vector<double>& curve = history.curves[c];
+    const char* const colour = colours[c % colours.size()];
+    if (curve.empty()) continue;
+    draw_curve(svg, axes, curve, colour);
+    if (history.curves.size() > 1)
+      svg << "<text fill='" << colour << "' x='" << axes.x(std::ssize(curve) - 1) + 6 << "' y='"
+          << axes.y(curve.back()) - 4 << "' text-anchor='start'>" << c + 1 << "</text>\n";
+  }
 }
 
 }  // namespace
 
 std::string plot(const History& history) {
-  const Axes axes(history.values);
+  const Axes axes(history);
   std::string quantity = history.quantity;
   std::ranges::replace(quantity, '_', ' ');
   std::ostringstream svg;
@@ -104,7 +125,7 @@ std::string plot(const History& history) {
       << "<text transform='translate(20 " << (top + bottom) / 2 << ") rotate(-90)'>" << quantity
       << "</text>\n";
   draw_grid(svg, axes);
-  draw_curve(svg, axes, history.values);
+  draw_curves(svg, axes, history);
   svg << "</svg>\n";
   return svg.str();
 }

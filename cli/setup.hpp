@@ -22,8 +22,8 @@ struct Setup {
     return Space{};
   }
 
-  static std::vector<double>& b(System& system) { return system.b; }
-  static std::vector<double>& x(System& system) { return system.x; }
+  static ColumnList& b(System& system) { return system.b; }
+  static ColumnList& x(System& system) { return system.x; }
 
   static SparseMatrix<double, typename Space::Memory> matrix(const Space& space, System& system) {
     return {space, system.a};

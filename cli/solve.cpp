@@ -1,9 +1,5 @@
-#include <nlohmann/json.hpp>
-
 #include <algorithm>
 #include <array>
-#include <filesystem>
-#include <iostream>
 
 #include <refrain/algorithms/io/vector_file.hpp>
 #include <refrain/core/base/error.hpp>
@@ -14,6 +10,7 @@
 #include "inputs.hpp"
 #include "job.hpp"
 #include "outputs.hpp"
+#include "solve_report.hpp"
 #include "strategy.hpp"
 
 namespace refrain::cli {
@@ -63,62 +60,6 @@ void check_outputs(const SolveArguments& arguments) {
   check_output("--history", *arguments.history, kept);
 }
 
-std::string words(const Attempt& attempt) {
-  return attempt.solver + ", preconditioner " + attempt.preconditioner;
-}
-
-/// The recurrence's residuals, and for the last iteration the true one.
-History history_of(const SolveArguments& arguments, const Watcher& watcher,
-                   const Finished& chosen) {
-  const SolveResult& result = chosen.result;
-  History history{
-      std::filesystem::path(arguments.matrix).filename().string() + ": " + words(chosen),
-      "relative_residual", watcher.values()};
-  history.values.resize(result.iterations + 1);
-  history.values.back() = result.relative_residual;
-  return history;
-}
-
-nlohmann::ordered_json json_of(const Finished& finished) {
-  return {{"status", to_string(finished.result.status)},
-          {"solver", finished.solver},
-          {"preconditioner", finished.preconditioner},
-          {"iterations", finished.result.iterations},
-          {"relative_residual", finished.result.relative_residual},
-          {"weighted_residual", finished.result.weighted_residual}};
-}
-
-void print_json(const System& system, const Backend& backend, const Outcome& outcome) {
-  nlohmann::ordered_json report = json_of(outcome.chosen);
-  report.update({{"rows", system.rows},
-                 {"nonzeros", system.nonzeros},
-                 {"backend", backend.name},
-                 {"lowering", outcome.chosen.plan.lowering},
-                 {"ranks", job::size()},
-                 {"setup_seconds", outcome.setup_seconds},
-                 {"solve_seconds", outcome.solve_seconds}});
-  for (const Finished& attempt : outcome.attempts) report["attempts"].push_back(json_of(attempt));
-  std::cout << report.dump(2) << '\n';
-}
-
-void print_text(const System& system, const Backend& backend, const Outcome& outcome) {
-  std::cout.precision(3);
-  std::cout << "status             " << to_string(outcome.chosen.result.status)
-            << "\nsolver             " << words(outcome.chosen);
-  for (std::size_t k = 0; outcome.attempts.size() > 1 && k < outcome.attempts.size(); ++k) {
-    const Finished& tried = outcome.attempts[k];
-    std::cout << (k == 0 ? "\ntried              " : "\n                   ") << words(tried)
-              << ": " << to_string(tried.result.status) << " after " << tried.result.iterations;
-  }
-  std::cout << "\niterations         " << outcome.chosen.result.iterations
-            << "\nrelative residual  " << outcome.chosen.result.relative_residual
-            << "\nmatrix             " << system.rows << " rows, " << system.nonzeros << " nonzeros"
-            << "\nbackend            " << backend.name << "\nlowering           "
-            << outcome.chosen.plan.lowering << ": " << outcome.chosen.plan.reason
-            << "\ntime               " << outcome.setup_seconds << " s to set up, "
-            << outcome.solve_seconds << " s to solve\n";
-}
-
 /// A failure here is Exit::bad_input, which has no report, so it first tells how the solve ended.
 void write_x(const std::string& path, const System& system, const SolveResult& result) {
   try {
@@ -130,6 +71,33 @@ void write_x(const std::string& path, const System& system, const SolveResult& r
           detail::to_text(result.relative_residual));
     throw;
   }
+}
+
+/// Says why the first few columns that failed did so.
+void advise(const Solved& solved, const Method& method, const System& system) {
+  constexpr Index most = 10;
+  const Index count = std::ssize(solved.columns);
+  Index failures = 0;
+  for (Index k = 0; k < count; ++k) {
+    const Outcome& outcome = solved.columns[k];
+    if (outcome.status() == SolveStatus::converged) continue;
+    if (++failures <= most)
+      say((count > 1 ? detail::words("column ", k + 1, " ") : "") +
+          "did not converge: " + advice(outcome, method, system, k));
+    if (outcome.status() == SolveStatus::cancelled) break;
+  }
+  if (failures > most) say(detail::words("nor did ", failures - most, " more"));
+}
+
+bool has_own_x(const Outcome& outcome) {
+  return outcome.status() != SolveStatus::non_finite && outcome.status() != SolveStatus::not_run;
+}
+
+/// What `--out` holds after a failure.
+std::string fate_of_out(const Solved& solved) {
+  if (std::ranges::none_of(solved.columns, has_own_x)) return "was not written";
+  if (std::ranges::all_of(solved.columns, has_own_x)) return "holds the best x seen";
+  return "holds the best x seen, but the guess for a column that overflowed or was not run";
 }
 
 }  // namespace
@@ -148,27 +116,28 @@ Exit solve(const SolveArguments& given) {
 
   Watcher watcher("residual", static_cast<double>(system.nonzeros + 10 * system.rows),
                   arguments.history.has_value());
-  const Outcome outcome =
+  const Solved solved =
       backend.solve(system, arguments.method, arguments.placement.lowering, watcher);
   watcher.clear_line();
-  const SolveStatus status = outcome.chosen.result.status;
-  const bool finite = status != SolveStatus::non_finite;
-  if (arguments.out && finite) write_x(*arguments.out, system, outcome.chosen.result);
+  const SolveResult result = summary_of(solved).result;
+  const SolveStatus status = result.status;
+  if (arguments.out && std::ranges::any_of(solved.columns, has_own_x))
+    write_x(*arguments.out, system, result);
   const Exit exit = status == SolveStatus::converged ? Exit::done : Exit::not_converged;
   if (!job::leads()) return exit;
 
   bool reported = try_report([&] {
     if (arguments.json)
-      print_json(system, backend, outcome);
+      print_json(system, backend, solved);
     else
-      print_text(system, backend, outcome);
+      print_text(system, backend, solved);
   });
   if (const auto& path = arguments.history)
-    reported &= try_output(
-        *path, [&] { write_history(*path, history_of(arguments, watcher, outcome.chosen)); });
+    reported &=
+        try_output(*path, [&] { write_history(*path, history_of(arguments.matrix, solved)); });
   if (exit == Exit::done) return reported ? exit : Exit::unreported;
-  say("did not converge: " + advice(outcome, arguments.method, system));
-  if (arguments.out) say(*arguments.out + (finite ? " holds the best x seen" : " was not written"));
+  advise(solved, arguments.method, system);
+  if (arguments.out) say(*arguments.out + " " + fate_of_out(solved));
   if (status == SolveStatus::cancelled)
     say(arguments.out ? "--x0 goes on from it" : "--out would have kept x");
   return exit;

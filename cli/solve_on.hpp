@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
 #include <memory>
+#include <span>
 
 #include "backends.hpp"
 #include "clock.hpp"
@@ -41,50 +43,53 @@ struct UnitDiagonal {
 };
 
 /// The solves of a System on a space, over the operator `A`. It turns an Attempt's words into
-/// types. A preconditioner reads the `Entries`.
+/// types. A preconditioner reads the `Entries`, and is made once for all columns.
 template <class Space, class A, class Entries>
 class SolveOn final : public Attempter {
  public:
   SolveOn(const Space& space, const A& a, const Entries& entries, System& system, Watcher& watcher)
-      : space_(space),
-        a_(a),
-        entries_(entries),
-        answer_(Setup<Space>::x(system)),
-        b_(placed("b", Setup<Space>::b(system))),
-        x_(placed("x", answer_)),
-        system_(system),
-        watcher_(watcher) {
-    if (std::ranges::any_of(answer_, [](double entry) { return entry != 0; })) guess_ = answer_;
+      : space_(space), a_(a), entries_(entries), system_(system), watcher_(watcher) {}
+
+  Solved run(const Method& method, Clock::time_point start) {
+    block_size_ = method.block_size;
+    constexpr bool on_host =
+        Space::Memory::host_accessible || detail::CheckingMemory<typename Space::Memory>;
+    Solved solved{solve_columns(*this, columns(), method, system_, on_host, watcher_)};
+    solved.solve_seconds = solve_seconds_;
+    solved.setup_seconds = seconds(Clock::now() - start) - solve_seconds_;
+    return solved;
   }
 
-  Outcome run(const Method& method, Clock::time_point start) {
-    block_size_ = method.block_size;
-    Outcome outcome = make_attempts(
-        *this, method, system_,
-        Space::Memory::host_accessible || detail::CheckingMemory<typename Space::Memory>);
-    outcome.solve_seconds = solve_seconds_;
-    outcome.setup_seconds = seconds(Clock::now() - start) - solve_seconds_;
+  void begin_column(Index column) override {
+    std::vector<double>&b = Setup<Space>::b(system_)[column], &x = Setup<Space>::x(system_)[column];
+    if (Space::Memory::host_accessible || column == 0) {
+      b_ = placed("b", b);
+      x_ = placed("x", x);
+    } else {  // a solver keeps its graph for vectors at the same addresses
+      deep_copy(space_, b_, View<const double*, Host>(b.data(), b.size()));
+      deep_copy(space_, x_, View<const double*, Host>(x.data(), x.size()));
+    }
+    answer_ = x;
+    guess_.clear();
+    if (std::ranges::any_of(x, [](double entry) { return entry != 0; })) guess_ = x;
+  }
+
+  void end_column() override {
     deep_copy(space_, View<double*, Host>(answer_.data(), answer_.size()), x_);
-    return outcome;
   }
 
   Plan prepare(const Attempt& attempt) override {
-    const std::string& name = attempt.preconditioner;
-    const auto with = [&](const auto& make) {
-      return choose(attempt.solver, or_advise(name, make));
-    };
-    if (name == "jacobi") return with([&] { return Jacobi(space_, entries_, attempt.jacobi); });
-    if (name == "block-jacobi")
-      return with([&] {
-        return erased(
-            BlockJacobi(space_, entries_, {block_size_.value_or(BlockJacobiOptions{}.block_size)}));
-      });
-    if (name == "multigrid") return with([&] { return erased(multigrid()); });
-    if (name == "chebyshev") return with([&] { return erased(Chebyshev(space_, a_)); });
-    if constexpr (standard)
-      return choose(attempt.solver, NoPreconditioner{});
-    else
-      return choose(attempt.solver, Jacobi(space_, UnitDiagonal{a_.rows()}));
+    std::string name = attempt.preconditioner;
+    if (name == "jacobi" && attempt.jacobi.absolute) name += " of magnitudes";
+    if (solve_ && prepared_ == std::pair(attempt.solver, name)) return plan_;
+    solve_ = nullptr;
+    if (!preconditioners_.contains(name)) {
+      if (columns() == 1) preconditioners_.clear();
+      preconditioners_[name] = preconditioned(attempt);
+    }
+    plan_ = preconditioners_[name](attempt.solver);
+    prepared_ = {attempt.solver, name};
+    return plan_;
   }
 
   SolveResult solve(const SolveOptions& options, Index done, Patience& patience) override {
@@ -96,7 +101,7 @@ class SolveOn final : public Attempter {
     const Clock::time_point ready = Clock::now();
     const SolveResult result = solve_(options, monitor);
     solve_seconds_ += seconds(Clock::now() - ready);
-    solve_ = nullptr;
+    if (result.status != SolveStatus::converged) solve_ = nullptr;
     return result;
   }
 
@@ -114,6 +119,8 @@ class SolveOn final : public Attempter {
 
  private:
   using Vector = View<double*, typename Space::Memory>;
+  /// Holds a preconditioner, and makes the named solver with it. Or it throws why it has none.
+  using Preconditioned = std::function<Plan(const std::string& solver)>;
 
   /// Whether its solvers are among the instances. Others do not fuse, so to save compiling them
   /// they know only a diagonal preconditioner by its type.
@@ -127,6 +134,8 @@ class SolveOn final : public Attempter {
     else
       return AnyPreconditioner<Space>(m);
   }
+
+  Index columns() const { return std::ssize(Setup<Space>::x(system_)); }
 
   /// The values in the space's memory. The host's are used where they lie.
   Vector placed(std::string_view label, std::vector<double>& values) const {
@@ -145,14 +154,28 @@ class SolveOn final : public Attempter {
                                           modes.data(), count > 0 ? x_.size() : 0, count)}};
   }
 
-  template <class Make>
-  static auto or_advise(const std::string& name, const Make& make) {
+  Preconditioned preconditioned(const Attempt& attempt) {
+    const std::string& name = attempt.preconditioner;
     try {
-      return make();
+      if (name == "jacobi") return with(Jacobi(space_, entries_, attempt.jacobi));
+      if (name == "block-jacobi")
+        return with(erased(BlockJacobi(space_, entries_,
+                                       {block_size_.value_or(BlockJacobiOptions{}.block_size)})));
+      if (name == "multigrid") return with(erased(multigrid()));
+      if (name == "chebyshev") return with(erased(Chebyshev(space_, a_)));
     } catch (const Error& error) {
-      throw Error(std::string(error.what()) +
-                  (name == "multigrid" ? "" : ": leave out --precond " + name));
+      const std::string remedy = name == "multigrid" ? "" : ": leave out --precond " + name;
+      return [cause = error.what() + remedy](const std::string&) -> Plan { throw Error(cause); };
     }
+    if constexpr (standard)
+      return with(NoPreconditioner{});
+    else
+      return with(Jacobi(space_, UnitDiagonal{a_.rows()}));
+  }
+
+  template <class M>
+  Preconditioned with(const M& m) {
+    return [this, m](const std::string& solver) { return choose(solver, m); };
   }
 
   template <class M>
@@ -174,19 +197,23 @@ class SolveOn final : public Attempter {
   Space space_;
   const A& a_;
   const Entries& entries_;
-  std::vector<double>& answer_;
+  std::span<double> answer_;
   /// Empty if it is 0.
   std::vector<double> guess_;
   Vector b_, x_, kept_;
   System& system_;
   Watcher& watcher_;
+  std::map<std::string, Preconditioned> preconditioners_;
+  /// The last solver, unless it has failed, with its and its preconditioner's names, and its plan.
   std::function<SolveResult(const SolveOptions&, const Monitor<SolveProgress>&)> solve_;
+  std::pair<std::string, std::string> prepared_;
+  Plan plan_ = {};
   std::optional<int> block_size_;
   double solve_seconds_ = 0;
 };
 
 template <class Space>
-Outcome solve_on(const Space& space, System& system, const Method& method, Watcher& watcher) {
+Solved solve_on(const Space& space, System& system, const Method& method, Watcher& watcher) {
   const Clock::time_point start = Clock::now();
 #ifdef REFRAIN_HAS_CUDA
   if constexpr (detail::SpaceWith<Space, CudaMemory>) {

@@ -58,52 +58,27 @@ std::vector<Attempt> attempts_for(const Method& method, const Structure& structu
   return attempts;
 }
 
-}  // namespace
-
-Structure structure_of(const HostMatrix& a) {
-  Structure structure{.symmetric = is_symmetric(a, 1e-10)};
-  for (Index i = 0; i < a.rows && structure.positive_diagonal; ++i) {
-    const auto row = a.values.begin() + a.offsets[i], end = a.values.begin() + a.offsets[i + 1];
-    structure.positive_diagonal =
-        entry(a, i, i) > 0 || std::all_of(row, end, [](double value) { return value == 0; });
-  }
-  return structure;
+Outcome not_run(const std::string& obstacle = "") {
+  Outcome outcome;
+  outcome.chosen.result = {SolveStatus::not_run, 0, NAN, NAN};
+  outcome.obstacle = obstacle;
+  return outcome;
 }
 
-// Fitted to whole runs of the command, on Poisson's and the public matrices. The second term is the
-// coarsest inverse on the host, and on a GPU the loading and launching of set-up's kernels.
-Index cost_of_multigrid(const System& system, bool on_host) {
-  if (on_host) return 100 + 20'000'000 / (system.nonzeros + 1);
-  return 400 + 1'500'000'000 / (system.nonzeros + 500'000);
-}
-
-bool Patience::lasts(const SolveProgress& now, Index& slice) {
-  if (iterations_ == 0) return true;
-  slice = std::min(slice, iterations_ - now.iterations % iterations_);
-  if (now.iterations == 0) first_ = now.relative_residual;
-  if (now.iterations == 0 || now.iterations % iterations_ != 0) return true;
-  const double fall = std::log(first_ / now.relative_residual);
-  const auto rounds = static_cast<double>(now.iterations) / static_cast<double>(iterations_);
-  // If it goes on under the tolerance, some rows hide the rest, and the fall says nothing.
-  lost_ = now.relative_residual <= rtol_ || fall < rounds * std::log(now.relative_residual / rtol_);
-  return !lost_;
-}
-
-Outcome make_attempts(Attempter& attempter, const Method& method, const System& system,
-                      bool on_host) {
+/// Makes attempts until one converges.
+Outcome make_attempts(Attempter& attempter, const std::vector<Attempt>& attempts,
+                      SolveOptions options) {
   Outcome outcome;
   std::optional<Finished> aside;
-  SolveOptions options = method.options;
   Index done = 0;
   bool stopped = false;
-  for (const Attempt& attempt :
-       attempts_for(method, system.structure, cost_of_multigrid(system, on_host))) {
+  for (const Attempt& attempt : attempts) {
     if (attempt.is_sequel && !outcome.attempts.front().gave_way) continue;
     Finished now{attempt};
     try {
       now.plan = attempter.prepare(attempt);
-    } catch (const Error&) {  // a singular block, or no memory: the x so far must not be lost
-      if (outcome.attempts.empty()) throw;
+    } catch (const Error& error) {  // a singular block, or no memory: no x so far may be lost
+      if (outcome.attempts.empty()) return not_run(error.what());
       continue;
     }
     const bool afresh = outcome.attempts.empty() || spoils_x(outcome.attempts.back());
@@ -141,6 +116,56 @@ Outcome make_attempts(Attempter& attempter, const Method& method, const System& 
   }
   outcome.chosen.result.iterations = done;
   return outcome;
+}
+
+}  // namespace
+
+Structure structure_of(const HostMatrix& a) {
+  Structure structure{.symmetric = is_symmetric(a, 1e-10)};
+  for (Index i = 0; i < a.rows && structure.positive_diagonal; ++i) {
+    const auto row = a.values.begin() + a.offsets[i], end = a.values.begin() + a.offsets[i + 1];
+    structure.positive_diagonal =
+        entry(a, i, i) > 0 || std::all_of(row, end, [](double value) { return value == 0; });
+  }
+  return structure;
+}
+
+// Fitted to whole runs of the command, on Poisson's and the public matrices. The second term is the
+// coarsest inverse on the host, and on a GPU the loading and launching of set-up's kernels.
+Index cost_of_multigrid(const System& system, bool on_host) {
+  if (on_host) return 100 + 20'000'000 / (system.nonzeros + 1);
+  return 400 + 1'500'000'000 / (system.nonzeros + 500'000);
+}
+
+bool Patience::lasts(const SolveProgress& now, Index& slice) {
+  if (iterations_ == 0) return true;
+  slice = std::min(slice, iterations_ - now.iterations % iterations_);
+  if (now.iterations == 0) first_ = now.relative_residual;
+  if (now.iterations == 0 || now.iterations % iterations_ != 0) return true;
+  const double fall = std::log(first_ / now.relative_residual);
+  const auto rounds = static_cast<double>(now.iterations) / static_cast<double>(iterations_);
+  // If it goes on under the tolerance, some rows hide the rest, and the fall says nothing.
+  lost_ = now.relative_residual <= rtol_ || fall < rounds * std::log(now.relative_residual / rtol_);
+  return !lost_;
+}
+
+std::vector<Outcome> solve_columns(Attempter& attempter, Index count, const Method& method,
+                                   const System& system, bool on_host, Watcher& watcher) {
+  const std::vector<Attempt> attempts =
+      attempts_for(method, system.structure, cost_of_multigrid(system, on_host));
+  std::vector<Outcome> outcomes(count, not_run());
+  for (Index column = 0; column < count; ++column) {
+    Outcome& outcome = outcomes[column];
+    watcher.begin_column(column, count);
+    attempter.begin_column(column);
+    outcome = make_attempts(attempter, attempts, method.options);
+    if (column == 0 && outcome.attempts.empty()) throw Error(outcome.obstacle);
+    if (outcome.status() == SolveStatus::non_finite) attempter.reset_x();
+    attempter.end_column();
+    outcome.residuals = watcher.take_values();
+    if (outcome.status() == SolveStatus::cancelled) break;
+  }
+  return outcomes;
 }
 
 }  // namespace refrain::cli

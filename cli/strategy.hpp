@@ -36,9 +36,12 @@ class Attempter {
  public:
   virtual ~Attempter() = default;
 
+  /// Turns to the next column of b and x, and gives its x back to the System.
+  virtual void begin_column(Index column) = 0;
+  virtual void end_column() = 0;
   /// Makes the solver. Throws if it or its preconditioner cannot be made.
   virtual Plan prepare(const Attempt& attempt) = 0;
-  /// Solves with it, and frees it. `done` iterations have come before.
+  /// Solves with it. `done` iterations have come before.
   virtual SolveResult solve(const SolveOptions& options, Index done, Patience& patience) = 0;
   /// Sets a copy of x aside, and brings it back.
   virtual void keep_x() = 0;
@@ -47,8 +50,9 @@ class Attempter {
   virtual void reset_x() = 0;
 };
 
-/// Makes attempts until one converges. It leaves the times for the caller to fill in.
-Outcome make_attempts(Attempter& attempter, const Method& method, const System& system,
-                      bool on_host);
+/// Solves each column as if it were alone, until the run is interrupted. Those that are then left,
+/// and those that overflow, keep their guesses.
+std::vector<Outcome> solve_columns(Attempter& attempter, Index count, const Method& method,
+                                   const System& system, bool on_host, Watcher& watcher);
 
 }  // namespace refrain::cli

@@ -26,6 +26,11 @@ Watcher::Watcher(std::string quantity, double work, bool keeps_all)
       on_terminal_(job::leads() && isatty(STDERR_FILENO) != 0),
       slice_(keeps_all ? 1 : static_cast<Index>(std::max(first_slice_work / (work + 1000), 1.0))) {}
 
+void Watcher::begin_column(Index column, Index count) {
+  if (count > 1) column_ = detail::words("column ", column + 1, " of ", count, "   ");
+  last_iterations_ = 0;
+}
+
 void Watcher::clear_line() {
   // Ctrl-C's echo takes two more columns.
   if (line_length_ > 0)
@@ -43,11 +48,13 @@ bool Watcher::look(Index iterations, double value) {
 
   if (on_terminal_ && seconds(now - last_line_) >= line_seconds) {
     std::ostringstream line;
-    line << "iteration " << iterations << "   " << quantity_ << ' ' << std::scientific
+    line << column_ << "iteration " << iterations << "   " << quantity_ << ' ' << std::scientific
          << std::setprecision(2) << value << "   " << std::fixed << std::setprecision(1)
          << seconds(now - start_) << " s ";
-    std::cerr << '\r' + line.str();
-    line_length_ = std::max(line_length_, line.str().size());
+    std::string text = line.str();
+    line_length_ = std::max(line_length_, text.size());
+    text.resize(line_length_, ' ');
+    std::cerr << '\r' + text;
     last_line_ = now;
   }
   return !StopSignals::received();

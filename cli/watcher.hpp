@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <refrain/core/program/monitor.hpp>
@@ -34,14 +35,16 @@ class Watcher {
     };
   }
 
+  /// The runs from now on are for this one of `count` columns.
+  void begin_column(Index column, Index count);
   void clear_line();
   /// If kept, entry k is the value after k iterations.
-  const std::vector<double>& values() const { return values_; }
+  std::vector<double> take_values() { return std::exchange(values_, {}); }
 
  private:
   bool look(Index iterations, double value);
 
-  std::string quantity_;
+  std::string quantity_, column_;
   bool keeps_all_, on_terminal_;
   Index slice_, last_iterations_ = 0;
   Clock::time_point start_ = Clock::now(), last_look_ = start_, last_line_ = start_;

@@ -30,6 +30,15 @@ inline Ran refrain_with(const std::string& arguments, const std::string& environ
   return {WEXITSTATUS(status), contents(folder.path("out")), contents(folder.path("errors"))};
 }
 
+inline rf::detail::ColumnList columns_in(const std::string& path, Index rows) {
+  std::ifstream file(path);
+  const auto table = rf::detail::read_columns(file, path, {.size = rows, .most = 100});
+  rf::detail::ColumnList columns(table.count);
+  for (Index k = 0; k < std::ssize(table.values); ++k)
+    columns[k % table.count].push_back(table.values[k]);
+  return columns;
+}
+
 inline void check_refused(const Ran& ran, const std::string& cause) {
   CHECK(ran.status == 2);
   CHECK(ran.out.empty());

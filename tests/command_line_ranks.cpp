@@ -100,6 +100,24 @@ TEST_CASE("ranks read a vector from standard input, and write what the suffix sa
   for (const double x : rf::read_vector(folder.path("x.npy"), 4)) CHECK(x == doctest::Approx(1.5));
 }
 
+TEST_CASE("ranks solve several columns, and write them in the order of each format") {
+  const test::TemporaryFolder folder;
+  const rf::HostMatrix a = rf::poisson2d(7);
+  const rf::detail::ColumnList b{test::random_vector(a.rows), Doubles(a.rows, 1)};
+  rf::write_matrix_market(folder.path("a.mtx"), a);
+  rf::detail::write_columns(folder.path("b.txt"), b);
+  const auto iterations = [&](const std::string& system, const std::string& out) {
+    const test::Ran ran = on_ranks(3, "solve " + system + " --backend openmp --json --rhs " +
+                                          folder.path("b.txt") + " --out " + folder.path(out));
+    REQUIRE_MESSAGE(ran.status == 0, ran.errors);
+    const rf::detail::ColumnList x = test::columns_in(folder.path(out), a.rows);
+    for (const int k : {0, 1}) CHECK(test::true_residual(a, b[k], x.at(k)) <= 1e-8);
+    return ran.json().at("iterations").get<int>();
+  };
+  CHECK(iterations(folder.path("a.mtx") + " --precond multigrid", "x.mtx") > 0);
+  CHECK(iterations("poisson2d:7 --x0 " + folder.path("x.mtx"), "x.csv") == 0);
+}
+
 TEST_CASE("a signal to one rank cancels all, and x is kept") {
   const test::TemporaryFolder folder;
   const std::string solve =

@@ -15,8 +15,8 @@ TEST_SUITE_BEGIN("command line");
 namespace {
 
 /// Runs the program with a terminal as its standard error, and interrupts it once it shows
-/// progress.
-test::Ran interrupt(const std::string& arguments) {
+/// that progress.
+test::Ran interrupt(const std::string& arguments, const std::string& progress = "iteration ") {
   const test::TemporaryFolder folder;
   const int terminal = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
   REQUIRE((terminal >= 0 && grantpt(terminal) == 0 && unlockpt(terminal) == 0));
@@ -34,7 +34,7 @@ test::Ran interrupt(const std::string& arguments) {
     const ssize_t count = read(terminal, text, sizeof text);
     if (count <= 0) break;
     shown.append(text, count);
-    if (!sent && shown.find("\riteration ") != std::string::npos) sent = kill(child, SIGINT) == 0;
+    if (!sent && shown.find('\r' + progress) != std::string::npos) sent = kill(child, SIGINT) == 0;
   }
   if (shown.find("interrupted") == std::string::npos) kill(child, SIGKILL);
   int status = 0;
@@ -67,6 +67,25 @@ TEST_CASE_TEMPLATE("a terminal shows progress, and Ctrl-C keeps the best so far"
   CHECK(swarm.status == 1);
   CHECK(swarm.json().at("status") == "cancelled");
   CHECK(swarm.json().at("best_position").size() == 10);
+}
+
+TEST_CASE("Ctrl-C keeps the columns that are done, and runs no more") {
+  const test::TemporaryFolder folder;
+  const Index rows = 200'000;
+  const Doubles zeros(rows), ones(rows, 1);
+  rf::detail::write_columns(folder.path("b.npy"), {zeros, ones, ones});
+  const test::Ran ran =
+      interrupt("solve tridiagonal:200000 --precond jacobi --backend openmp --json --rhs " +
+                    folder.path("b.npy") + " --out " + folder.path("x.npy") + " --history " +
+                    folder.path("h.svg"),
+                "column 2 of 3   iteration ");
+  CHECK(ran.status == 1);
+  const nlohmann::json report = ran.json();
+  CHECK(report.at("status") == "cancelled");
+  CHECK(report.at("columns").at(0).at("status") == "converged");
+  CHECK(report.at("columns").at(2).at("status") == "not_run");
+  CHECK(test::columns_in(folder.path("x.npy"), rows).at(2) == zeros);
+  CHECK(test::contents(folder.path("h.svg")).ends_with(">2</text>\n</svg>\n"));
 }
 
 TEST_CASE_TEMPLATE("--history writes each iteration, and changes no result", Space, ALL_SPACES) {

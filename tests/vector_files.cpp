@@ -12,6 +12,11 @@ Doubles vector_in(const std::string& text, Index size = 4) {
   return rf::read_vector(input, "b", size);
 }
 
+rf::detail::Columns table_in(const std::string& text, Index size = 3) {
+  std::istringstream input(text);
+  return rf::detail::read_columns(input, "b", {.size = size, .most = 1000});
+}
+
 std::string npy(const std::string& dtype, const std::string& shape, const std::string& data,
                 char version = 1) {
   const std::string header =
@@ -53,6 +58,7 @@ TEST_CASE("a vector is read as people and programs save it") {
   for (const std::string text : saved_vectors) {
     CAPTURE(text);
     CHECK(vector_in(text) == Doubles{1.5, 0, -2, 30});
+    CHECK(table_in(text, 4).values == Doubles{1.5, 0, -2, 30});
   }
 }
 
@@ -76,6 +82,7 @@ TEST_CASE("a comma that may be within a number is refused with its line") {
     CAPTURE(text);
     CHECK_ERROR(vector_in("load\n" + text), "b:2: ");
     CHECK_ERROR(vector_in(text), "decimal comma");
+    CHECK_ERROR(table_in(text, 4), "decimal comma");
   }
   CHECK_ERROR(vector_in("0\n1,5\n2,5\n3,5\n4,5"), R"(b:2: "1,5" may have a decimal comma)");
   CHECK_ERROR(vector_in("1,5", 2), "decimal comma");
@@ -175,7 +182,7 @@ TEST_CASE("each saved right-hand side of the rod is read" * doctest::test_suite(
 TEST_CASE("several vectors are read from the columns of a table") {
   const auto columns_in = [](const std::string& text) {
     std::istringstream input(text);
-    return rf::detail::read_columns(input, "modes", 3, 2);
+    return rf::detail::read_columns(input, "modes", {.size = 3, .most = 2, .prefers_one = false});
   };
   const std::string by_columns = "\1\1\1\5\6\7";
   std::string fortran = npy("'|i1'", "(3, 2)", by_columns);
@@ -194,4 +201,70 @@ TEST_CASE("several vectors are read from the columns of a table") {
   CHECK_ERROR(columns_in("u,v\n1.0,(5)\n1.0,(6)\n1.0,(7)\n"), "must be a number");
   CHECK_ERROR(columns_in("4 5 6\n4 5 6\n4 5 6\n"), "keep up to 2 columns");
   CHECK_ERROR(columns_in(npy("'|i1'", "(2, 3)", by_columns)), "(3,1) to (3,2) or (1,3), not");
+}
+
+TEST_CASE("a table of right-hand sides is read as people and programs save it") {
+  for (const std::string text :
+       {"1.5 4\n0 5\n-2 6\n", "1.5;4\n0;5\n-2;6\n", "3\n1.5,4\n0,5\n-2,6\n",
+        "a,b,remark\n1.5,4,checked\n0,5,\n-2,6,not sure\n", "1 1.5 4\n2 0 5\n3 -2 6\n",
+        ",a,b\n0,1.5,4\n1,0,5\n2,-2,6\n", "0,1\n1.5,4.0\n0.0,5.0\n-2.0,6.0\n",
+        "\t0\t1\n0\t1.5\t4.0\n1\t0.0\t5.0\n2\t-2.0\t6.0\n",
+        "\"a\" \"b\"\n\"1\" 1.5 4\n\"2\" 0 5\n\"3\" -2 6\n",
+        "%%MatrixMarket matrix coordinate real general\n3 2 5\n1 1 1.5\n3 1 -2\n1 2 4\n2 2 5\n3 2 "
+        "6"}) {
+    CAPTURE(text);
+    CHECK(table_in(text).count == 2);
+    CHECK(table_in(text).values == Doubles{1.5, 4, 0, 5, -2, 6});
+  }
+}
+
+TEST_CASE("a first column that counts the rows is an index, unless it has a name or a sign") {
+  for (const std::string text :
+       {"1 5\n2 6\n3 7", "node,b\n1,5\n2,6\n3,7", "+0.0 5\n+1.0 6\n+2.0 7"})
+    CHECK(table_in(text).values == Doubles{5, 6, 7});
+  CHECK(table_in("+1 5\n2 6\n3 7").count == 2);
+  for (const std::string text :
+       {"a,b,c\n1,5,8\n2,6,8\n3,7,8", "a\tb\tc\n1\t5\t8\n2\t6\t8\n3\t7\t8"}) {
+    CHECK(table_in(text).count == 3);
+    CHECK(table_in(text).may_have_index);
+  }
+}
+
+TEST_CASE("a table that could be read in two ways is refused with the cause") {
+  for (const std::string text : {"1,5\n7,25\n3,5", "1,5;2,5\n0;1\n2;3", "1,5\t2,5\n0\t1\n2\t3",
+                                 "a,b\n1,5,2,5\n7,5,2,5\n3,5,2,5", ",a\n0,1,5\n1,2,5\n2,3,5"}) {
+    CAPTURE(text);
+    CHECK_ERROR(table_in(text), "decimal comma");
+  }
+  for (const std::string text :
+       {",b\n0,1.5\n2,0\n1,0", "\tb\n0\t1.5\n2\t0\n1\t0", "\t0\n0\t1.5\n2\t0\n1\t0"})
+    CHECK_ERROR(table_in(text), "does not count up from 0 or 1");
+  CHECK_ERROR(table_in("a,b\n1.5,4\n0,(5)\n2,6"), "b:3: \"(5)\" may be a remark");
+  CHECK_ERROR(table_in("a,b,c\n1.5,4,(7)\n0,5,(8)\n2,6,(9)"), "b:2: \"(7)\" may be a remark");
+  CHECK_ERROR(table_in("1.5 0 -2\n4 5 6"), "transpose it");
+  CHECK_ERROR(table_in("1.5 4\n0\n-2 6"), "b:2: \"0\" does not fill the same columns");
+}
+
+TEST_CASE("columns are written as the suffix says, and read back bit for bit") {
+  const test::TemporaryFolder folder;
+  const rf::detail::ColumnList tables[] = {{{1, 2, 3}, {5, 6, 7}},
+                                           {{0, 1, 2}, {1, 1, 1}, {2, -0.0, 1e22}},
+                                           {{-0.0, 1, 2}, {500, 600, 700}},
+                                           {{1.234, 2.345}, {5e-324, 1e-8}},
+                                           {{1}, {5}}};
+  for (const std::string name : {"x.npy", "x.mtx", "x.txt", "x.tsv", "x.csv"}) {
+    for (const rf::detail::ColumnList& table : tables) {
+      rf::detail::write_columns(folder.path(name), table);
+      const std::string text = test::contents(folder.path(name));
+      CAPTURE(text);
+      const rf::detail::Columns back = table_in(text, std::ssize(table[0]));
+      REQUIRE(back.count == std::ssize(table));
+      for (Index k = 0; k < std::ssize(back.values); ++k)
+        CHECK(std::bit_cast<Index>(back.values[k]) ==
+              std::bit_cast<Index>(table[k % back.count][k / back.count]));
+    }
+  }
+  CHECK(test::contents(folder.path("x.csv")) == "+1.0,5.0\n");
+  CHECK(test::contents(folder.path("x.tsv")) == "+1.0\t5.0\n");
+  CHECK(test::contents(folder.path("x.npy")).find("'shape': (1, 2)") != std::string::npos);
 }

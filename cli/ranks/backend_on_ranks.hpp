@@ -26,8 +26,8 @@ struct Setup<Mpi<Space>> {
     return Mpi<Space>(MPI_COMM_WORLD);
   }
 
-  static std::vector<double>& b(System& system) { return system.part.b; }
-  static std::vector<double>& x(System& system) { return system.part.x; }
+  static ColumnList& b(System& system) { return system.part.b; }
+  static ColumnList& x(System& system) { return system.part.x; }
 
   /// The rows as given are freed.
   static DistributedMatrix<double, typename Space::Memory> matrix(const Mpi<Space>& space,

@@ -38,7 +38,7 @@ struct SplitProduct {
 template <class Space>
 auto Setup<Mpi<Space>>::cusparse_matrix(const Mpi<Space>& space, System& system) {
   const Part& part = system.part;
-  const Index rows = std::ssize(part.x), first = detail::first_of(space, rows);
+  const Index rows = std::ssize(part.x.front()), first = detail::first_of(space, rows);
   if (std::ssize(part.values) > detail::max_csr_size)
     throw Error("--product cusparse takes at most " + std::to_string(detail::max_csr_size) +
                 " entries on a rank");

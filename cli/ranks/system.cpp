@@ -30,12 +30,25 @@ std::vector<T> scattered(const std::vector<T>& whole, Share own) {
   return part;
 }
 
+/// Each rank's rows of the leader's `count` columns.
+ColumnList scattered(const ColumnList& whole, Index count, Share rows) {
+  const std::vector<double> none;
+  ColumnList parts(count);
+  for (Index k = 0; k < count; ++k) parts[k] = scattered(leads() ? whole[k] : none, rows);
+  return parts;
+}
+
+Index leaders_count(const ColumnList& whole) {
+  return world().ranks.gather(std::ssize(whole)).front();
+}
+
 /// Throws unless a part of this size fits on this machine beside those of its other ranks. Each
 /// entry is held as given, and for a while with its new column.
 void require_room(const SolveArguments& arguments, const Backend& backend, Index rows,
-                  Index entries) {
+                  Index entries, Index count = 1) {
   const double bytes = 20.0 * static_cast<double>(entries) + 8.0 * static_cast<double>(rows) +
-                       solve_bytes(rows, entries, arguments.method, backend);
+                       solve_bytes(rows, entries, arguments.method, backend) +
+                       columns_bytes(rows, count);
   detail::require_host_bytes(arguments.matrix + ": this machine's part of the solve", bytes,
                              world().node.size);
 }
@@ -60,22 +73,24 @@ System from_file(const SolveArguments& arguments, const Backend& backend) {
     system = load_square_matrix(arguments.matrix, [&](Index rows, Index entries) {
       require_room(arguments, backend, rows / size(), entries / size());
     });
-    load_vectors(arguments, system);
+    load_vectors(arguments, system, 0);
   }
+  const Index count = leaders_count(system.b);
   const std::vector<Index> ends =
       scattered(split_rows(system.a, arguments.method), {world().ranks.rank(), 2});
   const Share rows{ends[0], ends[1] - ends[0]};
   const std::vector<int> offsets = scattered(system.a.offsets, {rows.first, rows.count + 1});
   const Share entries{offsets.front(), offsets.back() - offsets.front()};
-  world().ranks.collectively([&] { require_room(arguments, backend, rows.count, entries.count); });
+  world().ranks.collectively(
+      [&] { require_room(arguments, backend, rows.count, entries.count, count); });
 
   Part& part = system.part;
   for (const int offset : offsets) part.offsets.push_back(offset - entries.first);
   const std::vector<int> columns = scattered(system.a.column_indices, entries);
   part.columns.assign(columns.begin(), columns.end());
   part.values = scattered(system.a.values, entries);
-  part.b = scattered(system.b, rows);
-  part.x = scattered(system.x, rows);
+  part.b = scattered(system.b, count, rows);
+  part.x = scattered(system.x, count, rows);
   return system;
 }
 
@@ -86,7 +101,16 @@ System generated(const detail::Laplacian& a, const SolveArguments& arguments,
   const Index first = std::min(blocks.first * block, a.rows());
   const Share rows{first, std::min(blocks.count * block, a.rows() - first)};
   const Index most_entries = rows.count * a.longest_row();
-  world().ranks.collectively([&] { require_room(arguments, backend, rows.count, most_entries); });
+  const auto check = [&](Index count) {
+    world().ranks.collectively(
+        [&] { require_room(arguments, backend, rows.count, most_entries, count); });
+  };
+  check(1);
+  const std::optional<std::string>&rhs = arguments.rhs, &guess = arguments.guess;
+  const bool reads_b = rhs && !is_made_vector(*rhs);
+  ColumnList whole = reads_b && leads() ? load_rhs(*rhs, a.rows(), 0) : ColumnList(1);
+  const Index count = leaders_count(whole);
+  if (count > 1) check(count);
 
   System system;
   Part& part = system.part;
@@ -94,22 +118,20 @@ System generated(const detail::Laplacian& a, const SolveArguments& arguments,
   part.columns.reserve(most_entries);
   part.values.reserve(most_entries);
   part.offsets.push_back(0);
-  part.b.resize(rows.count);
+  part.b = zero_columns(rows.count, 1);
   for (Index i = 0; i < rows.count; ++i) {
     a.row(rows.first + i, [&](Index column, double value) {
       part.columns.push_back(column);
       part.values.push_back(value);
-      part.b[i] += value;
+      part.b[0][i] += value;
     });
     part.offsets.push_back(std::ssize(part.values));
   }
 
-  const auto read = [&](const std::string& flag, const std::string& path) {
-    return scattered(leads() ? load_vector(flag, path, a.rows()) : std::vector<double>{}, rows);
-  };
-  if (const auto& rhs = arguments.rhs)
-    part.b = is_made_vector(*rhs) ? made_vector(*rhs, rows) : read("--rhs", *rhs);
-  part.x = arguments.guess ? read("--x0", *arguments.guess) : std::vector<double>(rows.count);
+  if (rhs) part.b = reads_b ? scattered(whole, count, rows) : one_column(made_vector(*rhs, rows));
+  whole.clear();
+  if (guess && leads()) whole = load_guesses(*guess, a.rows(), count);
+  part.x = guess ? scattered(whole, count, rows) : zero_columns(rows.count, count);
   return system;
 }
 
@@ -119,12 +141,13 @@ System load_system(const SolveArguments& arguments, const Backend& backend) {
   const auto generator = generator_for(arguments.matrix);
   System system =
       generator ? generated(*generator, arguments, backend) : from_file(arguments, backend);
-  system.rows = world().ranks.join(Sum<Index>{}, std::ssize(system.part.x));
+  const Index rows = std::ssize(system.part.x.front());
+  system.rows = world().ranks.join(Sum<Index>{}, rows);
   system.nonzeros = world().ranks.join(Sum<Index>{}, std::ssize(system.part.values));
   if (arguments.near_null) {
     const detail::Columns all =
         leads() ? load_near_null(arguments, system.rows) : detail::Columns{};
-    const Index count = world().ranks.gather(all.count).front(), rows = std::ssize(system.part.x);
+    const Index count = world().ranks.gather(all.count).front();
     const Index first = world().ranks.join(Sum<Index>{}, rows, world().ranks.rank());
     system.near_null = {count, scattered(all.values, {first * count, rows * count})};
   }
@@ -134,22 +157,22 @@ System load_system(const SolveArguments& arguments, const Backend& backend) {
 // The leader holds one rank's part at a time.
 void write_solution(const std::string& path, const System& system) {
   detail::mpi::Ranks& ranks = world().ranks;
-  const std::vector<std::size_t> sizes = ranks.gather(system.part.x.size());
+  const detail::VectorFormat format = detail::format_for(path);
   std::optional<detail::VectorFile> file;
-  std::vector<double> piece;
-  if (leads()) {
-    file.emplace(path, system.rows, detail::format_for(path));
-    piece.resize(std::ranges::max(sizes));
-  }
-  ranks.as_program([&] {
-    ranks.transport().send(std::as_bytes(std::span(system.part.x)), 0);
-    for (int r = 0; file && r < size(); ++r) {
-      const std::span<double> values(piece.data(), sizes[r]);
-      ranks.transport().receive(std::as_writable_bytes(values), r);
+  if (leads()) file.emplace(path, system.rows, std::ssize(system.part.x), format);
+  detail::in_file_order(system.part.x, format, [&](std::span<const double> own) {
+    const std::vector<std::size_t> sizes = ranks.gather(own.size());
+    std::vector<double> piece(leads() ? std::ranges::max(sizes) : 0);
+    ranks.as_program([&] {
+      ranks.transport().send(std::as_bytes(own), 0);
+      for (int r = 0; file && r < size(); ++r) {
+        const std::span<double> values(piece.data(), sizes[r]);
+        ranks.transport().receive(std::as_writable_bytes(values), r);
+        ranks.transport().complete();
+        ranks.attempt([&] { file->append(values); });
+      }
       ranks.transport().complete();
-      ranks.attempt([&] { file->append(values); });
-    }
-    ranks.transport().complete();
+    });
   });
   if (file) file->commit();
 }

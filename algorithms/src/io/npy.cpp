@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <charconv>
 #include <cmath>
 #include <cstdint>
 
@@ -85,8 +86,9 @@ Index check_shape(const TextReader& file, std::string shape, Index size, Index m
   std::erase(shape, 'L');  // as Python 2 ends its integers
   const std::string n = std::to_string(size);
   if (shape == n + "," || shape == "1," + n) return 1;
-  for (Index count = 1; count <= most; ++count)
-    if (shape == n + "," + std::to_string(count)) return count;
+  Index count = 0;
+  std::from_chars(shape.data() + (shape.find(',') + 1), shape.data() + shape.size(), count);
+  if (1 <= count && count <= most && shape == words(n, ",", count)) return count;
   file.fail("the shape must be (", n, ",), (", n, ",1)",
             most > 1 ? words(" to (", n, ",", most, ")") : "", " or (1,", n, "), not ",
             shown("(" + shape + ")"));
@@ -94,10 +96,13 @@ Index check_shape(const TextReader& file, std::string shape, Index size, Index m
 
 }  // namespace
 
-Columns read(TextReader& file, Index size, Index most) {
+Columns read(TextReader& file, const WantedColumns& wanted) {
+  const Index size = wanted.size;
   const std::string dictionary = read_dictionary(file);
   const Dtype type = parse_dtype(file, value_of(file, dictionary, "descr", "'"));
-  const Index count = check_shape(file, value_of(file, dictionary, "shape", ")"), size, most);
+  const Index count =
+      check_shape(file, value_of(file, dictionary, "shape", ")"), size, wanted.most);
+  wanted.check(count);
   const bool by_columns = dictionary.find("'fortran_order':True") != std::string::npos;
   std::vector<double> values(size * count);
   for (Index i = 0; i < size * count; ++i) {
@@ -113,12 +118,13 @@ Columns read(TextReader& file, Index size, Index most) {
   return {count, std::move(values)};
 }
 
-std::string header_for(Index size) {
+std::string header_for(Index size, Index count) {
   constexpr std::size_t whole = 128;  // NumPy aligns the data to 64 bytes
   constexpr char length = whole - magic.size() - 4;
   std::string header = std::string(magic) + std::string{1, 0, length, 0} + "{'descr': '" +
                        (std::endian::native == std::endian::big ? ">" : "<") +
-                       "f8', 'fortran_order': False, 'shape': (" + std::to_string(size) + ",), }";
+                       "f8', 'fortran_order': False, 'shape': (" +
+                       (count == 1 ? words(size, ",") : words(size, ", ", count)) + "), }";
   header.resize(whole - 1, ' ');
   return header + '\n';
 }

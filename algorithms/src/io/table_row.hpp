@@ -73,6 +73,13 @@ struct TableRow {
   }
 
   std::size_t width() const { return indent + cells.size(); }
+
+  /// Whether the cells are 0, 1, 2 and so on, as pandas calls the columns that have no name.
+  bool is_numbering() const {
+    for (std::size_t k = 0; k < cells.size(); ++k)
+      if (cells[k] != std::to_string(k)) return false;
+    return true;
+  }
 };
 
 /// Whether a cell is meant as a number, however badly it is written.
@@ -95,6 +102,13 @@ inline bool may_be_one_number(std::string_view text) {
   const bool decimal = text[mark] == ',' && digits > 0 && after.find_first_of(".,") == nowhere &&
                        (point == nowhere || point + 4 == before.size());
   return thousands || decimal;
+}
+
+/// Whether some comma between the cells of a row could be within such a number.
+inline bool may_join_cells(const TableRow& row) {
+  for (std::size_t k = 1; row.separator == ',' && k < row.cells.size(); ++k)
+    if (may_be_one_number({row.cells[k - 1].begin(), row.cells[k].end()})) return true;
+  return false;
 }
 
 /// Whether the cells of a row could be pieces of such numbers, as in 1,5 2,5 or 1,000,2,000.

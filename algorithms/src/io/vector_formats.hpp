@@ -9,10 +9,9 @@
 
 namespace refrain::detail {
 
-/// Reads `size` numbers from the current line on: a column, a row, or up to `most` columns, which
-/// may stand beside an index. Titles and a count may precede them. Throws if the text could be read
-/// in two ways.
-Columns read_plain_numbers(TextReader& text, Index size, Index most);
+/// Reads numbers from the current line on: a row, or columns, which may stand beside an index.
+/// Titles and a count may precede them. Throws if the text could be read in two ways.
+Columns read_plain_numbers(TextReader& text, const WantedColumns& wanted);
 
 }  // namespace refrain::detail
 
@@ -23,11 +22,10 @@ namespace refrain::detail::npy {
 
 constexpr std::string_view magic = "\x93NUMPY";
 
-/// Reads a file that holds `size` finite floats or integers, in one row or in each of up to `most`
-/// columns.
-Columns read(TextReader& file, Index size, Index most);
+/// Reads a file that holds finite floats or integers, in one row or in columns.
+Columns read(TextReader& file, const WantedColumns& wanted);
 
-/// All that precedes `size` doubles in this machine's byte order.
-std::string header_for(Index size);
+/// All that precedes `size` rows of `count` doubles in this machine's byte order.
+std::string header_for(Index size, Index count);
 
 }  // namespace refrain::detail::npy

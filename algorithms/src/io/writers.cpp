@@ -25,10 +25,19 @@ std::string with_point(std::string number) {
   return number.find_first_of(".e") == std::string::npos ? number.append(".0") : number;
 }
 
+std::string suffix_of(const std::string& path) {
+  return lowercase(path.substr(std::min(path.rfind('.'), path.size())));
+}
+
+char separator_for(const std::string& path) {
+  const std::string suffix = suffix_of(path);
+  return suffix == ".csv" ? ',' : suffix == ".tsv" ? '\t' : ' ';
+}
+
 }  // namespace
 
 VectorFormat format_for(const std::string& path) {
-  const std::string suffix = lowercase(path.substr(std::min(path.rfind('.'), path.size())));
+  const std::string suffix = suffix_of(path);
   if (suffix == ".npy") return VectorFormat::npy;
   if (suffix == ".csv" || suffix == ".tsv" || suffix == ".txt") return VectorFormat::plain;
   if (std::ranges::find(foreign_suffixes, suffix) != foreign_suffixes.end())
@@ -44,30 +53,60 @@ void check_finite(const std::string& path, std::span<const double> values, std::
                                 ", and only finite numbers read back"));
 }
 
-VectorFile::VectorFile(const std::string& path, Index size, VectorFormat format)
-    : path_(path), format_(format), file_(path) {
-  if (format == VectorFormat::npy) file_.write(npy::header_for(size));
+void in_file_order(const ColumnList& columns, VectorFormat format,
+                   FunctionRef<void(std::span<const double>)> take) {
+  if (format == VectorFormat::matrix_market || columns.size() == 1) {
+    for (const std::vector<double>& column : columns) take(column);
+    return;
+  }
+  std::vector<double> rows;
+  rows.reserve(columns.front().size() * columns.size());
+  for (std::size_t i = 0; i < columns.front().size(); ++i)
+    for (const std::vector<double>& column : columns) rows.push_back(column[i]);
+  take(rows);
+}
+
+VectorFile::VectorFile(const std::string& path, Index size, Index count, VectorFormat format)
+    : path_(path), count_(count), format_(format), separator_(separator_for(path)), file_(path) {
+  if (format == VectorFormat::npy) file_.write(npy::header_for(size, count));
   if (format == VectorFormat::matrix_market)
-    file_.write("%%MatrixMarket matrix array real general\n" + std::to_string(size) + " 1\n");
+    file_.write(words("%%MatrixMarket matrix array real general\n", size, " ", count, "\n"));
 }
 
 void VectorFile::append(std::span<const double> values) {
   check_finite(path_, values, written_);
-  written_ += values.size();
   for (const double& value : values) {
     switch (format_) {
       case VectorFormat::matrix_market: file_.write(to_text(value) + "\n"); break;
-      case VectorFormat::plain: file_.write(with_point(to_text(value)) + "\n"); break;
+      case VectorFormat::plain: file_.write(next_cell(value)); break;
       case VectorFormat::npy: file_.write({reinterpret_cast<const char*>(&value), sizeof value});
     }
+    ++written_;
   }
+}
+
+std::string VectorFile::next_cell(double value) const {
+  std::string cell = with_point(to_text(value));
+  if (count_ == 1) return cell + '\n';
+  // 1.234,5e-08 could be one number, and a first column from 0.0 or 1.0 could be an index.
+  if (cell.find('.') == std::string::npos) cell.insert(cell.find('e'), ".0");
+  if (written_ == 0 && (cell == "0.0" || cell == "1.0")) cell = '+' + cell;
+  return cell + ((written_ + 1) % count_ == 0 ? '\n' : separator_);
 }
 
 void VectorFile::write(const std::string& path, std::span<const double> vector,
                        VectorFormat format) {
   check_finite(path, vector);  // before a pipe gets the header
-  VectorFile file(path, std::ssize(vector), format);
+  VectorFile file(path, std::ssize(vector), 1, format);
   file.append(vector);
+  file.commit();
+}
+
+void write_columns(const std::string& path, const ColumnList& columns) {
+  const VectorFormat format = format_for(path);
+  for (const std::vector<double>& column : columns) check_finite(path, column);
+  VectorFile file(path, std::ssize(columns.front()), std::ssize(columns), format);
+  in_file_order(columns, format, [&](std::span<const double> values) { file.append(values); });
   file.commit();
 }
 

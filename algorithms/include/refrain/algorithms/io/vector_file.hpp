@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <iosfwd>
 #include <span>
 #include <string>
@@ -31,10 +32,27 @@ namespace detail {
 struct Columns {
   Index count = 0;
   std::vector<double> values = {};
+  /// Whether the first counts the rows as an index would, and was kept for having a name.
+  bool may_have_index = false;
 };
 
-/// `read_vector` for up to `most` vectors, which are the columns of a table.
-Columns read_columns(std::istream& input, const std::string& name, Index size, Index most);
+/// What a reader of columns takes.
+struct WantedColumns {
+  Index size, most = 1;
+  /// Whether a table that could be one vector is: beside a named index, or beside remarks.
+  bool prefers_one = true;
+  /// Is told about how many columns there are before they take much memory, and may throw.
+  std::function<void(Index count)> check = [](Index) {};
+};
+
+/// `read_vector` for the vectors that are the columns of a table.
+Columns read_columns(std::istream& input, const std::string& name, const WantedColumns& wanted);
+
+/// One or more vectors of one size.
+using ColumnList = std::vector<std::vector<double>>;
+
+/// `write_vector` for the columns of a table.
+void write_columns(const std::string& path, const ColumnList& columns);
 
 enum class VectorFormat : std::uint8_t { matrix_market, plain, npy };
 
@@ -44,10 +62,14 @@ VectorFormat format_for(const std::string& path);
 /// Throws unless the values, which follow `before` others in the file, are finite.
 void check_finite(const std::string& path, std::span<const double> values, std::size_t before = 0);
 
-/// Writes a vector a piece at a time.
+/// Gives `take` the columns' values in the order of that format: each column, or else all the rows.
+void in_file_order(const ColumnList& columns, VectorFormat format,
+                   FunctionRef<void(std::span<const double>)> take);
+
+/// Writes `count` vectors a piece at a time, in the order of the format.
 class VectorFile {
  public:
-  VectorFile(const std::string& path, Index size, VectorFormat format);
+  VectorFile(const std::string& path, Index size, Index count, VectorFormat format);
 
   void append(std::span<const double> values);
   void commit() { file_.commit(); }
@@ -56,8 +78,12 @@ class VectorFile {
   static void write(const std::string& path, std::span<const double> vector, VectorFormat format);
 
  private:
+  std::string next_cell(double value) const;
+
   std::string path_;
+  std::size_t count_;
   VectorFormat format_;
+  char separator_;
   OutputFile file_;
   std::size_t written_ = 0;
 };
