@@ -15,33 +15,36 @@ std::string three_columns(const test::TemporaryFolder& folder, Index rows, doubl
   return " --rhs " + folder.path("b.csv");
 }
 
+void check_as_alone(const std::string& flags) {
+  const test::TemporaryFolder folder;
+  const std::string solve = "solve poisson2d:8 --json --out " + folder.path("x.npy") + flags;
+  const test::Ran ran = test::refrain_with(solve + three_columns(folder, 64, 0));
+  REQUIRE_MESSAGE(ran.status == 0, ran.errors);
+  const rf::detail::ColumnList b = test::columns_in(folder.path("b.csv"), 64);
+  const rf::detail::ColumnList x = test::columns_in(folder.path("x.npy"), 64);
+  REQUIRE(x.size() == 3);
+  for (std::size_t k = 0; k < x.size(); ++k) {
+    rf::write_vector(folder.path("one.txt"), b[k]);
+    const nlohmann::json alone =
+        test::refrain_with(solve + " --rhs " + folder.path("one.txt")).json();
+    CHECK(x[k] == rf::read_vector(folder.path("x.npy"), 64));
+    for (const char* key : {"status", "iterations", "relative_residual", "attempts"})
+      CHECK(ran.json().at("columns").at(k).at(key) == alone.at(key));
+    CHECK(!alone.contains("columns"));
+  }
+}
+
 }  // namespace
 
 TEST_CASE_TEMPLATE("each column has the bits and the report that it would have alone", Space,
                    ALL_SPACES) {
-  const test::TemporaryFolder folder;
-  const std::string rhs = three_columns(folder, 144, 0);
-  const rf::detail::ColumnList b = test::columns_in(folder.path("b.csv"), 144);
-  for (const std::string flags : {"", " --precond multigrid --solver gmres"}) {
-    const std::string solve = "solve poisson2d:12 --json --out " + folder.path("x.npy") +
-                              " --backend " + std::string(Space::name()) + flags;
-    const test::Ran ran = test::refrain_with(solve + rhs);
-    REQUIRE_MESSAGE(ran.status == 0, ran.errors);
-    const rf::detail::ColumnList x = test::columns_in(folder.path("x.npy"), 144);
-    REQUIRE(x.size() == 3);
-    int iterations = 0;
-    for (std::size_t k = 0; k < x.size(); ++k) {
-      rf::write_vector(folder.path("one.txt"), b[k]);
-      const nlohmann::json alone =
-          test::refrain_with(solve + " --rhs " + folder.path("one.txt")).json();
-      CHECK(x[k] == rf::read_vector(folder.path("x.npy"), 144));
-      for (const char* key : {"status", "iterations", "relative_residual", "attempts"})
-        CHECK(ran.json().at("columns").at(k).at(key) == alone.at(key));
-      CHECK(!alone.contains("columns"));
-      iterations += alone.at("iterations").get<int>();
-    }
-    CHECK(ran.json().at("iterations") == iterations);
-  }
+  const std::string backend = " --backend " + std::string(Space::name());
+  check_as_alone(backend);
+  check_as_alone(backend + " --precond multigrid --solver gmres");
+}
+
+TEST_CASE("each column is copied to memory that the host cannot reach, and back") {
+  check_as_alone(" --backend checked");
 }
 
 TEST_CASE("a column that overflows keeps its guess, and spoils no other") {

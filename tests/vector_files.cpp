@@ -209,13 +209,13 @@ TEST_CASE("a table of right-hand sides is read as people and programs save it") 
         "a,b,remark\n1.5,4,checked\n0,5,\n-2,6,not sure\n", "1 1.5 4\n2 0 5\n3 -2 6\n",
         ",a,b\n0,1.5,4\n1,0,5\n2,-2,6\n", "0,1\n1.5,4.0\n0.0,5.0\n-2.0,6.0\n",
         "\t0\t1\n0\t1.5\t4.0\n1\t0.0\t5.0\n2\t-2.0\t6.0\n",
-        "\"a\" \"b\"\n\"1\" 1.5 4\n\"2\" 0 5\n\"3\" -2 6\n",
-        "%%MatrixMarket matrix coordinate real general\n3 2 5\n1 1 1.5\n3 1 -2\n1 2 4\n2 2 5\n3 2 "
-        "6"}) {
+        "\"a\" \"b\"\n\"1\" 1.5 4\n\"2\" 0 5\n\"3\" -2 6\n"}) {
     CAPTURE(text);
     CHECK(table_in(text).count == 2);
     CHECK(table_in(text).values == Doubles{1.5, 4, 0, 5, -2, 6});
   }
+  CHECK(table_in("%%MatrixMarket matrix coordinate real general\n3 2 2\n1 2 4\n3 1 -2").values ==
+        Doubles{0, 4, 0, 0, -2, 0});
 }
 
 TEST_CASE("a first column that counts the rows is an index, unless it has a name or a sign") {
