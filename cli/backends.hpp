@@ -20,7 +20,7 @@ namespace refrain::cli {
 
 using detail::ColumnList;
 
-/// One rank's CSR, with the columns of the whole matrix, and its entries of b and x.
+/// One rank's CSR, with the columns of the whole matrix, and its rows of b and x.
 struct Part {
   std::vector<Index> offsets = {}, columns = {};
   std::vector<double> values = {};

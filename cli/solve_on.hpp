@@ -61,7 +61,8 @@ class SolveOn final : public Attempter {
   }
 
   void begin_column(Index column) override {
-    std::vector<double>&b = Setup<Space>::b(system_)[column], &x = Setup<Space>::x(system_)[column];
+    std::vector<double>& b = Setup<Space>::b(system_)[column];
+    std::vector<double>& x = Setup<Space>::x(system_)[column];
     if (Space::Memory::host_accessible || column == 0) {
       b_ = placed("b", b);
       x_ = placed("x", x);

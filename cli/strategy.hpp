@@ -36,7 +36,7 @@ class Attempter {
  public:
   virtual ~Attempter() = default;
 
-  /// Turns to the next column of b and x, and gives its x back to the System.
+  /// Takes up the columns of b and x in order, and gives each x back to the System.
   virtual void begin_column(Index column) = 0;
   virtual void end_column() = 0;
   /// Makes the solver. Throws if it or its preconditioner cannot be made.

@@ -106,7 +106,7 @@ System generated(const detail::Laplacian& a, const SolveArguments& arguments,
         [&] { require_room(arguments, backend, rows.count, most_entries, count); });
   };
   check(1);
-  const std::optional<std::string>&rhs = arguments.rhs, &guess = arguments.guess;
+  const std::optional<std::string>& rhs = arguments.rhs;
   const bool reads_b = rhs && !is_made_vector(*rhs);
   ColumnList whole = reads_b && leads() ? load_rhs(*rhs, a.rows(), 0) : ColumnList(1);
   const Index count = leaders_count(whole);
@@ -130,8 +130,8 @@ System generated(const detail::Laplacian& a, const SolveArguments& arguments,
 
   if (rhs) part.b = reads_b ? scattered(whole, count, rows) : one_column(made_vector(*rhs, rows));
   whole.clear();
-  if (guess && leads()) whole = load_guesses(*guess, a.rows(), count);
-  part.x = guess ? scattered(whole, count, rows) : zero_columns(rows.count, count);
+  if (arguments.guess && leads()) whole = load_guesses(*arguments.guess, a.rows(), count);
+  part.x = arguments.guess ? scattered(whole, count, rows) : zero_columns(rows.count, count);
   return system;
 }
 

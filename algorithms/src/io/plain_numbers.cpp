@@ -147,6 +147,12 @@ class PlainReader {
            std::ssize(row_.cells) == width_ + 1 && row_.cells[0] == "0";
   }
 
+  /// Whether the whole table is one row too long for having that header, with no index.
+  bool has_numbering_above() const {
+    return numbered_ && rows_ == size_ + 1 && pointed_ == size_ * width_ && width_ <= most_ &&
+           !all_count(rows_);
+  }
+
   /// That row numbers the columns after the first `corner`.
   void make_header_of_first_row(std::size_t corner) {
     title_ = {separator_, indent_ + corner, indent_ + corner + static_cast<std::size_t>(width_)};
@@ -236,8 +242,7 @@ class PlainReader {
     if (doubtful_rows_ == rows_) fail_for_commas(doubtful_);
     if (overfull_rows_ == rows_ && width_ > 2) fail_for_commas(first_);
     doubtful_ = {};
-    if (numbered_ && rows_ == size_ + 1 && pointed_ == size_ * width_ && width_ <= most_ &&
-        !all_count(rows_)) {
+    if (has_numbering_above()) {
       make_header_of_first_row(0);
       starts_with_value_ = true;  // pandas would have left a corner above an index
     }
