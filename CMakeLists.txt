@@ -64,6 +64,12 @@ if(REFRAIN_HAS_MPI)
   target_link_libraries(refrain_mpi INTERFACE refrain refrain_ranks)
 endif()
 
+option(REFRAIN_BRIEF_TESTS "For CI without a GPU: leave out what others repeat, or cannot run" OFF)
+mark_as_advanced(REFRAIN_BRIEF_TESTS)
+# Half of a build is the standard solvers for CUDA. The benchmarks compile each method anyway.
+if(REFRAIN_HAS_CUDA AND NOT REFRAIN_BRIEF_TESTS)
+  set(_refrain_cuda_solvers ON)
+endif()
 if(REFRAIN_BUILD_CLI OR REFRAIN_BUILD_PERF OR REFRAIN_BUILD_TESTS)
   add_subdirectory(instances)
 endif()

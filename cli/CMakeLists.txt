@@ -1,6 +1,10 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
+if(NOT _refrain_cuda_solvers)
+  add_compile_options(-UREFRAIN_HAS_CUDA)
+endif()
+
 add_library(refrain_commands OBJECT advice.cpp backends.cpp history.cpp info.cpp inputs.cpp main.cpp
             matrix_facts.cpp optimize.cpp outputs.cpp plot.cpp solve.cpp solve_report.cpp
             stop_signals.cpp strategy.cpp watcher.cpp)
@@ -19,7 +23,7 @@ macro(_refrain_add_cli target name library folder)
   set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name})
   target_link_libraries(${target} PRIVATE refrain_commands ${library})
   target_include_directories(${target} PRIVATE ../instances)
-  if(REFRAIN_HAS_CUDA)
+  if(_refrain_cuda_solvers)
     target_sources(${target} PRIVATE ${folder}/cuda_backends.cpp)
     refrain_compile(${target} BACKEND cuda SOURCES ${folder}/cuda_backends.cpp)
   endif()
@@ -35,11 +39,9 @@ macro(_refrain_add_cli target name library folder)
 endmacro()
 
 _refrain_add_cli(refrain_cli refrain refrain::refrain "${CMAKE_CURRENT_SOURCE_DIR}" lone_job.cpp)
-target_link_libraries(refrain_cli PRIVATE openmp_instances checked_instances
-                      $<TARGET_NAME_IF_EXISTS:cuda_instances>)
+target_link_libraries(refrain_cli PRIVATE openmp_instances checked_instances cuda_instances)
 if(REFRAIN_HAS_MPI)
   _refrain_add_cli(refrain_cli_mpi refrain-mpi refrain::mpi ranks ranks/job.cpp ranks/system.cpp)
-  target_link_libraries(refrain_cli_mpi PRIVATE openmp_instances checked_instances
-                        $<TARGET_NAME_IF_EXISTS:cuda_instances>)
+  target_link_libraries(refrain_cli_mpi PRIVATE openmp_instances checked_instances cuda_instances)
   add_dependencies(refrain_cli refrain_cli_mpi)  # which it may become
 endif()

@@ -39,10 +39,10 @@ function(_refrain_conformance_suite target)
     set_property(SOURCE "${programs}" "${faults}" PROPERTY COMPILE_OPTIONS  # some bodies narrow their index
                  "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=>-Wno-conversion")
   endif()
-  if(NOT _refrain_brief)
+  if(NOT _refrain_brief AND NOT _refrain_without_solvers)
     set(solvers sparse_matrix cg bicgstab minimal_residuals stopping scaling failed_solves
                 preconditioners monitored_solves real_matrices)
-    if(NOT _refrain_without_core)
+    if(NOT _refrain_prefix STREQUAL "fast_math.")
       list(APPEND solvers csr_matrix multigrid)
       _refrain_test_group(${target} batch_solvers "${suite}" batch_solves batch_swarms)
     endif()

@@ -34,7 +34,7 @@ REFRAIN_DETAIL_SOLVERS(extern template, OpenMP);
 REFRAIN_DETAIL_SOLVERS(extern template, Checked);
 extern template class multigrid::SetUp<OpenMP>;
 extern template class multigrid::SetUp<Checked>;
-#ifdef REFRAIN_HAS_CUDA
+#ifdef WITH_CUDA_INSTANCES
 REFRAIN_DETAIL_SOLVERS(extern template, Cuda);
 REFRAIN_DETAIL_SOLVERS(extern template, CudaGraph);
 extern template class multigrid::SetUp<Cuda>;

@@ -2,9 +2,6 @@ find_package(doctest REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
-option(REFRAIN_BRIEF_TESTS "For CI: leave out the tests that ./dev asan or other suites repeat" OFF)
-mark_as_advanced(REFRAIN_BRIEF_TESTS)
-
 # The tests' host code takes far longer to optimise fully than to run. nvcc's -O is for the host only.
 string(REPLACE -O3 -O1 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 string(REPLACE -O3 -O1 CMAKE_CUDA_FLAGS_RELEASE "${CMAKE_CUDA_FLAGS_RELEASE}")
@@ -46,7 +43,23 @@ else()
   add_skipped(CudaGraph "${REFRAIN_CUDA_OBSTACLE}")
 endif()
 
+# The solvers and the swarm alone, on OpenMP.
+function(add_solver_suite target prefix)
+  set(_refrain_brief OFF)
+  set(_refrain_without_core ON)
+  set(_refrain_prefix ${prefix})
+  _refrain_conformance_suite(${target} BACKEND openmp SPACES refrain::OpenMP ${ARGN})
+  _refrain_warnings(${target})
+endfunction()
+
+if(REFRAIN_HAS_CUDA AND NOT _refrain_cuda_solvers)
+  add_solver_suite(solver_tests solvers. HEADERS instances.hpp)
+  target_link_libraries(solver_tests PRIVATE openmp_instances)
+  add_skipped(solvers.CudaGraph "this build compiles the solvers' tests for the host alone")
+  set(_refrain_without_solvers ON)
+endif()
 add_suite(refrain_tests ${_refrain_every_backend} SPACES ${spaces} HEADERS more_spaces.hpp instances.hpp)
+unset(_refrain_without_solvers)
 _refrain_test_group(refrain_tests own_kernels "${CMAKE_CURRENT_SOURCE_DIR}" ${kernel_tests})
 _refrain_test_group(refrain_tests own_plain "${CMAKE_CURRENT_SOURCE_DIR}" ${plain_tests})
 refrain_compile(refrain_tests BACKEND ${_refrain_every_backend} SOURCES ${own_kernels})
@@ -122,11 +135,7 @@ endif()
 # The solvers and the swarm as many users build them. It is a program of its own, as inline functions
 # built with this flag must not meet the others.
 function(add_fast_math_suite target)
-  set(_refrain_brief OFF)
-  set(_refrain_without_core ON)
-  set(_refrain_prefix fast_math.)
-  _refrain_conformance_suite(${target} BACKEND openmp SPACES refrain::OpenMP)
-  _refrain_warnings(${target})
+  add_solver_suite(${target} fast_math.)
   target_compile_options(${target} PRIVATE -O2 -ffast-math)
   target_link_options(${target} PRIVATE -ffast-math)  # which flushes subnormal numbers
 endfunction()
