@@ -102,6 +102,13 @@ struct ReadStates {
   REFRAIN_FUNCTION void operator()(Walk& w) const { w.sum = states(0).sum; }
 };
 
+struct Tally {
+  template <class Bins>
+  REFRAIN_FUNCTION void operator()(Index i, const Walk& w, const Bins& bins) const {
+    bins(w.problem) += i;
+  }
+};
+
 }  // namespace batches
 
 TEST_CASE_TEMPLATE("each problem of a batch runs to its own end", Space, ALL_SPACES) {
@@ -145,6 +152,14 @@ TEST_CASE_TEMPLATE("a batch that holds a recording runs one problem after anothe
             .reason.starts_with("one problem after another, as one of its steps is a recording"));
   rf::run_batch(pair.space, states, program);
   CHECK(pair.value() == 2 * (0 + 1 + 2 + 3));
+}
+
+TEST_CASE_TEMPLATE("problems that scatter to their own bins lose nothing", Space, ALL_SPACES) {
+  const Space space = test::each_variant<Space>();
+  const test::Vector<Space, batches::Walk> states(space, "walks", 40);
+  const test::Vector<Space, Index> bins(space, "bins", 40);
+  rf::run_batch(space, states, rf::scatter_step(space, "tally", 100, batches::Tally{}, bins));
+  CHECK(test::download(space, bins) == std::vector<Index>(40, 4950));
 }
 
 TEST_CASE_TEMPLATE("a batch refuses a program that has captured its States", Space, ALL_SPACES) {

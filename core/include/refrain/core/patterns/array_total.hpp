@@ -74,6 +74,7 @@ struct AddToRow {
 template <class R, class Memory, class T = typename R::value_type>
 struct JoinRows {
   static constexpr Cost cost = Cost::light;
+  static constexpr bool detail_has_workspace = true;
   R reducer;
   View<T**, Memory> rows;
   View<T*, Memory, LayoutStride> totals;

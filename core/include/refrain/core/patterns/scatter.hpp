@@ -137,6 +137,7 @@ struct ScatterToCopies {
   using Sums = Totals<typename Targets::Sum...>;
   using Worker = std::conditional_t<OfTeams<Bound<D>>, const Team&, Index>;
   static constexpr Cost cost = Cost::costly;
+  static constexpr bool detail_has_workspace = true;
   D domain;
   Index workers;
   Spread<Body> body;

@@ -39,6 +39,8 @@ Plan plan_side_by_side([[maybe_unused]] const Space& space, [[maybe_unused]] Sta
                        [[maybe_unused]] Index count, [[maybe_unused]] const Program& program) {
   if constexpr (Program::outline.has_recording) {
     return {{}, "one of its steps is a recording"};
+  } else if constexpr (Program::outline.has_workspace) {
+    return {{}, "they share the storage of its statements, or of a step that adds to an array"};
   } else if constexpr (LowersBatches<Space, State, Program>) {
     return space.plan_batch(states, count, program);
   } else if constexpr (BatchesOnThreads<Space>) {
@@ -72,7 +74,7 @@ void launch_batch(const Space& space, const View<State*, typename Space::Memory>
                      NumberProblem<View<State*, typename Space::Memory>>{all});
   if (plan_side_by_side(space, states, count, program).lowering.empty()) {
     for (Index k = 0; k < count; ++k) launch_at(space, states + k, program);
-  } else if constexpr (!Program::outline.has_recording) {
+  } else if constexpr (!Program::outline.has_recording && !Program::outline.has_workspace) {
     if constexpr (LowersBatches<Space, State, Program>) {
       space.launch_batch(all.label(), states, count, program);
     } else if constexpr (BatchesOnThreads<Space>) {

@@ -17,7 +17,9 @@ class StepTable {
   static_assert(1 <= capacity && capacity <= 64, "a StepTable's capacity is from 1 to 64");
 
  public:
-  static constexpr detail::Outline outline{.cost = ForStep::outline.cost, .kernels = capacity};
+  static constexpr detail::Outline outline{.has_workspace = ForStep::outline.has_workspace,
+                                           .cost = ForStep::outline.cost,
+                                           .kernels = capacity};
 
   /// No steps.
   StepTable() : room_{} {}

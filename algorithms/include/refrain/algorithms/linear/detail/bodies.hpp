@@ -114,6 +114,7 @@ struct TermsOf : Nothing {
 template <class Slots, class S>
 struct OverEntries {
   static constexpr Cost cost = S::uses.cost;
+  static constexpr bool detail_has_workspace = true;
   Slots slots;
   S statements;
 
@@ -201,6 +202,7 @@ struct OverProduct {
 template <class M, class First, class Product>
 struct OverBlocks {
   static constexpr Cost cost = std::max(First::cost, Product::cost);
+  static constexpr bool detail_has_workspace = true;
   M m;
   First first;
   Product product;

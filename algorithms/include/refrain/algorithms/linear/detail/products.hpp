@@ -70,6 +70,7 @@ REFRAIN_FUNCTION auto entries_of(const In& in, [[maybe_unused]] const State&... 
 template <class A, class Body>
 struct OverRows {
   static constexpr Cost cost = std::max(cost_around<A>, Body::cost);
+  static constexpr bool detail_has_workspace = true;
   A a;
   Body body;
 

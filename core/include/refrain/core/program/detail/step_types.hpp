@@ -44,10 +44,16 @@ struct OfState {
   }
 };
 
+/// A body of the library's that works in memory of which there is one copy for the whole step, so
+/// that two runs of that step cannot overlap.
+template <class Body>
+concept HasWorkspace = Body::detail_has_workspace;
+
 /// What a step holds, at any depth. A backend chooses its lowering from this at compile time.
 struct Outline {
   bool has_loop = false;
   bool has_recording = false;
+  bool has_workspace = false;
   /// That of its costliest body.
   Cost cost = Cost::light;
   /// How many kernels it is, at one or two for each step.
@@ -56,15 +62,20 @@ struct Outline {
   std::size_t reduction_bytes = 0;
 
   friend constexpr Outline operator+(Outline a, Outline b) {
-    return {a.has_loop || b.has_loop, a.has_recording || b.has_recording, std::max(a.cost, b.cost),
-            a.kernels + b.kernels, std::max(a.reduction_bytes, b.reduction_bytes)};
+    return {a.has_loop || b.has_loop,
+            a.has_recording || b.has_recording,
+            a.has_workspace || b.has_workspace,
+            std::max(a.cost, b.cost),
+            a.kernels + b.kernels,
+            std::max(a.reduction_bytes, b.reduction_bytes)};
   }
 };
 
 template <class D, class Body>
 struct ForStep {
   static constexpr std::string_view kind = "for_step";
-  static constexpr Outline outline{.cost = cost_of<Body>, .kernels = 1};
+  static constexpr Outline outline{
+      .has_workspace = HasWorkspace<Body>, .cost = cost_of<Body>, .kernels = 1};
   Label label;
   D domain;
   Body body;
@@ -85,8 +96,10 @@ REFRAIN_FUNCTION bool is_void(const ForStep<D, Body>& step) {
 template <class D, class R, class Body, class Update>
 struct ReduceStep {
   static constexpr std::string_view kind = "reduce_step";
-  static constexpr Outline outline{
-      .cost = cost_of<Body>, .kernels = 1, .reduction_bytes = sizeof(typename R::value_type)};
+  static constexpr Outline outline{.has_workspace = HasWorkspace<Body>,
+                                   .cost = cost_of<Body>,
+                                   .kernels = 1,
+                                   .reduction_bytes = sizeof(typename R::value_type)};
   Label label;
   D domain;
   R reducer;
