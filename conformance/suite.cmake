@@ -26,7 +26,7 @@ function(_refrain_conformance_suite target)
   if(NOT _refrain_without_core)
     _refrain_test_group(${target} views "${suite}" views subviews view_shapes)
     set(patterns patterns policies teams scans atomics philox complex several_totals
-                 array_totals sorting past_32_bits)
+                 array_totals reproducible_sums sorting past_32_bits)
     if(_refrain_brief)  # Refrain's own CI leaves the slowest parts to its main backends
       list(REMOVE_ITEM patterns past_32_bits)
     endif()

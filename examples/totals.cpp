@@ -1,4 +1,4 @@
-// Vector lanes, several totals, arrays of totals, a scatter-add and a sort.
+// Vector lanes, several totals, arrays of totals, a reproducible sum, a scatter-add and a sort.
 
 #include <iostream>
 
@@ -38,6 +38,12 @@ int main() {
         top = rf::Max<double>::join(top, sums(i));
       }, total, most);
 
+  using Sum = rf::ReproducibleSum<double>;
+  Sum::value_type harmonic;
+  rf::parallel_reduce(space, "harmonic", n, Sum{},
+      REFRAIN_LAMBDA(rf::Index i, Sum::value_type& part) { part += 1 / sums(i); }, harmonic);
+  const double everywhere = harmonic;
+
   rf::parallel_reduce(space, "histogram", n,
       REFRAIN_LAMBDA(rf::Index i, const rf::Partials<int>& counts) { ++counts(int(sums(i)) % 4); }, bins);
 
@@ -51,5 +57,6 @@ int main() {
   std::cout << "total " << total << ", most " << most << ", first bin "
             << rf::create_mirror_view_and_copy(space, bins)(0) << ", first charge "
             << rf::create_mirror_view_and_copy(space, charge)(0) << ", least row "
-            << rf::create_mirror_view_and_copy(space, order)(0) << '\n';
+            << rf::create_mirror_view_and_copy(space, order)(0) << '\n'
+            << "harmonic sum " << std::hexfloat << everywhere << '\n';
 }

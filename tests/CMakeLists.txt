@@ -26,8 +26,8 @@ endfunction()
 
 set(spaces refrain::OpenMP)
 set(kernel_tests drawings host_code plugin_user)
-set(plain_tests divisors draws graphs_on_host host_memory openmp scaled_operators solver_memory
-    sparse_layout standard_functions swarm_on_host swarm_options throttle)
+set(plain_tests binned_sums divisors draws graphs_on_host host_memory openmp scaled_operators
+    solver_memory sparse_layout standard_functions swarm_on_host swarm_options throttle)
 if(REFRAIN_HAS_CUDA)
   if(REFRAIN_BRIEF_TESTS)  # without a GPU they are only compiled, and share their kernels' code
     add_skipped(Cuda "this build compiles the suite for CudaGraph alone")
@@ -136,6 +136,8 @@ endif()
 # built with this flag must not meet the others.
 function(add_fast_math_suite target)
   add_solver_suite(${target} fast_math.)
+  target_sources(${target} PRIVATE binned_sums.cpp)
+  add_test(NAME fast_math.binned_sums COMMAND ${target} --source-file=*binned_sums.cpp)
   target_compile_options(${target} PRIVATE -O2 -ffast-math)
   target_link_options(${target} PRIVATE -ffast-math)  # which flushes subnormal numbers
 endfunction()
@@ -204,7 +206,7 @@ if(REFRAIN_BUILD_EXAMPLES)
   add_example(example_teams "^15000 of 15000 entries are mirrored\n")
   add_example(example_new_values "^3 solves, 0 failed\n0 1\n10 [^\n]*\n20 [^\n]*\ncancelled\n")
   add_example(example_fit_line "^10 .*\ny = 3 . 0.5 t\n")
-  add_example(example_totals "^total 3240, most 80, first bin 20, first charge 1640, least row 79\n")
+  add_example(example_totals "^total 3240, most 80, first bin 20, first charge 1640, least row 79\nharmonic sum 0x1.3dca699a02589p.2\n")
   add_example(example_molecular_dynamics "0: potential energy -6.773368, total -4.67.*100: [^\n]*total -4.68")
   add_example(example_block_hydro "mass 1.000000000000, error 4.9e-03.*mass 1.000000000000, error 1.0e-03")
   add_example(example_polymerisation "^1000 cells took [3-5] to 1[0-9] iterations, and the error is [0-9.]+e-1[1-9]")

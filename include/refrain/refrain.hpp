@@ -28,6 +28,7 @@
 #include <refrain/core/base/complex.hpp>
 #include <refrain/core/base/error.hpp>
 #include <refrain/core/base/philox.hpp>
+#include <refrain/core/base/reproducible_sum.hpp>
 #include <refrain/core/base/version.hpp>
 #include <refrain/core/graph/concurrently.hpp>
 #include <refrain/core/graph/foreign_work.hpp>

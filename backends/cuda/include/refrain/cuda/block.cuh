@@ -3,11 +3,15 @@
 // What every kernel is made of: its start, and the joining of its threads' results. Blocks are
 // whole warps.
 
+#include <concepts>
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
 
 #include <refrain/core/base/cost.hpp>
+#include <refrain/core/base/detail/bins.hpp>
 #include <refrain/core/base/detail/kernel_exit.hpp>
+#include <refrain/core/base/reducers.hpp>
 #include <refrain/core/patterns/detail/team_context.hpp>
 #include <refrain/cuda/device_queue.hpp>
 #include <refrain/cuda/geometry.hpp>
@@ -122,6 +126,54 @@ template <class R, ArrayOfSums T>
 __device__ T join_warp(const R&, T array, int stride = 1) {
   return join_array(array, stride);
 }
+
+#if __CUDA_ARCH__ >= 800
+/// 0 for an integer in [-2^80, 2^80).
+__device__ inline std::uint64_t excess_of(Int128 value) {
+  return static_cast<std::uint64_t>((value >> 64) + (1 << 16)) >> 17;
+}
+
+/// The sum of the lanes' integers, which have no excess. The hardware adds a warp's words, so
+/// they go in three pieces of 27 bits.
+__device__ inline Int128 add_lanes(Int128 own) {
+  constexpr unsigned piece = 1U << 27;
+  const unsigned first = __reduce_add_sync(whole_warp, static_cast<unsigned>(own) % piece);
+  const unsigned second = __reduce_add_sync(whole_warp, static_cast<unsigned>(own >> 27) % piece);
+  const int third = __reduce_add_sync(whole_warp, static_cast<int>(own >> 54));
+  const std::uint64_t low = first + std::uint64_t{second} * piece;
+  const std::int64_t high = static_cast<unsigned>(low >> 32) + std::int64_t{third} * (1 << 22);
+  return Int128{high} << 32 | static_cast<unsigned>(low);
+}
+
+/// The same for binned sums, which agree on their highest bin and are then integers. A lane needs
+/// over 100,000 terms to be too large for `add_lanes`.
+template <HasBins T>
+__device__ T join_warp(const Sum<T>&, T total, int stride = 1) {
+  if ((lane_in_warp() & (stride - 1)) != 0) total = T{};
+  std::uint64_t excess = 0;
+  for_each_part(total, [&]<class Part>(Part& part) {
+    if constexpr (std::same_as<Part, Bins>) {
+      part.raise(__reduce_max_sync(whole_warp, part.top));
+      excess |= excess_of(part.upper) | excess_of(part.lower);
+    } else {
+      part = join_warp(Sum<Part>{}, part);
+    }
+  });
+  const auto for_each_sum = [&](const auto& change) {
+    for_each_part(total, [&]<class Part>(Part& part) {
+      if constexpr (std::same_as<Part, Bins>) change(part.upper), change(part.lower);
+    });
+  };
+  if (__all_sync(whole_warp, excess == 0)) {
+    for_each_sum([](Tally& sum) { sum = add_lanes(sum); });
+  } else {
+#pragma unroll 1
+    for (int bit = warp_size / 2; bit > 0; bit /= 2)
+      for_each_sum([bit](Tally& sum) { sum = sum + from_partner(whole_warp, sum, bit); });
+  }
+  return total;
+}
+#endif
 
 /// Joins `size` neighbouring lanes, and gives all of them the same bits.
 template <class R, class T>

@@ -5,6 +5,7 @@
 
 #include <refrain/core/patterns/scan.hpp>
 #include <refrain/cuda/partition.cuh>
+#include <refrain/cuda/posts.cuh>
 
 namespace refrain::detail::cuda {
 
@@ -202,6 +203,41 @@ class FusedScope {
       for (unsigned warp = 1; warp < joined / warp_size; ++warp)
         if (!narrow || warp * warp_size < blockDim.x) value = reducer.join(value, per_warp[warp]);
     return value;
+  }
+
+  // The same two for binned sums. They are several times as large, all of a warp's lanes have their
+  // join, and a warp joins them faster than a thread joins a few.
+
+  template <HasBins T>
+  __device__ T join_cluster(const Sum<T>& reducer, T value, unsigned thread) {
+    using Posted = Posts<T, fused_cluster_blocks>;
+#if __CUDA_ARCH__ >= 900
+    if (thread < gridDim.x)
+      Posted(__cluster_map_shared_rank(shared_.per_block[bank_], thread)).put(blockIdx.x, value);
+#endif
+    meet_cluster();
+    if (thread / warp_size != 0) return value;
+    return join_warp(reducer, thread < gridDim.x ? Posted(shared_.per_block[bank_])[thread] : T{});
+  }
+
+  template <HasBins T>
+  __device__ T join_grid(const Sum<T>& reducer, T value, unsigned thread) {
+    const Posts<T, fused_grid_blocks> posted(global_bank<T>());
+    T* per_warp = reinterpret_cast<T*>(shared_.per_warp);
+    if (thread == 0) posted.put(blockIdx.x, value);
+    leave_if_any(thread == 0 && !meet_grid());
+    const unsigned warps = (min(gridDim.x, blockDim.x) + warp_size - 1) / warp_size;
+    if (thread / warp_size < warps) {
+      value = thread < gridDim.x ? posted[thread] : T{};
+      if constexpr (narrow)
+        for (unsigned block = thread + blockDim.x; block < gridDim.x; block += blockDim.x)
+          value = value + posted[block];
+      value = join_warp(reducer, value);
+      if (thread % warp_size == 0) per_warp[thread / warp_size] = value;
+    }
+    __syncthreads();
+    if (thread / warp_size != 0) return value;
+    return join_warp(reducer, thread < warps ? per_warp[thread] : T{});
   }
 
   BarrierScope barrier_scope_;
