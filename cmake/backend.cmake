@@ -6,6 +6,7 @@ set(REFRAIN_CUDA AUTO CACHE STRING "Use the CUDA backends: AUTO, ON or OFF")
 set(REFRAIN_KOKKOS AUTO CACHE STRING "Use Kokkos: AUTO, ON or OFF")
 set(REFRAIN_MPI AUTO CACHE STRING "Use MPI: AUTO, ON or OFF")
 option(REFRAIN_CHECK_KERNELS "Refuse kernels that reach host code, which nvcc would drop" ON)
+option(REFRAIN_REPRODUCIBLE "Give solves the same bits on every backend" ${_refrain_built_reproducible})
 
 # Makes an interface target the whole library. `prefix` comes before the layers' names.
 function(_refrain_umbrella target prefix)
@@ -16,10 +17,22 @@ function(_refrain_umbrella target prefix)
     target_compile_definitions(${target} INTERFACE REFRAIN_HAS_CUDA)
     target_link_libraries(${target} INTERFACE ${prefix}cuda_graph ${prefix}vendor)
   endif()
+  if(REFRAIN_REPRODUCIBLE)
+    _refrain_reproducible(${target} INTERFACE)
+  endif()
   if(space STREQUAL "KokkosSpace")
     target_compile_definitions(${target} INTERFACE REFRAIN_DETAIL_DEFAULT_IS_KOKKOS)
     _refrain_use_kokkos(${target} ${prefix})
   endif()
+endfunction()
+
+# All that REFRAIN_REPRODUCIBLE does: the compiled layers are the same without it. Each operation is
+# rounded by itself, as IEEE 754 says.
+function(_refrain_reproducible target scope)
+  set(nvcc --fmad=false --ftz=false --prec-div=true --prec-sqrt=true -Xcompiler=-ffp-contract=off)
+  target_compile_definitions(${target} ${scope} REFRAIN_DETAIL_REPRODUCIBLE)
+  target_compile_options(${target} ${scope} "$<$<COMPILE_LANGUAGE:CUDA>:${nvcc}>"
+                         "$<$<COMPILE_LANGUAGE:CXX,HIP>:-ffp-contract=off>")
 endfunction()
 
 function(_refrain_use_kokkos target prefix)

@@ -35,8 +35,9 @@ function(_refrain_library target)
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_compile_options(${target} PRIVATE
                          "$<$<COMPILE_LANGUAGE:CUDA>:-std=c++20;--expt-relaxed-constexpr>")
-  # Its checks of input must see a NaN, whatever flags the project that holds it has.
-  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-fno-fast-math>")
+  # Its checks of input must see a NaN, and its results serve REFRAIN_REPRODUCIBLE, whatever flags
+  # the project that holds it has.
+  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-fno-fast-math;-ffp-contract=off>")
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON UNITY_BUILD ON
                         UNITY_BUILD_BATCH_SIZE 0)
   _refrain_warnings(${target})

@@ -102,6 +102,8 @@ else()
   add_skipped(Mpi "${REFRAIN_MPI_OBSTACLE}")
 endif()
 
+include(reproducible/tests.cmake)
+
 add_suite(checked_tests checked SPACES refrain::Checked HEADERS instances.hpp)
 target_link_libraries(checked_tests PRIVATE checked_instances)
 _refrain_test_group(checked_tests own "${CMAKE_CURRENT_SOURCE_DIR}" checked planted_bugs)

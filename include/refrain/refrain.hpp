@@ -106,6 +106,12 @@ struct MultigridOptions;
 template <std::floating_point T, MemoryKind Memory = DefaultSpace::Memory>
 class SparseMatrix;
 
+namespace detail {
+
+/// Every file of a program comes here before `main`, or a plugin's when it is loaded.
+[[maybe_unused]] const bool file_is_noted = note_file(reproducible);
+
+}  // namespace detail
 }  // namespace refrain
 
 #include <refrain/detail/kokkos_forms.hpp>  // which needs the default space

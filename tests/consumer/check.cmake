@@ -75,6 +75,12 @@ if(with_cuda)
     message(FATAL_ERROR "A program without shared libraries needs CUDA's to start")
   endif()
 endif()
+if(WAY STREQUAL "package" AND BACKEND STREQUAL "openmp")
+  expect(succeeds ".*" ${configure} -B "${FOLDER}/same bits" -DREFRAIN_REPRODUCIBLE=ON
+         -DREFRAIN_CUDA=OFF -DCMAKE_EXPORT_COMPILE_COMMANDS=ON)
+  expect(succeeds "REPRODUCIBLE[^\n]*-ffp-contract=off[^\n]*/kernels.cpp"
+         "${CMAKE_COMMAND}" -E cat "${FOLDER}/same bits/compile_commands.json")
+endif()
 if(WAY STREQUAL "git")  # the mistakes are the same whichever way
   return()
 endif()

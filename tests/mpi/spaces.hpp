@@ -8,6 +8,7 @@
 #include <refrain/mpi.hpp>
 
 #include "instances.hpp"
+#include "runtime.hpp"
 
 #ifdef WITH_CUDA
 TYPE_TO_STRING(refrain::CudaGraph);
@@ -19,19 +20,3 @@ TYPE_TO_STRING(refrain::Checked);
 #define ALL_SPACES refrain::OpenMP, refrain::Checked
 #define SPACE_NAMES "refrain::OpenMP", "refrain::Checked"
 #endif
-
-namespace test {
-
-struct MpiRuntime {
-  MpiRuntime() {
-    int granted = 0;
-    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &granted);
-  }
-  MpiRuntime(const MpiRuntime&) = delete;
-  MpiRuntime& operator=(const MpiRuntime&) = delete;
-  ~MpiRuntime() { MPI_Finalize(); }
-};
-
-}  // namespace test
-
-#define SUITE_GUARD test::MpiRuntime

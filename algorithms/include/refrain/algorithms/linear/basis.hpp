@@ -54,6 +54,8 @@ struct Columns {};
 /// How many columns a thread has in flight. Thirty would take the registers of two thirds of a
 /// GPU's threads, which at 100,000 rows made GMRES half as slow again.
 inline constexpr int columns_at_once = 15;
+/// The same for their dot products. A binned sum takes the registers of five doubles.
+constexpr int dots_at_once = reproducible ? 5 : columns_at_once;
 
 template <class B, class Count, auto weights>
 struct Combination : OnBasis<B, Count> {
@@ -83,10 +85,16 @@ struct Combination : OnBasis<B, Count> {
 template <class B, class Count, class E, int first>
 struct ColumnDots : SumOf<ColumnDots<B, Count, E, first>, OnBasis<B, Count, E>> {
   struct Total {
-    double dots[columns_at_once] = {};
+    SumOverRows dots[dots_at_once] = {};
+
+    static constexpr bool detail_has_bins = reproducible;
+    template <class Visit>
+    REFRAIN_FUNCTION void detail_each_part(const Visit& visit) {
+      for (SumOverRows& dot : dots) for_each_part(dot, visit);
+    }
 
     REFRAIN_FUNCTION friend Total operator+(Total a, const Total& b) {
-      for (int k = 0; k < columns_at_once; ++k) a.dots[k] += b.dots[k];
+      for (int k = 0; k < dots_at_once; ++k) a.dots[k] += b.dots[k];
       return a;
     }
   };
@@ -95,7 +103,7 @@ struct ColumnDots : SumOf<ColumnDots<B, Count, E, first>, OnBasis<B, Count, E>> 
   REFRAIN_FUNCTION static void add(Total& total, const Row& row) {
     const int count = row.stores ? Count{}.value(row) - first : 0;
     const double own = E{}.value(row);
-    for (int k = 0; k < columns_at_once; ++k)
+    for (int k = 0; k < dots_at_once; ++k)
       total.dots[k] += k < count ? own * entry<B>(row.slots)(row.index, first + k) : 0;
   }
 };
@@ -104,8 +112,8 @@ struct ColumnDots : SumOf<ColumnDots<B, Count, E, first>, OnBasis<B, Count, E>> 
 /// columns.
 template <auto array, class B, class Count, class E, int first = 0>
 struct Project : Effect<ColumnDots<B, Count, E, first>> {
-  using Further = std::conditional_t<(first + columns_at_once < B::columns),
-                                     Project<array, B, Count, E, first + columns_at_once>, Nothing>;
+  using Further = std::conditional_t<(first + dots_at_once < B::columns),
+                                     Project<array, B, Count, E, first + dots_at_once>, Nothing>;
 
   /// Whether any of its columns is in use.
   template <class State>
@@ -114,7 +122,7 @@ struct Project : Effect<ColumnDots<B, Count, E, first>> {
   }
   template <class At>
   REFRAIN_FUNCTION void run(At& at) const {
-    for (int k = 0; k < columns_at_once && first + k < B::columns; ++k)
+    for (int k = 0; k < dots_at_once && first + k < B::columns; ++k)
       (at.state.*array)[first + k] = entry<ColumnDots<B, Count, E, first>>(at.totals).dots[k];
   }
 };

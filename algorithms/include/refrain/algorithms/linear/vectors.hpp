@@ -73,7 +73,9 @@ class Vectors {
 
   /// It allocates nothing yet.
   Vectors(const Space& space, std::string_view label, Index rows)
-      : space_(space), label_(label), rows_(rows) {}
+      : space_(space), label_(label), rows_(rows) {
+    detail::check_files_agree(label);
+  }
 
   const Space& space() const { return space_; }
 

@@ -112,7 +112,7 @@ class Convergence {
   Convergence(const Setting& setting, const SolveOptions& options, Index rows);
 
   using Exchange = detail::Exchange;
-  using Findings = detail::Findings;
+  using Findings = detail::Found;
 
   REFRAIN_FUNCTION bool checking() const { return phase_ == Phase::checking; }
   REFRAIN_FUNCTION bool starting() const { return !resumed_; }
@@ -158,8 +158,8 @@ class Convergence {
   }
 
   /// Adds a row to a check, given its true residual and the recurrence's.
-  REFRAIN_FUNCTION void examine(Findings& found, double b, double x, double r, double carried,
-                                const detail::InverseScale& per_d) const {
+  REFRAIN_FUNCTION void examine(detail::Findings& found, double b, double x, double r,
+                                double carried, const detail::InverseScale& per_d) const {
     norms_.add(found, surveyed_ ? r : b, per_d);
     found.energy -= x * (b + r);
     if (surveyed_) {

@@ -60,7 +60,8 @@ class SparseMatrix {
           staged<int>(space, sorted.columns), staged<T>(space, values));
   }
 
-  /// For the library's use: checked rows, whose columns may lie outside the square.
+  /// For the library's use: a rank's checked rows, whose columns may lie outside the square. It is
+  /// collective.
   template <detail::SpaceWith<Memory> Space>
   SparseMatrix(const Space& space, const detail::sparse::WideRows<T>& a) {
     store(space, detail::upload<Index>(space, "row sources", a.offsets),
@@ -154,15 +155,17 @@ class SparseMatrix {
     store(space, detail::sparse::converted<Index>(space, "row sources", offsets), columns, values);
   }
 
-  /// It keeps the offsets.
+  /// It keeps the offsets. `ranks` is the space of all that hold rows of the matrix.
   template <class Space, class Columns>
-  void store(const Space& space, const View<const Index*, Memory>& offsets, const Columns& columns,
+  void store(const Space& ranks, const View<const Index*, Memory>& offsets, const Columns& columns,
              const View<const T*, Memory>& values) {
     namespace sparse = detail::sparse;
+    detail::check_files_agree("SparseMatrix");
+    const auto& space = detail::local_of(ranks);
     rows_ = offsets.size() - 1;
     nonzeros_ = columns.size();
     given_ = values.size();
-    const auto layout = sparse::choose_layout(space, offsets, detail::capacity_of(space));
+    const auto layout = sparse::choose_layout(ranks, offsets, detail::capacity_of(space));
     lanes_ = layout.lanes;
     sources_ = {offsets, layout.piece_sources, layout.longest};
     sparse::Spread spread;

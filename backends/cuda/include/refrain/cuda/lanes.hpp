@@ -30,6 +30,8 @@ struct Meeting {
 class Lanes {
  public:
   using Memory = CudaMemory;
+  /// Small teams get the lanes that they ask for, and `join` adds the upper half to the lower.
+  static constexpr bool joins_by_halves = true;
 
   REFRAIN_FUNCTION Lanes(int lane, int size, Meeting meeting = {})
       : lane_(lane), size_(size), meeting_(meeting) {}

@@ -112,7 +112,7 @@ class DistributedMatrix {
   template <class Space>
   DistributedMatrix(const Mpi<Space>& space, std::span<const Index> offsets,
                     std::span<const T> values, const detail::mpi::Halo& halo)
-      : own_(space.local(), detail::sparse::WideRows<T>{offsets, halo.columns, values}),
+      : own_(space, detail::sparse::WideRows<T>{offsets, halo.columns, values}),
         first_row_(halo.first_row),
         global_rows_(halo.all_rows),
         shared_(new Shared(space.detail_shared_ranks(), halo.routes)) {

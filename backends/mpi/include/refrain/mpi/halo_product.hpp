@@ -124,7 +124,7 @@ template <class T, class Memory>
 class HaloProduct {
  public:
   using value_type = T;
-  static constexpr bool detail_lays_out_steps = true;
+  static constexpr bool detail_lays_out_steps = true, detail_orders_rows = true;
 
   template <class Space>
   HaloProduct(const Space& space, const sparse::Product<T, Memory>& own, const Edges<Memory>& edges,

@@ -91,8 +91,13 @@ template <class Sums>
 struct Totals;
 template <class... Sums>
 struct Totals<Set<Sums...>> : Cell<Sums, typename Sums::Total>... {
-  /// It holds only doubles, which add up one by one.
-  static constexpr bool detail_is_array = true;
+  /// It holds only doubles, or only Bins, which add up one by one.
+  static constexpr bool detail_is_array = !reproducible, detail_has_bins = reproducible;
+
+  template <class Visit>
+  REFRAIN_FUNCTION void detail_each_part(const Visit& visit) {
+    (for_each_part(entry<Sums>(*this), visit), ...);
+  }
 
   template <class Row>
   REFRAIN_FUNCTION void add(const Row& row) {

@@ -11,7 +11,7 @@
 #include <type_traits>
 
 #include <refrain/algorithms/linear/detail/products.hpp>
-#include <refrain/algorithms/linear/detail/sums.hpp>
+#include <refrain/algorithms/linear/detail/sums_over_rows.hpp>
 #include <refrain/core/base/philox.hpp>
 
 namespace refrain::detail::algebra {
@@ -265,10 +265,10 @@ struct SumOf : FormulaOf<Operands...> {  // NOLINT(bugprone-crtp-*): it must be 
 
 template <class L, class R>
 struct Dot : SumOf<Dot<L, R>, L, R> {
-  using Total = double;
+  using Total = SumOverRows;
 
   template <class Row>
-  REFRAIN_FUNCTION static void add(double& total, const Row& row) {
+  REFRAIN_FUNCTION static void add(Total& total, const Row& row) {
     total += static_cast<double>(L{}.value(row)) * R{}.value(row);
   }
   template <class At>
@@ -279,10 +279,10 @@ struct Dot : SumOf<Dot<L, R>, L, R> {
 
 template <class E>
 struct NormOf : SumOf<NormOf<E>, E> {
-  using Total = Norm;
+  using Total = NormOverRows;
 
   template <class Row>
-  REFRAIN_FUNCTION static void add(Norm& total, const Row& row) {
+  REFRAIN_FUNCTION static void add(Total& total, const Row& row) {
     total.add(E{}.value(row));
   }
   template <class At>

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include <refrain/algorithms/linear/operator.hpp>
+#include <refrain/algorithms/linear/reproducible.hpp>
 #include <refrain/core/base/cost.hpp>
 #include <refrain/core/graph/recording.hpp>
 #include <refrain/core/patterns/patterns.hpp>
@@ -28,11 +29,21 @@ REFRAIN_DETAIL_CALLS_USER auto diagonal_of(const A& a, Index i) {
   return a.diagonal(i);
 }
 
+/// An operator whose rows add up alike, however many of its `lanes()` a backend grants.
+template <class A>
+concept OrdersRows = A::detail_orders_rows;
+
+/// Any other gets one lane if its bits must be the same everywhere.
+template <class A>
+int lanes_of_row([[maybe_unused]] const A& a) {
+  return reproducible && !OrdersRows<A> ? 1 : static_cast<int>(a.lanes());
+}
+
 /// The policy that gives each row of a row-wise operator the lanes that it wants.
 template <class Space, class A>
 auto rows_of(const A& a) {
   if constexpr (TeamOperator<A, Space>)
-    return RowTeams{a.rows(), static_cast<int>(a.lanes())};
+    return RowTeams{a.rows(), lanes_of_row(a)};
   else
     return static_cast<Index>(a.rows());
 }

@@ -131,6 +131,7 @@ struct NextProbe {
   Vector probe, product;
   View<std::int16_t*, Memory> exponents;
   int done;
+  Index first_row;
 
   REFRAIN_FUNCTION void operator()(Index i) const {
     constexpr int unseen = std::numeric_limits<std::int16_t>::min();
@@ -139,7 +140,7 @@ struct NextProbe {
     if (entry != 0 && is_finite(entry) && std::ilogb(entry) > exponent)
       exponent = std::ilogb(entry);
     exponents(i) = static_cast<std::int16_t>(done == probes && exponent == unseen ? 0 : exponent);
-    const double draw = 2 * Philox(done)(static_cast<std::uint64_t>(i)).uniform() - 1;
+    const double draw = 2 * Philox(done)(static_cast<std::uint64_t>(first_row + i)).uniform() - 1;
     probe(i) = static_cast<T>(draw < 0 ? draw - 1 : draw + 1);
   }
 };
@@ -152,7 +153,8 @@ class Probed {
   using Vector = VectorFor<A, Space>;
   static constexpr bool is_steady = DeclaredSteady<A>;
 
-  Probed(const Space& space, const A& a) : a_(a), exponents_(space, "row scales", a.rows()) {}
+  Probed(const Space& space, const A& a)
+      : a_(a), first_row_(first_of(space, a.rows())), exponents_(space, "row scales", a.rows()) {}
 
   Index rows() const { return a_.rows(); }
   void apply(const Space& space, const Vector& in, const Vector& out) const {
@@ -162,7 +164,8 @@ class Probed {
   /// They overwrite both vectors.
   auto probe_steps(const Space& space, const Vector& probe, const Vector& product) const {
     const auto next = [&, this](int done) {
-      return for_step("probe", rows(), NextProbe<Vector, Memory>{probe, product, exponents_, done});
+      return for_step("probe", rows(),
+                      NextProbe<Vector, Memory>{probe, product, exponents_, done, first_row_});
     };
     const Recording multiply = record_product(space, "probe", a_, probe, product);
     static_assert(probes == 3);
@@ -178,6 +181,7 @@ class Probed {
   using Memory = typename Space::Memory;
 
   A a_;
+  Index first_row_;
   View<std::int16_t*, Memory> exponents_;
 };
 

@@ -11,9 +11,11 @@
 // The slack spares iterations while the plain test still says much of every row.
 
 #include <cmath>
+#include <concepts>
 #include <cstdint>
 #include <limits>
 
+#include <refrain/algorithms/linear/detail/sums_over_rows.hpp>
 #include <refrain/core/base/detail/floating_point.hpp>
 
 namespace refrain::detail {
@@ -66,22 +68,40 @@ class Largest {
 };
 
 /// With r the true residual, and d as for ScaledNorms.
-struct Findings {
+template <class Total>
+struct BasicFindings {
   /// |v|^2, |v / sqrt d|^2 and |v / d|^2, where v is b in a solve's first pass and r afterwards.
-  double plain = 0, both_ways = 0, by_rows = 0;
+  Total plain{}, both_ways{}, by_rows{};
   /// The squared norm of r less what it is held against: 0 at first, and then the recurrence's r.
-  double gap = 0;
+  Total gap{};
   /// x . A x - 2 x . b, which CG lowers at every step.
-  double energy = 0;
+  Total energy{};
   /// The largest 1 / d in the first pass, or 0 if none is known. The largest d |x|, with a d of 1
   /// for a row that was added without its scale.
   Largest inverse, term;
 
-  REFRAIN_FUNCTION friend Findings operator+(const Findings& a, const Findings& b) {
+  REFRAIN_FUNCTION friend BasicFindings operator+(const BasicFindings& a, const BasicFindings& b) {
     return {a.plain + b.plain,   a.both_ways + b.both_ways, a.by_rows + b.by_rows, a.gap + b.gap,
             a.energy + b.energy, a.inverse + b.inverse,     a.term + b.term};
   }
+
+  template <std::same_as<double> Rounded>
+  REFRAIN_FUNCTION operator BasicFindings<Rounded>() const {
+    return {plain, both_ways, by_rows, gap, energy, inverse, term};
+  }
+
+  static constexpr bool detail_has_bins = HasBins<Total>;
+  template <class Visit>
+  REFRAIN_FUNCTION void detail_each_part(const Visit& visit) {
+    for_each_part(plain, visit), for_each_part(both_ways, visit), for_each_part(by_rows, visit);
+    for_each_part(gap, visit), for_each_part(energy, visit);
+    for_each_part(inverse, visit), for_each_part(term, visit);
+  }
 };
+
+/// As the rows add to them, and once all have.
+using Findings = BasicFindings<SumOverRows>;
+using Found = BasicFindings<double>;
 
 /// 1 / d for a row, in the first of those tests and in the second. Both are 0 if d is unknown, and
 /// the row then counts in the plain test alone.
@@ -105,18 +125,16 @@ class ScaledNorms {
   }
 
   /// Whether the sums must be taken again. `scaled` says that rows were added with their scales.
-  REFRAIN_FUNCTION bool adjusts_to(const Findings& found, bool scaled) {
+  REFRAIN_FUNCTION bool adjusts_to(const Found& found, bool scaled) {
     const bool first = plain_gain_.adjusts_to(found.plain);
     const bool second = scaled && both_ways_gain_.adjusts_to(found.both_ways);
     return (scaled && by_rows_gain_.adjusts_to(found.by_rows)) || first || second;
   }
 
-  REFRAIN_FUNCTION double plain(const Findings& found) const {
-    return plain_gain_.norm(found.plain);
-  }
+  REFRAIN_FUNCTION double plain(const Found& found) const { return plain_gain_.norm(found.plain); }
 
   /// Takes the weights from the sums for b.
-  REFRAIN_FUNCTION void set_weights(const Findings& rhs, double rhs_norm, double tolerance) {
+  REFRAIN_FUNCTION void set_weights(const Found& rhs, double rhs_norm, double tolerance) {
     const auto weight_for = [&](double norm) {
       const double weight = as_computed(rhs_norm / most_slack) / norm;
       return is_finite(weight) ? weight : 0;
@@ -143,7 +161,7 @@ class ScaledNorms {
   /// Even rows are added without their scales. This stands for those.
   REFRAIN_FUNCTION double untold_scale() const { return even() ? most_slack * by_rows_ : 1; }
 
-  REFRAIN_FUNCTION Residual residual(const Findings& found) const {
+  REFRAIN_FUNCTION Residual residual(const Found& found) const {
     const double norm = plain(found);
     if (even()) return {norm, norm};
     return {norm, largest(norm, both_ways_ * both_ways_gain_.norm(found.both_ways),
@@ -151,7 +169,7 @@ class ScaledNorms {
   }
 
   /// The weighted residual with all the slack.
-  REFRAIN_FUNCTION double with_slack(const Findings& found) const {
+  REFRAIN_FUNCTION double with_slack(const Found& found) const {
     if (even()) return plain(found);
     const double second = both_ways_ * both_ways_gain_.norm(found.both_ways);
     return largest(plain(found), by_rows_ * by_rows_gain_.norm(found.by_rows) / tightening_,

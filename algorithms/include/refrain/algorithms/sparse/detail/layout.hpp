@@ -90,6 +90,11 @@ struct SizeSlice {
   }
 };
 
+/// How far slices may be padded. That costs little while the device has lanes to spare for it.
+inline Index most_slots(Index entries, Capacity capacity) {
+  return std::max<Index>(entries + entries / 2, 8 * capacity.threads);
+}
+
 template <class Space, class Memory>
 void lay_out_short_rows(const Space& space, const Lengths<Memory>& lengths, Index entries,
                         Capacity capacity, Layout<Memory>& layout) {
@@ -102,12 +107,11 @@ void lay_out_short_rows(const Space& space, const Lengths<Memory>& lengths, Inde
   };
   if (capacity.lanes > 1) {
     slice_by({slice_lanes / layout.lanes, layout.lanes});
-    // Padding costs little while the device has lanes to spare for it.
-    layout.sliced = layout.slots <= std::max<Index>(entries + entries / 2, 8 * capacity.threads);
+    layout.sliced = layout.slots <= most_slots(entries, capacity);
   }
   if (!layout.sliced) {
     slice_by({1, 1});
-    layout.lanes = std::max(layout.lanes, csr_lanes(lengths.rows(), entries));
+    if (!reproducible) layout.lanes = std::max(layout.lanes, csr_lanes(lengths.rows(), entries));
   }
   // Slices of one size need no table, which saves each row a wait for memory.
   const Index all_even = (layout.starts.size() - 1) * layout.even_slots;
@@ -158,24 +162,46 @@ void cut_long_rows(const Space& space, const Lengths<Memory>& lengths, Layout<Me
   layout.long_entries = counts_to_offsets(space, layout.piece_starts);
 }
 
-/// It waits, but only totals come to the host.
+/// What the lanes of a row and the limit of a short one are chosen for. They decide the order of a
+/// row's sum, so with REFRAIN_REPRODUCIBLE that is all ranks' rows, on a GPU like an H100.
+template <class Space>
+struct Occasion {
+  const Space& ranks;
+  Capacity own;
+
+  Capacity capacity() const { return reproducible ? Capacity{slice_lanes, 132 * 1024} : own; }
+  template <class Count>
+  Count total(const Count& count) const {
+    return reproducible ? over_ranks(ranks, Sum<Count>{}, count) : count;
+  }
+};
+
+/// It waits, but only totals come to the host. It is collective.
 template <class Space, class Memory = typename Space::Memory>
-Layout<Memory> choose_layout(const Space& space,
+Layout<Memory> choose_layout(const Space& ranks,
                              const std::type_identity_t<View<const Index*, Memory>>& offsets,
                              Capacity capacity) {
+  const auto& space = local_of(ranks);
+  const Occasion<Space> occasion{ranks, capacity};
   Lengths<Memory> lengths{offsets};
-  Census all;
-  parallel_reduce(space, "measure rows", lengths.rows(), lengths, all);
-  lengths.limit = short_row_limit(lengths.rows(), all, capacity);
-  Census short_rows = all;
-  if (all.longest > lengths.limit)
-    parallel_reduce(space, "measure rows", lengths.rows(), lengths, short_rows);
+  Census own;
+  parallel_reduce(space, "measure rows", lengths.rows(), lengths, own);
+  const Index rows = occasion.total(lengths.rows());
+  const Census all = occasion.total(own);
+  lengths.limit = short_row_limit(rows, all, occasion.capacity());
+  Census own_short = own;
+  if (own.longest > lengths.limit)
+    parallel_reduce(space, "measure rows", lengths.rows(), lengths, own_short);
+  const Census all_short = occasion.total(own_short);
 
   Layout<Memory> layout;
-  layout.longest = short_rows.longest;
-  layout.lanes = short_row_lanes(lengths.rows(), all, layout.longest, capacity);
-  lay_out_short_rows(space, lengths, short_rows.entries, capacity, layout);
-  if (short_rows.entries < all.entries) cut_long_rows(space, lengths, layout);
+  layout.longest = own_short.longest;
+  layout.lanes = short_row_lanes(rows, all, all_short.longest, occasion.capacity());
+  // Whether it is sliced must then not change the lanes, so rows that may be too ragged get CSR's.
+  if (reproducible && all_short.longest * rows > most_slots(all_short.entries, occasion.capacity()))
+    layout.lanes = std::max(layout.lanes, csr_lanes(rows, all_short.entries));
+  lay_out_short_rows(space, lengths, own_short.entries, capacity, layout);
+  if (own_short.entries < own.entries) cut_long_rows(space, lengths, layout);
   return layout;
 }
 

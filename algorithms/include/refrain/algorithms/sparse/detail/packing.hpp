@@ -131,8 +131,8 @@ struct MeasurePiece {
   template <class Team>
   REFRAIN_FUNCTION void operator()(const Team& team) const {
     const Index piece = team.index();
-    const auto size =
-        pieces.template sum<RowSize>(team, piece, piece + 1, SizeIn{pieces.rows(piece)});
+    const auto size = pieces.template sum<RowSize>(in_row_order(team, pieces.lanes), piece,
+                                                   piece + 1, SizeIn{pieces.rows(piece)});
     if (team.lane() == 0) pieces.sizes(piece) = size;
   }
 };

@@ -19,8 +19,8 @@ struct MultiplyPieces {
   REFRAIN_FUNCTION void operator()(const Team& team, const State&... state) const {
     const Index piece = team.index();
     const auto v = entries_of(in, state...);
-    const Total sum =
-        pieces.template sum<Total>(team, piece, piece + 1, Times<Total, decltype(v)>{v});
+    const Total sum = pieces.template sum<Total>(in_row_order(team, pieces.lanes), piece, piece + 1,
+                                                 Times<Total, decltype(v)>{v});
     if (team.lane() == 0) sums(piece) = Compensated{sum};
   }
 };
@@ -31,7 +31,7 @@ template <class T, class Memory>
 class Product {
  public:
   using value_type = T;
-  static constexpr bool detail_lays_out_steps = true;
+  static constexpr bool detail_lays_out_steps = true, detail_orders_rows = true;
 
   template <class Space>
   Product(const Space& space, Index rows, Index scattered, int lanes,
@@ -42,7 +42,8 @@ class Product {
 
   Index rows() const { return rows_; }
   Index detail_scattered_entries() const { return scattered_; }
-  int lanes() const { return lanes_; }
+  /// The host has one thread imitate them.
+  int lanes() const { return reproducible && Memory::host_accessible ? 1 : lanes_; }
 
   template <class In, class Rows>
   auto product_steps(const In& in, const Rows& rows) const {
@@ -56,7 +57,8 @@ class Product {
                    MultiplyPieces<T, T, Memory, In>{pieces_, in, sums_});
   }
   template <class Team, class Vector>
-  REFRAIN_FUNCTION T times(const Team& team, Index i, const Vector& v) const {
+  REFRAIN_FUNCTION T times(const Team& granted, Index i, const Vector& v) const {
+    const auto& team = in_row_order(granted, lanes_);
     const T short_row = slices_.times(team, i, v);
     if (!pieces_.any()) return short_row;
     const auto [first, end] = pieces_of(i);
@@ -71,14 +73,16 @@ class Product {
   }
   /// As in CsrView.
   template <class Team, class Vector>
-  REFRAIN_FUNCTION Rounded detail_residual(const Team& team, Index i, T b, const Vector& v) const {
+  REFRAIN_FUNCTION Rounded detail_residual(const Team& granted, Index i, T b,
+                                           const Vector& v) const {
+    const auto& team = in_row_order(granted, lanes_);
     if (const auto [first, end] = pieces_of(i); first < end)
       return {-(Compensated{-b} + team_sum<Compensated>(team, first, end, sums_)).value()};
     return accurate_residual(slices_, team, i, b, v);
   }
   template <class Team>
   REFRAIN_FUNCTION RowSize detail_row_size(const Team& team, Index i) const {
-    return row_size(slices_, pieces_, team, i);
+    return row_size(slices_, pieces_, in_row_order(team, lanes_), i);
   }
 
  private:

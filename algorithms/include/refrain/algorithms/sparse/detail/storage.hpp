@@ -6,6 +6,7 @@
 
 #include <refrain/algorithms/linear/detail/sums.hpp>
 #include <refrain/algorithms/sparse/detail/layout.hpp>
+#include <refrain/algorithms/sparse/detail/row_order.hpp>
 #include <refrain/core/base/reducers.hpp>
 #include <refrain/core/space.hpp>
 #include <refrain/core/view/copy.hpp>
@@ -139,6 +140,11 @@ struct SlicedEllpack {
     } else {
       return detail_sum<T>(team, i, Times<T, Vector>{v});
     }
+  }
+  template <class Vector>
+  REFRAIN_FUNCTION T times(const ImitatedTeam& team, Index i, const Vector& v) const {
+    return team.lanes == 1 ? times(SoloTeam<>(i), i, v)
+                           : detail_sum<T>(team, i, Times<T, Vector>{v});
   }
 
  private:

@@ -1,0 +1,48 @@
+#pragma once
+
+// With REFRAIN_REPRODUCIBLE a row's entries are added in one order on every backend: a GPU's. Lane
+// k of n takes the entries k, k + n and so on, and then the upper half of the lanes is added to the
+// lower, until one is left. A backend whose teams do otherwise imitates that.
+
+#include <refrain/algorithms/linear/detail/sums.hpp>
+#include <refrain/algorithms/linear/reproducible.hpp>
+
+namespace refrain::detail {
+
+/// Stands for a team of `lanes`, a power of two up to `most`, in a thread that works alone.
+struct ImitatedTeam {
+  static constexpr int most = 32;
+  int lanes;
+};
+
+template <class Total, class I, class Term>
+REFRAIN_FUNCTION Total team_sum(const ImitatedTeam& team, I begin, I end, const Term& term) {
+  // Lanes that have no term would only add zeros.
+  Total totals[ImitatedTeam::most];
+  int busy = 0;
+  I k = begin;
+  for (; k < end && busy < team.lanes; ++k) totals[busy++] = Total{} + term(k);
+  for (; k < end; ++k) {
+    Total& total = totals[(k - begin) & (team.lanes - 1)];
+    total = total + term(k);
+  }
+  for (int half = team.lanes / 2; half > 0; half /= 2)
+    for (; busy > half; --busy)
+      totals[busy - 1 - half] = totals[busy - 1 - half] + totals[busy - 1];
+  return busy > 0 ? totals[0] : Total{};
+}
+
+template <class Lanes>
+concept JoinsByHalves = Lanes::joins_by_halves;
+
+/// The team to add a row with, in a step that has asked for `lanes`.
+template <class Lanes>
+REFRAIN_FUNCTION decltype(auto) in_row_order(const BasicTeam<Lanes>& team,
+                                             [[maybe_unused]] int lanes) {
+  if constexpr (!reproducible || JoinsByHalves<Lanes>)
+    return team;
+  else
+    return ImitatedTeam{lanes};
+}
+
+}  // namespace refrain::detail

@@ -1,0 +1,1 @@
+#include "../../conformance/main.cpp"  // with the spaces of this folder
