@@ -50,7 +50,7 @@ def busy_processes(places):
 class Benchmarks:
     PARTS = ("solutions host-solutions choices cg host-cg crowded solvers swarm batches host-batches "
              "rivals launches programs applications patterns host-patterns quality ranks driven "
-             "reading compiling").split()
+             "reproducible reading compiling").split()
 
     def __init__(self, given):
         self.given, self.figures, self.failures = given, {}, []
@@ -153,6 +153,20 @@ class Benchmarks:
                 else:
                     self.add("skipped", name, "because", "it is not in the folder of --matrices")
         self.collect("solver_benchmark", *self.sizes, "--scattered", 1_000_000, *files)
+
+    def reproducible(self):
+        problems = ["poisson2d:32", "poisson2d:100", "poisson2d:316", "poisson2d:1000",
+                    *self.given.matrices.glob("bcsstk18.mtx*")]
+        for backend, kind in itertools.product(["cuda", "openmp"], ["ordinary", "reproducible"]):
+            self.collect(f"{kind}_{backend}_benchmark", *problems, *self.timing)
+        times = self.figures.get("reproducible", {})
+        for where in ("fused", "graph", "OpenMP"):
+            for problem, time_with in times.get(f"{where}, with", {}).items():
+                if without := times.get(f"{where}, without", {}).get(problem):
+                    self.add("reproducible ratios", where, problem, time_with / without)
+        for problem, bits in self.figures.get("reproducible bits", {}).items():
+            if len(set(bits.values())) > 1:
+                self.failures.append(f"REFRAIN_REPRODUCIBLE left backends apart on {problem}")
 
     def swarm(self):
         self.collect("swarm_benchmark", *self.timing)

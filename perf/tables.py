@@ -13,6 +13,8 @@ TITLES = {
     "bandwidth": "Memory bandwidth at the largest size",
     "matrices": "Solvers with Jacobi: microseconds",
     "preconditioners": "Milliseconds to 1e-8, and iterations",
+    "reproducible": "Jacobi CG with `REFRAIN_REPRODUCIBLE` and without: microseconds an iteration",
+    "reproducible ratios": "The one over the other",
     "swarm": "A swarm, by particles x dimensions: microseconds an iteration",
     "batches": "Batches on a GPU, by rows x systems: milliseconds",
     "batch checks": "Their mean iterations, or mean best value",
