@@ -1,9 +1,9 @@
 _refrain_library(refrain_checked
-  src/blocks.cpp src/checked.cpp src/crew.cpp src/differences.cpp src/faults.cpp src/fiber.cpp
-  src/independence.cpp src/trials.cpp)
+  src/blocks.cpp src/checked.cpp src/crew.cpp src/faults.cpp src/fiber.cpp
+  src/trials/differences.cpp src/trials/independence.cpp src/trials/trials.cpp)
 target_link_libraries(refrain_checked PUBLIC refrain_core)
 # Trials spend most of their time in this file, and are most used in unoptimised builds.
-set_property(SOURCE src/differences.cpp PROPERTY COMPILE_OPTIONS -O3)
+set_property(SOURCE src/trials/differences.cpp PROPERTY COMPILE_OPTIONS -O3)
 
 # A fiber's jumps must not be fortified, and would break a shadow stack. A program runs without one
 # if any of its objects is not marked as ready for it. These flags keep the file out of the unity.

@@ -14,7 +14,7 @@
 
 #include "blocks.hpp"
 #include "faults.hpp"
-#include "trials.hpp"
+#include "trials/trials.hpp"
 
 namespace refrain::detail::checked {
 

@@ -9,7 +9,7 @@
 
 #include "faults.hpp"
 #include "fiber.hpp"
-#include "watches.hpp"
+#include "trials/watches.hpp"
 
 namespace refrain::detail::checked {
 namespace {

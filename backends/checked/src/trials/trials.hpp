@@ -8,7 +8,7 @@
 
 #include <refrain/checked/job.hpp>
 
-#include "blocks.hpp"
+#include "../blocks.hpp"
 
 namespace refrain::detail::checked {
 

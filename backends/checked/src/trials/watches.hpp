@@ -11,7 +11,7 @@
 
 #include <refrain/core/base/error.hpp>
 
-#include "faults.hpp"
+#include "../faults.hpp"
 
 namespace refrain::detail::checked {
 

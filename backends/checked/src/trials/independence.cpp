@@ -5,7 +5,7 @@
 #include <refrain/core/base/detail/owner.hpp>
 #include <refrain/core/patterns/atomics.hpp>
 
-#include "fiber.hpp"
+#include "../fiber.hpp"
 #include "trials.hpp"
 #include "watches.hpp"
 

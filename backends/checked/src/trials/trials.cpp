@@ -8,7 +8,7 @@
 #include <refrain/core/base/detail/owner.hpp>
 #include <refrain/core/patterns/atomics.hpp>
 
-#include "fiber.hpp"
+#include "../fiber.hpp"
 #include "host_pointers.hpp"
 #include "watches.hpp"
 

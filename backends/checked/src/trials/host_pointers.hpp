@@ -11,7 +11,7 @@
 #include <refrain/checked/job.hpp>
 #include <refrain/core/base/detail/owner.hpp>
 
-#include "blocks.hpp"
+#include "../blocks.hpp"
 
 namespace refrain::detail::checked {
 
