@@ -351,3 +351,40 @@ TEST_CASE_TEMPLATE("problems of a batch that touch each other's data are named",
     CHECK_ERROR((rf::run_batch(space, states, pass_on), space.fence()), "View \"shared\"");
   }
 }
+
+TEST_CASE_TEMPLATE("a use of a freed View names it, however the work got there", Space, Checked) {
+  using Unmanaged = rf::UnmanagedView<int*, typename Space::Memory>;
+  const Space space(typename Space::Options{});
+  const Ints<Space> y(space, "y", 10);
+  const test::Vector<Space, Unmanaged> table(space, "table", 1);
+  const auto copy_from = [&](const auto& from) {
+    rf::parallel_for(space, "copy", 10, [=](Index i) { y(i) = from[i]; });
+  };
+  Unmanaged gone;
+  {
+    const Ints<Space> temporary(space, "temporary", 10);
+    gone = temporary;
+    rf::deep_copy(space, temporary, 7);
+    rf::deep_copy(space, table, gone);
+    copy_from(gone);  // which is queued in time
+  }
+  CHECK(download(space, y)[9] == 7);
+
+  const Ints<Space> next(space, "next", 10);  // which the system would put in its place
+  const std::string cause =
+      R"(a pointer or an unmanaged View leads into View "temporary", which has been freed)";
+  CHECK_ERROR((copy_from(gone), space.fence()), R"(kernel "copy": )" + cause);
+  CHECK_ERROR((copy_from(gone.data()), space.fence()), R"(kernel "copy": )" + cause);
+  rf::parallel_for(space, "look up", 10, [=](Index i) { table(0)(i) = 1; });
+  CHECK_ERROR(space.fence(), R"(kernel "look up": )" + cause);
+  CHECK_ERROR((rf::deep_copy(space, y, gone), space.fence()), "deep_copy: " + cause);
+
+  const auto behind_waiting_work = [&] {
+    const Ints<Space> temporary(space, "temporary", 10);
+    copy_from(temporary);
+    return temporary.data();
+  };
+  CHECK_ERROR((copy_from(behind_waiting_work()), space.fence()), cause);
+  rf::parallel_for(space, "unused", 10, [=](Index i) { y(i) = i < 10 ? 1 : gone(i); });
+  CHECK(download(space, y)[9] == 1);
+}

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
+#include <deque>
 #include <map>
 #include <utility>
 
@@ -17,11 +18,25 @@ struct AllBlocks {
   std::recursive_mutex mutex;
   /// By the start of their mappings.
   std::map<const void*, Block*> by_start;
+  /// The oldest first, and the addresses that they hold.
+  std::deque<std::shared_ptr<Block>> retired;
+  std::size_t retired_bytes = 0;
 };
 
 namespace {
 
 std::map<const void*, Block*>& all_blocks() { return the<AllBlocks>().by_start; }
+
+/// Each retired block may take one of the 65,530 mappings that Linux allows by default.
+constexpr std::size_t most_retired = 8192, most_retired_bytes = std::size_t{1} << 36;
+
+void forget_retired_beyond(std::size_t count) {
+  auto& all = the<AllBlocks>();
+  while (all.retired.size() > count || all.retired_bytes > most_retired_bytes) {
+    all.retired_bytes -= all.retired.front()->bytes().size();
+    all.retired.pop_front();
+  }
+}
 
 std::size_t round_up(std::size_t bytes, std::size_t unit) {
   return (bytes + unit - 1) / unit * unit;
@@ -45,7 +60,15 @@ std::size_t page_bytes() {
 std::shared_ptr<Block> Block::make(std::size_t bytes) {
   const std::size_t length = round_up(bytes, page_bytes()) + 2 * page_bytes();
   // Writable at first, as only then does the system refuse more than it has.
-  void* start = mmap(nullptr, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  const auto map = [length] {
+    return mmap(nullptr, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  };
+  const auto lock = lock_everything();
+  void* start = map();
+  if (start == MAP_FAILED) {
+    forget_retired_beyond(0);
+    start = map();
+  }
   if (start == MAP_FAILED) return nullptr;
   std::shared_ptr<Block> block(new Block({static_cast<std::byte*>(start), length}, bytes));
   block->margins_are_whole();
@@ -64,6 +87,18 @@ Block::~Block() {
   const auto lock = lock_everything();
   all_blocks().erase(mapping_.data());
   munmap(mapping_.data(), mapping_.size());
+}
+
+// A new mapping in its place has no pages, and the system does not count it as promised.
+void Block::retire(std::shared_ptr<Block> block) {
+  const auto lock = lock_everything();
+  block->freed_ = true;
+  if (mmap(block->mapping_.data(), block->mapping_.size(), PROT_NONE,
+           MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1, 0) == MAP_FAILED)
+    return;
+  the<AllBlocks>().retired_bytes += block->bytes_.size();
+  the<AllBlocks>().retired.push_back(std::move(block));
+  forget_retired_beyond(most_retired);
 }
 
 std::shared_ptr<Block> Block::around(const void* address) {
@@ -95,11 +130,11 @@ void Block::protect(int rights) const {
   mprotect(mapping_.data() + page_bytes(), mapping_.size() - 2 * page_bytes(), rights);
 }
 
-void describe_block(const void* data, std::string_view label, ValueBits bits) {
+void describe_block(const void* data, std::string_view label, const ElementType& element) {
   const auto lock = lock_everything();
   if (const std::shared_ptr<Block> block = Block::around(data)) {
     block->label = label;
-    block->value_bits = bits;
+    block->element = element;
   }
 }
 
@@ -115,7 +150,7 @@ Blocks blocks_named_in(std::span<const std::byte> captures) {
 }
 
 bool Access::open(const std::shared_ptr<Block>& block) {
-  if (std::ranges::count(open_, block) > 0) return false;
+  if (block->freed() || std::ranges::count(open_, block) > 0) return false;
   block->protect(PROT_READ | PROT_WRITE);
   open_.push_back(block);
   return true;

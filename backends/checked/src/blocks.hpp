@@ -29,6 +29,11 @@ class Block : public std::enable_shared_from_this<Block>, Immovable {
 
   ~Block();
 
+  /// Gives a closed block's memory back. It keeps its addresses and its label for as long as the
+  /// process can spare them, so that a pointer into it faults, and can be named.
+  static void retire(std::shared_ptr<Block> block);
+
+  bool freed() const { return freed_; }
   std::span<std::byte> bytes() const { return bytes_; }
   bool holds(const void* address, std::size_t count = 1) const;
   /// Whether the bytes that lie between an open block and its guards are as they were made. It
@@ -36,7 +41,7 @@ class Block : public std::enable_shared_from_this<Block>, Immovable {
   bool margins_are_whole() const;
 
   std::string label = "unlabelled";
-  ValueBits value_bits;
+  ElementType element;
 
  private:
   friend class Access;
@@ -44,6 +49,7 @@ class Block : public std::enable_shared_from_this<Block>, Immovable {
   void protect(int rights) const;
 
   std::span<std::byte> mapping_, bytes_;
+  bool freed_ = false;
 };
 
 using Blocks = std::vector<std::shared_ptr<Block>>;
@@ -57,7 +63,7 @@ class Access : Immovable {
   Access() = default;
   ~Access() { open_only({}); }
 
-  /// Says whether the block was closed.
+  /// Says whether it has opened the block, which it cannot if that was open or is freed.
   bool open(const std::shared_ptr<Block>& block);
   void open_only(const Blocks& blocks);
 

@@ -19,7 +19,8 @@
 namespace refrain::detail::checked {
 
 /// Holds work back until a wait. To bound what it holds, it also catches up at an allocation and
-/// when the list grows long, but keeps any error for the wait.
+/// when the list grows long, but keeps any error for the wait. So it does before work that may use
+/// memory which it does not own, since a waiting kernel would keep alive a View that has gone.
 class DeferringQueue final : public Queue {
  public:
   explicit DeferringQueue(bool trials);
@@ -46,9 +47,10 @@ class DeferringQueue final : public Queue {
 
  private:
   struct Task {
-    /// They outlive their Views for as long as this waits.
     Blocks blocks;
     std::function<void(const Blocks&, Access&)> work;
+    /// A block whose last View went at this point of the queue.
+    std::shared_ptr<Block> released = nullptr;
   };
 
   void add(Task task);
@@ -73,6 +75,24 @@ std::shared_ptr<Block> block_of(const void* start, std::size_t bytes) {
     fail("deep_copy", {}, "an unmanaged View goes out of the bounds of View ",
          in_quotes(block->label));
   return block;
+}
+
+/// Whether a job may reach a block that it has no View of, directly or through a table.
+bool may_borrow(const Job& job, const Blocks& named) {
+  const std::vector<const Resource*> owned = job.resources();
+  return std::ranges::any_of(named, [&](const auto& block) {
+    return block->element.kind == ElementType::Kind::other ||
+           std::ranges::none_of(owned, [&](const Resource* resource) {
+             const auto* allocation = dynamic_cast<const Allocation*>(resource);
+             return allocation != nullptr && allocation->data() == block->bytes().data();
+           });
+  });
+}
+
+/// A kernel may hold a pointer into a freed block, as long as it does not follow it.
+Blocks not_freed(Blocks blocks) {
+  std::erase_if(blocks, [](const auto& block) { return block->freed(); });
+  return blocks;
 }
 
 }  // namespace
@@ -103,8 +123,11 @@ void* DeferringQueue::allocate_unzeroed(std::size_t bytes) {
 
 void DeferringQueue::release(void* memory) noexcept {
   const auto lock = lock_everything();
-  auto entry = allocated_.extract(memory);
-  if (!tasks_.empty()) tasks_.push_back({{std::move(entry.mapped())}, {}});
+  std::shared_ptr<Block> block = std::move(allocated_.extract(memory).mapped());
+  if (tasks_.empty())
+    Block::retire(std::move(block));
+  else
+    tasks_.push_back({{}, {}, std::move(block)});
 }
 
 void DeferringQueue::copy(void* to, const void* from, std::size_t bytes) {
@@ -161,9 +184,11 @@ void DeferringQueue::wait() {
 
 void DeferringQueue::launch(std::unique_ptr<Job> job) {
   Blocks named = blocks_named_in(job->captures());
-  add({std::move(named),
-       [trials = trials_, kept = std::shared_ptr(std::move(job))](
-           const Blocks& blocks, Access& access) { run_job(*kept, blocks, access, trials); }});
+  if (may_borrow(*job, named)) catch_up();
+  add({std::move(named), [trials = trials_, kept = std::shared_ptr(std::move(job))](
+                             const Blocks& blocks, Access& access) {
+         run_job(*kept, not_freed(blocks), access, trials);
+       }});
 }
 
 void DeferringQueue::check_together(std::vector<std::unique_ptr<Job>> jobs) {
@@ -173,13 +198,17 @@ void DeferringQueue::check_together(std::vector<std::unique_ptr<Job>> jobs) {
     for (auto& block : blocks_named_in(job->captures()))
       if (std::ranges::count(named, block) == 0) named.push_back(std::move(block));
   }
-  add({std::move(named),
-       [kept = std::make_shared<decltype(jobs)>(std::move(jobs))](
-           const Blocks& blocks, Access& access) { check_independence(*kept, blocks, access); }});
+  add({std::move(named), [kept = std::make_shared<decltype(jobs)>(std::move(jobs))](
+                             const Blocks& blocks, Access& access) {
+         check_independence(*kept, not_freed(blocks), access);
+       }});
 }
 
 void DeferringQueue::add_copy(Blocks touched, std::function<void()> copy) {
+  catch_up();
   add({std::move(touched), [call = std::move(copy)](const Blocks& blocks, Access& access) {
+         for (const auto& block : blocks)
+           if (block->freed()) fail("deep_copy", {}, Fault::freed(*block).what());
          access.open_only(blocks);
          call();
        }});
@@ -196,12 +225,17 @@ void DeferringQueue::catch_up() noexcept {
   if (tasks_.empty()) return;
   const std::vector<Task> tasks = std::exchange(tasks_, {});
   watch_for_faults();
-  try {
-    Access access;
-    for (const Task& task : tasks)
+  Access access;
+  for (const Task& task : tasks) {
+    try {
       if (task.work && !failure_) task.work(task.blocks, access);
-  } catch (...) {
-    failure_ = std::current_exception();
+    } catch (...) {
+      failure_ = std::current_exception();
+    }
+    if (task.released) {
+      access.open_only({});
+      Block::retire(task.released);
+    }
   }
 }
 

@@ -32,7 +32,7 @@ class Crew::Turns {
     if (manner.watchful && size > 1) {
       watch(scratch, {}, "scratch memory", size, scratch_bytes <= most_watched_scratch);
       for (const auto& block : blocks)
-        watch(block->bytes(), block->value_bits, "View " + in_quotes(block->label), size, false);
+        watch(block->bytes(), block->element.bits, "View " + in_quotes(block->label), size, false);
     }
     for (int lane = 0; size > 1 && lane < size; ++lane)
       lanes_.emplace_back([this, lane] { serve(lane); });

@@ -46,8 +46,9 @@ bool settle(const void* address) {
   if (!block) return false;
   if (landing != nullptr) return doorkeeper != nullptr && doorkeeper->admit(block);
   const std::string line = "refrain: View " + in_quotes(block->label) +
-                           ": host code touched the Checked space's memory through a pointer; "
-                           "deep_copy it to create_mirror_view(view)\n";
+                           ": host code touched the Checked space's memory through a pointer" +
+                           (block->freed() ? ", and the View has been freed\n"
+                                           : "; deep_copy it to create_mirror_view(view)\n");
   [[maybe_unused]] const auto written = write(STDERR_FILENO, line.data(), line.size());
   return false;
 }
@@ -84,7 +85,7 @@ void catching_faults(FunctionRef<void()> work) {
   const Finally restore([outer = std::exchange(landing, &here)] { landing = outer; });
   if (sigsetjmp(here, 0) == 0) return work();
   if (const std::shared_ptr<Block> block = Block::around(faulty_address))
-    throw Fault::out_of_bounds(*block);
+    throw block->freed() ? Fault::freed(*block) : Fault::out_of_bounds(*block);
   throw Fault(
       "it followed a pointer to memory that is not the space's; that is the host's, as behind a "
       "std::vector or a capture by reference, or it was freed, or the pointer is null");

@@ -18,6 +18,11 @@ class Fault : public Error {
   static Fault out_of_bounds(const Block& block) {
     return Fault("a pointer went out of the bounds of View " + in_quotes(block.label));
   }
+  static Fault freed(const Block& block) {
+    return Fault("a pointer or an unmanaged View leads into View " + in_quotes(block.label) +
+                 ", which has been freed; keep a copy of the View until its work is queued, or "
+                 "for as long as a recording uses it");
+  }
 };
 
 /// Takes over SIGSEGV and SIGBUS, unless it has them. What is not the space's goes on to the

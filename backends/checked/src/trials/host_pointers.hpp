@@ -36,12 +36,8 @@ class SpoiltPointers : Immovable {
  public:
   explicit SpoiltPointers(Job& job) {
     if (!job.outline.plain_captures) return;
-    DeferredCounts owners;  // a View also points to its label and count, which are the host's
-    DeferredCounts* const outer = DeferredCounts::open(&owners);
-    job.copy_captures();
-    DeferredCounts::open(outer);
-
-    const std::vector<const Resource*> known = owners.known();
+    // A View also points to its label and count, which are the host's.
+    const std::vector<const Resource*> known = job.resources();
     const std::span<std::byte> captures = job.captures();
     for (std::size_t at = 0; at + sizeof spoiling_bit <= captures.size();
          at += sizeof spoiling_bit) {

@@ -69,7 +69,7 @@ class Witness {
 
   /// Notes what a run has done so far, and says whether it has changed again what it had changed.
   bool note_progress() {
-    const bool twice = changed_twice(block_->value_bits, start_, so_far_, block_->bytes());
+    const bool twice = changed_twice(block_->element.bits, start_, so_far_, block_->bytes());
     so_far_ = picture();
     return twice;
   }
@@ -77,7 +77,7 @@ class Witness {
   /// Notes the block as the kernel's result.
   void note_result() { result_ = picture(); }
   bool shows_result() const {
-    return !differ(block_->value_bits, or_start(result_), block_->bytes());
+    return !differ(block_->element.bits, or_start(result_), block_->bytes());
   }
 
   void restore_start() {

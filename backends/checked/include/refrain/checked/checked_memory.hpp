@@ -1,7 +1,9 @@
 #pragma once
 
 #include <array>
+#include <concepts>
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <string_view>
 #include <type_traits>
@@ -41,7 +43,25 @@ ValueBits value_bits() {
   }
 }
 
-void describe_block(const void* data, std::string_view label, ValueBits bits);
+/// What the checks need to know of a View's elements.
+struct ElementType {
+  enum class Kind : std::uint8_t { integer, float32, float64, other };
+
+  template <class T>
+  static ElementType of() {
+    const Kind kind = std::integral<T> || std::is_enum_v<T> ? Kind::integer
+                      : std::same_as<T, float>              ? Kind::float32
+                      : std::same_as<T, double>             ? Kind::float64
+                                                            : Kind::other;
+    return {kind, sizeof(T), value_bits<T>()};
+  }
+
+  Kind kind = Kind::integer;
+  std::size_t bytes = 1;
+  ValueBits bits = {};
+};
+
+void describe_block(const void* data, std::string_view label, const ElementType& element);
 
 }  // namespace detail::checked
 
@@ -53,7 +73,8 @@ struct CheckedMemory {
   /// For core to call with each new View.
   template <class T>
   static void detail_describe(T* data, std::string_view label) {
-    detail::checked::describe_block(data, label, detail::checked::value_bits<T>());
+    detail::checked::describe_block(data, label,
+                                    detail::checked::ElementType::of<std::remove_const_t<T>>());
   }
   /// For core's errors: the label of a View, or if it is unmanaged of the one that it is over.
   static std::string_view detail_label(const detail::Owner& owner, const void* data);

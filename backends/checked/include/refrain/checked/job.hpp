@@ -47,8 +47,14 @@ class Job : Immovable {
 
   /// All that the user's code was given.
   virtual std::span<std::byte> captures() = 0;
-  /// Copies those and drops the copy, which shows a DeferredCounts their Views.
-  virtual void copy_captures() const = 0;
+  /// The allocations and labels that those keep alive.
+  std::vector<const Resource*> resources() const {
+    DeferredCounts counts;
+    DeferredCounts* const outer = DeferredCounts::open(&counts);
+    copy_captures();
+    DeferredCounts::open(outer);
+    return counts.known();
+  }
 
   /// Begins a run. With `digesting`, it keeps `digest` too.
   virtual void start(bool /*digesting*/) {}
@@ -58,6 +64,10 @@ class Job : Immovable {
   virtual std::uint64_t digest() const { return 0; }
 
   Outline outline;
+
+ private:
+  /// Copies the captures, and drops the copy.
+  virtual void copy_captures() const = 0;
 };
 
 std::uint64_t hash_value(Index unit, std::span<const std::byte> value, ValueBits bits);
