@@ -334,6 +334,18 @@ TEST_CASE_TEMPLATE("independent steps that are not are named", Space, Checked) {
   CHECK_ERROR(run(raise, raise), R"(both change an element of View "x")");
   CHECK_ERROR(run(count, copy), R"(steps "count" and "copy")");
 
+  // Padding may hold the State's address, and so look as these do.
+  const test::Scalar<Space, int> state(space, "state", 1);
+  const auto by_scalar = step("by scalar", [=](Index i) { y(i) = x(i) + state(); });
+  const auto by_address = step("by address", [=, p = state.data()](Index i) { y(i) = x(i) * *p; });
+  CHECK_ERROR(rf::run(space, state, rf::independent(raise, by_scalar)),
+              R"(steps "raise" and "by scalar" are not independent)");
+  CHECK_ERROR(rf::run(space, state, rf::independent(raise, by_address)),
+              R"(steps "raise" and "by address" are not independent)");
+  rf::run(space, state,
+          rf::independent(rf::for_step("set", 1, [=](Index) { state() = 2; }), by_scalar));
+  CHECK(download(space, y).front() == download(space, x).front() + 2);
+
   rf::StepTable<std::remove_const_t<decltype(raise)>> table;
   table.add(raise);
   table.add_independent(raise);

@@ -42,7 +42,7 @@ class DeferringQueue final : public Queue {
 
   void sort(const SortJob& job);
   void launch(std::unique_ptr<Job> job);
-  void check_together(std::vector<std::unique_ptr<Job>> jobs);
+  void check_together(std::vector<std::unique_ptr<Job>> jobs, const void* state);
   void catch_up() noexcept;
 
  private:
@@ -191,16 +191,16 @@ void DeferringQueue::launch(std::unique_ptr<Job> job) {
        }});
 }
 
-void DeferringQueue::check_together(std::vector<std::unique_ptr<Job>> jobs) {
+void DeferringQueue::check_together(std::vector<std::unique_ptr<Job>> jobs, const void* state) {
   if (!trials_) return;
   Blocks named;
   for (const auto& job : jobs) {
     for (auto& block : blocks_named_in(job->captures()))
       if (std::ranges::count(named, block) == 0) named.push_back(std::move(block));
   }
-  add({std::move(named), [kept = std::make_shared<decltype(jobs)>(std::move(jobs))](
+  add({std::move(named), [state, kept = std::make_shared<decltype(jobs)>(std::move(jobs))](
                              const Blocks& blocks, Access& access) {
-         check_independence(*kept, not_freed(blocks), access);
+         check_independence(*kept, not_freed(blocks), access, state);
        }});
 }
 
@@ -243,8 +243,9 @@ void enqueue(Queue& queue, std::unique_ptr<Job> job) {
   static_cast<DeferringQueue&>(queue).launch(std::move(job));
 }
 
-void enqueue_independence_check(Queue& queue, std::vector<std::unique_ptr<Job>> jobs) {
-  static_cast<DeferringQueue&>(queue).check_together(std::move(jobs));
+void enqueue_independence_check(Queue& queue, std::vector<std::unique_ptr<Job>> jobs,
+                                const void* state) {
+  static_cast<DeferringQueue&>(queue).check_together(std::move(jobs), state);
 }
 
 }  // namespace refrain::detail::checked

@@ -16,8 +16,8 @@ using Jobs = std::vector<Job*>;
 
 class Rehearsal {
  public:
-  Rehearsal(const Blocks& blocks, Access& access)
-      : blocks_(blocks), witnesses_(blocks, access, true) {}
+  Rehearsal(const Blocks& blocks, Access& access, const void* state)
+      : blocks_(blocks), state_(state), witnesses_(blocks, access, true) {}
   ~Rehearsal() { witnesses_.restore_start(); }
 
   /// How the jobs' order shows, if it does. Jobs that all use atomics may share what they like.
@@ -64,23 +64,26 @@ class Rehearsal {
     } catch (const Error&) {
       return false;
     }
+    for (Witness& witness : witnesses_)
+      if (witness.block().holds(state_)) witness.restore_start();
     return true;
   }
 
   const Blocks& blocks_;
+  const void* state_;
   Witnesses witnesses_;
 };
 
 }  // namespace
 
 void check_independence(std::span<const std::unique_ptr<Job>> jobs, const Blocks& blocks,
-                        Access& access) {
+                        Access& access, const void* state) {
   Jobs all;
   for (const auto& job : jobs) {
     if (!fits_trials(*job, blocks)) return;
     all.push_back(job.get());
   }
-  Rehearsal rehearsal(blocks, access);
+  Rehearsal rehearsal(blocks, access, state);
   if (!rehearsal.conflict(all, false)) return;
   // The unset part of a struct holds what was on the stack, so the pairs start on a cleared one.
   for (std::size_t second = 1; second < all.size(); ++second)

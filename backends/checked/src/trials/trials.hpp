@@ -48,8 +48,8 @@ bool fits_trials(const Job& job, const Blocks& blocks);
 void run_job(Job& job, const Blocks& blocks, Access& access, bool trials);
 
 /// Runs the jobs in both orders, and throws if one reads or writes what another writes. It leaves
-/// the memory as it was.
+/// the memory as it was. None sees what another has done to the block that holds `state`.
 void check_independence(std::span<const std::unique_ptr<Job>> jobs, const Blocks& blocks,
-                        Access& access);
+                        Access& access, const void* state);
 
 }  // namespace refrain::detail::checked

@@ -65,6 +65,7 @@ class Witness {
   explicit Witness(std::shared_ptr<Block> block)
       : block_(std::move(block)), start_(copy_of(block_->bytes())) {}
 
+  const Block& block() const { return *block_; }
   const std::string& label() const { return block_->label; }
 
   /// Notes what a run has done so far, and says whether it has changed again what it had changed.

@@ -52,11 +52,9 @@ class TryingRunner {
   }
   template <class... Steps>
   void operator()(const Independent<Steps...>& group) {
-    if (!may_set_state(group, host_.home)) {
-      std::vector<std::unique_ptr<Job>> jobs;
-      inspect(group.members, [&, this](const auto& step) { jobs.push_back(job_for(step)); });
-      enqueue_independence_check(host_.space.queue(), std::move(jobs));
-    }
+    std::vector<std::unique_ptr<Job>> jobs;
+    inspect(group.members, [&, this](const auto& step) { jobs.push_back(job_for(step)); });
+    check_independence(std::move(jobs));
     walk(*this, group.members);
   }
   template <IsTable Table>
@@ -65,7 +63,7 @@ class TryingRunner {
       if (!table.detail_ends_group(last)) continue;
       std::vector<std::unique_ptr<Job>> jobs;
       for (int k = first; first < last && k <= last; ++k) jobs.push_back(job_for(table[k]));
-      if (!jobs.empty()) enqueue_independence_check(host_.space.queue(), std::move(jobs));
+      if (!jobs.empty()) check_independence(std::move(jobs));
       for (; first <= last; ++first) (*this)(table[first]);
     }
   }
@@ -84,6 +82,11 @@ class TryingRunner {
   void operator()(const RecordingStep& step) { host_(step); }
 
  private:
+  void check_independence(std::vector<std::unique_ptr<Job>> jobs) {
+    host_.write_back();  // for a step that has the State's Scalar
+    enqueue_independence_check(host_.space.queue(), std::move(jobs), host_.home);
+  }
+
   template <class Step>
   void try_length([[maybe_unused]] const Step& step) {
     if constexpr (is_up_to<decltype(step.domain)>) try_out(step.label.text(), step.domain.length);

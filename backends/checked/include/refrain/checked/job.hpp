@@ -74,7 +74,9 @@ std::uint64_t hash_value(Index unit, std::span<const std::byte> value, ValueBits
 
 /// Queues a job on a Checked space's queue.
 void enqueue(Queue& queue, std::unique_ptr<Job> job);
-/// Queues the check that these jobs are independent, which leaves no trace of them.
-void enqueue_independence_check(Queue& queue, std::vector<std::unique_ptr<Job>> jobs);
+/// Queues the check that these jobs are independent, which leaves no trace of them. They may
+/// share their program's `state`, as every backend then runs them in order.
+void enqueue_independence_check(Queue& queue, std::vector<std::unique_ptr<Job>> jobs,
+                                const void* state);
 
 }  // namespace refrain::detail::checked
