@@ -294,6 +294,53 @@ TEST_CASE_TEMPLATE("what each vector lane would repeat names the kernel", Space,
   CHECK(in_each_thread([](int& out, int sum) { out = sum; })(Checked{}));
 }
 
+TEST_CASE_TEMPLATE("what each thread of a team would repeat names the kernel and the View", Space,
+                   Checked) {
+  // Only one team of many errs, after a meeting, in a View too large to look at after each turn.
+  const auto in_one_team = [](const auto& body, int vector_length = 1) {
+    return [=]<class S>(const S& space) {
+      const Ints<S> out(space, "out", 200'000), visits(space, "visits", 1);
+      rf::parallel_for(space, "rows", rf::Teams(40, 8, vector_length),
+                       [=](const typename S::Team& team) {
+                         int& own = out(team.index());
+                         team.barrier();
+                         if (team.index() == 7) body(team, own, visits(0));
+                       });
+      return download(space, out)[7] == 16;
+    };
+  };
+  const std::string atomic = R"(runs the code around an atomic on View "out", and so repeats)";
+  const std::string plain = R"(two threads of a team changed the same element of View "out")";
+  const auto add = [](const auto&, int& own, int&) { rf::atomic_add(&own, 16); };
+  const auto by_hand = [](const auto& team, int& own, int&) {
+    for (int k = team.lane(); k < 16; k += team.size()) rf::atomic_add(&own, 1);
+  };
+  check_caught(in_one_team(add), R"(kernel "rows": each thread of a team )" + atomic);
+  check_caught(in_one_team(by_hand, 4), R"(kernel "rows": each lane of a thread )" + atomic);
+  check_caught(in_one_team([=](const auto& team, int& own, int& visits) {
+                 by_hand(team, visits, own), add(team, own, visits);
+               }),
+               atomic);
+  check_caught(in_one_team([](const auto&, int& own, int&) { own += 16; }), plain);
+  check_caught(in_one_team([](const auto& team, int& own, int& visits) {
+                 own += 16;
+                 team.single([&] { rf::atomic_add(&visits, 1); });
+               }),
+               plain);
+
+  const Space space(typename Space::Options{});
+  CHECK(in_one_team(by_hand)(space));
+  CHECK(in_one_team([](const auto&, int& own, int&) { rf::atomic_max(&own, 16); }, 4)(space));
+  CHECK(in_one_team([](const auto& team, int& own, int&) {
+    int share = 0;
+    team.for_each(16, [&](int) { ++share; });
+    rf::atomic_add(&own, share);
+  })(space));
+  CHECK(in_one_team([](const auto&, int& own, int& tickets) {
+    while (rf::atomic_add(&tickets, 1) < 16) rf::atomic_add(&own, 1);
+  })(space));
+}
+
 TEST_CASE_TEMPLATE("a View is checked through a table, and rubbish unless it is zeroed", Space,
                    Checked) {
   const Space space(typename Space::Options{});

@@ -42,10 +42,6 @@ std::size_t round_up(std::size_t bytes, std::size_t unit) {
   return (bytes + unit - 1) / unit * unit;
 }
 
-std::uintptr_t offset_in(std::span<std::byte> bytes, const void* address) {
-  return reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(bytes.data());
-}
-
 }  // namespace
 
 std::unique_lock<std::recursive_mutex> lock_everything() {
@@ -106,8 +102,7 @@ std::shared_ptr<Block> Block::around(const void* address) {
   const auto after = all_blocks().upper_bound(address);
   if (after == all_blocks().begin()) return nullptr;
   Block& block = *std::prev(after)->second;
-  return offset_in(block.mapping_, address) < block.mapping_.size() ? block.weak_from_this().lock()
-                                                                    : nullptr;
+  return lies_in(block.mapping_, address) ? block.weak_from_this().lock() : nullptr;
 }
 
 bool Block::holds(const void* address, std::size_t count) const {
@@ -136,6 +131,12 @@ void describe_block(const void* data, std::string_view label, const ElementType&
     block->label = label;
     block->element = element;
   }
+}
+
+std::size_t bytes_of(const Blocks& blocks) {
+  std::size_t bytes = 0;
+  for (const auto& block : blocks) bytes += block->bytes().size();
+  return bytes;
 }
 
 Blocks blocks_named_in(std::span<const std::byte> captures) {

@@ -4,6 +4,7 @@
 // they are closed to the processor except while work on them runs.
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <mutex>
 #include <span>
@@ -12,6 +13,7 @@
 
 #include <refrain/checked/checked_memory.hpp>
 #include <refrain/core/base/detail/callables.hpp>
+#include <refrain/core/base/error.hpp>
 
 namespace refrain::detail::checked {
 
@@ -19,6 +21,16 @@ namespace refrain::detail::checked {
 std::unique_lock<std::recursive_mutex> lock_everything();
 
 std::size_t page_bytes();
+
+using Bytes = std::span<const std::byte>;
+
+/// It is huge for an address before them.
+inline std::size_t offset_in(Bytes bytes, const void* address) {
+  return reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(bytes.data());
+}
+inline bool lies_in(Bytes bytes, const void* address) {
+  return offset_in(bytes, address) < bytes.size();
+}
 
 class Block : public std::enable_shared_from_this<Block>, Immovable {
  public:
@@ -33,6 +45,7 @@ class Block : public std::enable_shared_from_this<Block>, Immovable {
   /// process can spare them, so that a pointer into it faults, and can be named.
   static void retire(std::shared_ptr<Block> block);
 
+  std::string name() const { return "View " + in_quotes(label); }
   bool freed() const { return freed_; }
   std::span<std::byte> bytes() const { return bytes_; }
   bool holds(const void* address, std::size_t count = 1) const;
@@ -53,6 +66,8 @@ class Block : public std::enable_shared_from_this<Block>, Immovable {
 };
 
 using Blocks = std::vector<std::shared_ptr<Block>>;
+
+std::size_t bytes_of(const Blocks& blocks);
 
 /// The blocks that the aligned words among these bytes point into.
 Blocks blocks_named_in(std::span<const std::byte> captures);

@@ -2,14 +2,14 @@
 #include <deque>
 #include <exception>
 #include <limits>
+#include <optional>
 #include <vector>
 
 #include <refrain/checked/crew.hpp>
-#include <refrain/core/patterns/atomics.hpp>
 
 #include "faults.hpp"
 #include "fiber.hpp"
-#include "trials/watches.hpp"
+#include "trials/lane_watches.hpp"
 
 namespace refrain::detail::checked {
 namespace {
@@ -24,15 +24,17 @@ constexpr Index most_watched_scratch = Index{1} << 18;
 
 class Crew::Turns {
  public:
-  Turns(int size, int vector_length, Index scratch_bytes, Manner manner,
-        std::span<const std::shared_ptr<Block>> blocks)
+  Turns(Crew& crew, int vector_length, Index scratch_bytes, CrewManner manner,
+        std::span<const std::shared_ptr<Block>> blocks, const AtomicLog& atomics)
       : scratch(static_cast<std::size_t>(scratch_bytes)),
+        here_(crew.here_),
         manner_(manner),
         vector_length_(vector_length) {
+    const int size = crew.size();
     if (manner.watchful && size > 1) {
-      watch(scratch, {}, "scratch memory", size, scratch_bytes <= most_watched_scratch);
-      for (const auto& block : blocks)
-        watch(block->bytes(), block->element.bits, "View " + in_quotes(block->label), size, false);
+      watch(scratch, nullptr, atomics, size, scratch_bytes <= most_watched_scratch);
+      for (const auto& block : blocks) watch(block->bytes(), block.get(), atomics, size, false);
+      repeats_.emplace(crew, vector_length, atomics);
     }
     for (int lane = 0; size > 1 && lane < size; ++lane)
       lanes_.emplace_back([this, lane] { serve(lane); });
@@ -42,13 +44,10 @@ class Crew::Turns {
     std::ranges::fill(scratch, manner_.other_rubbish ? std::byte{0xF5} : rubbish);
     if (lanes_.empty()) return work(0);
     work_ = &work;
+    if (repeats_) repeats_->start_team();
     try {
       do take_a_turn_each();
       while (hold_meeting(0, lanes_.size()));
-      if (std::exchange(repeated_atomic_, false))
-        throw Error(
-            "each lane of a thread runs the body of the team's loop, and so repeats the "
-            "atomic there; put it in a team.single");
     } catch (...) {
       failure_ = std::current_exception();
     }
@@ -63,15 +62,6 @@ class Crew::Turns {
     if (failure_) throw Abandoned{};
   }
 
-  /// No other lane runs while one is at the level of its thread.
-  void note_move(Level from, Level to) {
-    if (from == Level::thread) {
-      repeated_atomic_ |= used_atomics;
-      used_atomics |= had_used_atomics_;
-    }
-    if (to == Level::thread) had_used_atomics_ = std::exchange(used_atomics, false);
-  }
-
   std::vector<std::byte> scratch;
 
  private:
@@ -80,6 +70,7 @@ class Crew::Turns {
     Fiber fiber;
     /// What it waits at, or null when it is between teams.
     const Meeting* meeting = nullptr;
+    Level level = Level::team;
   };
 
   [[noreturn]] void serve(int lane) {
@@ -93,19 +84,15 @@ class Crew::Turns {
     }
   }
 
-  void watch(Bytes memory, ValueBits bits, const std::string& name, int size, bool throughout) {
+  void watch(Bytes memory, const Block* block, const AtomicLog& atomics, int size,
+             bool throughout) {
     constexpr Index bytes_to_compare = 1 << 21;
     const Index turns =
-        std::clamp<Index>(bytes_to_compare / (std::ssize(memory) + 1), 8, 16 * size);
-    of_threads_.emplace_back(
-        memory, bits,
-        "two threads of a team changed the same element of " + name +
-            "; put a team.barrier() between them, or use team.reduce or an atomic",
-        throughout ? std::numeric_limits<Index>::max() : turns);
+        std::clamp<Index>(bytes_to_compare / (std::ssize(memory) + 1), 8, Index{16} * size);
+    of_threads_.emplace_back(memory, block, true, atomics,
+                             throughout ? std::numeric_limits<Index>::max() : turns);
     if (vector_length_ > 1)
-      of_lanes_.emplace_back(memory, bits,
-                             "two lanes of a thread changed the same element of " + name +
-                                 "; what a thread does once belongs in a team.single",
+      of_lanes_.emplace_back(memory, block, false, atomics,
                              turns * static_cast<Index>(vector_length_));
   }
 
@@ -118,6 +105,7 @@ class Crew::Turns {
   void take_a_turn_each() {
     const std::size_t threads = lanes_.size() / vector_length_;
     for (LaneWatch& watch : of_threads_) watch.start_phase();
+    if (repeats_) repeats_->start_phase(true);
     for (std::size_t k = 0; k < threads; ++k) {
       const std::size_t first = in_order(k, threads) * vector_length_;
       const auto meets_alone = [](const Lane& lane) {
@@ -133,11 +121,23 @@ class Crew::Turns {
 
   void run_lanes(std::size_t first) {
     for (LaneWatch& watch : of_lanes_) watch.start_phase();
+    if (repeats_) repeats_->start_phase(false);
     for (std::size_t k = 0; k < vector_length_; ++k) {
-      across_stacks([&] { lanes_[first + in_order(k, vector_length_)].fiber.resume(); });
+      const auto number = static_cast<int>(first + in_order(k, vector_length_));
+      if (repeats_) repeats_->start_turn(number);
+      resume(number);
       if (failure_) std::rethrow_exception(failure_);
       for (LaneWatch& watch : of_lanes_) watch.end_turn();
+      if (repeats_) repeats_->end_turn(number);
     }
+  }
+
+  void resume(int number) {
+    Lane& lane = lanes_[number];
+    here_.lane = number;
+    here_.level = lane.level;
+    across_stacks([&] { lane.fiber.resume(); });
+    lane.level = here_.level;
   }
 
   /// Says whether these lanes go on.
@@ -169,21 +169,22 @@ class Crew::Turns {
     std::rethrow_exception(std::exchange(failure_, nullptr));
   }
 
-  Manner manner_;
+  Whereabouts& here_;
+  CrewManner manner_;
   std::size_t vector_length_;
   std::vector<LaneWatch> of_threads_, of_lanes_;
-  bool had_used_atomics_ = false, repeated_atomic_ = false;
+  std::optional<RepeatWatch> repeats_;
   std::deque<Lane> lanes_;
   const FunctionRef<void(int)>* work_ = nullptr;
   std::exception_ptr failure_;
   std::vector<void*> values_;
 };
 
-Crew::Crew(int size, int vector_length, Index scratch_bytes, Manner manner,
-           std::span<const std::shared_ptr<Block>> blocks)
+Crew::Crew(int size, int vector_length, Index scratch_bytes, CrewManner manner,
+           std::span<const std::shared_ptr<Block>> blocks, const AtomicLog& atomics)
     : size_(size) {
   if (size == 1 && scratch_bytes == 0) return;
-  turns_ = std::make_unique<Turns>(size, vector_length, scratch_bytes, manner, blocks);
+  turns_ = std::make_unique<Turns>(*this, vector_length, scratch_bytes, manner, blocks, atomics);
   context_.scratch = {turns_->scratch.data(), scratch_bytes};
   context_.vector_bits = lanes_log2(vector_length);
 }
@@ -191,10 +192,6 @@ Crew::Crew(int size, int vector_length, Index scratch_bytes, Manner manner,
 Crew::~Crew() = default;
 
 void Crew::take_turns(FunctionRef<void(int)> work) { turns_->run(work); }
-
-void Crew::note_move(Level from, Level to) {
-  if (context_.vector_bits > 0) turns_->note_move(from, to);
-}
 
 void Crew::meet(int lane, const Meeting& meeting) { turns_->meet(lane, meeting); }
 

@@ -3,11 +3,10 @@
 #include <vector>
 
 #include <refrain/core/base/detail/owner.hpp>
-#include <refrain/core/patterns/atomics.hpp>
 
 #include "../fiber.hpp"
 #include "trials.hpp"
-#include "watches.hpp"
+#include "witness.hpp"
 
 namespace refrain::detail::checked {
 namespace {
@@ -20,39 +19,41 @@ class Rehearsal {
       : blocks_(blocks), state_(state), witnesses_(blocks, access, true) {}
   ~Rehearsal() { witnesses_.restore_start(); }
 
-  /// How the jobs' order shows, if it does. Jobs that all use atomics may share what they like.
+  /// How the jobs' order shows, if it does. Jobs that all use atomics may rightly show it.
   std::optional<std::string> conflict(const Jobs& jobs, bool scrubbed) {
     witnesses_.restore_start();
+    AtomicLog atomics;
     const Witness* rewritten = nullptr;
     bool all_atomic = true;
     for (Job* job : jobs) {
-      if (!runs(*job, scrubbed)) return std::nullopt;  // which its own run will report
-      all_atomic = all_atomic && used_atomics;
+      const std::size_t calls = atomics.count();
+      if (!runs(*job, scrubbed, atomics)) return std::nullopt;  // which its own run will report
+      all_atomic = all_atomic && atomics.count() > calls;
       for (Witness& witness : witnesses_)
-        if (witness.note_progress()) rewritten = &witness;
+        if (witness.note_progress(atomics)) rewritten = &witness;
     }
+    if (rewritten != nullptr) return "both change an element of " + rewritten->block().name();
     if (all_atomic) return std::nullopt;
-    if (rewritten != nullptr)
-      return "both change an element of View " + in_quotes(rewritten->label());
     for (Witness& witness : witnesses_) witness.note_result();
 
     witnesses_.restore_start();
     for (std::size_t k = jobs.size(); k-- > 0;)
-      if (!runs(*jobs[k], scrubbed)) return "in the other order one of them fails";
+      if (!runs(*jobs[k], scrubbed, atomics)) return "in the other order one of them fails";
     for (const Witness& witness : witnesses_)
       if (!witness.shows_result())
-        return "what they leave in View " + in_quotes(witness.label()) + " depends on their order";
+        return "what they leave in " + witness.block().name() + " depends on their order";
     return std::nullopt;
   }
 
  private:
-  bool runs(Job& job, bool scrubbed) {
+  bool runs(Job& job, bool scrubbed, AtomicLog& atomics) {
     const Job::Outline& outline = job.outline;
     Crew crew(granted_lanes(outline.lanes), outline.vector_length, outline.scratch_bytes,
-              {.scrubbed = scrubbed}, blocks_);
+              {.scrubbed = scrubbed}, blocks_, atomics);
+    atomics.follow(crew);
+    const Observing observing(&atomics);
     Shuffle order(outline.units, false);
     const KernelScope in_kernel(Kernel::checked);
-    used_atomics = false;
     try {
       catching_faults([&] {
         const Index stretch = scrubbed ? 1 : outline.units;

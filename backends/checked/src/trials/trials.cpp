@@ -5,12 +5,8 @@
 #include <optional>
 #include <utility>
 
-#include <refrain/core/base/detail/owner.hpp>
-#include <refrain/core/patterns/atomics.hpp>
-
-#include "../fiber.hpp"
 #include "host_pointers.hpp"
-#include "watches.hpp"
+#include "runs.hpp"
 
 namespace refrain::detail::checked {
 namespace {
@@ -18,148 +14,109 @@ namespace {
 /// Trials hold three copies of a kernel's memory, so a larger kernel runs once.
 constexpr std::size_t most_trial_bytes = std::size_t{1} << 28;
 constexpr Index most_trial_units = Index{1} << 28;
-constexpr std::size_t bytes_to_compare = 1 << 19;
 
 constexpr std::string_view unwritten_scratch =
     "scratch memory that no lane had written; is a team.barrier() missing?";
 
-std::size_t bytes_of(const Blocks& blocks) {
-  std::size_t bytes = 0;
-  for (const auto& block : blocks) bytes += block->bytes().size();
-  return bytes;
-}
-
-/// A run found what a correct kernel cannot do, unless it stores values that it never set.
-class Mismatch : public Error {
- public:
-  using Error::Error;
-};
-
+/// The other ways in which a kernel is run, and what a difference in each means.
 class Trials {
  public:
-  Trials(Job& job, const Blocks& blocks, Access& access, bool wanted)
-      : job_(job),
-        blocks_(blocks),
-        access_(access),
-        wanted_(wanted && fits_trials(job, blocks)),
-        witnesses_(blocks, access, wanted_) {}
+  explicit Trials(Runs& runs)
+      : runs_(runs), outline_(runs.job().outline), first_(runs.run_first()) {}
 
   void run() {
-    try {
-      run_and_compare();
-    } catch (const Mismatch&) {
-      // The unset part of a struct holds what the last index left on the stack. That is harmless.
-      scrubbed_ = true;
-      run_and_compare();
-    }
-    for (const auto& block : blocks_)
-      if (!block->margins_are_whole()) throw Fault::out_of_bounds(*block);
-    if (auto* result = static_cast<std::byte*>(job_.outline.result)) {
-      access_.open(Block::around(result));
-      std::ranges::copy(total_, result);
+    try_spoilt_pointers();
+    if (first_.atomics.empty()) {
+      try_other_orders();
+    } else {
+      try_team_of_one();
+      if (outline_.scratch_bytes > 0)
+        expect_same({.crew = {.other_rubbish = true}}, unwritten_scratch);
+      try_for_races();
     }
   }
 
  private:
-  void run_and_compare() {
-    used_atomics = false;
-    raced_ = nullptr;
-    run_once({});
-    total_.assign(job_.total().begin(), job_.total().end());
-    if (!wanted_) return;
-    const bool has_one_answer = !used_atomics;
-    digest_ = job_.digest();
-    for (Witness& witness : witnesses_) witness.note_result();
-    try_spoilt_pointers();
-    if (has_one_answer)
-      try_other_orders();
-    else if (job_.outline.scratch_bytes > 0)
-      expect_same({.other_rubbish = true}, unwritten_scratch);
-    for (const Witness& witness : witnesses_) witness.restore_result();
-  }
-
-  /// A race shows between two parts of a run. Each part costs a look at all the memory.
-  void run_once(Manner manner) {
-    const Job::Outline& outline = job_.outline;
-    const auto looks = static_cast<Index>(bytes_to_compare / (bytes_of(blocks_) + 1));
-    const Index parts = manner.watchful ? std::clamp<Index>(looks, 3, 63) : 2;
-    const Index longest_stretch = scrubbed_ ? 1 : 1024;
-    if (std::exchange(has_run_, true)) witnesses_.restore_start();
-    manner.scrubbed = scrubbed_;
-    Crew crew(granted_lanes(outline.lanes), outline.vector_length, outline.scratch_bytes, manner,
-              blocks_);
-    Shuffle order(outline.units, manner.units_reversed);
-    const KernelScope in_kernel(Kernel::checked);
-    catching_faults([&] {
-      job_.start(wanted_);
-      for (Index part = 0; part < std::min(parts, outline.units); ++part) {
-        for (Index left = outline.units / parts + (part < outline.units % parts ? 1 : 0); left > 0;
-             left -= longest_stretch) {
-          const Stretch stretch = order.take(std::min(left, longest_stretch));
-          if (scrubbed_) scrub_stack();
-          job_.run(stretch, crew);
-        }
-        for (Witness& witness : witnesses_)
-          if (witness.note_progress()) raced_ = &witness;
-      }
-    });
-  }
-
-  /// What the last run left otherwise than the first did.
-  std::optional<std::string> difference() const {
-    for (const Witness& witness : witnesses_)
-      if (!witness.shows_result()) return "what it leaves in View " + in_quotes(witness.label());
-    if (job_.digest() != digest_) return "its total";
-    return std::nullopt;
-  }
-
-  void expect_same(Manner manner, std::string_view cause) {
-    run_once(manner);
-    if (const std::optional<std::string> what = difference())
+  void expect_same(const Manner& manner, std::string_view cause) {
+    runs_.run(manner);
+    if (const std::optional<std::string> what = runs_.difference())
       throw Mismatch(*what + " depends on " + std::string(cause));
   }
 
-  void try_spoilt_pointers() {
-    const SpoiltPointers pointers(job_);
-    const Witness* const raced = raced_;
+  /// A run whose failure proves nothing. It then gives null.
+  const Findings* attempt(const Manner& manner) {
     try {
-      if (pointers.any()) run_once({});
+      return &runs_.run(manner);
+    } catch (const Error&) {
+      return nullptr;
+    }
+  }
+
+  void expect_no_race(const Findings& watched) const {
+    if (const Witness* raced = watched.raced != nullptr ? watched.raced : first_.raced)
+      throw Mismatch("two of its indices change the same element of " + raced->block().name() +
+                     ", which is a race; use a reduction or an atomic");
+  }
+
+  void try_spoilt_pointers() {
+    const SpoiltPointers pointers(runs_.job());
+    try {
+      if (pointers.any()) runs_.run({});
     } catch (const Fault&) {
       throw;
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a number was spoilt, not a pointer
     }
-    raced_ = raced;
   }
 
   /// One run changes everything. If that matters, more find which change did.
   void try_other_orders() {
-    run_once(
-        {.units_reversed = true, .lanes_rising = true, .other_rubbish = true, .watchful = true});
-    if (const std::optional<std::string> what = difference()) {
-      if (job_.outline.lanes > 0) {
-        expect_same({.lanes_rising = true},
+    const Findings& watched =
+        runs_.run({.units_reversed = true,
+                   .crew = {.lanes_rising = true, .other_rubbish = true, .watchful = true}});
+    if (const std::optional<std::string> what = runs_.difference()) {
+      if (outline_.lanes > 0) {
+        expect_same({.crew = {.lanes_rising = true}},
                     "the order of a team's threads or lanes; is a team.barrier() missing?");
-        expect_same({.other_rubbish = true}, unwritten_scratch);
+        expect_same({.crew = {.other_rubbish = true}}, unwritten_scratch);
       }
       throw Mismatch(*what +
                      " depends on the order of its indices, or on a variable that was never set; "
                      "no index may read or write what another writes, except through atomics");
     }
-    if (raced_ != nullptr)
-      throw Mismatch("two of its indices change the same element of View " +
-                     in_quotes(raced_->label()) +
-                     ", which is a race; use a reduction or an atomic");
+    expect_no_race(watched);
   }
 
-  Job& job_;
-  const Blocks& blocks_;
-  Access& access_;
-  bool wanted_, has_run_ = false, scrubbed_ = false;
-  Witnesses witnesses_;
-  const Witness* raced_ = nullptr;
-  std::vector<std::byte> total_;
-  std::uint64_t digest_ = 0;
+  /// With atomics the results may rightly depend on the order, but a race is still one.
+  void try_for_races() {
+    expect_no_race(
+        runs_.run({.units_reversed = true, .crew = {.lanes_rising = true, .watchful = true}}));
+  }
+
+  /// Team code must mean what it does on a team of one.
+  void try_team_of_one() {
+    const int lanes = granted_lanes(outline_.lanes);
+    if (lanes == 1) return;
+    const Findings* alone = attempt({.alone = true});
+    if (alone == nullptr) return;
+    if (const auto error =
+            repeated_atomic(first_.atomics, alone->atomics, lanes, outline_.vector_length))
+      throw Error(*error);
+  }
+
+  Runs& runs_;
+  const Job::Outline& outline_;
+  const Findings& first_;
 };
+
+void try_out(Runs& runs) {
+  try {
+    Trials(runs).run();
+  } catch (const Mismatch&) {
+    // The unset part of a struct holds what the last index left on the stack. That is harmless.
+    runs.scrub();
+    Trials(runs).run();
+  }
+}
 
 }  // namespace
 
@@ -183,7 +140,13 @@ std::uint64_t hash_value(Index unit, std::span<const std::byte> value, ValueBits
 
 void run_job(Job& job, const Blocks& blocks, Access& access, bool trials) {
   try {
-    Trials(job, blocks, access, trials).run();
+    const bool repeatable = trials && fits_trials(job, blocks);
+    Runs runs(job, blocks, access, repeatable);
+    if (repeatable)
+      try_out(runs);
+    else
+      runs.run_first();
+    runs.finish();
   } catch (const Error& error) {
     fail("kernel", job.outline.label, error.what());
   }

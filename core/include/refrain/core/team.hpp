@@ -262,7 +262,7 @@ class BasicTeam {
     move_to(outer);
   }
   REFRAIN_FUNCTION void move_to(Level next) const {
-    if constexpr (requires { lanes_.note_move(next, next); }) lanes_.note_move(level(), next);
+    if constexpr (requires { lanes_.note_move(next); }) lanes_.note_move(next);
     context_->level = next;
   }
 

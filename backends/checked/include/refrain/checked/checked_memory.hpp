@@ -61,6 +61,21 @@ struct ElementType {
   ValueBits bits = {};
 };
 
+/// While it lives, it hears of each number that a kernel indexes, to read it or to write it. One
+/// kernel runs at a time, and has at most one of these.
+class ElementObserver : Immovable {
+ public:
+  ElementObserver();
+  virtual ~ElementObserver();
+
+  virtual void indexed(const void* address, std::size_t bytes, bool writable) = 0;
+};
+
+REFRAIN_DETAIL_PER_PROCESS ElementObserver* element_observer = nullptr;
+
+inline ElementObserver::ElementObserver() { element_observer = this; }
+inline ElementObserver::~ElementObserver() { element_observer = nullptr; }
+
 void describe_block(const void* data, std::string_view label, const ElementType& element);
 
 }  // namespace detail::checked
@@ -75,6 +90,13 @@ struct CheckedMemory {
   static void detail_describe(T* data, std::string_view label) {
     detail::checked::describe_block(data, label,
                                     detail::checked::ElementType::of<std::remove_const_t<T>>());
+  }
+  /// For core to call with each element that a kernel indexes. Of a struct it may use any part.
+  template <class T>
+  [[gnu::always_inline]] static void detail_indexed([[maybe_unused]] T* element) {
+    if constexpr (std::is_arithmetic_v<T> && sizeof(T) <= 8)
+      if (detail::checked::element_observer != nullptr)
+        detail::checked::element_observer->indexed(element, sizeof(T), !std::is_const_v<T>);
   }
   /// For core's errors: the label of a View, or if it is unmanaged of the one that it is over.
   static std::string_view detail_label(const detail::Owner& owner, const void* data);

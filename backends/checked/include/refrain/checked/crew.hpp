@@ -23,9 +23,8 @@ struct Meeting {
   bool of_thread = false;
 };
 
-/// How one run of a kernel goes, among the ways that a GPU might take.
-struct Manner {
-  bool units_reversed = false;
+/// How the lanes of a run behave, among the ways that a GPU's might.
+struct CrewManner {
   /// Otherwise the last lane goes first, so that none can count on what lane 0 did.
   bool lanes_rising = false;
   bool other_rubbish = false;
@@ -35,19 +34,43 @@ struct Manner {
   bool scrubbed = false;
 };
 
+/// Who is running.
+struct Whereabouts {
+  /// -1 before the first, as in the first pass of a scan.
+  Index unit = -1;
+  Index units_begun = 0;
+  int lane = 0;
+  Level level = Level::team;
+};
+
+/// Whether each of several lanes runs the plain code at this level, in a team that has several.
+inline bool is_shared(Level level, int vector_length) {
+  return level == Level::team || (level == Level::thread && vector_length > 1);
+}
+
+class AtomicLog;
 class Block;
 
 /// The lanes that run a kernel's teams, one team after another. Each lane has a stack of its own,
 /// and runs alone until it must meet the others.
 class Crew : Immovable {
  public:
-  /// A watchful one watches `blocks` too, through its first turns.
-  Crew(int size, int vector_length, Index scratch_bytes, Manner manner,
-       std::span<const std::shared_ptr<Block>> blocks);
+  /// A watchful one watches `blocks` too, through its first turns, except where `atomics` were.
+  Crew(int size, int vector_length, Index scratch_bytes, CrewManner manner,
+       std::span<const std::shared_ptr<Block>> blocks, const AtomicLog& atomics);
   ~Crew();
 
   int size() const { return size_; }
   TeamContext context() const { return context_; }
+  std::span<const std::byte> scratch() const {
+    return {context_.scratch.data, static_cast<std::size_t>(context_.scratch.bytes)};
+  }
+  const Whereabouts& here() const { return here_; }
+
+  void begin_unit(Index unit) {
+    here_.unit = unit;
+    ++here_.units_begun;
+  }
 
   /// Calls `work(lane)` for each lane. Throws what one threw, or if they fail to meet.
   template <class Work>
@@ -60,7 +83,7 @@ class Crew : Immovable {
   /// Returns to a lane when all have called it.
   void meet(int lane, const Meeting& meeting);
   /// Hears that the running lane changes its level.
-  void note_move(Level from, Level to);
+  void note_move(Level to) { here_.level = to; }
 
  private:
   class Turns;
@@ -68,6 +91,7 @@ class Crew : Immovable {
 
   int size_;
   TeamContext context_;
+  Whereabouts here_;
   std::unique_ptr<Turns> turns_;
 };
 
@@ -86,9 +110,9 @@ class Lanes {
     some.of_thread_ = true;
     return some;
   }
-  REFRAIN_FUNCTION void note_move([[maybe_unused]] Level from, [[maybe_unused]] Level to) const {
+  REFRAIN_FUNCTION void note_move([[maybe_unused]] Level to) const {
 #ifndef REFRAIN_DETAIL_ON_DEVICE
-    crew_->note_move(from, to);
+    crew_->note_move(to);
 #endif
   }
   REFRAIN_FUNCTION void barrier() const { meet({}); }

@@ -17,9 +17,10 @@ struct Stretch {
   Index first, count, step, modulus;
 
   template <class Visit>
-  void for_each(const Visit& visit) const {
+  void for_each(Crew& crew, const Visit& visit) const {
     const Stretch own = *this;
     for (Index k = 0, at = own.first; k < own.count; ++k) {
+      crew.begin_unit(at);
       visit(at);
       at -= at < own.modulus - own.step ? -own.step : own.modulus - own.step;
     }

@@ -58,7 +58,7 @@ class ForJob final : public JobWith<std::tuple<Body, Extra...>> {
 
   void run(const Stretch& stretch, Crew& crew) override {
     const auto run_with = [&, this](const Body& body, const Extra&... extra) {
-      stretch.for_each([&, this](Index k) {
+      stretch.for_each(crew, [&, this](Index k) {
         if constexpr (OfTeams<D>)
           crew.run([&](int lane) {
             TeamContext context = crew.context();
@@ -101,7 +101,7 @@ class ReduceJob final : public JobWith<std::tuple<R, Body, Extra...>> {
       const Index units = this->outline.units, count = domain_.count;
       Value sum = reducer.identity();
       [[maybe_unused]] std::vector<LanePartial<Value>>& lanes = lanes_;
-      stretch.for_each([&, this](Index unit) {
+      stretch.for_each(crew, [&, this](Index unit) {
         Value partial = reducer.identity();
         if constexpr (OfTeams<D>) {
           lanes.assign(crew.size(), LanePartial<Value>(partial));
@@ -164,8 +164,8 @@ class ScanJob final : public JobWith<std::tuple<R, Body>> {
       prefixes_[k].value = reducer.join(prefixes_[k - 1].value, prefixes_[k].value);
   }
 
-  void run(const Stretch& stretch, Crew&) override {
-    stretch.for_each([&, this](Index unit) { pass(unit, prefixes_[unit].value, true); });
+  void run(const Stretch& stretch, Crew& crew) override {
+    stretch.for_each(crew, [&, this](Index unit) { pass(unit, prefixes_[unit].value, true); });
   }
 
   std::span<const std::byte> total() const override {

@@ -76,7 +76,8 @@ concept PooledMemory = M::detail_pooled;
                               const Index* extents);
 
 /// Memory that only a `Kernel::checked` may index, and only within bounds. It is told of each View
-/// that is allocated in it, and can name the one that an unmanaged View is over.
+/// that is allocated in it and each element that is indexed, and can name the one that an unmanaged
+/// View is over.
 template <class M>
 concept CheckingMemory =
     requires(int* elements, std::string_view label) { M::detail_describe(elements, label); };

@@ -8,8 +8,8 @@
 #include <type_traits>
 
 #include <refrain/core/base/complex.hpp>
-#include <refrain/core/base/detail/per_process.hpp>
 #include <refrain/core/base/portability.hpp>
+#include <refrain/core/patterns/detail/atomic_observer.hpp>
 
 namespace refrain {
 namespace detail {
@@ -20,15 +20,6 @@ concept AtomicNumber = std::is_arithmetic_v<T> && (sizeof(T) == 4 || sizeof(T) =
 
 template <class T>
 concept AtomicInteger = AtomicNumber<T> && std::integral<T>;
-
-/// Tells the Checked space that a kernel's results may rightly depend on the order of its indices.
-REFRAIN_DETAIL_PER_PROCESS thread_local bool used_atomics = false;
-
-REFRAIN_FUNCTION inline void note_atomic() {
-#ifndef REFRAIN_DETAIL_ON_DEVICE
-  used_atomics = true;
-#endif
-}
 
 /// The types that CUDA's atomic functions take.
 template <class T>
@@ -42,7 +33,7 @@ using IntegerWord =
 /// Reads `*place`.
 template <detail::AtomicNumber T>
 REFRAIN_FUNCTION T atomic_load(const T* place) {
-  detail::note_atomic();
+  const detail::ObservedAtomic<detail::AtomicKind::idempotent, T> observed(place);
 #ifdef __CUDA_ARCH__
   return *static_cast<const volatile T*>(place);
 #else
@@ -55,7 +46,7 @@ REFRAIN_FUNCTION T atomic_load(const T* place) {
 /// Sets `*place` to `value`.
 template <detail::AtomicNumber T>
 REFRAIN_FUNCTION T atomic_exchange(T* place, std::type_identity_t<T> value) {
-  detail::note_atomic();
+  const detail::ObservedAtomic<detail::AtomicKind::exchange, T> observed(place);
 #ifdef __CUDA_ARCH__
   using Word = detail::UnsignedWord<T>;
   return __builtin_bit_cast(
@@ -71,7 +62,7 @@ REFRAIN_FUNCTION T atomic_exchange(T* place, std::type_identity_t<T> value) {
 template <detail::AtomicNumber T>
 REFRAIN_FUNCTION T atomic_compare_exchange(T* place, std::type_identity_t<T> expected,
                                            std::type_identity_t<T> desired) {
-  detail::note_atomic();
+  const detail::ObservedAtomic<detail::AtomicKind::compare_exchange, T> observed(place);
 #ifdef __CUDA_ARCH__
   using Word = detail::UnsignedWord<T>;
   return __builtin_bit_cast(
@@ -104,7 +95,7 @@ REFRAIN_FUNCTION T atomic_update(T* place, const Next& next) {
 /// Adds `value` to `*place`. Integers wrap round.
 template <detail::AtomicNumber T>
 REFRAIN_FUNCTION T atomic_add(T* place, std::type_identity_t<T> value) {
-  detail::note_atomic();
+  const detail::ObservedAtomic<detail::AtomicKind::accumulate, T> observed(place);
 #ifdef __CUDA_ARCH__
   // The hardware flushes subnormal floats to 0, which can change a sum only with so small a value.
   if constexpr (std::same_as<T, float>)
@@ -130,6 +121,7 @@ REFRAIN_FUNCTION void atomic_add(Complex<T>* place, std::type_identity_t<Complex
 /// Sets `*place` to `value` if that is less.
 template <detail::AtomicNumber T>
 REFRAIN_FUNCTION T atomic_min(T* place, std::type_identity_t<T> value) {
+  const detail::ObservedAtomic<detail::AtomicKind::idempotent, T> observed(place);
 #ifdef __CUDA_ARCH__
   using Word = detail::IntegerWord<T>;
   if constexpr (std::integral<T>)
@@ -142,6 +134,7 @@ REFRAIN_FUNCTION T atomic_min(T* place, std::type_identity_t<T> value) {
 /// Sets `*place` to `value` if that is greater.
 template <detail::AtomicNumber T>
 REFRAIN_FUNCTION T atomic_max(T* place, std::type_identity_t<T> value) {
+  const detail::ObservedAtomic<detail::AtomicKind::idempotent, T> observed(place);
 #ifdef __CUDA_ARCH__
   using Word = detail::IntegerWord<T>;
   if constexpr (std::integral<T>)
@@ -154,7 +147,7 @@ REFRAIN_FUNCTION T atomic_max(T* place, std::type_identity_t<T> value) {
 /// Sets `*place` to `*place & bits`.
 template <detail::AtomicInteger T>
 REFRAIN_FUNCTION T atomic_and(T* place, std::type_identity_t<T> bits) {
-  detail::note_atomic();
+  const detail::ObservedAtomic<detail::AtomicKind::idempotent, T> observed(place);
 #ifdef __CUDA_ARCH__
   using Word = detail::UnsignedWord<T>;
   return static_cast<T>(atomicAnd(reinterpret_cast<Word*>(place), static_cast<Word>(bits)));
@@ -166,7 +159,7 @@ REFRAIN_FUNCTION T atomic_and(T* place, std::type_identity_t<T> bits) {
 /// Sets `*place` to `*place | bits`.
 template <detail::AtomicInteger T>
 REFRAIN_FUNCTION T atomic_or(T* place, std::type_identity_t<T> bits) {
-  detail::note_atomic();
+  const detail::ObservedAtomic<detail::AtomicKind::idempotent, T> observed(place);
 #ifdef __CUDA_ARCH__
   using Word = detail::UnsignedWord<T>;
   return static_cast<T>(atomicOr(reinterpret_cast<Word*>(place), static_cast<Word>(bits)));
@@ -178,7 +171,7 @@ REFRAIN_FUNCTION T atomic_or(T* place, std::type_identity_t<T> bits) {
 /// Sets `*place` to `*place ^ bits`.
 template <detail::AtomicInteger T>
 REFRAIN_FUNCTION T atomic_xor(T* place, std::type_identity_t<T> bits) {
-  detail::note_atomic();
+  const detail::ObservedAtomic<detail::AtomicKind::accumulate, T> observed(place);
 #ifdef __CUDA_ARCH__
   using Word = detail::UnsignedWord<T>;
   return static_cast<T>(atomicXor(reinterpret_cast<Word*>(place), static_cast<Word>(bits)));

@@ -132,6 +132,7 @@ class BasicView {
     const Point<rank> point{{static_cast<Index>(indices)...}};
 #ifndef REFRAIN_DETAIL_ON_DEVICE
     check_access<Memory>(owner_, data_, point, shape().extents);
+    if constexpr (CheckingMemory<Memory>) Memory::detail_indexed(data_ + shape().offset(point));
 #endif
     return data_[shape().offset(point)];
   }

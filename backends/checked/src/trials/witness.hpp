@@ -12,52 +12,14 @@
 #include <refrain/core/base/error.hpp>
 
 #include "../faults.hpp"
+#include "atomic_log.hpp"
+#include "differences.hpp"
 
 namespace refrain::detail::checked {
-
-using Bytes = std::span<const std::byte>;
-
-/// Whether some byte has changed from `first` to `second`, and again to `third`.
-bool changed_twice(ValueBits bits, Bytes first, Bytes second, Bytes third);
-
-/// Whether the two differ in more than padding.
-bool differ(ValueBits bits, Bytes a, Bytes b);
 
 inline std::vector<std::byte> copy_of(Bytes bytes) {
   return {bytes.data(), bytes.data() + bytes.size()};
 }
-
-/// Finds two threads of a team, or two lanes of a thread, that change the same byte between one of
-/// their meetings and the next.
-class LaneWatch {
- public:
-  /// Each turn looks at every byte, so the watch ends after `turns`.
-  LaneWatch(std::span<const std::byte> memory, ValueBits bits, std::string error, Index turns)
-      : memory_(memory), bits_(bits), error_(std::move(error)), turns_left_(turns) {}
-
-  void start_phase() {
-    if (turns_left_ == 0) return;
-    at_meeting_.assign(memory_.data(), memory_.data() + memory_.size());
-    before_turn_ = at_meeting_;
-  }
-
-  /// Throws if the one that has just run was the second to change something.
-  void end_turn() {
-    if (turns_left_ == 0) return;
-    --turns_left_;
-    if (memory_.empty() || std::memcmp(memory_.data(), before_turn_.data(), memory_.size()) == 0)
-      return;
-    if (changed_twice(bits_, at_meeting_, before_turn_, memory_)) throw Error(error_);
-    std::memcpy(before_turn_.data(), memory_.data(), memory_.size());
-  }
-
- private:
-  std::span<const std::byte> memory_;
-  ValueBits bits_;
-  std::string error_;
-  Index turns_left_;
-  std::vector<std::byte> at_meeting_, before_turn_;
-};
 
 /// What the runs of one kernel do to one open block.
 class Witness {
@@ -66,11 +28,12 @@ class Witness {
       : block_(std::move(block)), start_(copy_of(block_->bytes())) {}
 
   const Block& block() const { return *block_; }
-  const std::string& label() const { return block_->label; }
 
-  /// Notes what a run has done so far, and says whether it has changed again what it had changed.
-  bool note_progress() {
-    const bool twice = changed_twice(block_->element.bits, start_, so_far_, block_->bytes());
+  /// Notes what a run has done so far, and says whether it has changed again what it had changed,
+  /// other than by atomics.
+  bool note_progress(const AtomicLog& atomics) {
+    const bool twice = changed_twice(block_->element.bits, atomics.marks_of(block_->bytes().data()),
+                                     start_, so_far_, block_->bytes());
     so_far_ = picture();
     return twice;
   }

@@ -1,0 +1,25 @@
+#pragma once
+
+// How two pictures of some memory differ.
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "../blocks.hpp"
+
+namespace refrain::detail::checked {
+
+/// For each 4 bytes of some memory, whether an atomic touched them; or nothing, if none did.
+using Marks = std::span<const std::uint32_t>;
+
+/// Whether some byte has changed from `first` to `second` and again to `third`, without atomics.
+bool changed_twice(ValueBits bits, Marks atomic, Bytes first, Bytes second, Bytes third);
+
+/// Whether the two differ in more than padding.
+bool differ(ValueBits bits, Bytes a, Bytes b);
+
+/// The number of 1, 2, 4 or 8 bytes at this address, which may be on a stack that has shrunk.
+std::uint64_t load_bits(const void* address, std::size_t bytes);
+
+}  // namespace refrain::detail::checked
