@@ -11,7 +11,7 @@ using Numbers = test::Vector<Checked, int>;
 
 TEST_CASE_TEMPLATE("work waits for a fence, and an error drops what was queued after it", Space,
                    Checked) {
-  const Space space(Checked::Options{}), other(Checked::Options{});
+  const Space space({.trials = false}), other({.trials = false});
   const Numbers x(space, "x", 1);
   const auto add = [&](Index at) { rf::parallel_for(space, "add", 1, [=](Index) { ++x(at); }); };
   add(0);

@@ -6,6 +6,9 @@
 
 #include <array>
 #include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <functional>
 #include <numeric>
 
 #include "support.hpp"
@@ -25,6 +28,27 @@ void check_caught(const Mistake& mistake, const std::string& cause) {
   const Checked space(Checked::Options{});
   CHECK_ERROR(mistake(space), cause);
   CHECK(test::Scalar<Checked, int>(space, "still works", 3).get() == 3);
+}
+
+/// What `program` writes to stderr in a process of its own, and how that ends.
+std::pair<std::string, int> in_child(const std::function<void()>& program) {
+  std::array<int, 2> pipe_ends{};
+  REQUIRE(pipe(pipe_ends.data()) == 0);
+  std::fflush(nullptr);
+  const pid_t child = fork();
+  if (child == 0) {
+    dup2(pipe_ends[1], STDERR_FILENO);
+    std::signal(SIGSEGV, SIG_DFL);  // or doctest reports it
+    program();
+    std::exit(0);
+  }
+  close(pipe_ends[1]);
+  std::array<char, 512> text{};
+  CHECK(read(pipe_ends[0], text.data(), text.size() - 1) > 0);
+  int status = 0;
+  waitpid(child, &status, 0);
+  close(pipe_ends[0]);
+  return {text.data(), status};
 }
 
 }  // namespace
@@ -89,23 +113,26 @@ TEST_CASE_TEMPLATE("host code that indexes the space's memory is told the View",
 
 TEST_CASE_TEMPLATE("host code that follows a pointer into it ends, after a line that names it",
                    Space, Checked) {
-  std::array<int, 2> pipe_ends{};
-  REQUIRE(pipe(pipe_ends.data()) == 0);
-  const pid_t child = fork();
-  if (child == 0) {
-    dup2(pipe_ends[1], STDERR_FILENO);
-    std::signal(SIGSEGV, SIG_DFL);  // or doctest reports it
+  const auto [text, status] = in_child([] {
     const Ints<Space> x(Space{}, "velocity", 3);
     _exit(*static_cast<volatile int*>(x.data()));
-  }
-  close(pipe_ends[1]);
-  std::array<char, 512> text{};
-  CHECK(read(pipe_ends[0], text.data(), text.size() - 1) > 0);
-  close(pipe_ends[0]);
-  int status = 0;
-  waitpid(child, &status, 0);
+  });
   CHECK(WIFSIGNALED(status));
-  CHECK(std::string(text.data()).starts_with(R"(refrain: View "velocity": host code touched)"));
+  CHECK(text.starts_with(R"(refrain: View "velocity": host code touched)"));
+}
+
+TEST_CASE_TEMPLATE("an error in work that nothing waits for fails the program", Space, Checked) {
+  for (const bool own_queue : {false, true}) {
+    const auto [text, status] = in_child([=] {
+      const Space space = own_queue ? Space(typename Space::Options{}) : Space();
+      const Ints<Space> x(space, "x", 3);
+      rf::parallel_for(space, "too far", 4, [=](Index i) { x(i) = 1; });
+    });
+    CHECK(WIFEXITED(status));
+    CHECK(WEXITSTATUS(status) == 1);
+    CHECK(text.starts_with(
+        R"(refrain: in work that nothing waited for, kernel "too far": View "x": the index (3))"));
+  }
 }
 
 TEST_CASE_TEMPLATE("a kernel that reads host memory is named, however it got there", Space,
@@ -341,16 +368,15 @@ TEST_CASE_TEMPLATE("what each thread of a team would repeat names the kernel and
   })(space));
 }
 
-TEST_CASE_TEMPLATE("a View is checked through a table, and rubbish unless it is zeroed", Space,
-                   Checked) {
+TEST_CASE_TEMPLATE("a View is checked through a table", Space, Checked) {
   const Space space(typename Space::Options{});
-  const Ints<Space> block(space, rf::without_zeroing, "block", 4);
-  CHECK(download(space, block)[3] > 1'000'000);
+  const Ints<Space> block(space, "block", 4);
   const test::Vector<Space, rf::UnmanagedView<int*, typename Space::Memory>> table(space, "table",
                                                                                    1);
   rf::parallel_for(space, "enter", 1, [=](Index) { table(0) = block; });
   rf::parallel_for(space, "fill", 5, [=](Index i) { table(0)(i) = 1; });
   CHECK_ERROR(space.fence(), R"(kernel "fill": View "block": the index (4) is out of bounds)");
+  rf::deep_copy(space, block, 1);
   rf::parallel_for(space, "shift", 3, [=](Index i) { table(0)(i) += table(0)(i + 1); });
   CHECK_ERROR(space.fence(), R"(what it leaves in View "block" depends on the order)");
 }
@@ -446,4 +472,224 @@ TEST_CASE_TEMPLATE("a use of a freed View names it, however the work got there",
   CHECK_ERROR((copy_from(behind_waiting_work()), space.fence()), cause);
   rf::parallel_for(space, "unused", 10, [=](Index i) { y(i) = i < 10 ? 1 : gone(i); });
   CHECK(download(space, y)[9] == 1);
+}
+
+TEST_CASE_TEMPLATE("atomics excuse nothing but their own order", Space, Checked) {
+  const Space space(typename Space::Options{});
+  const auto error_of = [&](Index n, const std::function<void(Index, int*, int*)>& body) {
+    const Ints<Space> x(space, "x", n + 1), count(space, "count", 1);
+    static const std::function<void(Index, int*, int*)>* current = nullptr;
+    current = &body;
+    rf::parallel_for(space, "mixed", n, [=](Index i) { (*current)(i, x.data(), count.data()); });
+    return test::error_from([&] { space.fence(); });
+  };
+  const auto says = [](const std::string& error, const char* text) {
+    CHECK_MESSAGE(error.find(text) != std::string::npos, error);
+  };
+  // The second size has more atomics than are kept.
+  for (const Index n : {100, 300'000})
+    says(error_of(n, [](Index i, int* x, int* count) { ++x[i % 4], rf::atomic_add(count, 1); }),
+         R"(kernel "mixed": two of its indices change the same element of View "x")");
+  says(error_of(100,
+                [](Index i, int* x, int* count) { x[i + 1] = x[i] + rf::atomic_add(count, 1); }),
+       R"(what it leaves in View "x" depends on the order of its indices)");
+  says(error_of(100, [](Index i, int* x, int* count) { rf::atomic_add(count, 1), x[i] = *count; }),
+       R"(what it leaves in View "x" depends on the order of its indices)");
+  says(error_of(100,
+                [](Index i, int*, int* count) {
+                  if (i == 0) *count = 0;
+                  rf::atomic_add(count, 1);
+                }),
+       R"(what its atomics do to View "count" depends on the order of its indices)");
+
+  says(error_of(100, [](Index i, int* x, int* count) { x[rf::atomic_add(count, 1)] = int(i); }),
+       "no error");
+  says(error_of(100,
+                [](Index i, int* x, int* count) {
+                  if (x[i % 7] == 0 && rf::atomic_compare_exchange(&x[i % 7], 0, int(i) + 1) == 0)
+                    rf::atomic_add(count, 1);
+                }),
+       "no error");
+
+  const auto histogram = [&](bool first_barrier, bool second_barrier) {
+    const Ints<Space> bins(space, "bins", 4);
+    rf::parallel_for(space, "histogram", rf::Teams(3, 16).with_scratch<int>(4),
+                     [=](const typename Space::Team& team) {
+                       const auto own = team.template scratch<int>(4);
+                       team.for_each(4, [&](int k) { own(k) = 0; });
+                       if (first_barrier) team.barrier();
+                       team.for_each(40, [&](int k) { rf::atomic_add(&own(k / 10), 1); });
+                       if (second_barrier) team.barrier();
+                       team.for_each(4, [&](int k) { rf::atomic_add(&bins(k), own(k)); });
+                     });
+    return download(space, bins);
+  };
+  CHECK(histogram(true, true) == std::vector(4, 30));
+  CHECK_ERROR(histogram(false, true), "is a team.barrier() missing?");
+  CHECK_ERROR(histogram(true, false), "is a team.barrier() missing?");
+}
+
+TEST_CASE_TEMPLATE("a local variable that only some lanes have set is named", Space, Checked) {
+  const auto with_team = [](const auto& body) {
+    return [body]<class S>(const S& space) {
+      const test::Vector<S, double> y(space, "y", 64);
+      rf::parallel_for(space, "scale", rf::Teams(1, 32),
+                       [=](const typename S::Team& team) { body(team, y); });
+      return download(space, y).back() == 64;
+    };
+  };
+  const std::string cause =
+      R"(kernel "scale": what it leaves in View "y" is not what a team of one gives, as )";
+  check_caught(with_team([](const auto& team, const auto& y) {
+                 double pivot = 0;
+                 team.single([&] { pivot = 64; });
+                 for (int k = team.lane(); k < 64; k += team.size()) y(k) = pivot;
+               }),
+               cause + "a local variable");
+  check_caught(with_team([](const auto& team, const auto& y) {
+                 double pivot = 0;
+                 team.single([&] { pivot = 1; });
+                 y(63) = team.reduce(64, rf::Sum<double>{}, [&](int, double& s) { s += pivot; });
+               }),
+               cause + "a local variable");
+  check_caught(with_team([](const auto& team, const auto& y) {
+                 double sum = 0;
+                 team.for_each(64, [&](int) { sum += 1; });
+                 team.single([&] { y(63) = sum; });
+               }),
+               cause + "a local variable");
+  check_caught(with_team([](const auto& team, const auto& y) {
+                 y(63) = team.reduce(65, rf::Sum<double>{},
+                                     [](int k, double& most) { most = k > most ? k : most; });
+               }),
+               cause + "the body of a team.reduce does not add");
+
+  // A sum that is all rounding, the team's size, and a variable that only singles use.
+  CHECK(with_team([](const auto& team, const auto& y) {
+    const double noise = team.reduce(200, rf::Sum<double>{}, [](int k, double& s) {
+      s += k < 100 ? 0.1 * k : -0.1 * (k - 100);
+    });
+    double kept = 0;
+    team.single([&] { kept = 64; });
+    team.single([&] { y(0) = noise, y(1) = team.size(), y(63) = kept; });
+  })(Space{}));
+}
+
+TEST_CASE_TEMPLATE("a body that does not do what its reducer does is named", Space, Checked) {
+  const Space space(typename Space::Options{});
+  const std::string cause = R"(kernel "fold": its total depends on how the indices are shared out)";
+  const auto fold = [&]<class R>(const R& reducer, const auto& body, Index n = 50) {
+    typename R::value_type total{};
+    rf::parallel_reduce(space, "fold", n, reducer, body, total);
+    return total;
+  };
+  const auto most = [](Index i, double& m) { m = std::max(m, double(i + 1)); };
+  CHECK(fold(rf::Max<double>{}, most) == 50);
+  CHECK_ERROR(fold(rf::Sum<double>{}, most), cause);
+  CHECK_ERROR(fold(rf::Sum<double>{}, most, 3), cause);
+  CHECK_ERROR(fold(rf::Min<double>{}, most), cause);
+  CHECK_ERROR(fold(rf::Sum<int>{}, [](Index i, int& s) { s = int(i); }), cause);
+  CHECK_ERROR(fold(rf::Max<float>{}, [](Index, float& s) { s += 1; }), cause);
+  CHECK(fold(rf::Sum<int>{}, [](Index i, int& s) { s = i == 7 ? 5 : s; }) == 5);
+  CHECK(fold(rf::Max<Index>{}, [](Index i, Index& last) { last = i % 7 == 3 ? i : last; }) == 45);
+  CHECK(fold(rf::Sum<float>{}, [](Index, float& s) { s += 1e12F, s -= 1e12F; }) == 0);
+
+  int count = 0;
+  double total = 0;
+  const auto in_team = [=](const typename Space::Team& team, double& m) {
+    team.for_each(50, [&](Index k) { most(k, m); });
+  };
+  CHECK_ERROR(rf::parallel_reduce(space, "fold", rf::Teams(1, 8), in_team, total), cause);
+  const auto both = [=](Index i, int& n, double& m) { ++n, most(i, m); };
+  CHECK_ERROR(rf::parallel_reduce(space, "fold", 50, both, count, total), cause);
+  CHECK_ERROR(rf::parallel_scan(
+                  space, "fold", 50, [=](Index i, double& m, bool) { most(i, m); }, total),
+              cause);
+}
+
+TEST_CASE_TEMPLATE("a read of what was never written names the View", Space, Checked) {
+  using Reals = test::Vector<Space, double>;
+  const Space space(typename Space::Options{});
+  const Reals y(space, "y", 8);
+  const auto with_raw = [&](Index written, const auto& body) {
+    const Reals raw(space, rf::without_zeroing, "raw", 8);
+    rf::deep_copy(space, rf::subview(raw, rf::Range(0, written)), 1.0);
+    rf::parallel_for(space, "use", 8, [=](Index i) { body(i, raw); });
+    space.fence();
+  };
+  const std::string cause =
+      R"(kernel "use": it reads elements of View "raw" that were never written)";
+  CHECK_ERROR(with_raw(0, [](Index i, const Reals& raw) { raw(i) += 1; }), cause);
+  CHECK_ERROR(with_raw(0, [](Index i, const Reals& raw) { raw(i) = 1 + 0 * raw(i); }), cause);
+  CHECK_ERROR(with_raw(7, [=](Index i, const Reals& raw) { y(i) = raw(i); }), cause);
+  CHECK_ERROR(with_raw(7, [=](Index i, const Reals& raw) { y(raw(i) > 8 ? 8 : i) = 1; }), cause);
+  CHECK_ERROR(with_raw(0, [](Index, const Reals& raw) { rf::atomic_add(&raw(0), 1); }), cause);
+  CHECK_ERROR(download(space, Reals(space, rf::without_zeroing, "raw", 8)),
+              R"(deep_copy: it reads View "raw", which was allocated without zeroing and never)");
+
+  struct Pair {
+    int first, second;
+  };
+  const Reals raw(space, rf::without_zeroing, "raw", 8), copy(space, "copy", 8);
+  const test::Vector<Space, char> letters(space, rf::without_zeroing, "letters", 8);
+  const test::Vector<Space, Pair> pairs(space, rf::without_zeroing, "pairs", 8);
+  rf::parallel_for(space, "some", 4, [=](Index i) {
+    raw(2 * i) = 0, letters(i) = 'z', pairs(i).first = 1;  // a 'z' looks like the rubbish
+  });
+  rf::deep_copy(space, copy, raw);
+  rf::parallel_for(space, "those", 4,
+                   [=](Index i) { y(i) = copy(2 * i) + letters(i) + pairs(i).first; });
+  CHECK(download(space, y)[3] == 'z' + 1);
+  rf::parallel_for(space, "others", 4, [=](Index i) { y(i) = copy(2 * i + 1); });
+  CHECK_ERROR(space.fence(), R"(kernel "others": it reads elements of View "copy")");
+
+  const test::Vector<Space, Pair> moved(space, "moved", 4);
+  rf::parallel_for(space, "move", 4, [=](Index i) { moved(i) = pairs(i); });
+  CHECK(download(space, moved)[3].first == 1);
+  rf::parallel_for(space, "member", 4, [=](Index i) { y(i) = moved(i).second; });
+  CHECK_ERROR(space.fence(), R"(kernel "member": it reads elements of View "moved")");
+}
+
+TEST_CASE_TEMPLATE("dependent branches, and queues without a fence, name both kernels and the View",
+                   Space, Checked) {
+  using Work = std::function<void(const Space&)>;
+  const Space space(typename Space::Options{}), other(typename Space::Options{});
+  const Ints<Space> x(space, "x", 20), y(space, "y", 20), count(space, "count", 1);
+  const auto kernel = [](const char* label, const auto& body) -> Work {
+    return [=](const Space& where) { rf::parallel_for(where, label, 10, body); };
+  };
+  const Work raise = kernel("raise", [=](Index i) { ++x(i); });
+  const Work read = kernel("read", [=](Index i) { y(i) = x(i); });
+  const Work by_pointer = kernel("by pointer", [=, p = x.data()](Index i) { y(i) = p[i]; });
+  const Work rest = kernel("rest", [=](Index i) { x(10 + i) += y(10 + i) + 1; });
+  const Work tally = kernel("tally", [=](Index) { rf::atomic_add(&count(0), 1); });
+  const Work copy = [=](const Space& where) { rf::deep_copy(where, y, x); };
+
+  const auto branches = [&](const Work& a, const Work& b) {
+    rf::concurrently(space, [&] { a(space); }, [&] { b(space); });
+  };
+  const std::array<std::function<void(const Work&, const Work&)>, 3> ways{
+      branches,
+      [&](const Work& a, const Work& b) {
+        rf::record(space, "both", [&] { branches(a, b); }).launch();
+      },
+      [&](const Work& a, const Work& b) { a(other), b(space), other.fence(); }};
+  for (const auto& way : ways) {
+    const auto overlap = [&](const Work& a, const Work& b) { way(a, b), space.fence(); };
+    const std::string where =
+        &way == &ways.back() ? " on another queue, with no fence" : " in another branch";
+    const std::string uses = R"(: it uses View "x", which kernel "raise" changes)" + where;
+    CHECK_ERROR(overlap(raise, read), R"(kernel "read")" + uses);
+    CHECK_ERROR(overlap(raise, by_pointer), R"(kernel "by pointer")" + uses);
+    CHECK_ERROR(overlap(raise, copy), "deep_copy" + uses);
+    CHECK_ERROR(overlap(read, raise),
+                R"(kernel "raise": it changes View "x", which kernel "read" uses)" + where);
+    overlap(raise, rest);
+    overlap(tally, tally);
+  }
+  CHECK(download(space, count)[0] == 60);
+
+  raise(other), other.fence(), read(space);
+  branches(raise, [&](const Space&) { space.fence(), read(space); });
+  CHECK(download(space, y)[0] == download(space, x)[0]);
 }

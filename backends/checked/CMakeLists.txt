@@ -1,7 +1,9 @@
 _refrain_library(refrain_checked
-  src/blocks.cpp src/checked.cpp src/crew.cpp src/faults.cpp src/fiber.cpp
-  src/trials/atomic_log.cpp src/trials/differences.cpp src/trials/independence.cpp
-  src/trials/runs.cpp src/trials/trials.cpp)
+  src/blocks.cpp src/checked.cpp src/crew.cpp src/deferring_queue.cpp src/faults.cpp src/fiber.cpp
+  src/overlaps.cpp src/transfers.cpp src/trials/atomic_log.cpp src/trials/atomic_replay.cpp
+  src/trials/differences.cpp src/trials/independence.cpp src/trials/other_orders.cpp
+  src/trials/overlap_trial.cpp src/trials/runs.cpp src/trials/team_of_one.cpp src/trials/trials.cpp
+  src/trials/witness.cpp)
 target_link_libraries(refrain_checked PUBLIC refrain_core)
 # Trials spend most of their time in this file, and are most used in unoptimised builds.
 set_property(SOURCE src/trials/differences.cpp PROPERTY COMPILE_OPTIONS -O3)

@@ -48,6 +48,10 @@ std::unique_lock<std::recursive_mutex> lock_everything() {
   return std::unique_lock(the<AllBlocks>().mutex);
 }
 
+std::unique_lock<std::recursive_mutex> try_to_lock_everything() {
+  return {the<AllBlocks>().mutex, std::try_to_lock};
+}
+
 std::size_t page_bytes() {
   static const auto bytes = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
   return bytes;
@@ -89,6 +93,8 @@ Block::~Block() {
 void Block::retire(std::shared_ptr<Block> block) {
   const auto lock = lock_everything();
   block->freed_ = true;
+  block->unwritten = {};
+  block->uses.clear();
   if (mmap(block->mapping_.data(), block->mapping_.size(), PROT_NONE,
            MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1, 0) == MAP_FAILED)
     return;
@@ -153,6 +159,7 @@ Blocks blocks_named_in(std::span<const std::byte> captures) {
 bool Access::open(const std::shared_ptr<Block>& block) {
   if (block->freed() || std::ranges::count(open_, block) > 0) return false;
   block->protect(PROT_READ | PROT_WRITE);
+  block->never_used = false;
   open_.push_back(block);
   return true;
 }

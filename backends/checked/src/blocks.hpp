@@ -15,10 +15,13 @@
 #include <refrain/core/base/detail/callables.hpp>
 #include <refrain/core/base/error.hpp>
 
+#include "byte_ranges.hpp"
+
 namespace refrain::detail::checked {
 
 /// Held for all that touches a block or a queue, so one kernel runs at a time in the process.
 std::unique_lock<std::recursive_mutex> lock_everything();
+std::unique_lock<std::recursive_mutex> try_to_lock_everything();
 
 std::size_t page_bytes();
 
@@ -31,6 +34,8 @@ inline std::size_t offset_in(Bytes bytes, const void* address) {
 inline bool lies_in(Bytes bytes, const void* address) {
   return offset_in(bytes, address) < bytes.size();
 }
+
+struct Use;
 
 class Block : public std::enable_shared_from_this<Block>, Immovable {
  public:
@@ -55,6 +60,13 @@ class Block : public std::enable_shared_from_this<Block>, Immovable {
 
   std::string label = "unlabelled";
   ElementType element;
+  /// What was allocated without zeroing, or copied from such memory, and is known not to have been
+  /// written since.
+  ByteRanges unwritten;
+  /// Whether it was allocated so, and no work has opened it.
+  bool never_used = false;
+  /// The latest of those that other work may overlap.
+  std::vector<std::shared_ptr<const Use>> uses;
 
  private:
   friend class Access;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <refrain/checked/crew.hpp>
+#include <refrain/checked/job.hpp>
 
 #include "faults.hpp"
 #include "fiber.hpp"
@@ -182,7 +183,7 @@ class Crew::Turns {
 
 Crew::Crew(int size, int vector_length, Index scratch_bytes, CrewManner manner,
            std::span<const std::shared_ptr<Block>> blocks, const AtomicLog& atomics)
-    : size_(size) {
+    : size_(size), last_leads_(manner.last_leads) {
   if (size == 1 && scratch_bytes == 0) return;
   turns_ = std::make_unique<Turns>(*this, vector_length, scratch_bytes, manner, blocks, atomics);
   context_.scratch = {turns_->scratch.data(), scratch_bytes};
@@ -192,6 +193,16 @@ Crew::Crew(int size, int vector_length, Index scratch_bytes, CrewManner manner,
 Crew::~Crew() = default;
 
 void Crew::take_turns(FunctionRef<void(int)> work) { turns_->run(work); }
+
+// In a thread with several lanes, its share is with whichever ran the `single` that added it.
+void Crew::note_share(double share, bool of_thread, bool to_sum) {
+  constexpr std::size_t sums_kept = 16;
+  if (of_thread || context_.vector_bits == 0)
+    facts_.shares_digest +=
+        hash_value(here_.unit * size_ + here_.lane, std::as_bytes(std::span(&share, 1)), {});
+  if (to_sum && !of_thread && facts_.summands.size() < sums_kept * size_)
+    facts_.summands.push_back(share);
+}
 
 void Crew::meet(int lane, const Meeting& meeting) { turns_->meet(lane, meeting); }
 

@@ -17,13 +17,13 @@ REFRAIN_DETAIL_PER_PROCESS thread_local const void* faulty_address = nullptr;
 
 struct Handlers {
   void (*ours)(int, siginfo_t*, void*) = nullptr;
-  std::array<struct sigaction, 2> earlier{};
+  std::array<struct sigaction, 3> earlier{};
 };
 
 namespace {
 
 struct sigaction& earlier_action(int signal) {
-  return the<Handlers>().earlier[signal == SIGSEGV ? 0 : 1];
+  return the<Handlers>().earlier[signal == SIGSEGV ? 0 : signal == SIGBUS ? 1 : 2];
 }
 
 // A signal that was raised again by the earlier handler must not go back to it.
@@ -55,9 +55,9 @@ bool settle(const void* address) {
 
 void on_fault(int signal, siginfo_t* info, void* context) {
   if (info->si_code > 0) {
-    if (settle(info->si_addr)) return;
+    if (signal != SIGFPE && settle(info->si_addr)) return;
     faulty_address = info->si_addr;
-    if (landing != nullptr) siglongjmp(*landing, 1);
+    if (landing != nullptr) siglongjmp(*landing, signal);
   }
   pass_on(signal, info, context);
 }
@@ -67,7 +67,7 @@ void on_fault(int signal, siginfo_t* info, void* context) {
 void watch_for_faults() {
   auto& handler = the<Handlers>().ours;
   if (handler == nullptr) handler = on_fault;
-  for (const int signal : {SIGSEGV, SIGBUS}) {
+  for (const int signal : {SIGSEGV, SIGBUS, SIGFPE}) {
     struct sigaction ours{};
     struct sigaction found{};
     ours.sa_sigaction = handler;
@@ -83,7 +83,11 @@ Doorkeeper::~Doorkeeper() { doorkeeper = nullptr; }
 void catching_faults(FunctionRef<void()> work) {
   sigjmp_buf here;
   const Finally restore([outer = std::exchange(landing, &here)] { landing = outer; });
-  if (sigsetjmp(here, 0) == 0) return work();
+  switch (sigsetjmp(here, 0)) {
+    case 0: return work();
+    case SIGFPE: throw Error("it divided an integer by zero");
+    default: break;
+  }
   if (const std::shared_ptr<Block> block = Block::around(faulty_address))
     throw block->freed() ? Fault::freed(*block) : Fault::out_of_bounds(*block);
   throw Fault(

@@ -25,9 +25,9 @@ class Fault : public Error {
   }
 };
 
-/// Takes over SIGSEGV and SIGBUS, unless it has them. What is not the space's goes on to the
-/// handler that was there before. So does host code's access to a block, after a line that names
-/// its View: nothing can be thrown into that code.
+/// Takes over SIGSEGV, SIGBUS and SIGFPE, unless it has them. What is not the space's goes on to
+/// the handler that was there before. So does host code's access to a block, after a line that
+/// names its View: nothing can be thrown into that code.
 void watch_for_faults();
 
 /// While it lives, this thread's faults in a block go to `admit`, which says if it has opened it.

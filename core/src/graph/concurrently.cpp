@@ -66,10 +66,7 @@ void run_concurrently(Queue& queue, Index count, FunctionRef<void(Index)> branch
     disturbances = found.disturbances();
     bounds.push_back(found.operations().size());
   });
-  if (recorder == nullptr) {
-    for (Index k = 0; k < count; ++k) branch(k);
-    return;
-  }
+  if (recorder == nullptr) return queue.call_branches(count, branch);
 
   // The branches are collected as plain work, which is what they stay if one throws or waits.
   ++recorder->branching;

@@ -12,13 +12,21 @@ constexpr std::size_t most_calls = 1 << 18;
 
 /// What the calls at one place have added to it.
 struct Tally {
-  double net = 0, rounding = 0;
+  int calls = 0;
+  double net = 0, accumulated = 0, rounding = 0;
 
   void add(const AtomicLog::Call& call, double sign) {
     const double found = call.form->value(&call.found), left = call.form->value(&call.left);
+    ++calls;
+    if (call.form->kind == AtomicKind::accumulate) accumulated += std::abs(left - found);
     net += sign * (left - found);
     rounding +=
         1e-3 * std::abs(left - found) + std::abs(left) * (call.form->bytes == 4 ? 2e-7 : 4e-16);
+  }
+
+  bool matches(const Tally& other) const {
+    return calls == other.calls &&
+           std::abs(accumulated - other.accumulated) <= rounding + other.rounding;
   }
 };
 
@@ -64,6 +72,14 @@ bool AtomicLog::touched(const void* address) const {
   return region != nullptr && region->latest[offset_in(bytes_of(*region), address) / 4] != 0;
 }
 
+std::optional<Place> AtomicLog::mark(const void* address, std::size_t bytes) {
+  Region* const region = open_region(address);
+  if (region == nullptr) return std::nullopt;
+  const Place place{region->block.get(), offset_in(bytes_of(*region), address)};
+  region->latest[place.offset / 4] = region->latest[(place.offset + bytes) / 4 - 1] = 1;
+  return place;
+}
+
 void AtomicLog::before(void* address, const AtomicForm& form) {
   const std::uint64_t found = load_bits(address, form.bytes);  // which may fault
   Region* const region = open_region(address);
@@ -104,16 +120,17 @@ std::optional<std::string> repeated_atomic(const AtomicLog& many, const AtomicLo
     return !(std::abs(entry.second.net) > entry.second.rounding);
   });
 
-  // Lanes that draw tickets until none is left also leave more than one would, but not in step.
+  // Lanes that draw tickets until none is left also leave more than one would, and the shares of a
+  // sum that cancels may round otherwise. But those lanes are not in step.
   const int group = vector_length > 1 ? vector_length : lanes;
-  std::map<Place, std::map<Index, std::map<int, int>>> counts;
+  std::map<Place, std::map<Index, std::map<int, Tally>>> counts;
   for (const AtomicLog::Call& call : many.calls())
     if (may_repeat(call) && excess.contains(call.place))
-      ++counts[call.place][(call.by.unit * lanes + call.by.lane) / group][call.by.lane];
+      counts[call.place][(call.by.unit * lanes + call.by.lane) / group][call.by.lane].add(call, 1);
   const auto in_step = [group](const auto& of_group) {
-    const std::map<int, int>& by_lane = of_group.second;
+    const std::map<int, Tally>& by_lane = of_group.second;
     return std::ssize(by_lane) == group && std::ranges::all_of(by_lane, [&](const auto& lane) {
-             return lane.second == by_lane.begin()->second;
+             return lane.second.matches(by_lane.begin()->second);
            });
   };
   for (const auto& [place, groups] : counts)

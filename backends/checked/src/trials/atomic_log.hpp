@@ -45,6 +45,8 @@ class AtomicLog final : public AtomicObserver {
 
   void before(void* address, const AtomicForm& form) override;
   void after() override;
+  /// Notes only the place of a call, and gives it, unless it is a lane's own.
+  std::optional<Place> mark(const void* address, std::size_t bytes);
 
   std::size_t count() const { return count_; }
   bool empty() const { return count_ == 0; }

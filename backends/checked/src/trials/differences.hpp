@@ -19,6 +19,20 @@ bool changed_twice(ValueBits bits, Marks atomic, Bytes first, Bytes second, Byte
 /// Whether the two differ in more than padding.
 bool differ(ValueBits bits, Bytes a, Bytes b);
 
+/// Whether some element differs, and if they are floating-point, by over a thousandth.
+bool differ_beyond_rounding(const ElementType& type, Bytes a, Bytes b);
+
+ByteRanges differences(Bytes a, Bytes b);
+ByteRanges not_zero(Bytes bytes);
+ByteRanges marked(Marks marks);
+
+/// Two runs began with `rubbish` and with `filling` in unwritten memory, and left `first` and
+/// `second` in a block that had `unwritten`. This gives what is unwritten there now, and puts
+/// `rubbish` in that part of the second. A struct may be copied with members that were never set,
+/// which are then unwritten in the copy too.
+ByteRanges hide_unwritten(const ElementType& type, const ByteRanges& unwritten, Bytes first,
+                          std::span<std::byte> second, std::byte filling);
+
 /// The number of 1, 2, 4 or 8 bytes at this address, which may be on a stack that has shrunk.
 std::uint64_t load_bits(const void* address, std::size_t bytes);
 

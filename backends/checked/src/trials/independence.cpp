@@ -17,7 +17,9 @@ class Rehearsal {
  public:
   Rehearsal(const Blocks& blocks, Access& access, const void* state)
       : blocks_(blocks), state_(state), witnesses_(blocks, access, true) {}
-  ~Rehearsal() { witnesses_.restore_start(); }
+  ~Rehearsal() {
+    for (Witness& witness : witnesses_) witness.leave_start();
+  }
 
   /// How the jobs' order shows, if it does. Jobs that all use atomics may rightly show it.
   std::optional<std::string> conflict(const Jobs& jobs, bool scrubbed) {

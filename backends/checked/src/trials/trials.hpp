@@ -9,6 +9,7 @@
 #include <refrain/checked/job.hpp>
 
 #include "../blocks.hpp"
+#include "../overlaps.hpp"
 
 namespace refrain::detail::checked {
 
@@ -44,8 +45,9 @@ int granted_lanes(int lanes);
 bool fits_trials(const Job& job, const Blocks& blocks);
 
 /// Runs a job on the `blocks` that its captures name, and throws what it did wrong. With `trials`
-/// it runs again from the same start, in other ways that a GPU might, and must end alike.
-void run_job(Job& job, const Blocks& blocks, Access& access, bool trials);
+/// it runs again from the same start, in other ways that a GPU might, and must end alike. It
+/// is given its moment if other work may overlap it.
+void run_job(Job& job, const Blocks& blocks, Access& access, bool trials, const Moment* when);
 
 /// Runs the jobs in both orders, and throws if one reads or writes what another writes. It leaves
 /// the memory as it was. None sees what another has done to the block that holds `state`.

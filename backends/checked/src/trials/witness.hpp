@@ -1,15 +1,9 @@
 #pragma once
 
 #include <cstddef>
-#include <cstring>
 #include <deque>
 #include <memory>
-#include <span>
-#include <string>
-#include <utility>
 #include <vector>
-
-#include <refrain/core/base/error.hpp>
 
 #include "../faults.hpp"
 #include "atomic_log.hpp"
@@ -17,79 +11,63 @@
 
 namespace refrain::detail::checked {
 
-inline std::vector<std::byte> copy_of(Bytes bytes) {
-  return {bytes.data(), bytes.data() + bytes.size()};
-}
-
 /// What the runs of one kernel do to one open block.
+///
+/// Until it leaves the block with a result or with its start, the block counts as written, since
+/// nothing is known of a kernel that fails.
 class Witness {
  public:
-  explicit Witness(std::shared_ptr<Block> block)
-      : block_(std::move(block)), start_(copy_of(block_->bytes())) {}
+  explicit Witness(std::shared_ptr<Block> block);
 
-  const Block& block() const { return *block_; }
+  Block& block() const { return *block_; }
+  Bytes start() const { return start_; }
+  Bytes result() const { return result_.empty() ? start_ : result_; }
 
+  /// Whether some of the elements had never been written at the start, and whether none had.
+  bool has_unwritten() const { return !unwritten_.empty(); }
+  bool is_unwritten() const { return unwritten_.bytes() == start_.size(); }
+
+  /// Restores the start, with `filling` in the bytes of the unwritten elements.
+  void restore_start(std::byte filling = rubbish);
   /// Notes what a run has done so far, and says whether it has changed again what it had changed,
   /// other than by atomics.
-  bool note_progress(const AtomicLog& atomics) {
-    const bool twice = changed_twice(block_->element.bits, atomics.marks_of(block_->bytes().data()),
-                                     start_, so_far_, block_->bytes());
-    so_far_ = picture();
-    return twice;
-  }
-
+  bool note_progress(const AtomicLog& atomics);
   /// Notes the block as the kernel's result.
-  void note_result() { result_ = picture(); }
-  bool shows_result() const {
-    return !differ(block_->element.bits, or_start(result_), block_->bytes());
-  }
+  void note_result();
+  /// After a run with another `filling` in some block, finds what neither it nor the first wrote,
+  /// and makes that look as it does in the result.
+  void note_unwritten(std::byte filling);
 
-  void restore_start() {
-    std::memcpy(block_->bytes().data(), start_.data(), start_.size());
-    so_far_.clear();
-  }
+  bool shows_result() const;
 
-  void restore_result() const {
-    std::memcpy(block_->bytes().data(), or_start(result_).data(), start_.size());
-  }
+  void leave_result();
+  void leave_start();
 
  private:
   /// The block's bytes at some time. It is empty if they were as at the start.
   using Picture = std::vector<std::byte>;
 
-  Picture picture() const {
-    return differ({}, start_, block_->bytes()) ? copy_of(block_->bytes()) : Picture();
-  }
-
-  const Picture& or_start(const Picture& picture) const {
-    return picture.empty() ? start_ : picture;
-  }
-  const Picture& or_start(Picture&&) const = delete;
+  Picture picture() const;
 
   std::shared_ptr<Block> block_;
   Picture start_, so_far_, result_;
+  ByteRanges unwritten_, left_unwritten_;
+  std::byte filling_ = rubbish;
 };
 
 /// Opens a kernel's blocks, and any other that it finds a pointer to, each with a Witness if
 /// wanted.
 class Witnesses final : public std::deque<Witness>, Doorkeeper {
  public:
-  Witnesses(const Blocks& blocks, Access& access, bool wanted) : access_(access), wanted_(wanted) {
-    access.open_only(blocks);
-    if (wanted)
-      for (const auto& block : blocks) emplace_back(block);
-  }
+  Witnesses(const Blocks& blocks, Access& access, bool wanted);
 
   void restore_start() {
     for (Witness& witness : *this) witness.restore_start();
   }
 
  private:
-  bool admit(const std::shared_ptr<Block>& block) override {
-    if (!access_.open(block)) return false;
-    if (wanted_) emplace_back(block);
-    return true;
-  }
+  bool admit(const std::shared_ptr<Block>& block) override;
+  void add(const std::shared_ptr<Block>& block);
 
   Access& access_;
   bool wanted_;

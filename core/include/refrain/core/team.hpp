@@ -34,11 +34,13 @@ class BasicTeam {
   REFRAIN_FUNCTION Index index() const { return index_; }
   /// This thread's number, from 0.
   REFRAIN_FUNCTION int lane() const {
+    note_asked();
     if (level() == Level::team) context_->tell_lane(lanes_.lane());
     return threads().rank;
   }
   /// How many threads were granted.
   REFRAIN_FUNCTION int size() const {
+    note_asked();
     context_->knows_size |= level() == Level::team;
     return threads().count;
   }
@@ -161,7 +163,7 @@ class BasicTeam {
   /// team follows.
   template <class Body>
   REFRAIN_FUNCTION void single(const Body& body) const {
-    const bool first = together().lane() == 0;
+    const bool first = leads(together());
     const Level outer = descend(Level::lane);
     if (first) Lanes::call(body);
     ascend(outer);
@@ -219,8 +221,8 @@ class BasicTeam {
 
   /// All the lanes that are here, for a loop that is shared out by hand and has none inside.
   REFRAIN_FUNCTION friend Sharers detail_sharers(const BasicTeam& team) {
-    const Lanes lanes = team.together();
-    return {lanes.lane(), lanes.size()};
+    team.note_asked();
+    return team.lanes_here();
   }
 
   /// Joins those lanes' values, and gives each the same total.
@@ -266,6 +268,17 @@ class BasicTeam {
     context_->level = next;
   }
 
+  /// Checked hears that the body may depend on the team's size, and tries `single` on other lanes.
+  REFRAIN_FUNCTION void note_asked() const {
+    if constexpr (requires { lanes_.note_asked(); }) lanes_.note_asked();
+  }
+  REFRAIN_FUNCTION static bool leads(const Lanes& lanes) {
+    if constexpr (requires { lanes.leads(); })
+      return lanes.leads();
+    else
+      return lanes.lane() == 0;
+  }
+
   REFRAIN_FUNCTION static Level below(Level outer) {
     return outer == Level::team ? Level::thread : Level::lane;
   }
@@ -304,7 +317,11 @@ class BasicTeam {
   }
   /// The threads or the lanes that would share a loop here.
   REFRAIN_FUNCTION Sharers sharers() const {
-    return level() == Level::team ? threads() : detail_sharers(*this);
+    return level() == Level::team ? threads() : lanes_here();
+  }
+  REFRAIN_FUNCTION Sharers lanes_here() const {
+    const Lanes lanes = together();
+    return {lanes.lane(), lanes.size()};
   }
 
   /// A loop whose body or end cannot hold its indices is left out.

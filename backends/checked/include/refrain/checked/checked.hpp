@@ -15,6 +15,7 @@ namespace refrain {
 /// One host thread with a GPU's bad habits, for testing code without a GPU. It has memory of its
 /// own, puts work off until a wait, shuffles the indices, gives a team real lanes, and checks
 /// bounds. What a kernel does wrong is thrown by the next wait, and the work between is dropped.
+/// If nothing waits, the work runs when the program ends, and an error in it fails the program.
 class Checked {
  public:
   /// Where its Views live, and what a body over Teams is handed.

@@ -1,7 +1,11 @@
 #pragma once
 
+#include <concepts>
+#include <cstdint>
 #include <memory>
 #include <span>
+#include <type_traits>
+#include <vector>
 
 #include <refrain/checked/checked_memory.hpp>
 #include <refrain/core/base/detail/callables.hpp>
@@ -30,6 +34,8 @@ struct CrewManner {
   bool other_rubbish = false;
   /// Two lanes that change the same memory between barriers are an error.
   bool watchful = false;
+  /// The last of the lanes runs a `single`, and not the first.
+  bool last_leads = false;
   /// Each unit starts on a cleared stack.
   bool scrubbed = false;
 };
@@ -47,6 +53,23 @@ struct Whereabouts {
 inline bool is_shared(Level level, int vector_length) {
   return level == Level::team || (level == Level::thread && vector_length > 1);
 }
+
+/// What the teams of a run did, of all that lets them end otherwise than teams of one.
+struct TeamFacts {
+  /// Whether a body asked for its `lane` or `size`.
+  bool asked = false;
+  /// Whether lanes joined values that may round, for the body or for the kernel's total.
+  bool rounded = false, rounded_total = false;
+  bool has_single = false;
+  /// A hash of the numbers that each lane brought to each `reduce`.
+  std::uint64_t shares_digest = 0;
+  /// What each lane brought to the first few sums of a whole team.
+  std::vector<double> summands;
+};
+
+/// Whether any order of joining gives the same value.
+template <class T>
+inline constexpr bool joins_exactly = std::has_unique_object_representations_v<T>;
 
 class AtomicLog;
 class Block;
@@ -66,6 +89,8 @@ class Crew : Immovable {
     return {context_.scratch.data, static_cast<std::size_t>(context_.scratch.bytes)};
   }
   const Whereabouts& here() const { return here_; }
+  TeamFacts& facts() { return facts_; }
+  bool last_leads() const { return last_leads_; }
 
   void begin_unit(Index unit) {
     here_.unit = unit;
@@ -84,14 +109,18 @@ class Crew : Immovable {
   void meet(int lane, const Meeting& meeting);
   /// Hears that the running lane changes its level.
   void note_move(Level to) { here_.level = to; }
+  /// Hears of a number that the running lane brings to a `reduce`.
+  void note_share(double share, bool of_thread, bool to_sum);
 
  private:
   class Turns;
   void take_turns(FunctionRef<void(int)> work);
 
   int size_;
+  bool last_leads_;
   TeamContext context_;
   Whereabouts here_;
+  TeamFacts facts_;
   std::unique_ptr<Turns> turns_;
 };
 
@@ -115,6 +144,18 @@ class Lanes {
     crew_->note_move(to);
 #endif
   }
+  REFRAIN_FUNCTION void note_asked() const {
+#ifndef REFRAIN_DETAIL_ON_DEVICE
+    crew_->facts().asked = true;
+#endif
+  }
+  REFRAIN_FUNCTION bool leads() const {
+#ifndef REFRAIN_DETAIL_ON_DEVICE
+    crew_->facts().has_single |= size_ > 1;
+    if (crew_->last_leads()) return lane() == size_ - 1;
+#endif
+    return lane() == 0;
+  }
   REFRAIN_FUNCTION void barrier() const { meet({}); }
 
   REFRAIN_DETAIL_EITHER_SIDE
@@ -126,6 +167,11 @@ class Lanes {
   template <class R, class T>
   REFRAIN_FUNCTION T join([[maybe_unused]] const R& reducer, T value) const {
 #ifndef REFRAIN_DETAIL_ON_DEVICE
+    if constexpr (!std::same_as<R, KeepFirst<T>>) {
+      crew_->facts().rounded |= !joins_exactly<T>;
+      if constexpr (std::is_arithmetic_v<T>)
+        crew_->note_share(static_cast<double>(value), of_thread_, std::same_as<R, Sum<T>>);
+    }
     meet({join_all<R, T>, &reducer, &value});
 #endif
     return value;
@@ -136,6 +182,7 @@ class Lanes {
   REFRAIN_FUNCTION Prefix<T> scan(const R& reducer, const T& value) const {
     Prefix<T> prefix{reducer.identity(), value};
 #ifndef REFRAIN_DETAIL_ON_DEVICE
+    crew_->facts().rounded |= !joins_exactly<T>;
     meet({scan_all<R, T>, &reducer, &prefix});
 #endif
     return prefix;

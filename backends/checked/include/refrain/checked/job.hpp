@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <refrain/checked/crew.hpp>
+#include <refrain/checked/reducer_probe.hpp>
 #include <refrain/core/backend/detail/queue.hpp>
 
 namespace refrain::detail::checked {
@@ -39,9 +40,16 @@ class Job : Immovable {
     Index scratch_bytes = 0;
     /// Where its total goes in the space's memory, or null.
     void* result = nullptr;
+    ElementType total_type = {};
+    /// Whether its body can be tried against its reducer, and in how many of the first units.
+    bool can_probe = false;
+    Index probed_units = 0;
     /// Whether a host address among its captures is the user's own: a lambda of nvcc's holds one.
     bool plain_captures = true;
   };
+
+  /// What a run is for. Each but an `only` one keeps `digest`.
+  enum class Purpose : std::uint8_t { only, first, again, probe };
 
   explicit Job(Outline what) : outline(std::move(what)) {}
   virtual ~Job() = default;
@@ -57,14 +65,16 @@ class Job : Immovable {
     return counts.known();
   }
 
-  /// Begins a run. With `digesting`, it keeps `digest` too.
-  virtual void start(bool /*digesting*/) {}
+  /// Begins a run.
+  virtual void start(Purpose) {}
   virtual void run(const Stretch& stretch, Crew& crew) = 0;
   virtual std::span<const std::byte> total() const { return {}; }
   /// A hash of what the units gave to the total, which their order does not change.
   virtual std::uint64_t digest() const { return 0; }
 
   Outline outline;
+  /// What the last probe found.
+  Strays strays;
 
  private:
   /// Copies the captures, and drops the copy.

@@ -88,12 +88,18 @@ class ReduceJob final : public JobWith<std::tuple<R, Body, Extra...>> {
       : ReduceJob::JobWith(label, domain, domain.count - (domain.count + 6) / 8, result, reducer,
                            body, extra...),
         domain_(domain),
-        total_(reducer.identity()) {}
+        total_(reducer.identity()) {
+    this->outline.total_type = ElementType::of<Value>();
+    this->outline.can_probe = Probe<R>::possible;
+    this->outline.probed_units = std::min<Index>(this->outline.units, OfTeams<D> ? 8 : 1024);
+  }
 
-  void start(bool digesting) override {
+  void start(Job::Purpose purpose) override {
     total_ = std::get<0>(this->given).identity();
-    digesting_ = digesting;
+    purpose_ = purpose;
     digest_ = 0;
+    done_ = 0;
+    if (purpose == Job::Purpose::first) plain_.clear();
   }
 
   void run(const Stretch& stretch, Crew& crew) override {
@@ -102,9 +108,11 @@ class ReduceJob final : public JobWith<std::tuple<R, Body, Extra...>> {
       Value sum = reducer.identity();
       [[maybe_unused]] std::vector<LanePartial<Value>>& lanes = lanes_;
       stretch.for_each(crew, [&, this](Index unit) {
-        Value partial = reducer.identity();
+        Value partial = seed(reducer);
+        bool shared = false;
         if constexpr (OfTeams<D>) {
-          lanes.assign(crew.size(), LanePartial<Value>(partial));
+          lanes.assign(crew.size(), LanePartial<Value>(reducer.identity()));
+          lanes[0].partial = partial;
           for (Index k = unit; k < count; k += units)
             crew.run([&](int lane) {
               TeamContext context = crew.context();
@@ -113,15 +121,18 @@ class ReduceJob final : public JobWith<std::tuple<R, Body, Extra...>> {
               context.settle(lane);
             });
           partial = lanes[0].partial;
-          for (int lane = 1; lane < crew.size(); ++lane)
+          for (int lane = 1; lane < crew.size(); ++lane) {
             partial = reducer.join(partial, lanes[lane].own);
+            shared = shared || may_have_added(reducer, lanes[lane].own);
+          }
+          crew.facts().rounded_total |= shared && !joins_exactly<Value>;
         } else {
           for (Index k = unit; k < count; k += units)
             with_member(domain_, k,
                         [&](const auto&... member) { body(member..., extra..., partial); });
         }
-        if (digesting_) note(unit, partial);
-        sum = reducer.join(sum, partial);
+        if (purpose_ != Job::Purpose::only) note(reducer, unit, partial, shared);
+        if (purpose_ != Job::Purpose::probe) sum = reducer.join(sum, partial);
       });
       total_ = reducer.join(total_, sum);
     };
@@ -132,15 +143,49 @@ class ReduceJob final : public JobWith<std::tuple<R, Body, Extra...>> {
   std::uint64_t digest() const override { return digest_; }
 
  private:
-  void note(Index unit, Value partial) {
+  struct Kept {
+    Value value;
+  };
+
+  static bool may_have_added([[maybe_unused]] const R& reducer,
+                             [[maybe_unused]] const Value& value) {
+    if constexpr (std::is_arithmetic_v<Value>)
+      return value != reducer.identity();
+    else
+      return true;
+  }
+
+  /// What the next unit starts from.
+  Value seed(const R& reducer) const {
+    Value value = reducer.identity();
+    if constexpr (Probe<R>::possible)
+      if (purpose_ == Job::Purpose::probe)
+        Probe<R>::sow(value, plain_[done_].value, {done_ % 2 != 0});
+    return value;
+  }
+
+  /// If the lanes of a team `shared` the work, it is as good as several units.
+  void note([[maybe_unused]] const R& reducer, Index unit, Value partial,
+            [[maybe_unused]] bool shared) {
     digest_ += hash_value(unit, std::as_bytes(std::span(&partial, 1)), value_bits<Value>());
+    if constexpr (Probe<R>::possible) {
+      if (purpose_ == Job::Purpose::first && done_ < this->outline.probed_units)
+        plain_.push_back({partial});
+      if (purpose_ == Job::Purpose::probe)
+        this->strays.note(Probe<R>::strays(seed(reducer), plain_[done_].value, partial),
+                          shared && std::is_arithmetic_v<Value>);
+      ++done_;
+    }
   }
 
   D domain_;
   Value total_;
   /// It is no local, as a fault abandons the frames of a run.
   std::vector<LanePartial<Value>> lanes_;
-  bool digesting_ = false;
+  Job::Purpose purpose_ = Job::Purpose::only;
+  /// The partial results of the first units of the first run, and the units that this run has done.
+  std::vector<Kept> plain_;
+  Index done_ = 0;
   std::uint64_t digest_ = 0;
 };
 
@@ -153,10 +198,13 @@ class ScanJob final : public JobWith<std::tuple<R, Body>> {
   ScanJob(std::string_view label, Span span, const R& reducer, const Body& body, Value* total)
       : ScanJob::JobWith(label, span, (span.count + run_of(span) - 1) / run_of(span), total,
                          reducer, body),
-        span_(span) {}
+        span_(span) {
+    this->outline.can_probe = Probe<R>::possible;
+  }
 
-  void start(bool) override {
+  void start(Job::Purpose purpose) override {
     const R& reducer = std::get<0>(this->given);
+    if (purpose == Job::Purpose::probe) return probe(reducer);
     prefixes_.assign(static_cast<std::size_t>(this->outline.units) + 1, {reducer.identity()});
     for (Index unit = this->outline.units; unit-- > 0;)
       prefixes_[unit + 1].value = pass(unit, reducer.identity(), false);
@@ -178,6 +226,16 @@ class ScanJob final : public JobWith<std::tuple<R, Body>> {
   };
 
   static Index run_of(Span span) { return (span.count >> 16) + 1; }
+
+  void probe([[maybe_unused]] const R& reducer) {
+    if constexpr (Probe<R>::possible)
+      for (Index unit = 0; unit < std::min<Index>(this->outline.units, 1024); ++unit) {
+        const Value plain = pass(unit, reducer.identity(), false);
+        Value seed = prefixes_[unit].value;
+        Probe<R>::sow(seed, plain, {.other_sort = unit % 2 != 0, .is_prefix = true});
+        this->strays.note(Probe<R>::strays(seed, plain, pass(unit, seed, false)));
+      }
+  }
 
   Value pass(Index unit, Value partial, bool final) const {
     const Index end = span_.first + std::min((unit + 1) * run_of(span_), span_.count);

@@ -104,6 +104,10 @@ class Queue : public std::enable_shared_from_this<Queue>, public Immovable {
   virtual void run_branches(std::size_t count, FunctionRef<void(std::size_t)> branch) {
     for (std::size_t k = 0; k < count; ++k) branch(k);
   }
+  /// The same outside a graph, where the work runs in order. It is not called in a Turn.
+  virtual void call_branches(Index count, FunctionRef<void(Index)> branch) {
+    for (Index k = 0; k < count; ++k) branch(k);
+  }
 
   /// Tell a profiler what the host is doing; see ProfiledRange.
   virtual void open_range(std::string_view /*label*/) const {}

@@ -1,0 +1,95 @@
+#include <string_view>
+
+#include "runs.hpp"
+
+namespace refrain::detail::checked {
+namespace {
+
+constexpr std::byte zeros{0};
+
+/// One run changes everything. If that matters, more find which change did.
+const Manner everything_changed{
+    .units_reversed = true,
+    .crew = {.lanes_rising = true, .other_rubbish = true, .watchful = true},
+    .filling = zeros};
+
+Manner replayed(Manner manner) {
+  manner.replayed = true;
+  return manner;
+}
+
+void expect_same(Runs& runs, const Manner& manner, std::string_view cause) {
+  if (runs.run(manner).strayed) return;
+  if (const std::optional<std::string> what = runs.difference())
+    throw Mismatch(words(*what, " depends on ", cause));
+}
+
+void try_other_scratch(Runs& runs) {
+  if (runs.job().outline.scratch_bytes > 0)
+    expect_same(runs, {.crew = {.other_rubbish = true}},
+                "scratch memory that no lane had written; is a team.barrier() missing?");
+}
+
+void expect_no_race(const Witness* raced) {
+  if (raced != nullptr)
+    throw Mismatch("two of its indices change the same element of " + raced->block().name() +
+                   ", which is a race; use a reduction or an atomic");
+}
+
+/// After a run with everything changed.
+void judge(Runs& runs, const Findings& changed) {
+  const Witness* const raced = changed.raced != nullptr ? changed.raced : runs.first().raced;
+  if (const std::optional<std::string> what = runs.difference()) {
+    const bool has_atomics = !runs.first().atomics.empty();
+    try_unwritten(runs, zeros, false);
+    if (has_atomics) try_other_scratch(runs);
+    if (runs.job().outline.lanes > 0)
+      expect_same(runs, {.crew = {.lanes_rising = true}, .replayed = has_atomics},
+                  "the order of a team's threads or lanes; is a team.barrier() missing?");
+    try_other_scratch(runs);
+    throw Mismatch(*what +
+                   " depends on the order of its indices, or on a variable that was never set; "
+                   "no index may read or write what another writes, except through atomics");
+  }
+  expect_no_race(raced);
+}
+
+/// With atomics that cannot be replayed, the results may rightly depend on the order. They may not
+/// on the rubbish, and a race is still one.
+void try_without_replay(Runs& runs) {
+  try_unwritten(runs, zeros, false);
+  try_other_scratch(runs);
+  expect_no_race(runs.first().raced);
+  expect_no_race(
+      runs.run({.units_reversed = true, .crew = {.lanes_rising = true, .watchful = true}}).raced);
+}
+
+}  // namespace
+
+void try_other_orders(Runs& runs) {
+  const AtomicLog& atomics = runs.first().atomics;
+  if (atomics.empty()) {
+    const Findings* changed = runs.attempt(everything_changed);
+    if (changed == nullptr) try_unwritten(runs, zeros, false);
+    return judge(runs, changed != nullptr ? *changed : runs.run(everything_changed));
+  }
+  const Findings* changed =
+      atomics.is_whole() ? runs.attempt(replayed(everything_changed)) : nullptr;
+  if (changed != nullptr && !changed->strayed)
+    judge(runs, *changed);
+  else
+    try_without_replay(runs);
+}
+
+void try_unwritten(Runs& runs, std::byte filling, bool only_if_wholly) {
+  // A run may add witnesses.
+  for (std::size_t k = 0; k < runs.witnesses().size(); ++k) {
+    const Witness& witness = runs.witnesses()[k];
+    if (!(only_if_wholly ? witness.is_unwritten() : witness.has_unwritten())) continue;
+    if (runs.attempt({.filling = filling, .filled = &witness.block()}) == nullptr ||
+        runs.difference())
+      throw Mismatch(reads_unwritten(witness.block()));
+  }
+}
+
+}  // namespace refrain::detail::checked

@@ -1,0 +1,98 @@
+// Rounding, the order of atomics and `size()` all let a correct kernel end otherwise on teams of
+// one. So a difference is only a reason to look for one of the mistakes below.
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+
+#include "runs.hpp"
+#include "trials.hpp"
+
+namespace refrain::detail::checked {
+namespace {
+
+/// Whether a `reduce` under Sum gave, on a team of one, just what one of many lanes brought to it,
+/// as a body does that keeps a maximum. Only the first to differ had the same inputs.
+bool selects_under_sum(const TeamFacts& many, const TeamFacts& one, std::size_t lanes) {
+  for (std::size_t k = 0; k < std::min(one.summands.size(), many.summands.size() / lanes); ++k) {
+    const std::span shares = std::span(many.summands).subspan(k * lanes, lanes);
+    double sum = 0, size = 0;
+    for (const double share : shares) sum += share, size += std::abs(share);
+    const double alone = one.summands[k];
+    if (std::abs(sum - alone) > size / 100)
+      return alone != 0 && std::ranges::count(shares, alone) > 0;
+  }
+  return false;
+}
+
+struct Departure {
+  std::string what;
+  /// Whether it is in numbers, and not in structs that may have parts that were never set.
+  bool in_numbers;
+  bool in_total;
+};
+
+/// What the last run left far from the first's.
+std::optional<Departure> departure(const Runs& runs) {
+  std::optional<Departure> found;
+  const auto look = [&](const ElementType& type, Bytes first, Bytes last, const Block* block) {
+    if ((!found || !found->in_numbers) && differ_beyond_rounding(type, first, last))
+      found = {block != nullptr ? "what it leaves in " + block->name() : "its total",
+               type.kind != ElementType::Kind::other, block == nullptr};
+  };
+  for (const Witness& witness : runs.witnesses())
+    look(witness.block().element, witness.result(), witness.block().bytes(), &witness.block());
+  if (!runs.total().empty())
+    look(runs.job().outline.total_type, runs.total(), runs.job().total(), nullptr);
+  return found;
+}
+
+bool same_calls(const AtomicLog& a, const AtomicLog& b) {
+  return a.count() == b.count() &&
+         std::ranges::equal(a.calls(), b.calls(), [](const auto& one, const auto& other) {
+           return one.place == other.place && one.by.unit == other.by.unit &&
+                  one.by.level == other.by.level;
+         });
+}
+
+/// Whether it matters which lane runs each `single`, as it does if that sets a local variable.
+bool depends_on_leader(Runs& runs) {
+  const Findings& first = runs.first();
+  const Findings* led = runs.attempt({.crew = {.last_leads = true}});
+  if (led == nullptr) return false;
+  if (!same_calls(first.atomics, led->atomics)) return false;
+  const bool totals_compare = !first.teams.rounded_total && !led->teams.rounded_total;
+  return led->teams.shares_digest != first.teams.shares_digest ||
+         (totals_compare ? runs.difference() : runs.difference_in_views());
+}
+
+}  // namespace
+
+void try_team_of_one(Runs& runs) {
+  const Job::Outline& outline = runs.job().outline;
+  const int lanes = granted_lanes(outline.lanes);
+  const Findings* alone = lanes > 1 ? runs.attempt({.alone = true}) : nullptr;
+  if (alone == nullptr) return;
+  const Findings& first = runs.first();
+  if (const auto error =
+          repeated_atomic(first.atomics, alone->atomics, lanes, outline.vector_length))
+    throw Error(*error);
+
+  const std::optional<Departure> found = departure(runs);
+  if (!found) return;
+  const TeamFacts& facts = first.teams;
+  const std::string differs = found->what + " is not what a team of one gives, as ";
+  if (!facts.asked && selects_under_sum(facts, alone->teams, lanes))
+    throw Mismatch(differs + "the body of a team.reduce does not add, though its reducer is Sum");
+
+  const std::string local =
+      "a local variable is changed in a team.single or in a team's loop, and used outside, where "
+      "each lane has its own; use team.single(body, value) or team.reduce";
+  if (facts.has_single && depends_on_leader(runs)) throw Mismatch(differs + local);
+  const bool has_excuse = facts.asked || facts.rounded || !first.atomics.empty() ||
+                          !found->in_numbers || (found->in_total && facts.rounded_total);
+  if (!has_excuse)
+    throw Mismatch(differs + local + "; or else the body of a reduction is not its reducer's");
+}
+
+}  // namespace refrain::detail::checked
