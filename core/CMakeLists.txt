@@ -3,8 +3,8 @@ _refrain_library(refrain_core
   src/backend/strided_copy.cpp src/backend/turn.cpp src/backend/wait_check.cpp src/base/error.cpp
   src/base/host_memory.cpp src/base/owner.cpp src/graph/concurrently.cpp
   src/graph/foreign_work.cpp src/graph/recording.cpp src/graph/static_graph.cpp
-  src/patterns/sort.cpp src/program/to_dot.cpp src/view/copy.cpp src/view/footprint.cpp
-  src/view/view.cpp)
+  src/patterns/sort.cpp src/program/to_dot.cpp src/testing/agreement.cpp src/view/copy.cpp
+  src/view/footprint.cpp src/view/view.cpp)
 # So that a plugin finds the program's variables; see per_process.hpp.
 target_link_options(refrain_core INTERFACE
                     "$<HOST_LINK:LINKER:--export-dynamic-symbol=*refrain_per_process*>")

@@ -42,5 +42,13 @@ if(REFRAIN_HAS_MPI)
   target_link_libraries(example_over_ranks PRIVATE refrain::mpi)
 endif()
 
+# It runs on every space that its file can launch.
+add_example_program(compare_spaces)
+if(REFRAIN_BACKEND STREQUAL "kokkos")
+  refrain_compile(example_compare_spaces)
+else()
+  refrain_compile(example_compare_spaces BACKEND ${_refrain_every_backend})
+endif()
+
 _refrain_program(demo demo.cpp)
 refrain_compile(demo BACKEND ${_refrain_every_backend})
