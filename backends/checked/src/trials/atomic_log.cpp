@@ -46,6 +46,7 @@ AtomicLog::Region* AtomicLog::open_region(const void* address) {
   if (region_of(address) == nullptr) {
     Region region{Block::around(address), {}};
     if (!lies_in(bytes_of(region), address)) return nullptr;
+    region.latest = Buffer<std::uint32_t>(bytes_of(region).size() / 4 + 2);
     regions_.push_back(std::move(region));
   }
   auto* region = const_cast<Region*>(region_of(address));
@@ -108,8 +109,7 @@ std::optional<std::string> repeated_atomic(const AtomicLog& many, const AtomicLo
                                            int vector_length) {
   const Index units = std::min(many.whole_units(), one.whole_units());
   const auto may_repeat = [&](const AtomicLog::Call& call) {
-    return call.by.units_begun <= units && call.form->kind != AtomicKind::idempotent &&
-           is_shared(call.by.level, vector_length);
+    return call.by.units_begun <= units && call.may_repeat(vector_length);
   };
   std::map<Place, Tally> excess;
   for (const AtomicLog::Call& call : many.calls())

@@ -11,6 +11,7 @@
 #include <refrain/core/patterns/detail/atomic_observer.hpp>
 
 #include "../blocks.hpp"
+#include "buffer.hpp"
 #include "differences.hpp"
 
 namespace refrain::detail::checked {
@@ -35,6 +36,11 @@ class AtomicLog final : public AtomicObserver {
     std::uint64_t found, left;
     /// The call before it at that place, or -1. Each unit has scratch of its own.
     int earlier;
+
+    /// Whether several lanes ran the code around it, and it matters how often that is.
+    bool may_repeat(int vector_length) const {
+      return form->kind != AtomicKind::idempotent && is_shared(by.level, vector_length);
+    }
   };
 
   /// Names the crew that makes the calls from now on.
@@ -66,7 +72,7 @@ class AtomicLog final : public AtomicObserver {
     /// Null for scratch.
     std::shared_ptr<Block> block;
     /// For each word, 0 or 1 more than its latest call.
-    std::vector<std::uint32_t> latest;
+    Buffer<std::uint32_t> latest;
   };
 
   Bytes bytes_of(const Region& region) const;

@@ -1,11 +1,12 @@
 #include "differences.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstring>
 #include <numeric>
 
-#include <refrain/checked/crew.hpp>
+#include <refrain/checked/job.hpp>
 
 namespace refrain::detail::checked {
 namespace {
@@ -124,6 +125,19 @@ ByteRanges hide_unwritten(const ElementType& type, const ByteRanges& unwritten, 
       for (std::size_t k = range.begin; k < range.end; ++k)
         second[k] ^= (first[k] ^ second[k]) & ~(first[k] ^ rubbish) & ~(second[k] ^ filling);
   return left;
+}
+
+std::uint64_t hash_value(Index unit, Bytes value, ValueBits bits) {
+  constexpr std::uint64_t odd = 0x9E37'79B9'7F4A'7C15;
+  std::uint64_t hash = static_cast<std::uint64_t>(unit + 1) * odd;
+  for (std::size_t at = 0; at < value.size();) {
+    const std::size_t bytes = std::bit_floor(std::min<std::size_t>(value.size() - at, 8));
+    const std::uint64_t mask = bits.empty() ? ~std::uint64_t{0} : load_bits(&bits[at], bytes);
+    hash = (hash ^ (load_bits(&value[at], bytes) & mask)) * odd;
+    hash ^= hash >> 32;
+    at += bytes;
+  }
+  return hash * odd;
 }
 
 [[gnu::no_sanitize("address", "undefined")]] std::uint64_t load_bits(const void* address,

@@ -42,7 +42,8 @@ class IndexedBytes::Observer final : ElementObserver {
     for (Region& region : regions_) {
       const std::size_t at = number - region.start;
       if (at >= region.marks.size()) continue;
-      std::fill_n(&region.marks[at], std::min(bytes, region.marks.size() - at), std::byte{1});
+      if (region.marks[at] == std::byte{0})
+        std::fill_n(&region.marks[at], std::min(bytes, region.marks.size() - at), std::byte{1});
       return;
     }
     if (number / 4096 == other_page_) return;

@@ -12,6 +12,7 @@
 #include <refrain/core/base/error.hpp>
 
 #include "atomic_log.hpp"
+#include "buffer.hpp"
 #include "differences.hpp"
 
 namespace refrain::detail::checked {
@@ -30,12 +31,18 @@ class LaneWatch {
  public:
   /// That is costly, so the watch ends after `turns`.
   LaneWatch(Bytes memory, const Block* block, bool threads, const AtomicLog& atomics, Index turns)
-      : memory_(memory), block_(block), threads_(threads), atomics_(&atomics), turns_left_(turns) {}
+      : memory_(memory),
+        block_(block),
+        threads_(threads),
+        atomics_(&atomics),
+        turns_left_(turns),
+        at_meeting_(memory.size()),
+        before_turn_(memory.size()) {}
 
   void start_phase() {
     if (turns_left_ == 0) return;
     at_meeting_.assign(memory_.data(), memory_.data() + memory_.size());
-    before_turn_ = at_meeting_;
+    before_turn_.assign(at_meeting_.begin(), at_meeting_.end());
   }
 
   /// Throws if the one that has just run was the second to change something.
@@ -56,7 +63,7 @@ class LaneWatch {
   bool threads_;
   const AtomicLog* atomics_;
   Index turns_left_;
-  std::vector<std::byte> at_meeting_, before_turn_;
+  Buffer<std::byte> at_meeting_, before_turn_;
 };
 
 /// Looks only at the numbers that lanes index in code that they run together, and so can watch

@@ -1,3 +1,4 @@
+#include <functional>
 #include <string_view>
 
 #include "runs.hpp"
@@ -24,6 +25,19 @@ void expect_same(Runs& runs, const Manner& manner, std::string_view cause) {
     throw Mismatch(words(*what, " depends on ", cause));
 }
 
+/// Names a View, of those `wanted`, in which another filling changes what the kernel does.
+void try_filling(Runs& runs, std::byte filling, const std::function<bool(const Witness&)>& wanted) {
+  for (std::size_t k = 0; k < runs.witnesses().size(); ++k) {  // to which a run may add
+    const Witness& witness = runs.witnesses()[k];
+    if (wanted(witness) &&
+        (runs.attempt({.filling = filling, .filled = &witness.block()}) == nullptr ||
+         runs.difference()))
+      throw Mismatch(reads_unwritten(witness.block()));
+  }
+}
+
+void try_zeros(Runs& runs) { try_filling(runs, zeros, &Witness::has_unwritten); }
+
 void try_other_scratch(Runs& runs) {
   if (runs.job().outline.scratch_bytes > 0)
     expect_same(runs, {.crew = {.other_rubbish = true}},
@@ -41,7 +55,7 @@ void judge(Runs& runs, const Findings& changed) {
   const Witness* const raced = changed.raced != nullptr ? changed.raced : runs.first().raced;
   if (const std::optional<std::string> what = runs.difference()) {
     const bool has_atomics = !runs.first().atomics.empty();
-    try_unwritten(runs, zeros, false);
+    try_zeros(runs);
     if (has_atomics) try_other_scratch(runs);
     if (runs.job().outline.lanes > 0)
       expect_same(runs, {.crew = {.lanes_rising = true}, .replayed = has_atomics},
@@ -57,7 +71,7 @@ void judge(Runs& runs, const Findings& changed) {
 /// With atomics that cannot be replayed, the results may rightly depend on the order. They may not
 /// on the rubbish, and a race is still one.
 void try_without_replay(Runs& runs) {
-  try_unwritten(runs, zeros, false);
+  try_zeros(runs);
   try_other_scratch(runs);
   expect_no_race(runs.first().raced);
   expect_no_race(
@@ -70,7 +84,7 @@ void try_other_orders(Runs& runs) {
   const AtomicLog& atomics = runs.first().atomics;
   if (atomics.empty()) {
     const Findings* changed = runs.attempt(everything_changed);
-    if (changed == nullptr) try_unwritten(runs, zeros, false);
+    if (changed == nullptr) try_zeros(runs);
     return judge(runs, changed != nullptr ? *changed : runs.run(everything_changed));
   }
   const Findings* changed =
@@ -81,15 +95,13 @@ void try_other_orders(Runs& runs) {
     try_without_replay(runs);
 }
 
-void try_unwritten(Runs& runs, std::byte filling, bool only_if_wholly) {
-  // A run may add witnesses.
-  for (std::size_t k = 0; k < runs.witnesses().size(); ++k) {
-    const Witness& witness = runs.witnesses()[k];
-    if (!(only_if_wholly ? witness.is_unwritten() : witness.has_unwritten())) continue;
-    if (runs.attempt({.filling = filling, .filled = &witness.block()}) == nullptr ||
-        runs.difference())
-      throw Mismatch(reads_unwritten(witness.block()));
-  }
+// Only a NaN shows in a product with 0, and only a filling of its own shows a View that is copied
+// to another that was never written.
+void try_nans(Runs& runs) {
+  try_filling(runs, std::byte{0xFF}, [](const Witness& witness) {
+    return witness.is_unwritten() && (witness.block().element.kind != ElementType::Kind::integer ||
+                                      witness.stays_unwritten());
+  });
 }
 
 }  // namespace refrain::detail::checked

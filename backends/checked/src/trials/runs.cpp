@@ -55,8 +55,12 @@ void Runs::run(const Manner& manner, Findings& findings) {
   const Job::Outline& outline = job_.outline;
   CrewManner of_crew = manner.crew;
   of_crew.scrubbed = scrubbed_;
+  Blocks watched;
+  if (manner.crew.watchful)
+    for (const Witness& witness : witnesses_)
+      if (witness.is_changed()) watched.push_back(witness.block().shared_from_this());
   Crew crew(manner.alone ? 1 : granted_lanes(outline.lanes),
-            manner.alone ? 1 : outline.vector_length, outline.scratch_bytes, of_crew, blocks_,
+            manner.alone ? 1 : outline.vector_length, outline.scratch_bytes, of_crew, watched,
             findings.atomics);
   findings.atomics.follow(crew);
   std::optional<AtomicReplay> replay;
@@ -79,7 +83,7 @@ void Runs::run_units(const Manner& manner, Crew& crew, Findings& findings,
   const Job::Outline& outline = job_.outline;
   const auto looks = static_cast<Index>(bytes_to_compare / (bytes_of(blocks_) + 1));
   const Index parts = manner.crew.watchful ? std::clamp<Index>(looks, 3, 63) : 2;
-  const Index units = manner.purpose == Job::Purpose::probe ? outline.probed_units : outline.units;
+  const Index units = manner.units.value_or(outline.units);
   const Index longest_stretch = scrubbed_ ? 1 : 1024;
   Shuffle order(outline.units, manner.units_reversed);
   const KernelScope in_kernel(Kernel::checked);
@@ -95,7 +99,8 @@ void Runs::run_units(const Manner& manner, Crew& crew, Findings& findings,
       }
       if (manner.crew.watchful || manner.purpose == Job::Purpose::first)
         for (Witness& witness : witnesses_)
-          if (witness.note_progress(findings.atomics)) findings.raced = &witness;
+          if (witness.note_progress(findings.atomics, part + 1 == std::min(parts, units)))
+            findings.raced = &witness;
     }
   });
 }

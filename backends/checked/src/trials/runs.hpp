@@ -18,6 +18,8 @@ namespace refrain::detail::checked {
 /// How one run of a kernel goes, among the ways that a GPU or the host might take.
 struct Manner {
   Job::Purpose purpose = Job::Purpose::again;
+  /// How many of the first units run, if not all.
+  std::optional<Index> units = std::nullopt;
   bool units_reversed = false;
   CrewManner crew = {};
   /// Each team has one lane, as on the host.
@@ -104,8 +106,8 @@ class Runs {
 
 /// Runs the indices and the lanes in other orders, with other rubbish in scratch and in Views.
 void try_other_orders(Runs& runs);
-/// Names a View in which other values of the unwritten elements change what the kernel does.
-void try_unwritten(Runs& runs, std::byte filling, bool only_if_wholly);
+/// Runs it with NaNs in each View that nothing had written.
+void try_nans(Runs& runs);
 /// Team code must mean what it does on a team of one.
 void try_team_of_one(Runs& runs);
 /// Compares the kernel with the work that it may overlap, and has its blocks remember it.

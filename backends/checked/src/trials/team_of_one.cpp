@@ -66,12 +66,34 @@ bool depends_on_leader(Runs& runs) {
          (totals_compare ? runs.difference() : runs.difference_in_views());
 }
 
+/// Whether a correct kernel's Views could end otherwise on teams of one.
+bool may_depart(const Findings& first) {
+  return first.teams.asked || first.teams.rounded || !first.atomics.empty();
+}
+
+/// Whether a whole run on teams of one could show any of the mistakes.
+bool is_worth_a_run(Runs& runs, int lanes) {
+  const Job::Outline& outline = runs.job().outline;
+  const Findings& first = runs.first();
+  const auto may_repeat = [&](const AtomicLog::Call& call) {
+    return call.may_repeat(outline.vector_length);
+  };
+  if (!may_depart(first) || first.teams.has_single ||
+      std::ranges::any_of(first.atomics.calls(), may_repeat))
+    return true;
+  if (first.teams.asked || first.teams.summands.empty()) return false;
+  const Index teams = std::min(outline.units, std::ssize(first.teams.summands) / lanes);
+  const Findings* few = runs.attempt({.units = teams, .alone = true});
+  return few != nullptr && selects_under_sum(first.teams, few->teams, lanes);
+}
+
 }  // namespace
 
 void try_team_of_one(Runs& runs) {
   const Job::Outline& outline = runs.job().outline;
   const int lanes = granted_lanes(outline.lanes);
-  const Findings* alone = lanes > 1 ? runs.attempt({.alone = true}) : nullptr;
+  if (lanes == 1 || !is_worth_a_run(runs, lanes)) return;
+  const Findings* alone = runs.attempt({.alone = true});
   if (alone == nullptr) return;
   const Findings& first = runs.first();
   if (const auto error =
@@ -89,9 +111,7 @@ void try_team_of_one(Runs& runs) {
       "a local variable is changed in a team.single or in a team's loop, and used outside, where "
       "each lane has its own; use team.single(body, value) or team.reduce";
   if (facts.has_single && depends_on_leader(runs)) throw Mismatch(differs + local);
-  const bool has_excuse = facts.asked || facts.rounded || !first.atomics.empty() ||
-                          !found->in_numbers || (found->in_total && facts.rounded_total);
-  if (!has_excuse)
+  if (!may_depart(first) && found->in_numbers && !(found->in_total && facts.rounded_total))
     throw Mismatch(differs + local + "; or else the body of a reduction is not its reducer's");
 }
 

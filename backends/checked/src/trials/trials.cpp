@@ -13,9 +13,6 @@ namespace {
 constexpr std::size_t most_trial_bytes = std::size_t{1} << 28;
 constexpr Index most_trial_units = Index{1} << 28;
 
-/// As a float it is a NaN, which even a product with 0 shows.
-constexpr std::byte ones{0xFF};
-
 /// An index that was never written fails far from its cause.
 void run_first(Runs& runs) {
   try {
@@ -43,7 +40,9 @@ void try_spoilt_pointers(Runs& runs) {
 void try_reducer(Runs& runs) {
   Job& job = runs.job();
   job.strays = {};
-  if (job.outline.can_probe && runs.attempt({.purpose = Job::Purpose::probe}) != nullptr &&
+  if (job.outline.can_probe &&
+      runs.attempt({.purpose = Job::Purpose::probe, .units = job.outline.probed_units}) !=
+          nullptr &&
       job.strays.are_proof())
     throw Error(
         "its total depends on how the indices are shared out, as the body does not do to the "
@@ -55,7 +54,7 @@ void run_trials(Runs& runs) {
   run_first(runs);
   try_spoilt_pointers(runs);
   try_other_orders(runs);
-  try_unwritten(runs, ones, true);
+  try_nans(runs);
   try_reducer(runs);
   try_team_of_one(runs);
 }
@@ -79,15 +78,6 @@ int granted_lanes(int lanes) {
 
 bool fits_trials(const Job& job, const Blocks& blocks) {
   return bytes_of(blocks) <= most_trial_bytes && job.outline.units <= most_trial_units;
-}
-
-std::uint64_t hash_value(Index unit, std::span<const std::byte> value, ValueBits bits) {
-  constexpr std::uint64_t odd = 0x9E37'79B9'7F4A'7C15;
-  std::uint64_t hash = static_cast<std::uint64_t>(unit + 1) * odd;
-  for (std::size_t k = 0; k < value.size(); ++k)
-    hash =
-        (hash ^ std::to_integer<std::uint64_t>(bits.empty() ? value[k] : value[k] & bits[k])) * odd;
-  return (hash ^ hash >> 32) * odd;
 }
 
 void run_job(Job& job, const Blocks& blocks, Access& access, bool trials, const Moment* when) {

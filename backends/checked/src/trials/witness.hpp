@@ -7,6 +7,7 @@
 
 #include "../faults.hpp"
 #include "atomic_log.hpp"
+#include "buffer.hpp"
 #include "differences.hpp"
 
 namespace refrain::detail::checked {
@@ -23,15 +24,19 @@ class Witness {
   Bytes start() const { return start_; }
   Bytes result() const { return result_.empty() ? start_ : result_; }
 
-  /// Whether some of the elements had never been written at the start, and whether none had.
+  bool is_changed() const { return !result_.empty(); }
+
+  /// Whether some of the elements had never been written at the start, whether none had, and
+  /// whether the kernel is known to have written none.
   bool has_unwritten() const { return !unwritten_.empty(); }
   bool is_unwritten() const { return unwritten_.bytes() == start_.size(); }
+  bool stays_unwritten() const { return left_unwritten_.bytes() == start_.size(); }
 
-  /// Restores the start, with `filling` in the bytes of the unwritten elements.
+  /// Restores the start for a run, with `filling` in the bytes of the unwritten elements.
   void restore_start(std::byte filling = rubbish);
   /// Notes what a run has done so far, and says whether it has changed again what it had changed,
-  /// other than by atomics.
-  bool note_progress(const AtomicLog& atomics);
+  /// other than by atomics. If the run has `ended`, that saves later looks at the whole block.
+  bool note_progress(const AtomicLog& atomics, bool ended = false);
   /// Notes the block as the kernel's result.
   void note_result();
   /// After a run with another `filling` in some block, finds what neither it nor the first wrote,
@@ -44,13 +49,21 @@ class Witness {
   void leave_start();
 
  private:
-  /// The block's bytes at some time. It is empty if they were as at the start.
-  using Picture = std::vector<std::byte>;
+  /// Most kernels change few of a large block's pieces, and only those are copied.
+  struct Piece {
+    ByteRange range;
+    /// At the last look in this run. It is empty if they have always been as at the start.
+    std::vector<std::byte> seen = {};
+  };
 
-  Picture picture() const;
+  bool is_as_at_start() const;
 
   std::shared_ptr<Block> block_;
-  Picture start_, so_far_, result_;
+  /// The result is empty if it is the start.
+  Buffer<std::byte> start_, result_;
+  std::vector<Piece> pieces_;
+  /// Whether the pieces say what the block holds now.
+  bool up_to_date_ = false;
   ByteRanges unwritten_, left_unwritten_;
   std::byte filling_ = rubbish;
 };
