@@ -151,9 +151,9 @@ TEST_CASE_TEMPLATE("one matrix serves many right-hand sides, and a recording see
   std::ranges::fill(systems.matrices, rf::HostMatrix(systems.matrices[3]));
   for (int s = 0; s < 4; ++s) systems.check_solved(x, s, results[s]);
 
+  const rf::View<double**, typename Space::Memory> turned(space, "turned", 4, 36);
   CHECK_ERROR(a.update(space, systems.values()), "it was built from 156 x 1 values");
-  CHECK_ERROR(cg.solve(b, decltype(x)(space, "turned", 4, 36)),
-              "which need 36 x 4 elements, but \"turned\" holds 4 x 36");
+  CHECK_ERROR(cg.solve(b, turned), "which need 36 x 4 elements, but \"turned\" holds 4 x 36");
   CHECK_ERROR(cg.solve(x, x), "share memory");
   systems.pattern.column_indices[0] = 36;
   CHECK_ERROR(systems.a(), "row 0 (counting from 0) has column 36");

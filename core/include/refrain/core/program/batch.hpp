@@ -55,7 +55,7 @@ Plan plan_side_by_side([[maybe_unused]] const Space& space, [[maybe_unused]] Sta
 
 template <class Space, class State, class Program>
 Plan plan_batch(const Space& space, State* states, Index count, const Program& program) {
-  const Plan together = plan_side_by_side(space, states, count, program);
+  Plan together = plan_side_by_side(space, states, count, program);
   if (!together.lowering.empty()) return together;
   const Plan each = plan_program(space, states, program);
   return {each.lowering,
