@@ -86,7 +86,7 @@ TEST_CASE("compare_spaces lists each space as compared or skipped") {
 TEST_CASE("compare_spaces names the space, the element and both values") {
   const auto with_rows_on_checked = [](Index rows) {
     return rf::compare_spaces([=]<class S>(const S& space) {
-      const rf::View<double**, typename S::Memory> grid(space, "grid", on_checked<S> ? rows : 3, 4);
+      rf::View<double**, typename S::Memory> grid(space, "grid", on_checked<S> ? rows : 3, 4);
       if (rows > 1) rf::deep_copy(space, rf::subview(grid, 1, 2), on_checked<S> ? 2.5 : 2.0);
       return grid;
     });

@@ -9,14 +9,11 @@ namespace {
 constexpr std::byte zeros{0};
 
 /// One run changes everything. If that matters, more find which change did.
-const Manner everything_changed{
-    .units_reversed = true,
-    .crew = {.lanes_rising = true, .other_rubbish = true, .watchful = true},
-    .filling = zeros};
-
-Manner replayed(Manner manner) {
-  manner.replayed = true;
-  return manner;
+Manner everything_changed(bool replayed) {
+  return {.units_reversed = true,
+          .crew = {.lanes_rising = true, .other_rubbish = true, .watchful = true},
+          .replayed = replayed,
+          .filling = zeros};
 }
 
 void expect_same(Runs& runs, const Manner& manner, std::string_view cause) {
@@ -83,12 +80,11 @@ void try_without_replay(Runs& runs) {
 void try_other_orders(Runs& runs) {
   const AtomicLog& atomics = runs.first().atomics;
   if (atomics.empty()) {
-    const Findings* changed = runs.attempt(everything_changed);
+    const Findings* changed = runs.attempt(everything_changed(false));
     if (changed == nullptr) try_zeros(runs);
-    return judge(runs, changed != nullptr ? *changed : runs.run(everything_changed));
+    return judge(runs, changed != nullptr ? *changed : runs.run(everything_changed(false)));
   }
-  const Findings* changed =
-      atomics.is_whole() ? runs.attempt(replayed(everything_changed)) : nullptr;
+  const Findings* changed = atomics.is_whole() ? runs.attempt(everything_changed(true)) : nullptr;
   if (changed != nullptr && !changed->strayed)
     judge(runs, *changed);
   else
