@@ -463,6 +463,7 @@ TEST_CASE_TEMPLATE("a use of a freed View names it, however the work got there",
   rf::parallel_for(space, "look up", 10, [=](Index i) { table(0)(i) = 1; });
   CHECK_ERROR(space.fence(), R"(kernel "look up": )" + cause);
   CHECK_ERROR((rf::deep_copy(space, y, gone), space.fence()), "deep_copy: " + cause);
+  CHECK_ERROR(rf::create_mirror_view_and_copy(space, gone), "deep_copy: " + cause);
 
   const auto behind_waiting_work = [&] {
     const Ints<Space> temporary(space, "temporary", 10);

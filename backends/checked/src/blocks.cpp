@@ -6,11 +6,12 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
-#include <deque>
 #include <map>
 #include <utility>
 
 #include <refrain/core/base/detail/per_process.hpp>
+
+#include "graveyard.hpp"
 
 namespace refrain::detail::checked {
 
@@ -18,25 +19,12 @@ struct AllBlocks {
   std::recursive_mutex mutex;
   /// By the start of their mappings.
   std::map<const void*, Block*> by_start;
-  /// The oldest first, and the addresses that they hold.
-  std::deque<std::shared_ptr<Block>> retired;
-  std::size_t retired_bytes = 0;
+  Graveyard freed;
 };
 
 namespace {
 
 std::map<const void*, Block*>& all_blocks() { return the<AllBlocks>().by_start; }
-
-/// Each retired block may take one of the 65,530 mappings that Linux allows by default.
-constexpr std::size_t most_retired = 8192, most_retired_bytes = std::size_t{1} << 36;
-
-void forget_retired_beyond(std::size_t count) {
-  auto& all = the<AllBlocks>();
-  while (all.retired.size() > count || all.retired_bytes > most_retired_bytes) {
-    all.retired_bytes -= all.retired.front()->bytes().size();
-    all.retired.pop_front();
-  }
-}
 
 std::size_t round_up(std::size_t bytes, std::size_t unit) {
   return (bytes + unit - 1) / unit * unit;
@@ -66,7 +54,7 @@ std::shared_ptr<Block> Block::make(std::size_t bytes) {
   const auto lock = lock_everything();
   void* start = map();
   if (start == MAP_FAILED) {
-    forget_retired_beyond(0);
+    the<AllBlocks>().freed.clear();
     start = map();
   }
   if (start == MAP_FAILED) return nullptr;
@@ -84,23 +72,22 @@ Block::Block(std::span<std::byte> mapping, std::size_t bytes)
 }
 
 Block::~Block() {
+  if (freed_) return;
   const auto lock = lock_everything();
   all_blocks().erase(mapping_.data());
   munmap(mapping_.data(), mapping_.size());
 }
 
-// A new mapping in its place has no pages, and the system does not count it as promised.
-void Block::retire(std::shared_ptr<Block> block) {
+void Block::free() {
   const auto lock = lock_everything();
-  block->freed_ = true;
-  block->unwritten = {};
-  block->uses.clear();
-  if (mmap(block->mapping_.data(), block->mapping_.size(), PROT_NONE,
-           MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1, 0) == MAP_FAILED)
-    return;
-  the<AllBlocks>().retired_bytes += block->bytes_.size();
-  the<AllBlocks>().retired.push_back(std::move(block));
-  forget_retired_beyond(most_retired);
+  freed_ = true;
+  all_blocks().erase(mapping_.data());
+  the<AllBlocks>().freed.bury(mapping_, label);
+}
+
+std::optional<std::string> Block::freed_around(const void* address) {
+  const auto lock = lock_everything();
+  return the<AllBlocks>().freed.label_at(address);
 }
 
 std::shared_ptr<Block> Block::around(const void* address) {

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -44,11 +45,13 @@ class Block : public std::enable_shared_from_this<Block>, Immovable {
   /// The block whose pages or guards hold this address, or null.
   static std::shared_ptr<Block> around(const void* address);
 
+  /// The label of the one that did, if that was freed lately.
+  static std::optional<std::string> freed_around(const void* address);
+
   ~Block();
 
-  /// Gives a closed block's memory back. It keeps its addresses and its label for as long as the
-  /// process can spare them, so that a pointer into it faults, and can be named.
-  static void retire(std::shared_ptr<Block> block);
+  /// Gives back the memory of a closed block, which waiting work may still hold.
+  void free();
 
   std::string name() const { return "View " + in_quotes(label); }
   bool freed() const { return freed_; }

@@ -121,7 +121,7 @@ void DeferringQueue::release(void* memory) noexcept {
   const auto lock = lock_everything();
   std::shared_ptr<Block> block = std::move(allocated_.extract(memory).mapped());
   if (tasks_.empty())
-    Block::retire(std::move(block));
+    block->free();
   else
     tasks_.push_back({{}, {}, {}, std::move(block)});
 }
@@ -142,6 +142,8 @@ void DeferringQueue::copy_and_wait(void* to, const void* from, std::size_t bytes
     Transfer transfer{"deep_copy", {}, {}, [=] { std::memcpy(to, from, bytes); }};
     if (Block::around(from)) transfer.source.emplace(from, bytes);
     if (Block::around(to)) transfer.targets.emplace_back(to, bytes);
+    if (transfer.blocks().empty())
+      for (const void* side : {from, static_cast<const void*>(to)}) refuse_if_freed(side);
     catch_up(Occasion::wait);
     add(std::move(transfer));
   }
@@ -261,7 +263,7 @@ void DeferringQueue::catch_up(Occasion occasion) noexcept {
     }
     if (task.released) {
       access.open_only({});
-      Block::retire(task.released);
+      task.released->free();
     }
   }
 }

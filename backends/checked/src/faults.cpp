@@ -43,12 +43,13 @@ void pass_on(int signal, siginfo_t* info, void* context) {
 /// the user's own instruction, and not the allocator.
 bool settle(const void* address) {
   const std::shared_ptr<Block> block = Block::around(address);
-  if (!block) return false;
-  if (landing != nullptr) return doorkeeper != nullptr && doorkeeper->admit(block);
-  const std::string line = "refrain: View " + in_quotes(block->label) +
-                           ": host code touched the Checked space's memory through a pointer" +
-                           (block->freed() ? ", and the View has been freed\n"
-                                           : "; deep_copy it to create_mirror_view(view)\n");
+  if (landing != nullptr) return block && doorkeeper != nullptr && doorkeeper->admit(block);
+  const std::optional<std::string> label = block ? block->label : Block::freed_around(address);
+  if (!label) return false;
+  const std::string line = words(
+      "refrain: View ", in_quotes(*label),
+      ": host code touched the Checked space's memory through a pointer",
+      block ? "; deep_copy it to create_mirror_view(view)\n" : ", and the View has been freed\n");
   [[maybe_unused]] const auto written = write(STDERR_FILENO, line.data(), line.size());
   return false;
 }
@@ -89,7 +90,9 @@ void catching_faults(FunctionRef<void()> work) {
     default: break;
   }
   if (const std::shared_ptr<Block> block = Block::around(faulty_address))
-    throw block->freed() ? Fault::freed(*block) : Fault::out_of_bounds(*block);
+    throw Fault::out_of_bounds(*block);
+  if (const std::optional<std::string> label = Block::freed_around(faulty_address))
+    throw Fault::freed(*label);
   throw Fault(
       "it followed a pointer to memory that is not the space's; that is the host's, as behind a "
       "std::vector or a capture by reference, or it was freed, or the pointer is null");

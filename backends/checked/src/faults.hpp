@@ -18,8 +18,8 @@ class Fault : public Error {
   static Fault out_of_bounds(const Block& block) {
     return Fault("a pointer went out of the bounds of " + block.name());
   }
-  static Fault freed(const Block& block) {
-    return Fault("a pointer or an unmanaged View leads into " + block.name() +
+  static Fault freed(std::string_view label) {
+    return Fault("a pointer or an unmanaged View leads into View " + in_quotes(label) +
                  ", which has been freed; keep a copy of the View until its work is queued, or "
                  "for as long as a recording uses it");
   }

@@ -29,7 +29,13 @@ void note_uses(const Transfer& transfer, const Moment& when) {
 
 }  // namespace
 
+void refuse_if_freed(const void* start) {
+  if (const std::optional<std::string> label = Block::freed_around(start))
+    fail("deep_copy", {}, Fault::freed(*label).what());
+}
+
 Side::Side(const void* start, std::size_t bytes) : block_(Block::around(start)), hull_{} {
+  if (!block_) refuse_if_freed(start);
   if (!block_) fail("deep_copy", {}, "an unmanaged View is over memory that is not the space's");
   if (!block_->holds(start, bytes))
     fail("deep_copy", {}, "an unmanaged View goes out of the bounds of ", block_->name());
@@ -68,7 +74,7 @@ void Transfer::run(Access& access, const Moment* when) const {
   const bool copies_nothing = source && source->block()->never_used;
   try {
     for (const auto& block : blocks())
-      if (block->freed()) throw Fault::freed(*block);
+      if (block->freed()) throw Fault::freed(block->label);
     if (copies_nothing && targets.empty())
       throw Error("it reads " + source->block()->name() +
                   ", which was allocated without zeroing and never written");

@@ -15,6 +15,9 @@
 
 namespace refrain::detail::checked {
 
+/// Throws if a side of a copy lies in a View that was freed.
+void refuse_if_freed(const void* start);
+
 /// The part of a block that one of them reads or writes.
 class Side {
  public:

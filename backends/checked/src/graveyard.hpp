@@ -1,0 +1,66 @@
+#pragma once
+
+#include <sys/mman.h>
+
+#include <array>
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "blocks.hpp"
+
+namespace refrain::detail::checked {
+
+/// Keeps the addresses and labels of the blocks that were freed last, so that a pointer into one
+/// faults, and can be named. Its size is fixed, so that it does not look like a leak.
+class Graveyard {
+ public:
+  /// Takes over a mapping. A new one in its place has no pages, and does not count as promised.
+  void bury(std::span<std::byte> mapping, std::string_view label) {
+    if (mapping.size() > most_bytes ||
+        mmap(mapping.data(), mapping.size(), PROT_NONE,
+             MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1, 0) == MAP_FAILED) {
+      munmap(mapping.data(), mapping.size());
+      return;
+    }
+    while (end_ - begin_ == graves_.size() || bytes_ + mapping.size() > most_bytes) forget_oldest();
+    Grave& grave = graves_[end_++ % graves_.size()];
+    grave = {mapping, {}};
+    label.copy(grave.label.data(), grave.label.size() - 1);
+    bytes_ += mapping.size();
+  }
+
+  /// It looks at every grave, which only an error can afford.
+  std::optional<std::string> label_at(const void* address) const {
+    for (std::size_t k = begin_; k < end_; ++k)
+      if (const Grave& grave = graves_[k % graves_.size()]; lies_in(grave.mapping, address))
+        return grave.label.data();
+    return std::nullopt;
+  }
+
+  void clear() {
+    while (begin_ < end_) forget_oldest();
+  }
+
+ private:
+  static constexpr std::size_t most_bytes = std::size_t{1} << 36;
+
+  struct Grave {
+    std::span<std::byte> mapping;
+    std::array<char, 80> label;
+  };
+
+  void forget_oldest() {
+    const std::span<std::byte> mapping = graves_[begin_++ % graves_.size()].mapping;
+    munmap(mapping.data(), mapping.size());
+    bytes_ -= mapping.size();
+  }
+
+  /// A ring. Each may take one of the 65,530 mappings that Linux allows by default.
+  std::array<Grave, 8192> graves_{};
+  std::size_t begin_ = 0, end_ = 0, bytes_ = 0;
+};
+
+}  // namespace refrain::detail::checked
