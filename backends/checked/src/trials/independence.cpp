@@ -89,6 +89,12 @@ void check_independence(std::span<const std::unique_ptr<Job>> jobs, const Blocks
   Rehearsal rehearsal(blocks, access, state);
   if (!rehearsal.conflict(all, false)) return;
   // The unset part of a struct holds what was on the stack, so the pairs start on a cleared one.
+  if (state == nullptr) {
+    if (const auto how = rehearsal.conflict(all, true))
+      fail("run_batch", all[0]->outline.label, "the first problem and the others touch each ",
+           "other's data: ", *how, "; give each problem a part of its own");
+    return;
+  }
   for (std::size_t second = 1; second < all.size(); ++second)
     for (std::size_t first = 0; first < second; ++first)
       if (const auto how = rehearsal.conflict({all[first], all[second]}, true))

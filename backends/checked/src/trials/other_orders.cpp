@@ -37,8 +37,9 @@ void try_zeros(Runs& runs) { try_filling(runs, zeros, &Witness::has_unwritten); 
 
 void try_other_scratch(Runs& runs) {
   if (runs.job().outline.scratch_bytes > 0)
-    expect_same(runs, {.crew = {.other_rubbish = true}},
-                "scratch memory that no lane had written; is a team.barrier() missing?");
+    expect_same(
+        runs, {.crew = {.other_rubbish = true}},
+        "scratch memory that no lane had written; is a team.barrier() missing? It is not zeroed");
 }
 
 void expect_no_race(const Witness* raced) {

@@ -96,8 +96,8 @@ class Checked {
           detail::words(label, which), batch.teams(), batch));
     };
     std::vector<std::unique_ptr<Job>> both;
-    both.push_back(job(": the first problem", 0, 1));
-    both.push_back(job(": the other problems", 1, count - 1));
+    both.push_back(job("", 0, 1));
+    both.push_back(job("", 1, count - 1));
     if (count > 1) detail::checked::enqueue_independence_check(*queue_, std::move(both), nullptr);
     launch_program(states, program);
     detail::checked::enqueue(*queue_, job(", with a problem for each team", 1, count - 1));

@@ -87,6 +87,7 @@ std::uint64_t hash_value(Index unit, std::span<const std::byte> value, ValueBits
 void enqueue(Queue& queue, std::unique_ptr<Job> job);
 /// Queues the check that these jobs are independent, which leaves no trace of them. They may
 /// share their program's `state`, as every backend then runs them in order.
+/// Without a `state` they are the two parts of a batch.
 void enqueue_independence_check(Queue& queue, std::vector<std::unique_ptr<Job>> jobs,
                                 const void* state);
 

@@ -20,7 +20,8 @@ std::string to_dot(const Recording& recording);
 template <ExecutionSpace Space, class State, Step Program>
 std::string to_dot(const Space& space, const Scalar<State, typename Space::Memory>& state,
                    const Program& program) {
-  return detail::draw(detail::describe_run(space, state, sequence(program)));
+  return detail::draw(detail::describe_run(space, "run", state.label(), state.detail_address(),
+                                           plan(space, state, program), sequence(program)));
 }
 
 }  // namespace refrain
