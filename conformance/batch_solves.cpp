@@ -158,3 +158,18 @@ TEST_CASE_TEMPLATE("one matrix serves many right-hand sides, and a recording see
   systems.pattern.column_indices[0] = 36;
   CHECK_ERROR(systems.a(), "row 0 (counting from 0) has column 36");
 }
+
+TEST_CASE_TEMPLATE("a batch may have a million systems" * doctest::test_suite("huge"), Space,
+                   ALL_SPACES) {
+  const Space space = test::each_brisk_variant<Space>();
+  constexpr Index count = 1'000'003;
+  const rf::BatchMatrix a(space, rf::to_csr_view(space, rf::poisson2d(2)), count);
+  auto cg = batch_solves::cg_for(space, a);
+  if (cg.plan().lowering != "batch") return;
+  const rf::View<double**, typename Space::Memory> b(space, "b", 4, count), x(space, "x", 4, count);
+  rf::deep_copy(space, b, 1.0);
+  const auto results = cg.solve(b, x);
+  CHECK(std::ranges::count(results, rf::SolveStatus::converged, &rf::SolveResult::status) == count);
+  const auto found = rf::create_mirror_view_and_copy(space, x);
+  CHECK(std::count(found.data(), found.data() + found.size(), 0.5) == 4 * count);
+}
