@@ -2,6 +2,8 @@
 
 #include <refrain/cuda/batch_choice.hpp>
 
+#include "racecheck.hpp"
+
 namespace refrain::detail::cuda {
 
 BatchChoice choose_batch(const BatchNeeds& needs) {
@@ -19,6 +21,8 @@ BatchChoice choose_batch(const BatchNeeds& needs) {
 
   Index unit = warp_size;
   for (const Teams& teams : needs.teams) unit = std::max<Index>(unit, TeamRoom(teams, most).lanes);
+  if (unit > warp_size && under_racecheck())
+    return {"REFRAIN_RACECHECK withholds the fusion of wide teams"};
   LaunchShape shape{
       .threads = static_cast<int>(std::min(parts(parts(width, rounds), unit), most / unit) * unit)};
   for (const Teams& teams : needs.teams) {

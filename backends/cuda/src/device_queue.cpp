@@ -1,6 +1,5 @@
 #include <bit>
 #include <cstddef>
-#include <cstdlib>
 #include <cstring>
 
 #include <refrain/core/base/detail/per_process.hpp>
@@ -11,6 +10,7 @@
 
 #include "driver.hpp"
 #include "pool.hpp"
+#include "racecheck.hpp"
 
 namespace refrain::detail::cuda {
 namespace {
@@ -38,7 +38,7 @@ Capabilities query_capabilities(int device) {
     check(cudaDeviceGetAttribute(&value, which, device), "asking what the GPU can do");
     return value;
   };
-  const bool racecheck = std::getenv("REFRAIN_RACECHECK") != nullptr;
+  const bool racecheck = under_racecheck();
   std::size_t free_bytes = 0, memory_bytes = 0;
   check(cudaMemGetInfo(&free_bytes, &memory_bytes), "asking what the GPU can do");
   return {.multiprocessors = attribute(cudaDevAttrMultiProcessorCount),
