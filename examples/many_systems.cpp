@@ -10,7 +10,7 @@ namespace rf = refrain;
 int main() {
   const rf::DefaultSpace space;
   const auto pattern = rf::to_csr_view(space, rf::poisson2d(8));
-  const auto poisson = pattern.values();
+  const auto& poisson = pattern.values();
   const rf::Index systems = 100;
 
   const rf::View<double**> values(space, "values", pattern.nonzeros(), systems);
