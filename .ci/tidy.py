@@ -7,6 +7,7 @@ and the file is read as the host side of CUDA, which includes the device code.
 import concurrent.futures
 import json
 import pathlib
+import re
 import shlex
 import subprocess
 import sys
@@ -37,6 +38,9 @@ def tidy_command(entry):
     flags = ["-std=c++20", *preprocessor_flags(words)]
     if pathlib.Path(words[0]).name == "nvcc":
         flags += cuda_flags(words[0])
+    # These have no function of their own, and instantiate what instances/openmp.cpp does.
+    if re.search(r"/instances/(checked|cuda_\w+)\.cpp$", entry["file"]):
+        flags += ["-Xclang", "-skip-function-bodies"]
     return ["clang-tidy-22", "--quiet", "--experimental-custom-checks", entry["file"], "--", *flags]
 
 
