@@ -109,7 +109,8 @@ include(reproducible/tests.cmake)
 
 add_suite(checked_tests checked SPACES refrain::Checked HEADERS instances.hpp)
 target_link_libraries(checked_tests PRIVATE checked_instances)
-_refrain_test_group(checked_tests own "${CMAKE_CURRENT_SOURCE_DIR}" checked planted_bugs)
+_refrain_test_group(checked_tests own "${CMAKE_CURRENT_SOURCE_DIR}" checked planted_bugs/memory
+                    planted_bugs/order planted_bugs/teams)
 # The reader's tests are in this program because it is the one that runs under the sanitizers.
 set(reader_tests matrix_market mutated_files vector_files)
 if(ZLIB_FOUND)
