@@ -10,6 +10,7 @@ import shutil
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -18,6 +19,7 @@ import tables
 
 ROOT = Path(__file__).resolve().parent.parent
 BY_CG = "1138_bus bcsstk14 bcsstk16 bcsstk18 bodyy6 fv1 msc01050 rajat01_signless".split()
+SMALL_DEFINITE = "bcsstk03 bcsstm22 mesh3e1 nos1 nos7".split()
 BY_BICGSTAB = ["add20", "jpwh_991"]
 ELLIPTIC = ("poisson2d:100 poisson2d:316 poisson2d:1000 poisson2d:2000 poisson3d:46 poisson3d:100 "
             "poisson3d:160 jumps:100 anisotropic:1000").split()
@@ -60,7 +62,7 @@ class Benchmarks:
     def add(self, table, row, column, value):
         self.figures.setdefault(table, {}).setdefault(row, {})[column] = value
 
-    def output(self, program, *arguments, launcher=()):
+    def output(self, program, *arguments, launcher=(), statuses=(0,)):
         """What a program prints. One that is missing is skipped, and one that fails is noted."""
         path = self.given.programs / program
         if not path.exists():
@@ -69,7 +71,7 @@ class Benchmarks:
         print("running", path.name, *arguments, file=sys.stderr, flush=True)
         done = subprocess.run(list(map(str, [*launcher, path, *arguments])), text=True,
                               stdout=subprocess.PIPE, check=False)
-        if done.returncode != 0:
+        if done.returncode not in statuses:
             self.failures.append(f"{path.name} ended with status {done.returncode}")
             return ""
         return done.stdout
@@ -97,16 +99,35 @@ class Benchmarks:
         self.collect("solution_benchmark", "--on", "host", *problems, *self.timing)
         self.collect("hypre_benchmark", *problems, launcher=on_ranks(len(os.sched_getaffinity(0))))
 
+    def files(self, names):
+        for name in names:
+            if found := sorted(self.given.matrices.glob(name + ".mtx*")):
+                yield found[0]
+            else:
+                self.add("skipped", name, "because", "it is not in the folder of --matrices")
+
     def choices(self):
-        files = [path for name in ("1138_bus", "bcsstk14", "bcsstk18", "bodyy6")
-                 for path in self.given.matrices.glob(name + ".mtx*")]
-        for matrix in ["poisson2d:316", "poisson2d:1000", "poisson3d:100", *self.meshes(), *files]:
-            for name in ("auto", "jacobi", "block-jacobi", "chebyshev", "multigrid"):
-                if text := self.output("refrain", "solve", matrix, "--rhs", "random", "--json",
-                                       "--precond", name):
-                    solve = json.loads(text)
-                    self.add("choices", Path(matrix).name.split(".")[0], name,
-                             1e3 * (solve["setup_seconds"] + solve["solve_seconds"]))
+        with tempfile.TemporaryDirectory() as folder:
+            for matrix in [*ELLIPTIC, *self.meshes(), *self.files(BY_CG + SMALL_DEFINITE)]:
+                if matrix in ELLIPTIC and not matrix.startswith("poisson"):
+                    file = Path(folder) / f"{matrix}.mtx"
+                    self.output("write_problem", matrix, file)
+                    matrix = file
+                self.choose(matrix, Path(matrix).name.split(".")[0])
+
+    def choose(self, matrix, row):
+        times = {}
+        for name in ("auto", "none", "jacobi", "block-jacobi", "chebyshev", "multigrid"):
+            # Rounding keeps msc01050 from 1e-8 with a random b.
+            rhs = [] if row == "msc01050" else ["--rhs", "random"]
+            if text := self.output("refrain", "solve", matrix, *rhs, "--json", "--precond", name,
+                                   statuses=(0,) if name == "auto" else (0, 1)):
+                solve = json.loads(text)
+                if solve["status"] == "converged":
+                    times[name] = 1e3 * (solve["setup_seconds"] + solve["solve_seconds"])
+                self.add("choices", row, name, times.get(name, solve["status"]))
+        if (chosen := times.pop("auto", None)) and times:
+            self.add("choices", row, "auto over the best", chosen / min(times.values()))
 
     def cg(self):
         self.collect("cg_benchmark", "--only", "gpu", *self.sizes)
@@ -115,9 +136,8 @@ class Benchmarks:
         self.collect("cg_benchmark", "--only", "host", *self.sizes)
 
     def crowded(self):
-        matrix = next(self.given.matrices.glob("bcsstk18.mtx*"), None)
+        matrix = next(self.files(["bcsstk18"]), None)
         if matrix is None:
-            self.add("skipped", "bcsstk18", "because", "it is not in the folder of --matrices")
             return
         cores = os.sched_getaffinity(0)
         loads = {"idle": [], "one busy process": [cores],
@@ -144,19 +164,13 @@ class Benchmarks:
                          launcher=[sys.executable, "-B"])
 
     def solvers(self):
-        files = []
-        for flag, names in (("--cg", BY_CG), ("--bicgstab", BY_BICGSTAB)):
-            for name in names:
-                found = sorted(self.given.matrices.glob(name + ".mtx*"))
-                if found:
-                    files += [flag, found[0]]
-                else:
-                    self.add("skipped", name, "because", "it is not in the folder of --matrices")
+        files = [word for flag, names in (("--cg", BY_CG), ("--bicgstab", BY_BICGSTAB))
+                 for file in self.files(names) for word in (flag, file)]
         self.collect("solver_benchmark", *self.sizes, "--scattered", 1_000_000, *files)
 
     def reproducible(self):
         problems = ["poisson2d:32", "poisson2d:100", "poisson2d:316", "poisson2d:1000",
-                    *self.given.matrices.glob("bcsstk18.mtx*")]
+                    *self.files(["bcsstk18"])]
         for backend, kind in itertools.product(["cuda", "openmp"], ["ordinary", "reproducible"]):
             self.collect(f"{kind}_{backend}_benchmark", *problems, *self.timing)
         times = self.figures.get("reproducible", {})
