@@ -1,7 +1,7 @@
 #include <sstream>
 
 #include "files.hpp"
-#include "systems.hpp"
+#include "implicit_steps.hpp"
 
 using rf::SolveStatus;
 using test::By;
@@ -203,6 +203,16 @@ TEST_CASE_TEMPLATE("a recorded update brings new values to a multigrid", Space, 
   CHECK(solve_with(matrix.values).status == SolveStatus::non_finite);
   CHECK(solve_with(first).status == SolveStatus::converged);
   CHECK(test::download(space, x) == fresh);
+}
+
+TEST_CASE_TEMPLATE("a user's loop on the space may hold an update and a multigrid solve", Space,
+                   ALL_SPACES) {
+  test::ImplicitSteps code(test::each_brisk_variant<Space>(), rf::poisson2d(25));
+  code.run_until(3);
+  CHECK(code.clock.get().steps == 3);
+  CHECK(code.clock.get().error < test::step_tolerance);
+  // Without the update they take 80.
+  CHECK(code.cg.report().get().iterations <= 3 * 12);
 }
 
 TEST_CASE_TEMPLATE("rigid-body modes let multigrid solve a truss", Space, ALL_SPACES) {

@@ -3,14 +3,33 @@
 #include <future>
 #include <latch>
 
+#include "implicit_steps.hpp"
 #include "swarm_support.hpp"
-#include "systems.hpp"
 #include "usage.hpp"
 
 namespace {
 
 /// The sides of grids whose solves are one block, one cluster and a cooperative grid.
 constexpr Index sides_of_each_reach[] = {20, 70, 200};
+
+constexpr int threads = 4, rounds = 10;
+
+/// How often `work` gives what is expected, when each thread calls it in each round.
+template <class Result, class Work>
+int count_matches(const Result& expected, const Work& work) {
+  std::latch start(threads);
+  std::vector<std::future<int>> matches(threads);
+  for (std::future<int>& count : matches)
+    count = std::async(std::launch::async, [&] {
+      start.arrive_and_wait();
+      int same = 0;
+      for (int round = 0; round < rounds; ++round) same += work() == expected;
+      return same;
+    });
+  int total = 0;
+  for (std::future<int>& count : matches) total += count.get();
+  return total;
+}
 
 }  // namespace
 
@@ -40,10 +59,47 @@ TEST_CASE_TEMPLATE("a hundred thousand solves, each recorded anew, leave memory 
   CHECK(after.device - before.device <= 0);
 }
 
+TEST_CASE_TEMPLATE("a hundred thousand time steps with multigrid updates leave memory flat" *
+                       doctest::test_suite("huge"),
+                   Space, rf::CudaGraph) {
+  const Space space;
+  test::ImplicitSteps code(space, rf::poisson2d(25));
+  rf::StaticGraph graph(space);
+  const auto step = [&] { code.solve(), rf::run(space, code.clock, code.check()); };
+  Index steps = 0;
+  const auto advance = [&](Index hundreds) {  // each hundred is recorded anew
+    for (Index k = 0; k < hundreds; ++k) {
+      step();
+      graph(step);
+      rf::record(space, "step", step).launch();
+      code.run_until(steps += 100);
+    }
+    return test::bytes_in_use(space);
+  };
+  const test::Usage before = advance(50), after = advance(1000);
+  CHECK(code.clock.get().error < test::step_tolerance);
+  CHECK(code.cg.report().get().solves == steps);
+  CHECK(code.cg.report().get().failures == 0);
+  CHECK(after.host - before.host < 16 * 1000);  // the least leak is 32 bytes a recording
+  CHECK(after.device - before.device <= 0);
+}
+
+TEST_CASE_TEMPLATE("four threads step on the default queue at once, and get one thread's bits" *
+                       doctest::test_suite("huge"),
+                   Space, rf::CudaGraph) {
+  const auto simulate = [] {
+    const Space space;
+    test::ImplicitSteps code(space, rf::poisson2d(30));
+    code.solve();
+    code.run_until(5);
+    return test::download(space, code.x);
+  };
+  CHECK(count_matches(simulate(), simulate) == threads * rounds);
+}
+
 TEST_CASE_TEMPLATE("four threads fuse at once on their own queues, and get one thread's bits" *
                        doctest::test_suite("huge"),
                    Space, rf::CudaGraph) {
-  constexpr int threads = 4, rounds = 10;
   const auto solve_each = [](const Space& space) {
     std::vector<Doubles> answers;
     for (const Index side : sides_of_each_reach)
@@ -53,17 +109,8 @@ TEST_CASE_TEMPLATE("four threads fuse at once on their own queues, and get one t
     return answers;
   };
   const typename Space::Options fused{.lowering = rf::Lowering::fused};
-  const std::vector<Doubles> expected = solve_each(Space(fused));
-  std::latch start(threads);
-  std::vector<std::future<int>> matches(threads);
-  for (std::future<int>& count : matches)
-    count = std::async(std::launch::async, [&] {
-      start.arrive_and_wait();
-      int same = 0;
-      for (int round = 0; round < rounds; ++round) same += solve_each(Space(fused)) == expected;
-      return same;
-    });
-  for (std::future<int>& count : matches) CHECK(count.get() == rounds);
+  const auto on_new_queue = [&] { return solve_each(Space(fused)); };
+  CHECK(count_matches(on_new_queue(), on_new_queue) == threads * rounds);
 }
 
 TEST_CASE_TEMPLATE("a GPU that fills up in mid-set-up gives all back, and goes on" *
@@ -73,12 +120,15 @@ TEST_CASE_TEMPLATE("a GPU that fills up in mid-set-up gives all back, and goes o
   const rf::HostMatrix matrix = rf::poisson2d(1000);
   const Doubles b = test::random_vector(matrix.rows);
   const auto solve = [&] {
-    return test::solve(space, matrix, b, {.max_iterations = 5}, {test::With::chebyshev}).x;
+    const rf::SparseMatrix a(space, matrix);
+    const rf::Multigrid m(space, a);
+    rf::record(space, "update", [&] { m.update(space, a); }).launch();
+    return test::solve_with(space, a, m, b, Doubles(b.size()), {.max_iterations = 5}, {}).x;
   };
   const Doubles expected = solve();
   std::size_t free = 0, total = 0;
   REQUIRE(cudaMemGetInfo(&free, &total) == cudaSuccess);
-  constexpr Index room = Index{320} << 20, step = Index{16} << 20;
+  constexpr Index room = Index{1600} << 20, step = Index{16} << 20;
   const test::Vector<Space, char> most(space, "most", static_cast<Index>(free) - room);
   std::vector<test::Vector<Space, char>> rest;
   CHECK_ERROR(while (true) rest.emplace_back(space, "rest", step), "not enough memory");
