@@ -10,7 +10,7 @@ function(add_example_program name)
   endif()
 endfunction()
 
-foreach(example IN ITEMS first_kernel static_graph device_loop solve laplacian nas_cg implicit_heat fit_ode
+foreach(example IN ITEMS own_loop first_kernel static_graph device_loop solve laplacian nas_cg implicit_heat fit_ode
                          relaxation stencil n_body graph_search compaction teams new_values fit_line
                          multigrid power_method pipelined_cg totals molecular_dynamics block_hydro
                          polymerisation many_systems)
