@@ -12,6 +12,10 @@ import shlex
 import subprocess
 import sys
 
+# These see the library as its users do, as system headers. Most of clang-tidy's time goes on the
+# library's templates, which it reads once more wherever the other tests instantiate them.
+USERS = r"/(cli|examples|perf)/(\w+/)?\w+\.cpp$|_suite/(examples|own_plain)\.cpp$|/fast_math_tests_suite/"
+
 
 def preprocessor_flags(words):
     flags = []
@@ -36,6 +40,8 @@ def tidy_command(entry):
     words = [f"{entry['directory']}/{word}" if word.endswith(".rsp") else word
              for word in shlex.split(entry["command"])]
     flags = ["-std=c++20", *preprocessor_flags(words)]
+    if re.search(USERS, entry["file"]):
+        flags.append("--system-header-prefix=refrain/")
     if pathlib.Path(words[0]).name == "nvcc":
         flags += cuda_flags(words[0])
     # These have no function of their own, and instantiate what instances/openmp.cpp does.
