@@ -57,4 +57,8 @@ TEST_CASE_TEMPLATE("a rectangular matrix refuses what does not fit it", Space, A
   CHECK_ERROR(a.apply(space, five, rf::subview(five, rf::Range(0, 3))), "overlaps");
   CHECK_ERROR(rf::CsrMatrix(space, rf::HostMatrix{1, 3, {0, 2}, {2, 0}, {1, 1}}),
               "row 0 has column 0 after 2");
+  const rf::statements::Vector<0> u;
+  const rf::statements::Vector<1> v;
+  rf::statements::Vectors vectors(space, "vectors", 3);
+  CHECK_ERROR(vectors.steps("step", u = a * v), "an operator must be square, not 3 x 5");
 }

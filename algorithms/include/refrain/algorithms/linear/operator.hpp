@@ -137,9 +137,16 @@ const auto& own_block(const A& a) {
 template <class A>
 using OwnBlock = std::remove_cvref_t<decltype(own_block(std::declval<A>()))>;
 
-/// Lets an operator that can check its own contents do so.
+/// Throws if `a` is of a type that may be rectangular, and is not square.
+template <class A>
+void check_shape([[maybe_unused]] const A& a) {
+  if constexpr (requires { a.detail_check_square(); }) a.detail_check_square();
+}
+
+/// Also lets an operator check its contents, which may wait.
 template <class Space, class A>
 void validate_operator(const Space& space, const A& a) {
+  check_shape(a);
   if constexpr (requires { a.detail_validate(space); }) a.detail_validate(space);
 }
 

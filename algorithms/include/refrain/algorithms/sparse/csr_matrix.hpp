@@ -66,8 +66,7 @@ class CsrMatrix {
   }
 
   /// Throws unless it is square, as a solver's operator must be.
-  template <detail::SpaceWith<Memory> Space>
-  void detail_validate(const Space&) const {
+  void detail_check_square() const {
     if (rows() != columns())
       detail::fail("CsrMatrix", {}, "an operator must be square, not ", rows(), " x ", columns());
   }

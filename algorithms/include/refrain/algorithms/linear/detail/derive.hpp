@@ -19,10 +19,12 @@ namespace refrain::detail::algebra {
 using OpaqueProduct = statements::Vector<-3>;
 using CompositeProduct = statements::Vector<-4>;
 
-template <class Scope>
-void check_rows(const Scope& scope, Index rows) {
-  if (rows != scope.rows)
+/// Throws unless `a` can multiply the scope's vectors. It does not wait.
+template <class Scope, class A>
+void check_operator(const Scope& scope, const A& a) {
+  if (const Index rows = a.rows(); rows != scope.rows)
     fail("steps", scope.label, "the vectors have ", scope.rows, " rows but an operator has ", rows);
+  check_shape(a);
 }
 
 /// The step that is being filled: vector statements, a Multiplied one with those that follow it,
@@ -186,7 +188,7 @@ auto derive_product(const Scope& scope, const Draft<Before, Product, Numbers>& d
                 "what multiplies a Vector must be a Number or an Operator for this space");
   static_assert(std::same_as<typename A::value_type, typename Scope::Entry>,
                 "an operator's value_type must be that of the Vectors");
-  check_rows(scope, next.a.rows());
+  check_operator(scope, next.a);
   if constexpr (HasWorkingCopy<A, Space>) {
     const Multiplied<Tree, WorkingCopy<Space, A>, In> own{next.tree,
                                                           working_copy(scope.space, next.a)};
@@ -235,8 +237,7 @@ inline constexpr unsigned input_of<Multiplied<Tree, A, In>> = In::bit;
 template <class Scope, class Before, class Product, class Numbers, class S, class... Rest>
 auto derive(const Scope& scope, const Draft<Before, Product, Numbers>& draft, const S& next,
             const Rest&... rest) {
-  if constexpr (!Step<S>)
-    for_each_diagonal(next, [&](const auto& m) { check_rows(scope, m.rows()); });
+  if constexpr (!Step<S>) for_each_diagonal(next, [&](const auto& m) { check_operator(scope, m); });
   constexpr bool concluding = !std::same_as<Numbers, Nothing>;
   if constexpr (Step<S>) {
     return sequence(emit(scope, draft), next, derive(scope, Draft<>{}, rest...));
