@@ -62,3 +62,12 @@ TEST_CASE_TEMPLATE("a rectangular matrix refuses what does not fit it", Space, A
   rf::statements::Vectors vectors(space, "vectors", 3);
   CHECK_ERROR(vectors.steps("step", u = a * v), "an operator must be square, not 3 x 5");
 }
+
+TEST_CASE_TEMPLATE("a transpose or a product is ready for any queue", Space, ALL_SPACES) {
+  const Space space(typename Space::Options{}), other(typename Space::Options{});
+  const rf::CsrMatrix a(space, rf::HostMatrix{1, 2, {0, 2}, {0, 1}, {3, 4}});
+  const rf::CsrMatrix column = rf::transpose(space, a);
+  CHECK(test::download(other, column.values()) == Doubles{3, 4});
+  const rf::CsrMatrix product = rf::multiply(space, a, column);
+  CHECK(test::download(other, product.values()) == Doubles{25});
+}

@@ -91,6 +91,7 @@ CsrMatrix<T, typename Space::Memory> transpose(const Space& space,
   const auto result = sparse::with_values<T>(
       local, "transpose", sparse::pattern_of_transpose(local, "transpose", a.detail_csr()));
   sparse::transpose_values(local, a.detail_csr(), result);
+  local.fence();
   return CsrMatrix<T, typename Space::Memory>(result);
 }
 
@@ -110,6 +111,7 @@ CsrMatrix<T, typename Space::Memory> multiply(const Space& space,
                              sparse::or_too_large(sparse::pattern_of_product(
                                  local, "product", a.detail_csr(), b.detail_csr())));
   sparse::multiply_values(local, a.detail_csr(), b.detail_csr(), result);
+  local.fence();
   return CsrMatrix<T, typename Space::Memory>(result);
 }
 
