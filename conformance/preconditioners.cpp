@@ -98,6 +98,21 @@ TEST_CASE_TEMPLATE("a preconditioner may run on the host", Space, ALL_SPACES) {
   CHECK_ERROR(rf::HostOperator<>(n, nullptr), "the function is empty");
 }
 
+TEST_CASE_TEMPLATE("an operator that throws at once leaves a strided guess alone", Space,
+                   ALL_SPACES) {
+  const Space space = test::each_variant<Space>();
+  const rf::HostOperator<> broken(
+      3, [](std::span<const double>, std::span<double>) { throw std::domain_error("no matrix"); });
+  const rf::View<double**, typename Space::Memory, rf::LayoutRight> table(space, "table", 3, 2);
+  rf::deep_copy(space, table, 5.0);
+  const auto b = test::upload(space, Doubles(3, 1)), left = test::upload(space, Doubles(3));
+  const auto x = rf::subview(table, rf::whole, 0);
+  rf::ConjugateGradient cg(space, broken);
+  CHECK_THROWS_AS(cg.solve(b, x), std::domain_error);
+  rf::deep_copy(space, left, x);
+  CHECK(test::download(space, left) == Doubles(3, 5));
+}
+
 TEST_CASE_TEMPLATE("a preconditioner that cannot be made says where", Space, ALL_SPACES) {
   const Space space;
   const rf::SparseMatrix a(space, test::diagonal_matrix({1, 1, 1, 1, 0})),

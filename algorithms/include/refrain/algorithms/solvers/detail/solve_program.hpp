@@ -38,6 +38,20 @@ struct AddToReport {
   }
 };
 
+/// Swaps a strided x with the spare vector. At the start of a solve it only copies x, so that an
+/// operator that throws in its first product leaves the guess in place.
+template <class Exchanger, class State>
+struct GatherX {
+  static constexpr Cost cost = Cost::light;
+  Exchanger exchange;
+  State state;
+
+  REFRAIN_FUNCTION void operator()(Index i) const {
+    const Convergence& stop = state();
+    exchange(i, stop.surveying() ? Exchange::keep : Exchange::swap);
+  }
+};
+
 /// A solver's workspace and its program. All its kernels come from the members that are defined
 /// outside the class, so an explicit instantiation can compile them once for many files.
 template <class Method, class Space, class A, class M>
@@ -118,8 +132,9 @@ Recording SolveProgram<Method, Space, A, M>::record(const State& state,
                                                             ViewAccess::owner(x));
       return run(space, state, steps({b, dense, spare_}, for_step("report", 1, report)));
     }
-    const ExchangeRow<View<T*, Memory>, Strided> swap{spare_, x};
-    parallel_for(local_of(space), "gather x", x.size(), swap);
+    using Exchanger = ExchangeRow<Strided, View<T*, Memory>>;
+    const Exchanger swap{x, spare_};
+    parallel_for(local_of(space), "gather x", x.size(), GatherX<Exchanger, State>{swap, state});
     run(space, state, steps({b, spare_, x}, for_step("report", 1, report)));
     parallel_for(local_of(space), "scatter x", x.size(), swap);
   });
