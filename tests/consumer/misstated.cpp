@@ -19,7 +19,8 @@ struct NoMatrix {
 };
 
 void misstate(const refrain::OpenMP& space, const refrain::SparseMatrix<double>& a,
-              const refrain::SparseMatrix<float>& single) {
+              const refrain::SparseMatrix<float>& single,
+              const refrain::SparseMatrix<double, refrain::CheckedMemory>& elsewhere) {
   const Vector<0> x;
   const Vector<1> y;
   const Number<&State::s> s;
@@ -41,6 +42,7 @@ void misstate(const refrain::OpenMP& space, const refrain::SparseMatrix<double>&
   vectors.steps("step", x = a * x);
   vectors.steps("step", y = NoMatrix{} * x);
   vectors.steps("step", y = single * x);
+  vectors.steps("step", y = elsewhere * x);
   vectors.steps("step", y = refrain::HostOperator<>(1, {}) * Twinned<3>{});
   refrain::run(space, refrain::Scalar<State>(space, "state"),
                vectors.steps("step", x = Number<&Other::t>{} * x));

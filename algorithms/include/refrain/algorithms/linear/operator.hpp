@@ -137,16 +137,23 @@ const auto& own_block(const A& a) {
 template <class A>
 using OwnBlock = std::remove_cvref_t<decltype(own_block(std::declval<A>()))>;
 
-/// Throws if `a` is of a type that may be rectangular, and is not square.
-template <class A>
-void check_shape([[maybe_unused]] const A& a) {
+/// An operator whose entries are on a device while the space's kernels run on the host, or the
+/// reverse.
+template <class A, class Space>
+concept OutOfReach = A::detail_on_host != Space::Memory::host_accessible;
+
+/// The checks of an operator that need no wait. Throws if it is not square.
+template <class Space, class A>
+void check_usable([[maybe_unused]] const A& a) {
+  static_assert(!OutOfReach<OwnBlock<A>, Space>,
+                "this matrix or preconditioner is in another space's memory: make it on this one");
   if constexpr (requires { a.detail_check_square(); }) a.detail_check_square();
 }
 
 /// Also lets an operator check its contents, which may wait.
 template <class Space, class A>
 void validate_operator(const Space& space, const A& a) {
-  check_shape(a);
+  check_usable<Space>(a);
   if constexpr (requires { a.detail_validate(space); }) a.detail_validate(space);
 }
 

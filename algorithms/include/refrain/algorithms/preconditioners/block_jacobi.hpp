@@ -71,6 +71,8 @@ class BlockJacobi {
     return detail::BlockRows<Blocks>{inverses_.numbered(number), inverses_};
   }
 
+  static constexpr bool detail_on_host = Memory::host_accessible;
+
  private:
   using Blocks = detail::DiagonalBlocks<T, Memory>;
 

@@ -125,6 +125,8 @@ class Jacobi {
     detail::apply_by_rows(space, "Jacobi", inverse_, in, out);
   }
 
+  static constexpr bool detail_on_host = Memory::host_accessible;
+
  private:
   detail::Diagonal<T, Memory> inverse_;
   JacobiOptions options_;

@@ -133,6 +133,8 @@ class BatchMatrix {
     return detail_sum<detail::RowSize>(team, i, detail::SizeIn{i});
   }
 
+  static constexpr bool detail_on_host = Memory::host_accessible;
+
  private:
   /// Where its entries are in the pattern, and among the values.
   struct Row {

@@ -74,6 +74,8 @@ class CsrMatrix {
   explicit CsrMatrix(const detail::sparse::Csr<T, Memory>& csr) : csr_(csr) {}
   const detail::sparse::Csr<T, Memory>& detail_csr() const { return csr_; }
 
+  static constexpr bool detail_on_host = Memory::host_accessible;
+
  private:
   detail::sparse::Csr<T, Memory> csr_;
 };

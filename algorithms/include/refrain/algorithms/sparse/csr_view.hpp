@@ -108,6 +108,8 @@ class CsrView {
     detail::check_csr_on(space, "CsrView", offsets_, columns_, nonzeros());
   }
 
+  static constexpr bool detail_on_host = Memory::host_accessible;
+
  private:
   /// Any that is in range fits an `int`.
   REFRAIN_FUNCTION int start(Index i) const { return static_cast<int>(offsets_(i)); }

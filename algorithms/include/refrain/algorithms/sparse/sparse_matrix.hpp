@@ -130,6 +130,8 @@ class SparseMatrix {
   /// Longer rows are multiplied in a step of their own.
   Index detail_longest_short_row() const { return sources_.longest; }
 
+  static constexpr bool detail_on_host = Memory::host_accessible;
+
  private:
   using Lane = detail::SoloTeam<>;
 

@@ -24,7 +24,7 @@ template <class Scope, class A>
 void check_operator(const Scope& scope, const A& a) {
   if (const Index rows = a.rows(); rows != scope.rows)
     fail("steps", scope.label, "the vectors have ", scope.rows, " rows but an operator has ", rows);
-  check_shape(a);
+  check_usable<typename Scope::Space>(a);
 }
 
 /// The step that is being filled: vector statements, a Multiplied one with those that follow it,
