@@ -206,6 +206,7 @@ TEST_CASE("a write replaces a file whole, through a link too, or leaves it alone
   const std::string path = folder.write("x.mtx", "before");
   CHECK_ERROR(rf::write_matrix_market(path, Doubles{1, NAN}), "value 2 is nan");
   CHECK_ERROR(rf::write_matrix_market(path, rf::HostMatrix{.rows = 2}), "rows + 1 offsets");
+  CHECK_ERROR(rf::write_matrix_market(path, rf::HostMatrix{.columns = -3}), "number of columns");
   CHECK_ERROR(rf::write_matrix_market(folder.path("absent/x.mtx"), Doubles{1}), "cannot write");
   CHECK(test::contents(path) == "before");
 

@@ -47,6 +47,7 @@ void check_offset_count(std::string_view operation, const HostMatrix& matrix) {
 }  // namespace
 
 void check_arrays(std::string_view operation, const HostMatrix& matrix) {
+  in_range(operation, {}, "the number of columns", matrix.columns, 0, max_csr_size);
   check_offset_count(operation, matrix);
   check_csr(operation, matrix.offsets, matrix.column_indices, std::ssize(matrix.values),
             matrix.columns);
@@ -59,7 +60,6 @@ void check_square(std::string_view operation, const HostMatrix& matrix) {
 }
 
 void sparse::check_sorted(std::string_view operation, const HostMatrix& matrix) {
-  in_range(operation, {}, "the number of columns", matrix.columns, 0, max_csr_size);
   check_arrays(operation, matrix);
   for (Index i = 0; i < matrix.rows; ++i)
     for (int k = matrix.offsets[i] + 1; k < matrix.offsets[i + 1]; ++k)
