@@ -12,36 +12,40 @@
 
 namespace refrain {
 
-/// Reads `size` finite values from a Matrix Market file, a column or a row of plain numbers, or a
-/// NumPy .npy file. The contents tell which, and may be gzipped. Throws the file, line and cause,
-/// also if the file has another size or could be read in two ways.
+/// Reads a vector of `size` finite values from a file.
+///
+/// The file holds Matrix Market, a column or a row of plain numbers, or a NumPy array (.npy), and
+/// may be gzipped; its contents tell which. Throws an Error that gives the file, line and cause,
+/// also if the file has another size or is ambiguous.
 std::vector<double> read_vector(const std::string& path, Index size);
 
-/// The same from a stream, which errors call `name`.
+/// Reads a vector of `size` finite values from a stream. Errors call the stream `name`.
 std::vector<double> read_vector(std::istream& input, const std::string& name, Index size);
 
-/// Writes what the path's suffix says: NumPy's format for .npy, a number a line for .csv, .tsv and
-/// .txt, and otherwise Matrix Market. Each reads back bit for bit. The file appears whole or, if
-/// this throws, is left as it was. It refuses the suffix of another format, such as .mat, and a
-/// value that is not finite.
+/// Writes a vector in the format that the path's suffix names.
+///
+/// That is NumPy's for .npy, one number a line for .csv, .tsv and .txt, and otherwise Matrix
+/// Market. Each reads back bit for bit. The file is replaced atomically, so if this throws it is
+/// left as it was. Throws for the suffix of another format, such as .mat, and for a value that is
+/// not finite.
 void write_vector(const std::string& path, std::span<const double> vector);
 
 namespace detail {
 
-/// Some vectors side by side, row by row.
+/// A table of `count` vectors, stored row-major.
 struct Columns {
   Index count = 0;
   std::vector<double> values = {};
-  /// Whether the first counts the rows as an index would, and was kept for having a name.
+  /// Whether the first column looks like a row index, but was kept because it has a heading.
   bool may_have_index = false;
 };
 
-/// What a reader of columns takes.
+/// What `read_columns` accepts: up to `most` vectors of `size` values.
 struct WantedColumns {
   Index size, most = 1;
-  /// Whether a table that could be one vector is: beside a named index, or beside remarks.
+  /// Whether to read a table as one vector if its other columns could be a named index or remarks.
   bool prefers_one = true;
-  /// Is told about how many columns there are before they take much memory, and may throw.
+  /// Called with an estimate of the number of columns, before they take much memory. It may throw.
   std::function<void(Index count)> check = [](Index) {};
 };
 
@@ -62,7 +66,7 @@ VectorFormat format_for(const std::string& path);
 /// Throws unless the values, which follow `before` others in the file, are finite.
 void check_finite(const std::string& path, std::span<const double> values, std::size_t before = 0);
 
-/// Gives `take` the columns' values in the order of that format: each column, or else all the rows.
+/// Passes the values to `take` in the order that the format stores them: column-major or row-major.
 void in_file_order(const ColumnList& columns, VectorFormat format,
                    FunctionRef<void(std::span<const double>)> take);
 
@@ -74,7 +78,7 @@ class VectorFile {
   void append(std::span<const double> values);
   void commit() { file_.commit(); }
 
-  /// All in one piece.
+  /// Writes and commits a file of one vector.
   static void write(const std::string& path, std::span<const double> vector, VectorFormat format);
 
  private:

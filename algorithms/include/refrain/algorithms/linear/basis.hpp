@@ -139,28 +139,33 @@ constexpr void check_array(double (State::*)[size]) {
 
 namespace statements {
 
-/// Names `count` vectors by one number from 0 to 23.
+/// The name of a set of `count` vectors in statements, such as a Krylov basis. `id` is from 0 to
+/// 23, and no Vector may have the same.
+///
+/// Column numbers are read from the State, and only the Checked backend checks their range.
 template <int id, int count>
 struct Basis {
   static_assert(0 <= id && id < 24 && count > 0, "a Basis has a number from 0 to 23, and columns");
+  /// The number of vectors.
   static constexpr int columns = count;
 
-  /// Column j, from 0, to read or assign.
+  /// Column `j`, counted from 0, to read or to assign to.
   template <auto j>
   detail::algebra::Column<Basis, Number<j>> operator[](const Number<j>&) const {
     return {};
   }
-  /// The first n columns, for `dots`, or to multiply by Numbers.
+  /// The first `n` columns, to pass to `dots` or to multiply by Numbers.
   template <auto n>
   detail::algebra::Columns<Basis, Number<n>> first(const Number<n>&) const {
     return {};
   }
 };
 
-/// Names an array of doubles in the State, as in `Numbers<&State::h>`.
+/// The name of an array of doubles in the State, as in `Numbers<&State::h>`.
 template <auto array>
 struct Numbers {
-  /// Entries beyond the columns in use may be set to 0.
+  /// The statement that stores the results of `dots`. Entries beyond the columns in use may be set
+  /// to 0.
   template <class B, class Count, class E>
   [[nodiscard]] auto operator=(detail::algebra::Dots<B, Count, E>) const {
     detail::algebra::check_array<B>(array);
@@ -168,7 +173,7 @@ struct Numbers {
   }
 };
 
-/// The dot product of each column with `v`, to assign to Numbers.
+/// The dot products of `v` with some columns of a Basis, to assign to Numbers.
 template <class B, class Count, detail::algebra::Term V>
 auto dots(detail::algebra::Columns<B, Count>, const V& v) {
   using E = decltype(detail::algebra::summand(v));
@@ -177,7 +182,7 @@ auto dots(detail::algebra::Columns<B, Count>, const V& v) {
   return detail::algebra::Dots<B, Count, E>{};
 }
 
-/// The sum of the columns, each times its number.
+/// The linear combination of some columns of a Basis, with Numbers as its coefficients.
 template <class B, class Count, auto array>
 auto operator*(detail::algebra::Columns<B, Count>, const Numbers<array>&) {
   detail::algebra::check_array<B>(array);

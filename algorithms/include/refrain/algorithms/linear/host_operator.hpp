@@ -14,8 +14,10 @@
 namespace refrain {
 
 /// An operator or preconditioner that only the host can apply, such as another library's
-/// factorisation. Each product waits, and on a device copies a vector each way, so a solve with one
-/// is driven from the host. Copies share the function.
+/// factorisation.
+///
+/// Each product waits, and on a device copies a vector each way, so a solve with one is driven from
+/// the host. Copies share the function.
 template <std::floating_point T = double>
 class HostOperator {
  public:
@@ -26,7 +28,8 @@ class HostOperator {
   /// `apply` always queues the same, so a solver records it once.
   static constexpr bool is_steady = true;
 
-  /// `function(in, out)` sets all of `out`. What it throws comes out of the solve.
+  /// Wraps `function(in, out)`, which must set all of `out`. What the function throws propagates
+  /// out of the solve.
   HostOperator(Index rows, Function function)
       : rows_(rows), function_(std::make_shared<const Function>(std::move(function))) {
     if (!*function_) detail::fail("HostOperator", {}, "the function is empty");

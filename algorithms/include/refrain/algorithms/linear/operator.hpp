@@ -54,21 +54,25 @@ concept OpaqueOperator = Sized<A> && requires(const A a, const Space space, Vect
 
 }  // namespace detail
 
-/// A square matrix or preconditioner, known by its product with a vector. It has `value_type`,
-/// `rows()` and one of `times(i, v)`, `lanes()` with `times(team, i, v)`, and
-/// `apply(space, in, out)`, as described above.
+/// A square matrix or preconditioner, known by its product with a vector.
+///
+/// It has `value_type`, `rows()` and one of three forms of product. `times(i, v)` gives row `i`
+/// times the vector whose entry `j` is `v(j)`; kernels copy such an operator, and a solver can fuse
+/// it. `lanes()` with `times(team, i, v)` does the same with a team of `lanes()` threads for each
+/// row. `apply(space, in, out)` queues `out = A in`; a solver records it anew for each solve,
+/// unless `static constexpr bool is_steady = true` promises that it always queues the same work.
 template <class A, class Space>
 concept Operator =
     detail::TeamOperator<A, Space> || detail::RowOperator<A> || detail::OpaqueOperator<A, Space>;
 
-/// An Operator that is the block-diagonal matrix of `batch_size()` systems of one size. Its rows
-/// and columns are numbered through all of them.
+/// An Operator that stands for `batch_size()` independent systems of one size. It is their
+/// block-diagonal matrix, so its rows and columns are numbered through all of them.
 template <class A>
 concept BatchOperator = requires(const A a) {
   { a.batch_size() } -> std::convertible_to<Index>;
 };
 
-/// The identity, as a preconditioner.
+/// The identity, for a solver without a preconditioner.
 struct NoPreconditioner {
   /// Queues `out = in`. It can be recorded.
   template <ExecutionSpace Space, class In, class Out>
@@ -159,7 +163,8 @@ void validate_operator(const Space& space, const A& a) {
 
 }  // namespace detail
 
-/// What a solver for the operator `A` accepts as its preconditioner.
+/// A preconditioner `M` for the operator `A`: NoPreconditioner, or an Operator with the same
+/// `value_type`.
 template <class M, class A, class Space>
 concept Preconditions =
     std::same_as<M, NoPreconditioner> ||

@@ -12,8 +12,8 @@
 
 namespace refrain {
 
-/// Whether this file is compiled with REFRAIN_REPRODUCIBLE, so that a solve has the same bits on
-/// every backend.
+/// Whether this file is compiled with REFRAIN_REPRODUCIBLE, which makes solves bitwise reproducible
+/// across backends.
 #ifdef REFRAIN_DETAIL_REPRODUCIBLE
 constexpr bool reproducible = true;
 #else

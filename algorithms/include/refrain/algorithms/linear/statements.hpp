@@ -85,12 +85,16 @@ inline constexpr bool changes_state<void (State::*)(Parameters...)> = true;
 
 }  // namespace detail::algebra
 
+/// Vector algebra from which Refrain derives the steps of a program, as in `y = a * x + beta * y`.
 namespace statements {
 
-/// Names a vector by a number from 0 to 23; those below 0 are the library's. See Twinned.
+/// The name of a vector in statements. `id` is from 0 to 23; negative ones are the library's.
+///
+/// It holds no data. A Vectors object or a solver provides the storage.
 template <int id, bool twinned = false>
 struct Vector {
   static_assert(-8 <= id && id < 24, "a Vector's number is from 0 to 23");
+  /// @cond
   using Kind = detail::algebra::IsFormula;
   using Name = Vector;
   using Names = detail::algebra::Set<Vector>;
@@ -99,6 +103,13 @@ struct Vector {
   static constexpr unsigned bit = 1U << (id & 31);
   static constexpr detail::algebra::Uses uses{.reads = bit, .per_row = true};
 
+  template <class Row>
+  REFRAIN_FUNCTION typename Row::Entry value(const Row& row) const {
+    return detail::algebra::entry<Vector>(row.entries);
+  }
+  /// @endcond
+
+  /// The statement that assigns a formula or a number to each entry.
   template <detail::algebra::Operand E>
   [[nodiscard]] auto operator=(const E& e) const {
     const auto assign = []<class F>([[maybe_unused]] const F& formula) {
@@ -110,38 +121,41 @@ struct Vector {
     };
     return detail::algebra::lift(assign, detail::algebra::term(e));
   }
+  /// The statement that adds a formula or a number to each entry.
   template <detail::algebra::Operand E>
   [[nodiscard]] auto operator+=(const E& e) const {
     return *this = detail::algebra::arithmetic<'+'>(*this, e);
   }
+  /// The statement that subtracts a formula or a number from each entry.
   template <detail::algebra::Operand E>
   [[nodiscard]] auto operator-=(const E& e) const {
     return *this = detail::algebra::arithmetic<'-'>(*this, e);
   }
-
-  template <class Row>
-  REFRAIN_FUNCTION typename Row::Entry value(const Row& row) const {
-    return detail::algebra::entry<Vector>(row.entries);
-  }
 };
 
-/// A vector that a device holds twice, so that its update and a product with it can be one step:
-/// each row forms the entries that it needs from the old ones. The State needs `Twins twins`.
+/// A Vector that is double-buffered on a device, so that its update and an SpMV with it can be one
+/// step.
+///
+/// Each row of the product recomputes the new entries that it needs from the old buffer. The State
+/// needs a member `Twins twins`, which says which buffer is current, so a program that starts from
+/// another State must assign the vector before it reads it.
 template <int id, bool wanted = true>
 using Twinned = Vector<id, wanted>;
 
-/// Which copy of each Twinned vector is the current one.
+/// The State's record of which buffer of each Twinned vector is current.
 struct Twins {
+  /// A bit for each vector, set while its second buffer is current.
   std::uint32_t swapped = 0;
 };
 
-/// Names a member of the State, as in `Number<&State::alpha>`. It is also a condition, which holds
-/// if the member is not 0.
+/// The name of a data member of the State, as in `Number<&State::alpha>`. It is also a condition
+/// for a loop or a branch, which holds if the member is not 0.
 template <auto member>
 struct Number : detail::algebra::Reading<detail::algebra::GetMember<member>> {
   static_assert(std::is_member_object_pointer_v<decltype(member)>,
                 "a Number names a data member of the State");
 
+  /// The statement that assigns a formula of numbers, dot products and norms.
   template <detail::algebra::Operand E>
   [[nodiscard]] auto operator=(const E& e) const {
     using F = decltype(detail::algebra::term(e));
@@ -150,43 +164,51 @@ struct Number : detail::algebra::Reading<detail::algebra::GetMember<member>> {
         "a Number cannot be assigned a vector: use dot or norm");
     return detail::algebra::SetMember<member, F>{{}, detail::algebra::term(e)};
   }
+  /// The statement that adds a formula of numbers, dot products and norms.
   template <detail::algebra::Operand E>
   [[nodiscard]] auto operator+=(const E& e) const {
     return *this = detail::algebra::arithmetic<'+'>(*this, e);
   }
 };
 
-/// Arithmetic goes entry by entry, and a number stands for a vector of it.
+/// The entrywise sum. A number stands for a vector with that value in each entry.
 template <detail::algebra::Operand L, detail::algebra::Operand R>
 auto operator+(const L& left, const R& right) {
   return detail::algebra::arithmetic<'+'>(left, right);
 }
+/// The entrywise difference.
 template <detail::algebra::Operand L, detail::algebra::Operand R>
 auto operator-(const L& left, const R& right) {
   return detail::algebra::arithmetic<'-'>(left, right);
 }
+/// The entrywise product.
 template <detail::algebra::Operand L, detail::algebra::Operand R>
 auto operator*(const L& left, const R& right) {
   return detail::algebra::arithmetic<'*'>(left, right);
 }
+/// The entrywise quotient.
 template <detail::algebra::Operand L, detail::algebra::Operand R>
 auto operator/(const L& left, const R& right) {
   return detail::algebra::arithmetic<'/'>(left, right);
 }
+/// The entrywise negation.
 template <detail::algebra::Term E>
 auto operator-(const E& e) {
   return detail::algebra::applied<detail::algebra::Function::negative>(e);
 }
+/// The entrywise absolute value.
 template <detail::algebra::Term E>
 auto abs(const E& e) {
   return detail::algebra::applied<detail::algebra::Function::abs>(e);
 }
+/// The entrywise square root.
 template <detail::algebra::Term E>
 auto sqrt(const E& e) {
   return detail::algebra::applied<detail::algebra::Function::sqrt>(e);
 }
 
-/// `yes` where the condition is not 0, and else `no` or 0. The other may be a NaN.
+/// The formula that is `yes` where the condition is not 0, and elsewhere `no`, which defaults to 0.
+/// A NaN in the one that is not chosen has no effect.
 template <detail::algebra::Formula If, detail::algebra::Operand Yes,
           detail::algebra::Operand No = detail::algebra::Zero>
 auto select(const If& condition, const Yes& yes, const No& no = {}) {
@@ -197,7 +219,8 @@ auto select(const If& condition, const Yes& yes, const No& no = {}) {
                                     decltype(term(no))>{{}, term(condition), term(yes), term(no)};
 }
 
-/// An operator or a preconditioner times a Vector. A diagonal one may multiply any formula.
+/// The product of an operator or a preconditioner with a Vector. A diagonal one may multiply any
+/// formula.
 template <class A, detail::algebra::Term E>
   requires(!detail::algebra::Operand<A>)
 auto operator*([[maybe_unused]] const A& a, const E& e) {
@@ -214,7 +237,7 @@ auto operator*([[maybe_unused]] const A& a, const E& e) {
   }
 }
 
-/// The dot product over all ranks, in double.
+/// The dot product, summed in double over all ranks.
 template <detail::algebra::Term U, detail::algebra::Term V>
 auto dot(const U& u, const V& v) {
   using detail::algebra::summand;
@@ -233,8 +256,8 @@ template <int u, bool u_twinned, int v, bool v_twinned>
   return detail::algebra::Swap<Vector<u, u_twinned>, Vector<v, v_twinned>>{};
 }
 
-/// The statement that calls a member function of the State, for what a formula cannot say, as in
-/// `call<&State::count>(dot(r, r))`. Kernels call it.
+/// The statement that calls a member function of the State, as in `call<&State::count>(dot(r, r))`.
+/// It runs in a kernel, so the function needs REFRAIN_FUNCTION.
 template <auto function, detail::algebra::Term... Arguments>
 [[nodiscard]] auto call(const Arguments&...) {
   static_assert(detail::algebra::changes_state<decltype(function)>,

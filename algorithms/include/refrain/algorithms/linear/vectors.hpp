@@ -61,27 +61,33 @@ struct Scope {
 
 namespace statements {
 
-/// The storage behind the names of some statements: vectors of one length in a space's memory. One
-/// that is not bound is allocated, as zeros, when it is first named. On an Mpi space they are this
-/// rank's parts.
+/// The storage behind the Vector names in statements, and the maker of their steps.
+///
+/// All the vectors have one length, and lie in the space's memory. One that is not bound to a View
+/// is allocated, as zeros, when it is first named. On an Mpi space they are this rank's parts.
+/// Vectors that are made inside a recording are zeroed at each launch, and are for that recording
+/// alone.
 template <ExecutionSpace Space, std::floating_point T = double>
 class Vectors {
  public:
-  /// The type of an entry, and of a vector.
+  /// The type of an entry.
   using value_type = T;
+  /// The View that holds one vector.
   using Storage = View<T*, typename Space::Memory>;
 
-  /// It allocates nothing yet.
+  /// Makes an empty set of vectors of `rows` entries. `label` names them in errors.
   Vectors(const Space& space, std::string_view label, Index rows)
       : space_(space), label_(label), rows_(rows) {
     detail::check_files_agree(label);
   }
 
+  /// The space that holds the vectors.
   const Space& space() const { return space_; }
 
-  /// Makes a name stand for a View in the steps that are made from now on. Throws if it has the
-  /// wrong length or overlaps another of the vectors, or if the name was in use before it was ever
-  /// bound. Statements cannot assign to a View of const.
+  /// Makes a name stand for your own View in the steps that are made from now on.
+  ///
+  /// Throws if the View has the wrong length or overlaps another of the vectors, or if the name's
+  /// vector has been allocated already. Statements cannot assign to a View of const.
   template <int id, class Element>
     requires std::same_as<const Element, const T>
   void bind(const Vector<id>&, const View<Element*, typename Space::Memory>& view) {
@@ -100,14 +106,16 @@ class Vectors {
                  role};
   }
 
-  /// The View of a name, for steps of your own or for the host.
+  /// The View behind a name, which is allocated if this is its first use.
   template <int id>
   Storage operator[](const Vector<id>&) {
     return find(id, {}, true);
   }
 
-  /// The steps that mean what the statements would, one after another. This may allocate, and over
-  /// ranks it is collective. Throws if an operator has other rows than the vectors.
+  /// Derives the steps that execute the statements in order, fusing as many as it can into each.
+  ///
+  /// It may allocate, and over ranks it is collective. Throws if an operator is not square, or has
+  /// another number of rows than the vectors.
   template <class... Statements>
   Step auto steps(std::string_view label, const Statements&... statements) {
     return detail::algebra::derive(detail_scope<false>(label), detail::algebra::Draft<>{},

@@ -9,7 +9,7 @@
 
 namespace refrain {
 
-/// The shape of a BlockJacobi's blocks.
+/// The options of a BlockJacobi preconditioner.
 struct BlockJacobiOptions {
   /// The rows of a block, from 1 to 32. A multiple of the unknowns at a mesh's node does best.
   int block_size = 6;
@@ -21,23 +21,25 @@ namespace detail {
 
 }  // namespace detail
 
-/// The preconditioner that solves with the blocks along a matrix's diagonal, as they were at
-/// construction or the last `update`. The matrix is any row-wise operator or a DistributedMatrix,
-/// whose blocks are cut where a rank's rows end. Copies share the blocks.
+/// The block Jacobi preconditioner, which multiplies by the inverses of a matrix's diagonal blocks.
+///
+/// The matrix is any row-wise operator, or a DistributedMatrix, whose blocks are cut where a rank's
+/// rows end. The inverses are computed at construction and at each `update`. Copies share them.
 template <std::floating_point T, MemoryKind Memory>
 class BlockJacobi {
  public:
   /// The type of an entry.
   using value_type = T;
 
-  /// Allocates `block_size` vectors, and waits. Throws, naming the rows, if a block is singular.
+  /// Inverts the diagonal blocks of `a`, and waits. It allocates `block_size` vectors. Throws,
+  /// naming the rows, if a block is singular.
   template <detail::SpaceWith<Memory> Space, class A>
     requires detail::RowWise<detail::OwnBlock<A>, Space> && std::same_as<typename A::value_type, T>
   BlockJacobi(const Space& space, const A& a, const BlockJacobiOptions& options = {})
       : inverses_(detail::collectively(space, [&] { return invert(space, a, options); })) {}
 
-  /// Takes the blocks anew. It can be recorded, so a singular one cannot throw: solves are
-  /// `non_finite`.
+  /// Queues the inversion of the blocks of a matrix with new values. It can be recorded, so it
+  /// cannot throw for a singular block: later solves end as `non_finite`.
   template <detail::SpaceWith<Memory> Space, class A>
     requires detail::RowWise<detail::OwnBlock<A>, Space> && std::same_as<typename A::value_type, T>
   void update(const Space& space, const A& a) const {

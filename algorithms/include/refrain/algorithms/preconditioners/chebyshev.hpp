@@ -88,15 +88,15 @@ auto fit_weights(Vectors& vectors, const A& a, Index first_row) {
 
 namespace refrain {
 
-/// How many products a polynomial preconditioner takes, as in `Degree<4>{}`.
+/// The degree of a Chebyshev preconditioner, which is its number of SpMVs, as in `Degree<4>{}`.
 template <int products>
 struct Degree {};
 
-/// The preconditioner that is a Chebyshev polynomial in the matrix over its diagonal. It trades a
-/// solver's reductions for products, and fuses if the matrix does. It shares the matrix, and
-/// estimates the top of its spectrum at construction and at each `update`.
+/// The Chebyshev polynomial preconditioner, in the matrix scaled by its diagonal.
 ///
-/// The degree is even, which keeps the polynomial positive even if that estimate is too low.
+/// It trades a solver's reductions for SpMVs, and fuses if the matrix does. It shares the matrix,
+/// whose largest eigenvalue it estimates at construction and at each `update`. The degree is even,
+/// which keeps the polynomial positive even if that estimate is too low.
 template <ExecutionSpace Space, Operator<Space> A, int degree = 2>
   requires detail::HasDiagonal<A, typename A::value_type>
 class Chebyshev {
@@ -106,15 +106,17 @@ class Chebyshev {
   static_assert(2 <= degree && degree <= 16 && degree % 2 == 0,
                 "Chebyshev's degree is even, from 2 to 16");
 
-  /// Allocates three vectors, and waits. Throws, naming the row, if a diagonal entry is 0 or
-  /// absent.
+  /// Inverts the diagonal of `a`, estimates its largest eigenvalue, and waits. It allocates three
+  /// vectors. Throws, naming the row, if a diagonal entry is 0 or absent.
   Chebyshev(const Space& space, const A& a, Degree<degree> = {})
       : Chebyshev(detail::collectively(space, [&] {
           return Chebyshev(space, a, detail::inverse_diagonal(space, "Chebyshev", a));
         })) {}
 
-  /// Takes the matrix's diagonal and spectrum anew, on the queue of construction. It can be
-  /// recorded, so a zero on the diagonal cannot throw: solves are `non_finite`.
+  /// Queues a new diagonal and eigenvalue estimate, after the matrix's values have changed.
+  ///
+  /// `space` must have the queue that it was made on. It can be recorded, so it cannot throw for a
+  /// zero on the diagonal: later solves end as `non_finite`.
   void update(const Space& space) const {
     detail::check_same_queue(space.queue(), "Chebyshev::update", state_);
     parallel_for(

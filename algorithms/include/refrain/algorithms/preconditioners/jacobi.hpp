@@ -9,11 +9,12 @@
 
 namespace refrain {
 
-/// What Jacobi makes of a diagonal that is not positive.
+/// How a Jacobi preconditioner treats diagonal entries that are not positive.
 struct JacobiOptions {
-  /// Takes its magnitudes, which gives MINRES a positive definite preconditioner.
+  /// Whether to use their absolute values, which gives MINRES a positive definite preconditioner.
   bool absolute = false;
-  /// Takes the row's largest magnitude for a 0, or 1 if that is 0 or the operator does not tell.
+  /// Whether to replace a 0 by the row's largest magnitude. It is replaced by 1 if the row is all
+  /// zeros, or the operator is not one of the library's.
   bool fill_zeros = false;
 };
 
@@ -83,8 +84,9 @@ struct Diagonal {
 
 }  // namespace detail
 
-/// The preconditioner that divides by a matrix's diagonal, as it was at construction or the last
-/// `update`. Copies share it.
+/// The Jacobi preconditioner, which divides by a matrix's diagonal.
+///
+/// It keeps the diagonal as it was at construction or the last `update`. Copies share it.
 template <std::floating_point T, MemoryKind Memory>
 class Jacobi {
  public:
@@ -93,13 +95,14 @@ class Jacobi {
   /// Row i reads only entry i, so a solver applies it without a step of its own.
   static constexpr bool is_diagonal = true;
 
-  /// Allocates one vector, and waits. Throws, naming the row, if a diagonal entry is 0 or absent.
-  /// In a batch, only that system fails.
+  /// Inverts the diagonal of `a`, and waits. It allocates one vector. Throws, naming the row, if a
+  /// diagonal entry is 0 or absent; in a batch, that system's solves end as `non_finite` instead.
   template <detail::SpaceWith<Memory> Space, detail::HasDiagonal<T> A>
   Jacobi(const Space& space, const A& a, const JacobiOptions& options = {})
       : inverse_{detail::inverse_diagonal(space, "Jacobi", a, options)}, options_(options) {}
 
-  /// Takes the diagonal anew. It can be recorded, so a zero cannot throw: solves are `non_finite`.
+  /// Queues the inversion of the diagonal of a matrix with new values. It can be recorded, so it
+  /// cannot throw for a zero: later solves end as `non_finite`.
   template <detail::SpaceWith<Memory> Space, detail::HasDiagonal<T> A>
   void update(const Space& space, const A& a) const {
     detail::collectively(space,

@@ -12,19 +12,22 @@
 
 namespace refrain {
 
-/// What a Multigrid needs to know of a system with several unknowns at a node.
+/// The options of a Multigrid, for a system with several unknowns at a node.
 template <std::floating_point T, MemoryKind Memory>
 struct MultigridOptions {
-  /// The unknowns at a node, which are neighbouring rows: 1 to 32.
+  /// The number of unknowns at a node, from 1 to 32. They are consecutive rows.
   int block_size = 1;
-  /// Up to 32 vectors that the matrix takes nearly to 0, a column each, such as the rigid-body
-  /// modes. They are copied. The default is a constant in each of a node's unknowns.
+  /// The near-null space: up to 32 vectors, a column each, such as the rigid-body modes. They are
+  /// copied. The default is a constant in each of a node's unknowns.
   View<const T**, Memory, LayoutStride> near_null = {};
 };
 
-/// The size of one of a Multigrid's matrices.
+/// The size of the matrix on one level of a Multigrid.
 struct MultigridLevel {
-  Index rows = 0, nonzeros = 0;
+  /// The number of rows.
+  Index rows = 0;
+  /// The number of stored entries.
+  Index nonzeros = 0;
 };
 
 namespace detail::multigrid {
@@ -40,18 +43,21 @@ concept MatrixOf = Stored<OwnBlock<A>> && std::same_as<typename A::value_type, T
 
 }  // namespace detail::multigrid
 
-/// The preconditioner that is a V-cycle of smoothed aggregation, for a matrix as it was at
-/// construction or the last `update`. It suits diffusion, elasticity and their like, and is
-/// symmetric positive definite if the matrix is. Over ranks each has one for its own block. Copies
-/// share the levels.
+/// The algebraic multigrid preconditioner: one V-cycle of smoothed aggregation.
+///
+/// It suits diffusion, elasticity and their like, and is symmetric positive definite if the matrix
+/// is. It keeps the matrix as it was at construction or the last `update`. Over ranks, each has a
+/// hierarchy for its own diagonal block. Copies share the levels.
 template <std::floating_point T, MemoryKind Memory>
 class Multigrid {
  public:
   /// The type of an entry.
   using value_type = T;
 
-  /// Allocates, and waits. Throws, naming the row, if an entry is not finite, or if a diagonal
-  /// entry is not positive in a row that is not all zeros.
+  /// Builds the hierarchy for a SparseMatrix, a CsrView or a DistributedMatrix, and waits.
+  ///
+  /// Throws, naming the row, if an entry is not finite, or if a diagonal entry is not positive in a
+  /// row that is not all zeros.
   template <detail::SpaceWith<Memory> Space, detail::multigrid::MatrixOf<T> A>
   Multigrid(const Space& space, const A& a, const MultigridOptions<T, Memory>& options = {})
       : hierarchy_(new Hierarchy), owner_(hierarchy_), nonzeros_(a.nonzeros()) {
@@ -63,9 +69,12 @@ class Multigrid {
     });
   }
 
-  /// Queues the levels' values anew, for a matrix with the same pattern. The aggregates stay.
-  /// Solvers and recordings that hold this see them. It can be recorded, so an entry that is not
-  /// finite cannot throw: solves are `non_finite`.
+  /// Queues the recomputation of all levels for a matrix with new values, keeping the aggregates.
+  ///
+  /// Solvers and recordings that hold this preconditioner see the new values. Throws if the matrix
+  /// has another number of rows or entries; entries outside the first pattern are ignored. It can
+  /// be recorded, so it cannot throw for an entry that is not finite: later solves end as
+  /// `non_finite`.
   template <detail::SpaceWith<Memory> Space, detail::multigrid::MatrixOf<T> A>
   void update(const Space& space, const A& a) const {
     detail::collectively(space, [&, this] {
@@ -92,14 +101,14 @@ class Multigrid {
     detail_working_copy(space).apply(detail::local_of(space), in, out);
   }
 
-  /// The levels, from the finest.
+  /// The size of each level, from the finest to the coarsest.
   std::vector<MultigridLevel> levels() const {
     std::vector<MultigridLevel> sizes;
     sizes.reserve(hierarchy_->levels.size());
     for (const auto& level : hierarchy_->levels) sizes.push_back({level.rows(), level.e.entries()});
     return sizes;
   }
-  /// The memory that they hold. Each solver has about three vectors more.
+  /// The memory that the levels hold. Each solver has about three vectors more.
   Index bytes() const { return hierarchy_->bytes(); }
 
   /// Prints a table of the levels.

@@ -60,8 +60,10 @@ struct PostFailure {
 
 }  // namespace detail
 
-/// Over a BatchOperator, a solver solves each system for itself: each has its own true residual,
-/// status and count, and one that fails spoils no other. b and x have a column for each.
+/// A Krylov solver for a batch of independent systems, given as a BatchOperator.
+///
+/// Each system has its own true residual, status and iteration count, and one that fails spoils no
+/// other. `b` and `x` have a column for each system.
 template <KrylovMethod Method, ExecutionSpace Space, Operator<Space> A, Preconditions<A, Space> M>
   requires BatchOperator<A>
 class Solver<Method, Space, A, M> {
@@ -75,9 +77,11 @@ class Solver<Method, Space, A, M> {
   using Memory = typename Space::Memory;
 
  public:
-  /// The type of an entry, and those of x and b. LayoutLeft spares them a copy.
+  /// The type of an entry.
   using value_type = typename A::value_type;
+  /// The View of `x`, with a column for each system. One that is not LayoutLeft is copied.
   using Columns = View<value_type**, Memory, LayoutStride>;
+  /// The View of `b`, with a column for each system. One that is not LayoutLeft is copied.
   using ConstColumns = View<const value_type**, Memory, LayoutStride>;
 
   /// Allocates the workspace. Throws if the operators or the options are malformed.
@@ -93,23 +97,23 @@ class Solver<Method, Space, A, M> {
     first_state(options);
   }
 
-  /// Without a preconditioner.
+  /// Makes a solver without a preconditioner.
   Solver(const Space& space, const A& a, const SolveOptions& options = {})
     requires std::same_as<M, NoPreconditioner>
       : Solver(space, a, M{}, options) {}
 
-  /// Copies would share the workspace.
+  /// A solver can be moved but not copied, since copies would share the workspace.
   Solver(const Solver&) = delete;
   Solver& operator=(const Solver&) = delete;
   Solver(Solver&&) noexcept = default;
   Solver& operator=(Solver&&) noexcept = default;
   ~Solver() = default;
 
-  /// Improves the guesses in x, waits, and says how each solve ended.
+  /// Solves each system from the guess in its column of `x`, waits, and says how each solve ended.
   std::vector<SolveResult> solve(const ConstColumns& b, const Columns& x) {
     return solve(b, x, options_);
   }
-  /// The same, with `options` in place of the constructor's.
+  /// Solves each system with `options` in place of the constructor's.
   std::vector<SolveResult> solve(const ConstColumns& b, const Columns& x,
                                  const SolveOptions& options) {
     detail::will_wait(space_.queue(), name, "waits in solve; call enqueue, and results afterwards");
@@ -117,10 +121,12 @@ class Solver<Method, Space, A, M> {
     return detail::download(space_, results_);
   }
 
-  /// Queues the solves. It can be recorded, and the recording may outlive the solver. If one fails,
-  /// and neither `results` nor `report` is called first, the next wait for results throws.
+  /// Queues the solves, and does not wait.
+  ///
+  /// It can be recorded, and the recording may outlive the solver. If a solve fails, and neither
+  /// `results` nor `report` is called first, the next wait for results throws.
   void enqueue(const ConstColumns& b, const Columns& x) { enqueue(b, x, options_); }
-  /// The same, with `options` in place of the constructor's.
+  /// Queues the solves with `options` in place of the constructor's.
   void enqueue(const ConstColumns& b, const Columns& x, const SolveOptions& options) {
     unread_.watch(detail::describe_unread_system);
     launch(b, x, options);
@@ -131,8 +137,8 @@ class Solver<Method, Space, A, M> {
                  detail::PostFailure<Memory>{first_failure_, results_, unread_.cell()});
   }
 
-  /// Waits, and says how each system's last solve ended. The first failure of an earlier one that
-  /// has not been heard of stands in its system's place.
+  /// Waits, and says how each system's last solve ended. If an earlier enqueued solve failed and
+  /// has not been reported, the first such result replaces that system's.
   std::vector<SolveResult> results() const {
     const auto failure = unread_.take();
     std::vector<SolveResult> all = detail::download(space_, results_);
@@ -140,13 +146,14 @@ class Solver<Method, Space, A, M> {
     return all;
   }
 
-  /// The last results, for kernels to read. From the first call on, failures are left to it.
+  /// The last results as a View, for kernels to read. Once this has been called, waits no longer
+  /// throw for a failed solve.
   View<const SolveResult*, Memory> report() const {
     unread_.waive();
     return results_;
   }
 
-  /// The constructor's.
+  /// The options given to the constructor.
   const SolveOptions& options() const { return options_; }
 
   /// How the solves are run on this space, and why.

@@ -15,16 +15,24 @@
 namespace refrain {
 namespace methods {
 
+/// The BiCGStab method with right preconditioning, for any square matrix. refrain::BiCGStab is its
+/// solver.
 struct BiCGStab {
-  static constexpr std::string_view name = "BiCGStab", label = "bicgstab";
+  /// The solver's name in errors.
+  static constexpr std::string_view name = "BiCGStab";
+  /// Its label in profiles.
+  static constexpr std::string_view label = "bicgstab";
+  /// The matrices that it is for.
   static constexpr Matrices matrices = Matrices::any;
 
+  /// @cond
   struct State : Convergence {
-    /// Where t is nearly orthogonal to r, so small an omega would take the next rho down with it,
-    /// so it is lengthened as if the cosine were this. At 0.7, add20 took twice the iterations.
+    /// Where t is nearly orthogonal to r, a tiny omega would make the next rho tiny too, so omega
+    /// is computed with at least this cosine. At 0.7, add20 took twice the iterations.
     static constexpr double least_cosine = 1e-3;
-    /// A rho as small as its own rounding error often recovers, and a restart there made strong
-    /// convection fail. One this much smaller is lost; to go on cost add20 twice the iterations.
+    /// rho has broken down when it is this far below its own rounding error. Restarting as soon as
+    /// it reached that error made strong convection fail; never restarting doubled add20's
+    /// iterations.
     static constexpr double lost = 0x1p-10;
     double rho = 0, alpha = 0, omega = 0, beta = 0, shadow_norm = 0, p_squared = 0;
 
@@ -35,7 +43,7 @@ struct BiCGStab {
       if (rho == 0) break_down();
     }
 
-    /// alpha v must not drown r.
+    /// It breaks down if alpha v is so long that r would be lost in its rounding error.
     REFRAIN_FUNCTION void find_alpha(double shadow_v, double v_length, double pp) {
       alpha = rho / shadow_v;
       p_squared = pp;
@@ -69,7 +77,9 @@ struct BiCGStab {
       if (!finite || noise >= 1 || std::fabs(rho) <= lost * noise * shadow_norm) break_down();
     }
   };
+  /// @endcond
 
+  /// The steps of a solve.
   template <class System>
   static Step auto program(const System& system) {
     using namespace statements;
@@ -110,7 +120,9 @@ struct BiCGStab {
 
 }  // namespace methods
 
-/// Solves A x = b for any operator. It holds six vectors, or eight with a preconditioner.
+/// The BiCGStab solver, for A x = b with any square operator.
+///
+/// It holds six vectors, or eight with a preconditioner. Solver documents its members.
 template <ExecutionSpace Space, Operator<Space> A, Preconditions<A, Space> M = NoPreconditioner>
 class BiCGStab : public Solver<methods::BiCGStab, Space, A, M> {
  public:

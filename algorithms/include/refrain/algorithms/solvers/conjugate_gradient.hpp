@@ -14,15 +14,22 @@
 namespace refrain {
 namespace methods {
 
+/// The preconditioned conjugate gradient method, for symmetric positive definite matrices.
+/// refrain::ConjugateGradient is its solver.
 struct Cg {
-  static constexpr std::string_view name = "ConjugateGradient", label = "cg";
+  /// The solver's name in errors.
+  static constexpr std::string_view name = "ConjugateGradient";
+  /// Its label in profiles.
+  static constexpr std::string_view label = "cg";
+  /// The matrices that it is for.
   static constexpr Matrices matrices = Matrices::positive_definite;
 
+  /// @cond
   struct State : Convergence {
     double rho = 0, beta = 0;
     /// The step along p that x has yet to take.
     double alpha = 0;
-    /// p . p, or with a preconditioner about that of p before it.
+    /// p . p, or with a preconditioner M an estimate of it for the inverse of M times p.
     double p_squared = 0;
 
     REFRAIN_FUNCTION void begin(double rz) {
@@ -57,7 +64,9 @@ struct Cg {
       moved();
     }
   };
+  /// @endcond
 
+  /// The steps of a solve.
   template <class System>
   static Step auto program(const System& system) {
     using namespace statements;
@@ -93,7 +102,9 @@ struct Cg {
 
 }  // namespace methods
 
-/// Solves A x = b for a symmetric positive definite operator. It holds four to six vectors.
+/// The conjugate gradient solver, for A x = b with a symmetric positive definite operator.
+///
+/// It holds four to six vectors. Solver documents its members.
 template <ExecutionSpace Space, Operator<Space> A, Preconditions<A, Space> M = NoPreconditioner>
 class ConjugateGradient : public Solver<methods::Cg, Space, A, M> {
  public:

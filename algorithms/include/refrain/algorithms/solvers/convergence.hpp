@@ -17,33 +17,41 @@ namespace refrain {
 /// Whether a number is neither a NaN nor infinite, also under -ffast-math.
 using detail::is_finite;
 
-/// What a method asks of its matrix.
-enum class Matrices : bool { any, positive_definite };
+/// The class of matrices that a Krylov method is for.
+enum class Matrices : bool {
+  /// Any, which may have zeros on its diagonal.
+  any,
+  /// Symmetric positive definite ones, whose error the method lowers in the energy norm.
+  positive_definite,
+};
 
-/// The stopping rule of a Krylov method, whose State derives from it.
+/// The stopping rule of a Krylov method, and the base of its State.
 ///
-/// A solve alternates between checks of the true residual and cycles of iterations, which end when
-/// the recurrence's own residual says that a check is due. Only a check can declare convergence,
-/// and only a check sees the ScaledNorms. If the recurrence is still true, the cycle then resumes
-/// with a lower aim. Otherwise a new one starts from the true residual, scaled to a norm near 1 so
-/// that its squares cannot underflow.
+/// A solve alternates between checks of the true residual and restart cycles of iterations, which
+/// pause when the recurrence's residual says that a check is due. Only a check can declare
+/// convergence, and only a check weights the rows by their scales. If the recurrence still agrees
+/// with the true residual, the cycle then resumes with a lower target. Otherwise a new cycle starts
+/// from the true residual, scaled to a norm near 1 so that its squares cannot underflow.
 class Convergence {
  public:
+  /// Lets the method use Twinned vectors.
   statements::Twins twins;
 
-  /// Whether a cycle is under way, even if paused.
+  /// Whether a cycle is under way, even if it is paused for a monitor.
   REFRAIN_FUNCTION bool running() const { return phase_ == Phase::running; }
-  /// Whether the last check let the cycle go on, instead of starting one.
+  /// Whether the last check resumed the cycle, instead of starting a new one.
   REFRAIN_FUNCTION bool resumed() const { return resumed_; }
-  /// That of the vectors' type.
+  /// The machine epsilon of the vectors' type.
   REFRAIN_FUNCTION double epsilon() const { return epsilon_; }
-  /// The norm of the recurrence's scaled residual, and its square.
+  /// The norm of the recurrence's residual, at the cycle's scale.
   REFRAIN_FUNCTION double residual() const { return std::sqrt(cycle_squared_); }
+  /// The square of `residual()`.
   REFRAIN_FUNCTION double residual_squared() const { return cycle_squared_; }
-  /// Whether a scaled residual with this square is small enough for a check.
+  /// Whether a residual with this squared norm, at the cycle's scale, is small enough for a check.
   REFRAIN_FUNCTION bool is_enough(double squared) const { return squared <= aim_squared_; }
 
-  /// Counts an iteration whose scaled residual has this square, and stops if a check is due.
+  /// Counts an iteration whose residual has this squared norm, and ends `iterating` if a check is
+  /// due.
   REFRAIN_FUNCTION void count(double squared) {
     ++iterations_;
     cycle_squared_ = squared;
@@ -51,13 +59,14 @@ class Convergence {
     if (is_enough(squared) || overdue) phase_ = Phase::checking;
   }
 
-  /// Ends the cycle, so that the check starts another.
+  /// Ends the cycle as planned, so that the next check starts another.
   REFRAIN_FUNCTION void restart() {
     cut_short_ = cut_short_ || running();
     resumable_ = false;
     phase_ = Phase::checking;
   }
-  /// The same for a recurrence that cannot go on. If a check was due anyway, it does not count.
+  /// Ends the cycle because the recurrence has broken down. It is not counted as a breakdown if a
+  /// check was due anyway.
   REFRAIN_FUNCTION void break_down() {
     if (running()) {
       ++breakdowns_;
@@ -65,7 +74,7 @@ class Convergence {
     }
     restart();
   }
-  /// Ends the solve, for a reason that stands unless the check finds convergence.
+  /// Ends the solve with this status, unless the next check finds that it has converged.
   REFRAIN_FUNCTION void fail(SolveStatus reason) {
     status_ = reason;
     phase_ = Phase::checking;
@@ -75,20 +84,22 @@ class Convergence {
     if (!is_finite(value)) fail(SolveStatus::non_finite);
     return is_finite(value);
   }
-  /// Whether it is positive too. If it is only finite, the solve fails for that `reason`.
+  /// Whether `value` is finite and positive. If not, the solve fails as `non_finite` or, for a
+  /// finite value, with `reason`.
   REFRAIN_FUNCTION bool require_positive(double value, SolveStatus reason) {
     if (value > 0 && is_finite(value)) return true;
     fail(is_finite(value) ? reason : SolveStatus::non_finite);
     return false;
   }
 
-  /// A method whose residual may rise calls these before and after each move of x. A solve that
-  /// fails can then return to the best x of a cycle, and not only to that of a check.
+  /// Announces the next update of x, in a method whose residual may rise. A solve that fails can
+  /// then return the best x within a cycle, and not only the best at a check.
   REFRAIN_FUNCTION void foresee(const NextStep& step) { best_.foresee(cycle_squared_, step); }
+  /// Says that the update announced by `foresee` has been made.
   REFRAIN_FUNCTION void moved() { best_.copied(); }
 
-  /// A method that uses the RowWeights calls this at its start, with the norm of the weighted r. It
-  /// multiplies them so that this is the plain norm, and gives the factor.
+  /// Rescales the RowWeights so that the weighted norm of r equals its plain norm, and returns the
+  /// factor. A method that uses them calls it at the start of a cycle, with `norm(w * r)`.
   REFRAIN_FUNCTION double balance_weights(double weighted) {
     if (weight_ == 0) return 1;
     const double factor = residual() / weighted;
@@ -96,7 +107,8 @@ class Convergence {
     return factor;
   }
 
-  // The rest is for the steps around a method.
+  /// @cond
+  // The rest is for the solver's own steps, not for methods.
 
   /// What a solver knows of its method, its type and its preconditioner.
   struct Setting {
@@ -220,6 +232,7 @@ class Convergence {
   SolveProgress progress() const {
     return {iterations_, detail::as_computed(residual() * unscale_) / rhs_norm_};
   }
+  /// @endcond
 
  private:
   enum class Phase : std::uint8_t { checking, running, finished };

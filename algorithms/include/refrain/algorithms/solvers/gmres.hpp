@@ -17,17 +17,25 @@
 namespace refrain {
 namespace methods {
 
+/// The flexible GMRES method, restarted after `length` iterations, for any square matrix.
+/// refrain::GMRES is its solver.
 template <int length>
 struct Gmres {
   static_assert(1 <= length && length <= 64, "GMRES restarts after 1 to 64 iterations");
-  static constexpr std::string_view name = "GMRES", label = "gmres";
+  /// The solver's name in errors.
+  static constexpr std::string_view name = "GMRES";
+  /// Its label in profiles.
+  static constexpr std::string_view label = "gmres";
+  /// The matrices that it is for.
   static constexpr Matrices matrices = Matrices::any;
 
+  /// @cond
   struct State : Convergence {
-    /// The columns of H that are done, one more than that, and how many of them x lacks.
+    /// j columns of H are finished, `width` is j + 1, and `unused` of them are not yet applied to
+    /// x.
     int j = 0, width = 0, unused = 0;
     double per_length = 0;
-    /// The newest column of H, the rotations, and the residual that they have turned.
+    /// The newest column of H, the Givens rotations, and the rotated right-hand side.
     double h[length] = {}, cosine[length] = {}, sine[length] = {}, g[length + 1] = {};
     /// The rotated H, by columns and with its diagonal inverted, and the solution of H y = g.
     double triangle[length * (length + 1) / 2] = {}, y[length] = {};
@@ -77,7 +85,9 @@ struct Gmres {
       unused = 0;
     }
   };
+  /// @endcond
 
+  /// The steps of a solve.
   template <class System>
   static Step auto program(const System& system) {
     using namespace statements;
@@ -118,18 +128,23 @@ struct Gmres {
 
 }  // namespace methods
 
-/// After how many iterations GMRES restarts, as in `Restart<50>{}`.
+/// The restart length of GMRES, from 1 to 64 iterations, as in `Restart<50>{}`.
 template <int length>
 struct Restart {};
 
-/// Solves A x = b for any operator, and never lets the residual rise. It holds `length` + 4
-/// vectors, or 2 `length` + 5 with a preconditioner.
+/// The restarted flexible GMRES solver, for A x = b with any square operator.
+///
+/// The residual never rises, and the preconditioner may change from one iteration to the next. It
+/// holds `length` + 4 vectors, or 2 `length` + 5 with a preconditioner. Solver documents its
+/// members.
 template <ExecutionSpace Space, Operator<Space> A, Preconditions<A, Space> M = NoPreconditioner,
           int length = 30>
 class GMRES : public Solver<methods::Gmres<length>, Space, A, M> {
  public:
   using Solver<methods::Gmres<length>, Space, A, M>::Solver;
 
+  /// Makes a solver that restarts after `length` iterations. The preconditioner may be
+  /// NoPreconditioner.
   GMRES(const Space& space, const A& a, const M& preconditioner, Restart<length>,
         const SolveOptions& options = {})
       : GMRES(space, a, preconditioner, options) {}

@@ -16,13 +16,20 @@
 namespace refrain {
 namespace methods {
 
+/// The MINRES method, for symmetric matrices and positive definite preconditioners. refrain::MINRES
+/// is its solver.
 struct Minres {
-  static constexpr std::string_view name = "MINRES", label = "minres";
+  /// The solver's name in errors.
+  static constexpr std::string_view name = "MINRES";
+  /// Its label in profiles.
+  static constexpr std::string_view label = "minres";
+  /// The matrices that it is for.
   static constexpr Matrices matrices = Matrices::any;
 
+  /// @cond
   struct State : Convergence {
-    /// The tridiagonal matrix's last column, the square of the longest, and of the cycle's largest
-    /// alpha.
+    /// alpha and beta are the tridiagonal matrix's last column. `size` is the largest squared norm
+    /// of a column, and `diagonal` the largest square of an alpha in this cycle.
     double alpha = 0, beta = 0, size = 0, diagonal = 0;
     /// The last rotation, and what it leaves above the diagonal in the next column.
     double c = 0, s = 0, far = 0, near = 0, phi_bar = 0;
@@ -75,7 +82,9 @@ struct Minres {
       stepping = true;
     }
   };
+  /// @endcond
 
+  /// The steps of a solve.
   template <class System>
   static Step auto program(const System& system) {
     using namespace statements;
@@ -117,8 +126,10 @@ struct Minres {
 
 }  // namespace methods
 
-/// Solves A x = b for a symmetric operator, which may be indefinite or singular, with a positive
-/// definite preconditioner. It holds seven vectors, or eight with a preconditioner.
+/// The MINRES solver, for A x = b with a symmetric operator, which may be indefinite or singular.
+///
+/// The preconditioner must be positive definite. It holds seven vectors, or eight with a
+/// preconditioner. Solver documents its members.
 template <ExecutionSpace Space, Operator<Space> A, Preconditions<A, Space> M = NoPreconditioner>
 class MINRES : public Solver<methods::Minres, Space, A, M> {
  public:

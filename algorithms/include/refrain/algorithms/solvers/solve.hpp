@@ -8,17 +8,22 @@
 
 namespace refrain {
 
-/// The default `rtol`, which suits the solver's type: 1e-8 in double, and in float 1e-5, or 3.5e-4
-/// if rounding allows no better. It is the double next to 1e-8, so that 1e-8 still means itself.
+/// The default `rtol`, which stands for a tolerance that suits the solver's type.
+///
+/// That is 1e-8 in double. In float it is 1e-5, or 3.5e-4 if rounding allows no better. Its value
+/// is the double next to 1e-8, so that an explicit 1e-8 keeps its meaning.
 inline constexpr double default_rtol = 0x1.5798ee2308c39p-27;
 
-/// When a solve stops: at the limit, or at `|b - A x| <= max(rtol |b|, atol)` in the 2-norm, once
-/// no row is hidden by the scale of the others; see <scaled_norms.hpp>.
+/// The tolerances and the iteration limit of a solve.
+///
+/// A solve converges when `|b - A x| <= max(rtol |b|, atol)` in the 2-norm. If the rows differ
+/// widely in scale, the residual must also be small after they are scaled by the diagonal.
 struct SolveOptions {
-  /// The tolerances, relative and absolute, which are finite and at least 0.
+  /// The tolerance relative to the norm of `b`: finite and at least 0.
   double rtol = default_rtol;
+  /// The absolute tolerance: finite and at least 0.
   double atol = 0;
-  /// Ten times the rows, unless set.
+  /// The most iterations. If it is not set, ten times the number of rows.
   std::optional<Index> max_iterations = std::nullopt;
 };
 
@@ -56,35 +61,38 @@ std::string_view to_string(SolveStatus status);
 /// How a solve ended. Failing to converge is a result, not an exception, and leaves the best x
 /// seen.
 struct SolveResult {
-  /// Why it stopped, and after how many iterations.
+  /// Why it stopped.
   SolveStatus status;
+  /// The number of iterations, over all restart cycles.
   Index iterations;
   /// `|b - A x| / |b|` for the x returned, and 0 if b is 0.
   double relative_residual;
-  /// The same with the rows weighted by their scale. It is no less, and is what must meet the
-  /// tolerance.
+  /// The relative residual with the rows weighted by their scales. It is at least
+  /// `relative_residual`, and is what must meet the tolerance.
   double weighted_residual = 0;
 };
 
 /// What a monitor sees of a solve.
 struct SolveProgress {
-  /// Those done so far.
+  /// The number of iterations so far.
   Index iterations;
-  /// `|b - A x| / |b|` as the recurrence has it. Rounding may keep the true one higher.
+  /// `|b - A x| / |b|` by the method's recurrence. Rounding may keep the true one higher.
   double relative_residual;
 };
 
 /// A solver's last result and running totals, so that a failure inside a graph does not go unseen.
 struct SolveReport {
-  /// The latest solve, and how many have finished.
+  /// The result of the latest solve.
   SolveResult last;
+  /// The number of solves that have finished.
   Index solves;
-  /// The sum over all solves.
+  /// The iterations of all those solves together.
   Index iterations;
-  /// The solves that did not converge.
+  /// The number of solves that did not converge.
   Index failures;
-  /// If there was a failure, how the first ended, and how many solves came before it.
+  /// The result of the first solve that did not converge, if there is one.
   SolveResult first_failure;
+  /// The number of solves before that one.
   Index first_failure_index;
 };
 

@@ -56,8 +56,11 @@ typename Method::State first_state(const SolveOptions& options, Index rows) {
 
 }  // namespace detail
 
-/// A Krylov method: its `name` in errors and `label` in profiles, the `matrices` that it is for,
-/// its `State`, and `program(system)`, which gives its steps for any `statements::System`.
+/// A Krylov method, from which Solver makes a solver.
+///
+/// It has a `name` for errors, a `label` for profiles, the `matrices` that it is for, a `State`
+/// that derives from Convergence, and a static `program(system)`, which gives its steps for any
+/// statements::System.
 template <class Method>
 concept KrylovMethod = std::derived_from<typename Method::State, Convergence> && requires {
   { Method::name } -> std::convertible_to<std::string_view>;
@@ -65,20 +68,26 @@ concept KrylovMethod = std::derived_from<typename Method::State, Convergence> &&
   { Method::matrices } -> std::convertible_to<Matrices>;
 };
 
-/// Solves A x = b by a method, with the stopping test in the space's memory. It owns a workspace,
-/// and shares the operators' Views. <batch_solver.hpp> has the one for a BatchOperator.
+/// A solver of A x = b by a Krylov method, whose iterations and stopping test run on the space.
+///
+/// ConjugateGradient, MINRES, BiCGStab and GMRES derive from it, and `make_solver` makes one for a
+/// method of your own. It owns a workspace, so it runs one solve at a time, and it shares the
+/// operators' Views. A specialisation serves a BatchOperator.
 template <KrylovMethod Method, ExecutionSpace Space, Operator<Space> A,
           Preconditions<A, Space> M = NoPreconditioner>
 class Solver {
   static_assert(!BatchOperator<A>, "a batch needs <refrain/refrain.hpp>");
 
  public:
-  /// The type of an entry, and those of x and b.
+  /// The type of an entry.
   using value_type = typename A::value_type;
+  /// A contiguous `x`.
   using Vector = View<value_type*, typename Space::Memory>;
+  /// A contiguous `b`.
   using ConstVector = View<const value_type*, typename Space::Memory>;
-  /// Either may also have gaps, as a column of a matrix may.
+  /// An `x` with any stride, such as a column of a matrix.
   using StridedVector = View<value_type*, typename Space::Memory, LayoutStride>;
+  /// A `b` with any stride.
   using ConstStridedVector = View<const value_type*, typename Space::Memory, LayoutStride>;
 
   /// Allocates the workspace. Throws if the operators or the options are malformed.
@@ -88,26 +97,29 @@ class Solver {
           return Solver(Here{}, space, a, preconditioner, options);
         })) {}
 
-  /// Without a preconditioner.
+  /// Makes a solver without a preconditioner.
   Solver(const Space& space, const A& a, const SolveOptions& options = {})
     requires std::same_as<M, NoPreconditioner>
       : Solver(space, a, M{}, options) {}
 
-  /// Copies would share the workspace.
+  /// A solver can be moved but not copied, since copies would share the workspace.
   Solver(const Solver&) = delete;
   Solver& operator=(const Solver&) = delete;
   Solver(Solver&&) noexcept = default;
   Solver& operator=(Solver&&) noexcept = default;
   ~Solver() = default;
 
-  /// Improves the guess in x, and waits. It allocates no Views.
+  /// Solves A x = b from the guess in `x`, and waits.
+  ///
+  /// It allocates no Views. Throws if `b` or `x` has the wrong length, or if they overlap.
   template <std::convertible_to<ConstStridedVector> B = ConstVector,
             std::convertible_to<StridedVector> X = Vector>
   SolveResult solve(const B& b, const X& x) {
     return solve(b, x, options_);
   }
-  /// The same, with `options` in place of the constructor's for this solve. A monitor is first
-  /// called before any iteration. It may read x, which is then the current iterate.
+  /// Solves A x = b with `options` in place of the constructor's, and with a monitor if one is
+  /// given. The monitor is first called before any iteration. It may read `x`, which is then the
+  /// current iterate.
   template <std::convertible_to<ConstStridedVector> B = ConstVector,
             std::convertible_to<StridedVector> X = Vector>
   SolveResult solve(const B& b, const X& x, const SolveOptions& options,
@@ -117,27 +129,33 @@ class Solver {
         space_, [&, this] { return solve_from(first_state(options), b, x, monitor); });
   }
 
-  /// Queues a solve. It can be recorded, and the recording may outlive the solver. If it fails, and
-  /// neither `result` nor `report` is called first, the next wait for results throws.
+  /// Queues a solve, and does not wait.
+  ///
+  /// It can be recorded, and the recording may outlive the solver. If the solve fails, and neither
+  /// `result` nor `report` is called first, the next wait for results throws.
   template <std::convertible_to<ConstStridedVector> B = ConstVector,
             std::convertible_to<StridedVector> X = Vector>
   void enqueue(const B& b, const X& x) {
     enqueue(b, x, options_);
   }
-  /// The same, with `options` in place of the constructor's for this solve.
+  /// Queues a solve with `options` in place of the constructor's.
   template <std::convertible_to<ConstStridedVector> B = ConstVector,
             std::convertible_to<StridedVector> X = Vector>
   void enqueue(const B& b, const X& x, const SolveOptions& options) {
     enqueue_after(b, x, options, [] {});
   }
-  /// The same, with the relative tolerance that a kernel gets from `rtol()` when the solve begins:
-  /// a Scalar, or a lambda that reads one. Ranks take the least. One that is negative or not finite
-  /// ends the solve as `invalid_tolerance`, unless the guess needs no iteration.
+  /// Queues a solve whose relative tolerance a kernel reads from `rtol()` as the solve begins.
+  ///
+  /// `rtol` is a Scalar, or a lambda that reads one. Ranks take the least. A tolerance that is
+  /// negative or not finite ends the solve as `invalid_tolerance`, unless the guess needs no
+  /// iteration.
   template <std::convertible_to<ConstStridedVector> B = ConstVector,
             std::convertible_to<StridedVector> X = Vector, detail::DeviceTolerance Tolerance>
   void enqueue(const B& b, const X& x, const Tolerance& rtol) {
     enqueue(b, x, options_, rtol);
   }
+  /// Queues a solve with `options`, but with the relative tolerance that a kernel reads from
+  /// `rtol()`.
   template <std::convertible_to<ConstStridedVector> B = ConstVector,
             std::convertible_to<StridedVector> X = Vector, detail::DeviceTolerance Tolerance>
   void enqueue(const B& b, const X& x, const SolveOptions& options, const Tolerance& rtol) {
@@ -148,21 +166,21 @@ class Solver {
     });
   }
 
-  /// Waits, and says how the last solve ended, or an earlier one that failed and has not been heard
-  /// of. Throws if none has run.
+  /// Waits, and says how the last solve ended. If an earlier enqueued solve failed and has not been
+  /// reported, it gives that one's result instead. Throws if no solve has run.
   SolveResult result() const {
     const std::optional<SolveResult> failure = unread_.take();
     return failure ? *failure : detail::last_result(name, report_.get());
   }
 
   /// The last result and the running totals, for kernels or the host to read. `set({})` clears it.
-  /// From the first call on, failures are left to it.
+  /// Once this has been called, waits no longer throw for a failed solve.
   Scalar<SolveReport, typename Space::Memory> report() const {
     unread_.waive();
     return report_;
   }
 
-  /// The constructor's, to pass on beside a monitor.
+  /// The options given to the constructor.
   const SolveOptions& options() const { return options_; }
 
   /// How a solve is run on this space, and why.
@@ -306,7 +324,7 @@ class Solver {
   bool monitored_ = false;
 };
 
-/// A Solver for a method of your own, as in `make_solver<Mine>(space, a, m)`.
+/// Makes a Solver for a method of your own, as in `make_solver<Mine>(space, a, m)`.
 template <KrylovMethod Method, ExecutionSpace Space, Operator<Space> A, Preconditions<A, Space> M>
 Solver<Method, Space, A, M> make_solver(const Space& space, const A& a, const M& preconditioner,
                                         const SolveOptions& options = {}) {

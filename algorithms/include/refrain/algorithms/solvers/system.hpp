@@ -39,36 +39,44 @@ struct KeepIfDue : algebra::Effect<Iterate> {
 
 namespace statements {
 
-/// Whether the next thing to do is an iteration, and whether the cycle is new and not resumed.
+/// The condition of a method's loop: whether an iteration is due, and not a check or a pause.
 inline constexpr detail::algebra::Reading<detail::Iterating> iterating{};
+/// Whether the last check started a new restart cycle, instead of resuming one.
 inline constexpr detail::algebra::Reading<detail::Starting> starting{};
 /// The power of two that brings this cycle's first residual near 1.
 inline constexpr detail::algebra::Reading<detail::ScaleOfCycle> scale{};
-/// How often the solve has broken down.
+/// The number of breakdowns in this solve so far.
 inline constexpr detail::algebra::Reading<detail::Breakdowns> breakdowns{};
 
-/// The recurrence's residual, times `scale`. A check compares it with the true one.
+/// The name of the recurrence's residual, times `scale`. A check compares it with the true one.
 using Residual = Vector<-2>;
 
-/// x. It is stored as it is, but statements see it at the cycle's `scale`, like every other vector.
+/// The name of x in a method. It is stored unscaled, but statements see it at the cycle's `scale`,
+/// like every other vector.
 template <class Kept>
 struct Solution : detail::ScaledIterate {
+  /// @cond
   using Plain = detail::ScaledIterate;
   Kept detail_kept;
+  /// @endcond
 
+  /// The statement that assigns a formula to x.
   template <detail::algebra::Operand E>
   [[nodiscard]] auto operator=(const E& e) const {
     return after_keeping(detail::Iterate{} = e * detail::Unscale{});
   }
+  /// The statement that adds a step to x.
   template <detail::algebra::Operand E>
   [[nodiscard]] auto operator+=(const E& step) const {
     return after_keeping(detail::Iterate{} += step * detail::Unscale{});
   }
+  /// The statement that subtracts a step from x.
   template <detail::algebra::Operand E>
   [[nodiscard]] auto operator-=(const E& step) const {
     return *this += -step;
   }
 
+ private:
   template <class Move>
   auto after_keeping(const Move& move) const {
     const detail::KeepIfDue<Kept> keep{{}, detail_kept};
@@ -77,9 +85,11 @@ struct Solution : detail::ScaledIterate {
   }
 };
 
-/// Weights for dot products, which would otherwise see only the largest rows. They are 1, unless
-/// the rows differ vastly in scale and a diagonal preconditioner evens them out.
+/// The name of the row weights for a method's dot products, which would otherwise see only the
+/// largest rows. They are 1, unless the rows differ vastly in scale and the preconditioner is
+/// diagonal.
 struct RowWeights : detail::algebra::FormulaOf<> {
+  /// @cond
   using Names = detail::algebra::Set<RowWeights>;
   static constexpr unsigned bit = Vector<-8>::bit;
   static constexpr detail::algebra::Uses uses{.reads = bit, .per_row = true, .reads_state = true};
@@ -95,41 +105,51 @@ struct RowWeights : detail::algebra::FormulaOf<> {
     const double weight = row.state.weight();
     return (weight == 0 ? 1 : weight) * detail::algebra::entry<RowWeights>(row.entries);
   }
+  /// @endcond
 };
 
-/// The name of `m * v`: `Own`, or without a preconditioner that of v itself.
+/// The name for the result of `m * v`. It is `Own`, or without a preconditioner `V`, the name of
+/// `v` itself, so that it takes no memory.
 template <class System, class V, class Own>
 using Preconditioned = std::conditional_t<System::preconditioned, Own, V>;
 
-/// A x = b with the preconditioner M, as a method's `program` is handed it.
+/// The system A x = b and its preconditioner M, as a solver passes them to a method's `program`.
 template <class Space, class A, class M, bool surveys>
 class System {
   using T = typename A::value_type;
   using Operands = detail::SolveVectors<T, typename Space::Memory>;
 
  public:
+  /// Whether there is a preconditioner.
   static constexpr bool preconditioned = !std::same_as<M, NoPreconditioner>;
   /// Whether a Twinned vector can save a step before a product with A.
   static constexpr bool merges =
       detail::RowWise<A, Space> && !Space::Memory::host_accessible && !BatchOperator<A>;
 
-  /// The names that every method has.
+  /// The operators and the vector names that every method has.
   struct Names {
+    /// The matrix.
     const A& a;
+    /// The preconditioner.
     const M& m;
+    /// The iterate.
     Solution<decltype(Operands::kept)> x;
+    /// The residual.
     Residual r;
+    /// The row weights, which multiply a vector as `w * v`.
     std::conditional_t<detail::DiagonalOperator<M>, RowWeights, NoPreconditioner> w;
   };
 
+  /// Only a solver makes a System.
   System(Vectors<Space, T>& vectors, const A& a, const M& m, const Operands& operands,
          Index first_row)
       : vectors_(vectors), a_(a), m_(m), operands_(operands), first_row_(first_row) {}
 
-  /// For `const auto& [a, m, x, r, w] = system.names()`.
+  /// Gives the Names, for `const auto& [a, m, x, r, w] = system.names()`.
   Names names() const { return {a_, m_, {{}, operands_.kept}, {}, {}}; }
 
-  /// As `Vectors::steps`. The solver allocates each vector that they name when it is made.
+  /// Derives steps from statements, as `Vectors::steps` does. The solver allocates the vectors that
+  /// they name at its construction.
   template <class... Statements>
   Step auto steps(std::string_view label, const Statements&... statements) const {
     return detail::algebra::derive(Scope{vectors_.template detail_scope<surveys>(label), m_},
@@ -142,9 +162,10 @@ class System {
     return detail::algebra::Random<Seed>{{}, first_row_, seed};
   }
 
-  /// The whole solve, which alternates checks with `cycle`. A check leaves b - A x in `checked`,
-  /// and unless the solve is over, runs `start`. `cycle` goes on while `iterating`, and leaves x up
-  /// to date.
+  /// The whole solve, which alternates checks of the true residual with the steps `cycle`.
+  ///
+  /// A check leaves b - A x in `checked` and then, unless the solve is over, runs `start`. `cycle`
+  /// must loop while `iterating`, and leave x up to date.
   template <int id, Step Start, Step... Cycle>
   Step auto until_converged(const Vector<id>& checked, [[maybe_unused]] const Start& start,
                             [[maybe_unused]] const Cycle&... cycle) const {

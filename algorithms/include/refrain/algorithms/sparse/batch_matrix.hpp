@@ -42,31 +42,33 @@ struct PackBatchValue {
 
 }  // namespace detail::sparse
 
-/// Square sparse matrices that share a pattern, for a solver to solve as a batch. As an operator it
-/// is the block-diagonal matrix of them all, of up to 2,000,000,000 rows and 2^32 stored entries.
-/// It owns its entries, which copies share.
+/// A batch of square sparse matrices that share a pattern, for a solver to solve side by side.
+///
+/// As an operator it is the block-diagonal matrix of them all, of up to 2,000,000,000 rows and 2^32
+/// stored entries. It owns its entries, which copies share.
 ///
 /// Each constructor allocates and waits, and throws, naming the place, if the pattern is malformed.
 template <std::floating_point T, MemoryKind Memory>
 class BatchMatrix {
  public:
-  /// The type of an entry, and of the values of all matrices: a column for each.
+  /// The type of an entry.
   using value_type = T;
+  /// The values of all the matrices, with a column for each.
   using Values = View<const T**, Memory, LayoutStride>;
 
-  /// From a CSR pattern, as in CsrView. `values(k, s)` is entry k of matrix s.
+  /// Makes a batch from a CSR pattern, as in CsrView. `values(k, s)` is entry k of matrix s.
   template <detail::SpaceWith<Memory> Space, std::integral Offset, std::integral Column>
   BatchMatrix(const Space& space, const View<Offset*, Memory>& offsets,
               const View<Column*, Memory>& columns, const Values& values)
       : BatchMatrix(space, offsets, columns, values, values.extent(1)) {}
 
-  /// One matrix, which is stored once, for this many right-hand sides.
+  /// Makes a batch of one matrix, which is stored once, for `systems` right-hand sides.
   template <detail::SpaceWith<Memory> Space, class Offset, class Column>
   BatchMatrix(const Space& space, const CsrView<T, Memory, Offset, Column>& a, Index systems)
       : BatchMatrix(space, a.offsets(), a.column_indices(), as_column(a.values()), systems) {}
 
-  /// Queues new values, as many as it was built from. Solvers and recordings that hold the batch
-  /// see them. It can be recorded.
+  /// Queues new values for the same pattern, as many as it was built from. Solvers and recordings
+  /// that hold the batch see them. It can be recorded.
   template <detail::SpaceWith<Memory> Space>
   void update(const Space& space, const Values& values) const {
     if (values.extent(0) != slot_of_entry_.size() || values.extent(1) != values_.extent(1))
@@ -76,16 +78,17 @@ class BatchMatrix {
     parallel_for(space, "pack values", MDRange<2, LayoutLeft>(values.extent(0), values.extent(1)),
                  detail::sparse::PackBatchValue<T, Memory>{values, slot_of_entry_, values_});
   }
-  /// The same for one matrix.
+  /// Queues new values for a batch that was made from one matrix.
   template <detail::SpaceWith<Memory> Space>
   void update(const Space& space, const View<const T*, Memory>& values) const {
     update(space, as_column(values));
   }
 
-  /// The number of systems, and the rows of all together.
+  /// The number of systems.
   Index batch_size() const { return systems_; }
+  /// The number of rows of all the systems together.
   REFRAIN_FUNCTION Index rows() const { return systems_ * each_.value; }
-  /// A row has one thread.
+  /// The team size for a row, which is 1.
   static int lanes() { return 1; }
 
   /// The entry in row i and column i, or 0 if none is stored.
@@ -93,10 +96,10 @@ class BatchMatrix {
     return static_cast<T>(detail_row_size(i, i).diagonal);
   }
 
-  /// Row i times the vector whose entry j is `v(j)`. A GPU loads several entries and then `v` at
-  /// their columns, so it waits for memory twice for all of them.
+  /// Row i times the vector whose entry j is `v(j)`.
   template <class Vector>
   REFRAIN_FUNCTION T times(Index i, const Vector& v) const {
+    // A GPU loads several entries and then `v` at their columns, so their latencies overlap.
     constexpr int at_once = Memory::host_accessible ? 1 : 5;
     const Row row = row_at(i);
     T total = 0;

@@ -16,16 +16,18 @@ void check_operands(Index rows, Index columns, const Footprint& in, const Footpr
 
 }  // namespace detail::sparse
 
-/// A sparse matrix of any shape in CSR form, such as a prolongator, which can be transposed and
-/// multiplied by another. Each row's columns rise. It owns its arrays, which copies share, and has
-/// up to 2,000,000,000 entries.
+/// A rectangular sparse matrix in CSR form, such as a prolongator.
+///
+/// It can be transposed, and multiplied by another. Each row's column indices are sorted and
+/// distinct. It owns its arrays, which copies share, and has up to 2,000,000,000 entries.
 template <std::floating_point T, MemoryKind Memory>
 class CsrMatrix {
  public:
   /// The type of an entry.
   using value_type = T;
 
-  /// Copies a matrix, and waits. Throws, naming the row, if its columns do not rise.
+  /// Copies a matrix to the space, and waits. Throws, naming the row, unless each row's column
+  /// indices are strictly increasing.
   template <detail::SpaceWith<Memory> Space>
   CsrMatrix(const Space& space, const HostMatrix& a) {
     detail::sparse::check_sorted("CsrMatrix", a);
@@ -34,14 +36,18 @@ class CsrMatrix {
             detail::upload<T>(space, "matrix values", a.values)};
   }
 
-  /// Its size.
+  /// The number of rows.
   REFRAIN_FUNCTION Index rows() const { return csr_.rows(); }
+  /// The number of columns.
   REFRAIN_FUNCTION Index columns() const { return csr_.width; }
+  /// The number of stored entries.
   REFRAIN_FUNCTION Index nonzeros() const { return csr_.entries(); }
-  /// The three arrays, from which a square one makes a CsrView or a SparseMatrix. The values may be
-  /// changed.
+  /// The row offsets. With the other two arrays they make a CsrView or a SparseMatrix of a square
+  /// matrix.
   View<const int*, Memory> offsets() const { return csr_.offsets; }
+  /// The column index of each entry.
   View<const int*, Memory> column_indices() const { return csr_.columns; }
+  /// The value of each entry, which may be changed.
   const View<T*, Memory>& values() const { return csr_.values; }
   /// The team size that suits the mean row.
   int lanes() const { return detail::csr_lanes(rows(), nonzeros()); }
@@ -71,6 +77,7 @@ class CsrMatrix {
       detail::fail("CsrMatrix", {}, "an operator must be square, not ", rows(), " x ", columns());
   }
 
+  /// For the library's use: shares arrays that are known to be valid.
   explicit CsrMatrix(const detail::sparse::Csr<T, Memory>& csr) : csr_(csr) {}
   const detail::sparse::Csr<T, Memory>& detail_csr() const { return csr_; }
 
@@ -84,7 +91,7 @@ class CsrMatrix {
 template <ExecutionSpace Space>
 CsrMatrix(Space, HostMatrix) -> CsrMatrix<double, typename Space::Memory>;
 
-/// A new matrix, the transpose. It waits.
+/// Computes the transpose as a new matrix, and waits.
 template <ExecutionSpace Space, class T>
 CsrMatrix<T, typename Space::Memory> transpose(const Space& space,
                                                const CsrMatrix<T, typename Space::Memory>& a) {
@@ -97,8 +104,10 @@ CsrMatrix<T, typename Space::Memory> transpose(const Space& space,
   return CsrMatrix<T, typename Space::Memory>(result);
 }
 
-/// A new matrix, A B, whose bits do not depend on timing. A row takes time in proportion to its own
-/// length times that of A's. It waits.
+/// Computes the sparse product A B (SpGEMM) as a new matrix, and waits.
+///
+/// The result is deterministic. A row of it takes time in proportion to its length times that of
+/// A's row. Throws unless A has as many columns as B has rows.
 template <ExecutionSpace Space, class T>
 CsrMatrix<T, typename Space::Memory> multiply(const Space& space,
                                               const CsrMatrix<T, typename Space::Memory>& a,

@@ -18,16 +18,19 @@ template <std::floating_point T, MemoryKind Memory, std::integral Offset = int,
           std::integral Column = int>
 class CsrView;
 
-/// A square sparse matrix in CSR form, as an operator. It shares the three arrays, and so
-/// sees changes to them. Row i has the entries `offsets(i)` to `offsets(i + 1) - 1`, counted from
-/// 0, in any order; entries in the same column add up. The indices are integers of any type.
+/// A square sparse matrix over your own CSR arrays, as an operator.
+///
+/// It shares the three arrays, and so sees changes to them. Row i has the entries `offsets(i)` to
+/// `offsets(i + 1) - 1`, counted from 0, in any order; entries in the same column add up. The
+/// indices are integers of any type.
 template <std::floating_point T, MemoryKind Memory, std::integral Offset, std::integral Column>
 class CsrView {
  public:
   /// The type of an entry.
   using value_type = T;
 
-  /// Throws if the arrays' lengths do not fit together. Solvers check their contents at set-up.
+  /// Shares the arrays, and does not wait. Throws if their lengths do not fit together. Solvers and
+  /// preconditioners check the indices at construction; `apply` and statements do not.
   CsrView(const View<const Offset*, Memory>& offsets, const View<const Column*, Memory>& columns,
           const View<const T*, Memory>& values)
       : offsets_(offsets),
@@ -43,9 +46,11 @@ class CsrView {
   REFRAIN_FUNCTION Index rows() const { return offsets_.size() - 1; }
   /// The number of stored entries.
   REFRAIN_FUNCTION Index nonzeros() const { return values_.size(); }
-  /// The three arrays.
+  /// The row offsets.
   const View<const Offset*, Memory>& offsets() const { return offsets_; }
+  /// The column index of each entry.
   const View<const Column*, Memory>& column_indices() const { return columns_; }
+  /// The value of each entry.
   const View<const T*, Memory>& values() const { return values_; }
   /// The team size that suits the mean row.
   int lanes() const { return lanes_; }
@@ -68,7 +73,7 @@ class CsrView {
       sum += values_(k) * detail::entry_of(v, column(k));
     });
   }
-  /// The same on one thread.
+  /// Row i times the vector whose entry j is `v(j)`, on one thread.
   template <class Vector>
   REFRAIN_FUNCTION T times(Index i, const Vector& v) const {
     return times(detail::SoloTeam<>(i), i, v);

@@ -9,24 +9,30 @@
 
 namespace refrain {
 
-/// A sparse matrix in CSR form, in host memory, as read from a file or generated.
-/// Those list each row by increasing column, with no column twice.
+/// A sparse matrix of any shape in CSR form, in host memory.
+///
+/// One that the library reads or generates has each row's column indices sorted and distinct.
 struct HostMatrix {
-  /// Its size, which need not be square.
+  /// The number of rows.
   Index rows = 0;
+  /// The number of columns.
   Index columns = 0;
-  /// Row i has the entries `offsets[i]` to `offsets[i + 1] - 1`.
+  /// The row offsets: row i has the entries `offsets[i]` to `offsets[i + 1] - 1`.
   std::vector<int> offsets = {0};
-  /// Of each entry, with columns counted from 0.
+  /// The column of each entry, counted from 0.
   std::vector<int> column_indices = {};
+  /// The value of each entry.
   std::vector<double> values = {};
 };
 
-/// One entry of a matrix, with its row and column counted from 0.
+/// One entry of a matrix in coordinate (COO) form.
 template <std::floating_point T = double>
 struct Triplet {
+  /// The row, counted from 0.
   Index row;
+  /// The column, counted from 0.
   Index column;
+  /// The value.
   T value;
 };
 
@@ -52,8 +58,8 @@ void check_square(std::string_view operation, const HostMatrix& matrix);
 
 }  // namespace detail
 
-/// Copies a square matrix to the space's memory, with values of type `T`, and waits.
-/// The result owns its arrays.
+/// Copies a square HostMatrix to the space's memory, with values of type `T`, and waits. The result
+/// owns its arrays. Throws if the matrix is malformed.
 template <std::floating_point T = double, ExecutionSpace Space>
 CsrView<T, typename Space::Memory> to_csr_view(const Space& space, const HostMatrix& matrix) {
   detail::check_square("to_csr_view", matrix);

@@ -10,16 +10,16 @@
 
 namespace refrain {
 
-/// On a line of `rows` points.
+/// The 3-point Laplacian on a line of `rows` points: 2 on the diagonal, and -1 beside it.
 HostMatrix tridiagonal(Index rows);
-/// On a square of `side` by `side` points.
+/// The 5-point Laplacian on a square of `side` by `side` points, with Dirichlet boundaries.
 HostMatrix poisson2d(Index side);
-/// On a cube of `side` points along each edge.
+/// The 7-point Laplacian on a cube of `side` points along each edge, with Dirichlet boundaries.
 HostMatrix poisson3d(Index side);
 
 namespace detail {
 
-/// Such a matrix, a row at a time.
+/// Generates one of those matrices, a row at a time.
 class Laplacian {
  public:
   /// Throws, in the name of `name`, if the size is negative or the entries cannot be counted.

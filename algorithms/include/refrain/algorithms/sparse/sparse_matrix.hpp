@@ -16,9 +16,10 @@
 
 namespace refrain {
 
-/// A square sparse matrix as an operator, in the storage that is fastest for it on its space. It
-/// owns its entries, which copies share. It has up to 2,000,000,000 rows, and any number of
-/// entries.
+/// A square sparse matrix, stored in the format that gives the fastest SpMV on its space.
+///
+/// That is CSR or sliced ELLPACK, with very long rows stored apart. It owns its entries, which
+/// copies share. It has up to 2,000,000,000 rows, and any number of entries.
 ///
 /// Each constructor allocates and waits, and throws, naming the place, if the matrix is malformed.
 template <std::floating_point T, MemoryKind Memory>
@@ -27,7 +28,8 @@ class SparseMatrix {
   /// The type of an entry.
   using value_type = T;
 
-  /// From CSR in the space's memory, as in CsrView, with indices of any integer type.
+  /// Copies CSR arrays in the space's memory, laid out as for CsrView, with indices of any integer
+  /// type.
   template <detail::SpaceWith<Memory> Space, std::integral Offset, std::integral Column>
   SparseMatrix(const Space& space, const View<Offset*, Memory>& offsets,
                const View<Column*, Memory>& columns, const View<const T*, Memory>& values) {
@@ -35,12 +37,12 @@ class SparseMatrix {
                     View<const Column*, Memory>(columns), values);
   }
 
-  /// From a copy of the entries of a CsrView.
+  /// Copies the entries of a CsrView.
   template <detail::SpaceWith<Memory> Space, class Offset, class Column>
   SparseMatrix(const Space& space, const CsrView<T, Memory, Offset, Column>& a)
       : SparseMatrix(space, a.offsets(), a.column_indices(), a.values()) {}
 
-  /// From a HostMatrix. Throws unless it is square.
+  /// Copies a HostMatrix. Throws unless it is square.
   template <detail::SpaceWith<Memory> Space>
   SparseMatrix(const Space& space, const HostMatrix& a) {
     detail::check_square("SparseMatrix", a);
@@ -48,7 +50,7 @@ class SparseMatrix {
                     staged<int>(space, a.column_indices), staged<T>(space, a.values));
   }
 
-  /// From triplets in any order. Those in the same place add up.
+  /// Assembles a matrix from triplets in any order. Those in the same place add up.
   template <detail::SpaceWith<Memory> Space>
   SparseMatrix(const Space& space, Index rows, const std::vector<Triplet<T>>& triplets) {
     const auto sorted = detail::sort_triplets(rows, triplets);
@@ -98,7 +100,7 @@ class SparseMatrix {
   REFRAIN_FUNCTION T times(const Team& team, Index i, const Vector& v) const {
     return slices_.times(team, i, v) + long_row(team, i, detail::Times<T, Vector>{v});
   }
-  /// The same on one thread.
+  /// Row i times the vector whose entry j is `v(j)`, on one thread.
   template <class Vector>
   REFRAIN_FUNCTION T times(Index i, const Vector& v) const {
     return times(Lane(i), i, v);

@@ -7,26 +7,29 @@
 
 namespace refrain {
 
-/// The point at which an objective is evaluated. Its coordinates are contiguous, and are borrowed
-/// for the length of the call.
+/// The point at which an objective is evaluated. It is an unmanaged view of contiguous coordinates,
+/// valid until the objective returns.
 template <std::floating_point T = double>
 class Position {
  public:
   /// The type of a coordinate.
   using value_type = T;
 
-  /// Borrows the coordinates, so that an objective can be called by hand.
+  /// Refers to `size` coordinates, so that you can call an objective yourself.
   REFRAIN_FUNCTION Position(const T* coordinates, int size) : data_(coordinates), size_(size) {}
 
   /// The number of dimensions.
   REFRAIN_FUNCTION int size() const { return size_; }
-  /// One coordinate, as in a View or as in an array; `d` is not checked.
+  /// Coordinate `d`, which is not checked against `size()`.
   REFRAIN_FUNCTION T operator()(Index d) const { return data_[d]; }
+  /// Coordinate `d`, as `operator()` gives it.
   REFRAIN_FUNCTION T operator[](Index d) const { return data_[d]; }
 
-  /// The coordinates as an array, and as a range.
+  /// The coordinates as an array.
   REFRAIN_FUNCTION const T* data() const { return data_; }
+  /// The start of the coordinates as a range.
   REFRAIN_FUNCTION const T* begin() const { return data_; }
+  /// The end of that range.
   REFRAIN_FUNCTION const T* end() const { return data_ + size_; }
 
  private:
@@ -58,8 +61,10 @@ struct OnHost {
 
 }  // namespace detail
 
-/// A function to minimise, which kernels can call: `f(x)`, or `f(team, x)` to share the work among
-/// the lanes of a team, of which lane 0's value counts. If it has both forms the second is used.
+/// A function to minimise, which kernels can call as `f(x)` or as `f(team, x)`.
+///
+/// The second form shares an evaluation among a team's threads, and the first thread's value
+/// counts. It is the one used if the function has both.
 template <class F, class T, class Space>
 concept Objective = detail::TeamObjective<F, T, Space> || detail::PlainObjective<F, T>;
 

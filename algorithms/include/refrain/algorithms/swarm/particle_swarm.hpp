@@ -14,13 +14,15 @@
 
 namespace refrain {
 
+/// @cond
 template <>
 inline constexpr bool detail::is_report<SwarmReport> = true;
 template <>
 inline constexpr bool detail::is_report<detail::swarm::State> = true;
+/// @endcond
 
-/// Minimises a function over a box, with the whole run in the space's memory. It holds three values
-/// for each particle and dimension, and `ask` adds a fourth.
+/// A particle swarm optimiser, which minimises a function over a box. The whole run stays on the
+/// space. It holds three values for each particle and dimension, and `ask` adds a fourth.
 ///
 /// An objective is copied, and called for many particles at once. A NaN or an infinity from it
 /// marks a failed evaluation, which is counted and never wins.
@@ -45,24 +47,26 @@ class ParticleSwarm {
           return ParticleSwarm(space, options, State(agreed(space, options.stop)));
         })) {}
 
-  /// Copies would share the particles.
+  /// A swarm can be moved but not copied, since copies would share the particles.
   ParticleSwarm(const ParticleSwarm&) = delete;
   ParticleSwarm& operator=(const ParticleSwarm&) = delete;
   ParticleSwarm(ParticleSwarm&&) noexcept = default;
   ParticleSwarm& operator=(ParticleSwarm&&) noexcept = default;
   ~ParticleSwarm() = default;
 
-  /// Runs from the start, and waits. It allocates no Views.
+  /// Minimises the objective from a fresh start, and waits. It allocates no Views.
   template <Objective<T, Space> F>
   SwarmResult<T> minimize(const F& objective, const Monitor<SwarmProgress>& monitor = {}) {
     will_wait("waits in minimize; call enqueue, and result afterwards");
     return together([&, this] { return run_from(first_, record_rounds(objective), monitor); });
   }
 
-  /// Continues the last run as if it had never stopped, unless the objective now gives the best
-  /// position another value: then each particle's best is evaluated again first. The new rules'
-  /// iterations count from here; so does a stall window that is already full or has a new
-  /// tolerance. Throws if there is no run to continue.
+  /// Continues the last run under new stopping rules, and waits.
+  ///
+  /// It goes on as if it had never stopped, unless the objective now gives the best position
+  /// another value: then each particle's best is evaluated again first. The new rules' iterations
+  /// count from here; so does a stall window that is already full or has a new tolerance. Throws if
+  /// there is no run to continue.
   template <Objective<T, Space> F>
   SwarmResult<T> resume(const F& objective, const SwarmStop& stop,
                         const Monitor<SwarmProgress>& monitor = {}) {
@@ -140,12 +144,12 @@ class ParticleSwarm {
   }
 
   /// The last progress and the running totals, for kernels or the host to read. `set({})` clears
-  /// it. From the first call on, failures are left to it.
+  /// it. Once this has been called, waits no longer throw for a failed run.
   Scalar<SwarmReport, Memory> report() const {
     unread_.waive();
     return report_;
   }
-  /// The best position as of that report, for kernels to read.
+  /// The best position as of the last `report`, for kernels to read.
   View<const T*, Memory> best_position() const { return position_; }
 
   /// How a run with this objective goes on this space, and why.

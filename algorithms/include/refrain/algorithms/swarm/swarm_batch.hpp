@@ -14,8 +14,8 @@ namespace refrain {
 template <class F, class T, class Space>
 concept BatchObjective = Objective<F, T, Space> || detail::swarm::NumberedObjective<F, T, Space>;
 
-/// Many swarms with the same options, each of which stops by itself. Swarm k has the draws of a
-/// ParticleSwarm with the seed `options.seed + k`.
+/// A batch of independent particle swarms with the same options, each of which stops by itself.
+/// Swarm k has the random draws of a ParticleSwarm with the seed `options.seed + k`.
 template <ExecutionSpace Space, std::floating_point T = double>
 class SwarmBatch {
   static_assert(std::same_as<T, double> || std::same_as<T, float>,
@@ -37,14 +37,14 @@ class SwarmBatch {
         states_(space, without_zeroing, "swarms", count),
         positions_(space, "swarms' best positions", count, std::ssize(options.lower)) {}
 
-  /// Copies would share the particles.
+  /// A batch can be moved but not copied, since copies would share the particles.
   SwarmBatch(const SwarmBatch&) = delete;
   SwarmBatch& operator=(const SwarmBatch&) = delete;
   SwarmBatch(SwarmBatch&&) noexcept = default;
   SwarmBatch& operator=(SwarmBatch&&) noexcept = default;
   ~SwarmBatch() = default;
 
-  /// Runs each swarm from the start, and waits.
+  /// Runs each swarm from a fresh start, waits, and gives their results in order.
   template <BatchObjective<T, Space> F>
   std::vector<SwarmResult<T>> minimize(const F& objective) {
     detail::will_wait(space_.queue(), name, "waits in minimize; call it outside the recording");
