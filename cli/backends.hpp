@@ -27,7 +27,8 @@ struct Part {
   ColumnList b = {}, x = {};
 };
 
-/// What the choice of a method goes by. An empty row counts as positive.
+/// The properties of the matrix that `--solver auto` chooses by. An empty row counts as having a
+/// positive diagonal.
 struct Structure {
   bool symmetric = true, positive_diagonal = true;
 };
@@ -41,7 +42,7 @@ struct System {
   /// Among several ranks, what this one works on.
   Part part = {};
   Structure structure = {};
-  /// Of this rank's rows.
+  /// The near-null vectors, for this rank's rows.
   detail::Columns near_null = {};
 };
 
@@ -58,9 +59,10 @@ struct Method {
 struct Attempt {
   std::string solver, preconditioner;
   JacobiOptions jacobi = {};
-  /// If not 0, it gives way to multigrid when it seems to need over this many more iterations.
+  /// If not 0, the attempt is abandoned for multigrid when it seems to need over this many more
+  /// iterations.
   Index patience = 0;
-  /// Whether it is made only after another has given way.
+  /// Whether it is made only after another attempt has been abandoned in that way.
   bool is_sequel = false;
 };
 
@@ -72,7 +74,7 @@ struct Finished : Attempt {
 
 /// How the solve of one column went.
 struct Outcome {
-  /// The one that x is from, with the iterations of all.
+  /// The attempt that x comes from, with the iterations of all attempts.
   Finished chosen;
   std::vector<Finished> attempts;
   /// If the watcher keeps them, the residual after each iteration.

@@ -12,9 +12,10 @@
 
 namespace refrain::cli {
 
-/// What a name such as `poisson2d:100` stands for.
+/// The generator for a name such as `poisson2d:100`, if it is one.
 std::optional<detail::Laplacian> generator_for(const std::string& name);
-/// A file, `-` for standard input, or such a name. `check` hears of its size before it is built.
+/// Loads a file, standard input for `-`, or a generated matrix. `check` is called with its size
+/// before it is built.
 HostMatrix load_matrix(const std::string& name, detail::SizeCheck check = [](Index, Index) {});
 
 /// The columns of the file that `--rhs` names. They must fit in memory beside `other_bytes`.
@@ -29,7 +30,7 @@ std::vector<double> made_vector(const std::string& name, detail::Share entries);
 ColumnList one_column(std::vector<double> values);
 ColumnList zero_columns(Index rows, Index count);
 
-/// A whole system without its vectors, and then with them.
+/// `load_square_matrix` gives a System without its vectors, and `load_vectors` adds them.
 System load_square_matrix(const std::string& name, detail::SizeCheck check);
 void load_vectors(const SolveArguments& arguments, System& system, double other_bytes);
 

@@ -15,7 +15,8 @@
 namespace refrain::cli::job {
 namespace {
 
-/// Only that program links MPI, so this one starts no slower for it, and runs where there is none.
+/// Replaces this process by `refrain-mpi`. Only that program links MPI, so this one starts quickly,
+/// and runs where MPI is not installed.
 [[noreturn]] void become_a_rank(char** words) {
   std::string program =
       std::filesystem::read_symlink("/proc/self/exe").replace_filename("refrain-mpi");

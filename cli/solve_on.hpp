@@ -120,11 +120,12 @@ class SolveOn final : public Attempter {
 
  private:
   using Vector = View<double*, typename Space::Memory>;
-  /// Holds a preconditioner, and makes the named solver with it. Or it throws why it has none.
+  /// Holds a preconditioner, and makes the named solver with it. If the preconditioner could not be
+  /// built, it throws the cause.
   using Preconditioned = std::function<Plan(const std::string& solver)>;
 
-  /// Whether its solvers are among the instances. Others do not fuse, so to save compiling them
-  /// they know only a diagonal preconditioner by its type.
+  /// Whether its solvers are precompiled in `instances`. Others do not fuse, so to save compile
+  /// time they type-erase every preconditioner but Jacobi.
   static constexpr bool standard =
       std::same_as<A, detail::StandardMatrix<Space>> && Space::name() != "kokkos";
 

@@ -9,7 +9,7 @@
 
 namespace refrain::cli {
 
-/// What stands for all columns: the worst one's result, with the iterations of all.
+/// The summary of all columns: the worst one's result, with the iterations of all.
 Finished summary_of(const Solved& solved);
 
 void print_json(const System& system, const Backend& backend, const Solved& solved);

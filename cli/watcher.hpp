@@ -11,8 +11,8 @@
 
 namespace refrain::cli {
 
-/// Looks at a run between its slices. It shows a progress line if standard error is a terminal, and
-/// from `attach` on, Ctrl-C, SIGTERM and SIGHUP cancel the run instead of ending the program.
+/// The monitor of a run. It shows a progress line if standard error is a terminal, and from
+/// `attach` on, Ctrl-C, SIGTERM and SIGHUP cancel the run instead of ending the program.
 class Watcher {
  public:
   /// `quantity` names the value shown. `work` is roughly the operations of an iteration. With

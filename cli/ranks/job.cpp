@@ -15,7 +15,7 @@ World& world() {
 namespace job {
 namespace {
 
-/// Runs MPI from its first call until the program ends, which is after the leader's last word.
+/// Initialises MPI, and finalises it at exit, after the leader has printed any error.
 void start_mpi() {
   const Launch launched = launch();  // before MPI sets variables of its own
   int granted = 0;

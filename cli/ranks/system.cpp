@@ -53,7 +53,7 @@ void require_room(const SolveArguments& arguments, const Backend& backend, Index
                              world().node.size);
 }
 
-/// Where each rank's rows start, and the last end. They get like work, and whole blocks.
+/// Where each rank's rows start, and the last end. The ranks get about equal work, in whole blocks.
 std::vector<Index> split_rows(const HostMatrix& a, const Method& method) {
   constexpr Index work_of_row = 8;
   const Index block = method.block_size.value_or(BlockJacobiOptions{}.block_size);

@@ -37,10 +37,10 @@ HostMatrix assemble(Index rows, Index columns, Symmetry symmetry, EntryList entr
   });
   entries = EntryList();
   a.merge_places([&](int entry, bool is_new, double value) {
-    a.cargo[entry] = is_new ? value : a.cargo[entry] + value;
+    a.payload[entry] = is_new ? value : a.payload[entry] + value;
   });
-  a.cargo.resize(a.columns.size());
-  return {rows, columns, std::move(a.offsets), std::move(a.columns), std::move(a.cargo)};
+  a.payload.resize(a.columns.size());
+  return {rows, columns, std::move(a.offsets), std::move(a.columns), std::move(a.payload)};
 }
 
 EntryList each_pair_once(const HostMatrix& listed, Symmetry symmetry, const std::string& file) {

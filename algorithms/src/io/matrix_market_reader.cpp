@@ -66,7 +66,8 @@ struct Listing {
 };
 
 Listing read_entries(TextReader& text, const Header& header, SizeCheck check) {
-  // A short file with a vast header is damaged, not too large, and this many entries tell which.
+  // A short file with a vast size line is damaged, not too large. So the memory is checked only
+  // once this many entries have been read.
   const Index enough_to_believe = std::min<Index>(header.entries - 1, 10'000);
   const bool general = header.symmetry == Symmetry::general;
   Listing listing;

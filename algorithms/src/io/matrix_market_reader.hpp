@@ -41,7 +41,8 @@ namespace refrain::detail::matrix_market {
 
 /// What the banner and the size line say.
 struct Header {
-  /// How many precede each value: none in an array, one in a coordinate vector, and otherwise two.
+  /// The number of indices before each value: none in an array, one in a coordinate vector, and
+  /// otherwise two.
   std::size_t indices = 2;
   bool pattern = false;
   Symmetry symmetry = Symmetry::general;
@@ -56,7 +57,7 @@ struct Header {
 /// Moves past the opening comments and tells whether a banner is among them. If so it stops there,
 /// and if not at the first other line, if there is one.
 bool find_banner(TextReader& text);
-/// Says what a file needs in which that found none.
+/// Throws for a file in which `find_banner` found none, with the line to add.
 [[noreturn]] void fail_for_lack_of_banner(TextReader& text);
 
 Header read_header(TextReader& text);

@@ -60,7 +60,8 @@ class PlainReader {
     bool names_all(std::size_t columns) const {
       return names_columns() ? width >= columns : width == columns;
     }
-    /// Whether it leaves a cell empty above the index of a row that has this indent.
+    /// Whether it has an empty corner cell above an index column, as pandas writes, for rows with
+    /// this indent.
     bool has_corner(std::size_t row_indent) const { return row_indent < indent && indent < width; }
   };
 
@@ -147,20 +148,21 @@ class PlainReader {
            std::ssize(row_.cells) == width_ + 1 && row_.cells[0] == "0";
   }
 
-  /// Whether the whole table is one row too long for having that header, with no index.
+  /// Whether the table has one row too many because the first is such a header, with no index
+  /// column.
   bool has_numbering_above() const {
     return numbered_ && rows_ == size_ + 1 && pointed_ == size_ * width_ && width_ <= most_ &&
            !all_count(rows_);
   }
 
-  /// That row numbers the columns after the first `corner`.
+  /// Treats the first row as a header that numbers the columns, after `corner` empty cells.
   void make_header_of_first_row(std::size_t corner) {
     title_ = {separator_, indent_ + corner, indent_ + corner + static_cast<std::size_t>(width_)};
     values_.erase(values_.begin(), values_.begin() + width_);
     --rows_;
   }
 
-  /// Words in a titled column after the numbers.
+  /// Drops the text cells that follow the numbers, if their columns have headings.
   void drop_remarks() {
     const std::size_t least = title_.has_corner(row_.indent) ? 2 : 1;
     while (title_.names_columns() && row_.width() <= title_.width && row_.cells.size() > least &&

@@ -55,8 +55,8 @@ class TextReader {
   /// Moves to the next line that is not blank, whether lines end in LF, CRLF or CR.
   /// False at the end of the input, where the line is empty.
   bool next_line();
-  /// Reads the next line in one pass if it is as nearly all are: a count from 1 to each of `most`,
-  /// then a finite value unless that is null. Otherwise it is false, and the line is still to come.
+  /// The fast path for a well-formed line: an index from 1 to each of `most`, and then a finite
+  /// value unless `value` is null. For any other line it returns false and consumes nothing.
   bool next_plain_line(std::span<const Index> most, Index* counts, double* value);
   /// What is left of the line, from its next word on.
   std::string_view rest_of_line() const { return line_; }

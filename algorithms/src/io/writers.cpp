@@ -12,7 +12,7 @@ namespace refrain {
 namespace detail {
 namespace {
 
-/// Suffixes that promise what no VectorFormat is.
+/// The suffixes of formats that Refrain does not write.
 constexpr std::array foreign_suffixes{
     ".7z",   ".arrow",  ".bin",  ".bz2", ".feather", ".gz",    ".h5",   ".hdf",
     ".hdf5", ".jld2",   ".json", ".mat", ".nc",      ".npz",   ".ods",  ".parquet",

@@ -12,37 +12,37 @@
 namespace refrain::detail {
 
 /// CSR arrays in which each entry carries something along, such as its value.
-template <class Offset, class Cargo>
+template <class Offset, class Payload>
 struct Assembled {
   std::vector<Offset> offsets;
   std::vector<int> columns;
-  std::vector<Cargo> cargo;
+  std::vector<Payload> payload;
 
   /// Puts each entry in its row, keeping their order. `backwards(put)` calls
-  /// `put(row, column, cargo)` for each, from the last to the first.
+  /// `put(row, column, payload)` for each, from the last to the first.
   template <class Backwards>
   Assembled(Index rows, const Backwards& backwards) : offsets(static_cast<std::size_t>(rows) + 1) {
-    backwards([this](Index row, int, Cargo) { ++offsets[row]; });
+    backwards([this](Index row, int, Payload) { ++offsets[row]; });
     std::inclusive_scan(offsets.begin(), offsets.end(), offsets.begin());
     columns.resize(offsets.back());
-    cargo.resize(offsets.back());
-    backwards([this](Index row, int column, Cargo its) {  // which leaves each offset at its start
+    payload.resize(offsets.back());
+    backwards([this](Index row, int column, Payload its) {  // which leaves each offset at its start
       const Offset slot = --offsets[row];
       columns[slot] = column;
-      cargo[slot] = its;
+      payload[slot] = its;
     });
   }
 
-  /// Sorts each row and keeps one entry for each of its columns. `take(entry, is_new, cargo)` hears
-  /// of all in their new order, which within a place is the old one. It may overwrite the cargo of
-  /// those that it has heard of.
+  /// Sorts each row stably, and keeps one entry for each distinct column. It calls
+  /// `take(entry, is_new, payload)` for every original entry in sorted order, with the kept entry
+  /// that it merges into. `take` may overwrite the payloads that it has already been passed.
   template <class Take>
   void merge_places(const Take& take) {
     std::vector<Cell> row;
     Offset kept = 0;
     for (std::size_t i = 0; i + 1 < offsets.size(); ++i) {
       row.clear();
-      for (Offset k = offsets[i]; k < offsets[i + 1]; ++k) row.emplace_back(columns[k], cargo[k]);
+      for (Offset k = offsets[i]; k < offsets[i + 1]; ++k) row.emplace_back(columns[k], payload[k]);
       if (!std::ranges::is_sorted(row, {}, &Cell::first)) sort_by_column(row);
       offsets[i] = kept;
       for (const auto& [column, its] : row) {
@@ -56,7 +56,7 @@ struct Assembled {
   }
 
  private:
-  using Cell = std::pair<int, Cargo>;
+  using Cell = std::pair<int, Payload>;
 
   /// Stable. Most rows are too short to be worth std::stable_sort's buffer.
   static void sort_by_column(std::vector<Cell>& row) {

@@ -18,16 +18,16 @@ void check_csr_lengths(std::string_view matrix, Index offsets, Index columns, In
     fail(matrix, {}, "there are ", columns, " columns but ", values, " values");
 }
 
-// Fitted to six public matrices on Hopper: rows of up to 10 entries are best left to one lane, a
-// team of 2 loses more to its shuffles than it gains, and otherwise a lane should have about 8.
-int csr_lanes(Index rows, Index nonzeros) {
+// Fitted to six public matrices on Hopper: rows of up to 10 entries are best left to one thread, a
+// team of 2 loses more to its shuffles than it gains, and otherwise a thread should have about 8.
+int csr_team_size(Index rows, Index nonzeros) {
   if (nonzeros <= 10 * rows) return 1;
   int lanes = 4;
   while (lanes < 32 && nonzeros > 8 * rows * lanes) lanes *= 2;
   return lanes;
 }
 
-int sparse::lanes_for(Index rows, Index entries, Capacity capacity, int share) {
+int sparse::threads_per_row(Index rows, Index entries, Capacity capacity, int share) {
   int lanes = 1;
   const auto wants_more = [&] {
     const bool idle = 2 * lanes * rows <= capacity.threads;
@@ -108,13 +108,13 @@ SortedTriplets sort_triplets(Index rows, const std::vector<Triplet<T>>& triplets
       put(triplets[k].row, static_cast<int>(triplets[k].column), k);
   });
   std::vector<Index> groups;
-  Index heard = 0;
+  Index seen = 0;
   a.merge_places([&](Index, bool is_new, Index number) {
-    if (is_new) groups.push_back(heard);
-    a.cargo[heard++] = number;
+    if (is_new) groups.push_back(seen);
+    a.payload[seen++] = number;
   });
-  groups.push_back(heard);
-  return {std::move(a.offsets), std::move(a.columns), std::move(groups), std::move(a.cargo)};
+  groups.push_back(seen);
+  return {std::move(a.offsets), std::move(a.columns), std::move(groups), std::move(a.payload)};
 }
 
 template SortedTriplets sort_triplets(Index, const std::vector<Triplet<double>>&);

@@ -8,7 +8,7 @@
 namespace refrain::detail::swarm {
 namespace {
 
-constexpr int most_lanes = 1024;
+constexpr int most_threads = 1024;
 
 template <class... Pieces>
 [[noreturn]] void refuse(const Pieces&... problem) {
@@ -52,7 +52,7 @@ void check_options(const SwarmOptions<T>& options) {
   for (std::size_t d = 0; d < dimensions; ++d) check_dimension(options, d);
 
   in_range(name, {}, "particles", options.particles, 1, most_particles);
-  in_range(name, {}, "lanes", options.lanes, 0, most_lanes);
+  in_range(name, {}, "lanes", options.lanes, 0, most_threads);
   if (options.topology != Topology::global && options.topology != Topology::ring)
     refuse("topology must be global or ring, not ", static_cast<int>(options.topology));
   const auto finite = [](double value) {

@@ -40,7 +40,7 @@ void State::begin_slice(Index most) {
   round_due_ = goes_on();
 }
 
-void State::doubt() {
+void State::begin_review() {
   round_due_ = leader_.value != no_value;
   review_ = round_due_ ? Review::leader : Review::none;
 }
@@ -63,20 +63,21 @@ Formation choose_formation(Capacity capacity, int particles, int dimensions, int
   };
   Formation formation{fitted(lanes > 0 ? lanes : dimensions), 1};
   const auto crowded = [&] { return width(formation.teams(particles)) > capacity.threads; };
-  // While there are lanes to spare, one for each coordinate is the shortest path through a round.
-  // After that a plain objective would leave lanes idle, and a team's wastes them on its
-  // reductions: at 65,536 x 32 on Hopper, 8 lanes were best.
-  constexpr int least_lanes = 8;
+  // While the device has idle threads, one for each coordinate gives the shortest round. Once it is
+  // full, a plain objective would leave most of a team idle, and a team objective wastes threads on
+  // its reductions: for 65,536 particles in 32 dimensions on Hopper, teams of 8 were best.
+  constexpr int least_threads = 8;
   if (!team_objective)
     while (formation.group < formation.lanes && crowded()) formation.group *= 2;
   else if (lanes == 0)
-    while (formation.lanes > least_lanes && crowded()) formation.lanes /= 2;
+    while (formation.lanes > least_threads && crowded()) formation.lanes /= 2;
   return formation;
 }
 
-// A batch has no wide barrier to shorten, so it counts as crowded sooner. For 1,000 swarms of
-// 64 x 8 on an H100, four lanes that move four particles beat two, which waste the cache, and
-// eight, which find each particle's rows more often.
+// A batch has no grid-wide barrier to shorten, so it counts the device as full sooner. For 1,000
+// swarms of 64 particles in 8 dimensions on an H100, teams of four threads with four particles beat
+// teams of two, which waste the cache, and of eight, which compute each particle's addresses more
+// often.
 Formation choose_batch_formation(Capacity capacity, Index swarms, int particles, int dimensions,
                                  int lanes, bool team_objective) {
   capacity.threads = std::max<Index>(capacity.threads / (4 * std::max<Index>(swarms, 1)), 1);

@@ -51,8 +51,8 @@ struct Column : OnBasis<B, J> {
 template <class B, class Count>
 struct Columns {};
 
-/// How many columns a thread has in flight. Thirty would take the registers of two thirds of a
-/// GPU's threads, which at 100,000 rows made GMRES half as slow again.
+/// How many columns a thread loads at once. With thirty, registers would limit a GPU to a third of
+/// its threads, which at 100,000 rows made GMRES 1.5 times as slow.
 inline constexpr int columns_at_once = 15;
 /// The same for their dot products. A binned sum takes the registers of five doubles.
 constexpr int dots_at_once = reproducible ? 5 : columns_at_once;
@@ -69,7 +69,8 @@ struct Combination : OnBasis<B, Count> {
     T sum = 0;
     REFRAIN_DETAIL_NO_UNROLL
     for (int first = 0; first < count; first += columns_at_once) {
-      // Loads under a test would go only four at a time, so a spare one repeats the first.
+      // nvcc issues predicated loads only four at a time, so an unused slot reloads the first
+      // column.
       const auto used = [&](int k) { return first + k < count; };
       T entries[columns_at_once];
       for (int k = 0; k < columns_at_once; ++k)
@@ -108,8 +109,8 @@ struct ColumnDots : SumOf<ColumnDots<B, Count, E, first>, OnBasis<B, Count, E>> 
   }
 };
 
-/// Stores those in an array of the State. Steps of their own, the `Further` ones, do the other
-/// columns.
+/// Stores one group of those dot products in an array of the State. `Further` is the statement for
+/// the next group, which takes a step of its own.
 template <auto array, class B, class Count, class E, int first = 0>
 struct Project : Effect<ColumnDots<B, Count, E, first>> {
   using Further = std::conditional_t<(first + dots_at_once < B::columns),

@@ -37,7 +37,7 @@ concept RowOperator =
       { a.times(i, v) } -> std::convertible_to<typename A::value_type>;
     };
 
-/// An operator whose rows are shared among `lanes()` lanes by `times(team, i, v)`.
+/// An operator whose rows are shared among `lanes()` threads by `times(team, i, v)`.
 template <class A, class Space>
 concept TeamOperator = Sized<A> && requires(const A a, const typename Space::Team team, Index i,
                                             AnyVector<typename A::value_type> v) {
@@ -113,7 +113,8 @@ using WorkingCopy = decltype(working_copy(std::declval<Space>(), std::declval<A>
 template <class M>
 concept BlockDiagonal = requires(const M m) { m.detail_block(Index{}); };
 
-/// An operator that is made of statements: `detail_expand(out, in, use)` gives `use(those...)`.
+/// An operator that expands to statements: `detail_expand(out, in, use)` returns
+/// `use(statements...)`.
 template <class M>
 concept Composite = M::detail_is_composite;
 
@@ -125,11 +126,11 @@ concept LaysOutSteps = A::detail_lays_out_steps;
 template <class A>
 concept DeclaredSteady = A::is_steady;
 
-/// Whether a recording of the operator's product stays right.
+/// Whether a recording of the operator's product can be reused by later solves.
 template <class A, class Space>
 concept Steady = std::same_as<A, NoPreconditioner> || RowWise<A, Space> || DeclaredSteady<A>;
 
-/// The entries of a matrix whose rows and columns are both this rank's.
+/// This rank's diagonal block of a distributed matrix, or any other operator itself.
 template <class A>
 const auto& own_block(const A& a) {
   if constexpr (requires { a.detail_own_block(); })

@@ -16,9 +16,9 @@ class Vectors;
 
 namespace detail::algebra {
 
-/// What a number stands for.
+/// The kind of vector that an id names.
 struct Role {
-  /// Those of a Basis, or 0.
+  /// The columns of a Basis, or 0 for a Vector.
   int columns = 0;
   bool twinned = false, bound = false, read_only = false;
 };
@@ -30,12 +30,12 @@ void check_binding(std::string_view label, Index rows, const Footprint& view,
                    const Footprint& other);
 
 /// What `derive` needs of Vectors.
-template <class S, class T, bool only_surveys>
+template <class S, class T, bool is_dry_run>
 struct Scope {
   using Space = S;
   using Entry = T;
   using Memory = typename S::Memory;
-  static constexpr bool surveys = only_surveys;
+  static constexpr bool dry_run = is_dry_run;
   statements::Vectors<S, T>& vectors;
   const S& space;
   Index rows;
@@ -122,8 +122,8 @@ class Vectors {
                                    statements...);
   }
 
-  template <bool surveys>
-  detail::algebra::Scope<Space, T, surveys> detail_scope(std::string_view label) {
+  template <bool dry_run>
+  detail::algebra::Scope<Space, T, dry_run> detail_scope(std::string_view label) {
     return {*this, space_, rows_, label};
   }
 

@@ -13,12 +13,11 @@ struct Coefficients {
   double momentum, gain;
 };
 
-/// Those of pass `k` in a polynomial of `degree`.
+/// The coefficients of iteration `k` in a polynomial of `degree`.
 Coefficients coefficients(int degree, int k);
 
 /// Chebyshev iteration on A z = r from z = 0, for a diagonal W with the spectrum of W A in (0, 1].
-/// Each iterate takes the place of the last but one. It is a step for each product, and needs no
-/// reduction.
+/// Iterate k overwrites iterate k - 2. It takes a step for each SpMV, and no reduction.
 template <class A, class Memory, int degree, bool steady>
 struct Polynomial {
   using value_type = typename A::value_type;
@@ -172,7 +171,7 @@ class Chebyshev {
   Index first_row_;
   Vector weight_;
   detail::WorkingCopy<Space, A> product_;
-  /// Only construction adds to them.
+  /// Mutable because `steps` may allocate, which happens only during construction.
   mutable statements::Vectors<Space, value_type> vectors_;
   Scalar<detail::chebyshev::PowerIteration, Memory> state_;
 };

@@ -30,7 +30,7 @@ concept HasDiagonal = Sized<A> && requires(const A a, Index i) {
 /// Throws unless a preconditioner of `rows` is updated from a matrix of as many.
 void check_update_rows(std::string_view preconditioner, Index rows, Index matrix_rows);
 
-/// inverse_i = 1 / A_ii, and if it is wanted, the first row where A_ii is 0.
+/// inverse_i = 1 / A_ii. As a reduction it also finds the first row where A_ii is 0.
 template <class A, class Vector, class T = typename Vector::value_type>
 struct InvertDiagonal {
   A a;

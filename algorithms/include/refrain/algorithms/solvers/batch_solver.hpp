@@ -133,7 +133,7 @@ class Solver<Method, Space, A, M> {
     if (!unread_.watching()) return;
     parallel_reduce(space_, "find a failure", states_.size(), Min<Index>{},
                     detail::FindFailure<State, Memory>{states_}, first_failure_);
-    parallel_for(space_, "post it", 1,
+    parallel_for(space_, "report the failure", 1,
                  detail::PostFailure<Memory>{first_failure_, results_, unread_.cell()});
   }
 
@@ -192,7 +192,7 @@ class Solver<Method, Space, A, M> {
     deep_copy(space_, x, packed_x);  // which does nothing if they are the same
   }
 
-  /// The columns themselves if each follows the last, and otherwise such a copy.
+  /// The View itself if it is contiguous and column-major, and otherwise such a copy of it.
   template <class V>
   V packed(const V& columns) const {
     if ((rows_ <= 1 || columns.stride(0) == 1) &&
@@ -213,7 +213,7 @@ class Solver<Method, Space, A, M> {
 
   Space space_;
   SolveOptions options_;
-  /// Those of each system.
+  /// The rows of each system.
   Index rows_;
   detail::SolveProgram<Method, Space, A, M> program_;
   View<State*, Memory> states_;

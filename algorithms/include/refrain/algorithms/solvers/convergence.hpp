@@ -160,11 +160,12 @@ class Convergence {
   void mark_enqueued() { enqueued_ = true; }
   REFRAIN_FUNCTION bool enqueued() const { return enqueued_; }
 
-  /// Whether this check is the first, which surveys the system and keeps the guess.
+  /// Whether this check is the first, which measures b and the rows' scales, and saves the guess.
   REFRAIN_FUNCTION bool surveying() const { return !surveyed_; }
   REFRAIN_FUNCTION bool needs_scales() const { return !surveyed_ || !norms_.even(); }
 
-  /// Whether a row's residual meets the tolerance beside the terms of that row itself.
+  /// Whether a row's residual meets the tolerance relative to the magnitudes of that row's own
+  /// terms.
   REFRAIN_FUNCTION bool solves_row(const detail::Rounded& r) const {
     return surveyed_ && std::fabs(r.value) <= std::fmax(rtol_, precision()) * r.magnitude;
   }
@@ -195,22 +196,22 @@ class Convergence {
     }
     if (!is_finite(rhs_norm_)) return finish(SolveStatus::non_finite);
     if (first && rhs_norm_ == 0) return ask_for(Exchange::clear);  // if b is 0 then so is x
-    const double blur = blur_of(found);
-    const detail::Residual merit{is_finite(blur) ? residual_.plain : blur,
-                                 residual_.weighted + blur};
+    const double rounding = rounding_of(found);
+    const detail::Residual merit{is_finite(rounding) ? residual_.plain : rounding,
+                                 residual_.weighted + rounding};
     if (is_finite(merit.plain) && residual_.weighted <= goal_)
       return finish(SolveStatus::converged);
     if (!failed_) {
       if (started_) best_.stop_watching(unscale_, std::sqrt(found.gap) * unscale_);
       bool resumes = can_resume(found.gap);
       if (status_ == SolveStatus::least_squares) {  // which only a true recurrence can know
-        if (resumes && residual_.plain + blur <= best_.guess().plain) return finish(status_);
+        if (resumes && residual_.plain + rounding <= best_.guess().plain) return finish(status_);
         status_ = SolveStatus::iteration_limit;
         resumes = false;
       }
-      failed_ = fails(resumes, blur);
+      failed_ = fails(resumes, rounding);
       if (!failed_) return go_on(resumes, first ? Exchange::none : best_.offer(merit));
-      if (is_finite(blur) && settles_for(found)) return finish(SolveStatus::converged);
+      if (is_finite(rounding) && settles_for(found)) return finish(SolveStatus::converged);
       if (first || (resumes && last_is_best(found.energy))) return finish(status_);
     }
     ask_for(best_.choose(merit));
@@ -237,20 +238,21 @@ class Convergence {
  private:
   enum class Phase : std::uint8_t { checking, running, finished };
 
-  /// A cycle is idle unless it brings the true residual below this share of the best that cycles
-  /// have.
+  /// A cycle is idle unless it brings the true residual below this fraction of the best so far.
   static constexpr double least_progress = 0.9;
-  /// The same for one that its method has cut short, and whose plain residual may fall instead.
+  /// The fraction for a cycle that its method restarted by plan, as GMRES does. A fall in the plain
+  /// residual also counts.
   static constexpr double least_creep = 0.999;
-  /// This many idle cycles in a row mean stagnation. Near the limit of rounding one is common.
-  /// Breakdowns get two more, as each restart draws new luck.
+  /// This many idle cycles in a row mean stagnation; one is common near the limit of rounding.
+  /// Breakdowns get two more, as each restart has a new random shadow vector.
   static constexpr int patience = 3;
-  /// A solve that stalls this many times above its least residual has broken down instead.
+  /// A solve that stalls at this multiple of its least residual is reported as a breakdown.
   static constexpr double lost_ground = 1024;
-  /// What a restart aims at as a share of the goal, and after a drift as a share of the residual.
+  /// A restart's target lies between the two margins times the goal. After a drift it is at least
+  /// `short_cycle` times the residual.
   static constexpr double widest_margin = 0.25, narrowest_margin = 0.8, short_cycle = 1.0 / 64;
 
-  /// The relative error of a residual that many iterations have carried.
+  /// The relative error of the recurrence's residual after many iterations.
   REFRAIN_FUNCTION double precision() const { return 256 * epsilon_; }
 
   REFRAIN_FUNCTION void finish(SolveStatus status) {
@@ -285,10 +287,10 @@ class Convergence {
     return norms_.even() || guess_is_zero;
   }
 
-  /// What the rounding of the matrix may add to the residual of this x. Iterates are ranked with
-  /// it, or one that has run off along a null vector would win by that rounding. It is not finite
-  /// if x is not, even in an unknown that no equation has.
-  REFRAIN_FUNCTION double blur_of(const Findings& found) const {
+  /// What rounding in the SpMV may add to the residual of this x. Iterates are ranked with it, or
+  /// one that has grown huge along a null vector could win by chance. It is not finite if x is not,
+  /// even in an unknown that appears in no equation.
+  REFRAIN_FUNCTION double rounding_of(const Findings& found) const {
     const double term = found.term.value();
     return is_finite(term) ? 4 * epsilon_ * norms_.untold_scale() * term : term;
   }
@@ -300,8 +302,8 @@ class Convergence {
     return cycle_squared_ > least_squared_ && 16 * drift_squared < scaled * scaled;
   }
 
-  /// Whether a solve that has not converged is at its end. `status_` then says why.
-  REFRAIN_FUNCTION bool fails(bool resumes, double blur) {
+  /// Whether a solve that has not converged must stop. `status_` then says why.
+  REFRAIN_FUNCTION bool fails(bool resumes, double rounding) {
     const double norm = residual_.weighted;
     const bool idle = cut_short_ && !broke_down_ ? norm >= least_creep * reached_ &&
                                                        residual_.plain >= least_creep * least_plain_
@@ -310,11 +312,11 @@ class Convergence {
     if (started_) reached_ = std::fmin(reached_, norm);
     least_plain_ = std::fmin(least_plain_, residual_.plain);
     const double least = std::fmin(reached_, best_.guess().weighted);
-    if (!is_finite(residual_.plain) || (!started_ && !is_finite(blur)))
+    if (!is_finite(residual_.plain) || (!started_ && !is_finite(rounding)))
       status_ = SolveStatus::non_finite;
     else if (status_ != SolveStatus::iteration_limit)
       return true;  // the cycle failed
-    else if (!is_finite(blur) || (residual_.plain + blur) * epsilon_ > least)
+    else if (!is_finite(rounding) || (residual_.plain + rounding) * epsilon_ > least)
       status_ = SolveStatus::breakdown;  // x has diverged, and has no digit left of what it was
     else if (iterations_ >= limit_)
       status_ = SolveStatus::iteration_limit;
@@ -341,7 +343,8 @@ class Convergence {
     return status_ == SolveStatus::stagnated || status_ == SolveStatus::breakdown;
   }
 
-  /// Whether a solve that rounding has stopped is near enough, with all the slack.
+  /// Whether a solve that has stalled still meets the stopping rule at its loosest; see
+  /// ScaledNorms.
   REFRAIN_FUNCTION bool settles_for(const Findings& found) {
     if (!stalled()) return false;
     const double weighted = norms_.with_slack(found);
@@ -369,8 +372,9 @@ class Convergence {
     phase_ = Phase::running;
   }
 
-  /// The recurrence's residual must fall by as much as the weighted one has to. As it may lag, the
-  /// next check also comes after an iteration for each halving, and after more as checks add up.
+  /// The recurrence's residual must fall by the factor that the weighted one still needs. As it may
+  /// lag, the next check is also due after one iteration for each halving needed, and after more as
+  /// checks add up.
   REFRAIN_FUNCTION void resume_cycle() {
     const double share = std::fmax(least_progress * (goal_ / residual_.weighted), epsilon_);
     aim_at(share);
@@ -378,9 +382,9 @@ class Convergence {
     check_at_ = more < limit_ - iterations_ ? iterations_ + more : limit_;
   }
 
-  /// A restart aims under the goal, since the last cycle missed it. No run goes further than the
-  /// recurrence can follow the true residual; and after one that drifted, the next goes only a
-  /// short way, to learn cheaply whether rounding allows any more.
+  /// A restart aims below the goal, since the last cycle missed it. No cycle reduces its residual
+  /// by more than epsilon. After a cycle that drifted from the true residual, the next is short, to
+  /// learn cheaply whether rounding allows any more progress.
   REFRAIN_FUNCTION void start_cycle() {
     const bool missed = started_ && !cut_short_;
     const bool drifted = missed && residual_.weighted > 2 * expected_;
@@ -427,7 +431,8 @@ class Convergence {
   detail::Gain guess_gain_;
   detail::ScaledNorms norms_;
   detail::Residual residual_;
-  /// The least weighted residual that a cycle has reached, and the one that this stretch aims at.
+  /// The least weighted residual that a cycle has reached, and the one that is expected at the next
+  /// check.
   double reached_ = std::numeric_limits<double>::max(), expected_ = 0;
   double least_plain_ = std::numeric_limits<double>::max(), guess_energy_ = 0;
   Index limit_ = 0;

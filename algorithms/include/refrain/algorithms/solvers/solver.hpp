@@ -11,7 +11,7 @@
 namespace refrain {
 namespace detail {
 
-/// Throws if there is none.
+/// The report's last result. Throws if no solve has run.
 SolveResult last_result(std::string_view solver, const SolveReport& report);
 std::string describe_unread(const SolveResult& result);
 
@@ -20,7 +20,8 @@ concept DeviceTolerance = requires(const F& rtol) {
   { rtol() } -> std::convertible_to<double>;
 };
 
-/// One that is not finite counts as negative, so that it is the least of the ranks'.
+/// Reads the tolerance on the device. One that is not finite becomes -1, so that the minimum over
+/// the ranks is invalid too.
 template <class Tolerance>
 struct ReadTolerance {
   static constexpr Cost cost = Cost::light;

@@ -114,7 +114,7 @@ template <class System, class V, class Own>
 using Preconditioned = std::conditional_t<System::preconditioned, Own, V>;
 
 /// The system A x = b and its preconditioner M, as a solver passes them to a method's `program`.
-template <class Space, class A, class M, bool surveys>
+template <class Space, class A, class M, bool dry_run>
 class System {
   using T = typename A::value_type;
   using Operands = detail::SolveVectors<T, typename Space::Memory>;
@@ -152,7 +152,7 @@ class System {
   /// they name at its construction.
   template <class... Statements>
   Step auto steps(std::string_view label, const Statements&... statements) const {
-    return detail::algebra::derive(Scope{vectors_.template detail_scope<surveys>(label), m_},
+    return detail::algebra::derive(Scope{vectors_.template detail_scope<dry_run>(label), m_},
                                    detail::algebra::Draft<>{}, statements...);
   }
 
@@ -172,17 +172,17 @@ class System {
     Operands v = operands_;
     v.r = vectors_[Residual{}];
     v.true_r = vectors_[checked];
-    if constexpr (surveys)
+    if constexpr (dry_run)
       return sequence();
     else
       return detail::alternate_with_checks(vectors_.space(), a_, m_, v, start, cycle...);
   }
 
  private:
-  struct Scope : detail::algebra::Scope<Space, T, surveys> {
+  struct Scope : detail::algebra::Scope<Space, T, dry_run> {
     const M& m;
 
-    using detail::algebra::Scope<Space, T, surveys>::slot;
+    using detail::algebra::Scope<Space, T, dry_run>::slot;
     M slot(const RowWeights&, bool) const { return m; }
   };
 

@@ -20,7 +20,7 @@ struct alignas(8) RowSlots {
 /// One matrix of a batch as sliced ELLPACK, with its long rows apart so that they pad no others.
 struct BatchLayout {
   std::vector<RowSlots> rows;
-  /// For each slot its column less its row, and for each entry of the CSR form its slot.
+  /// Each slot's column delta (its column minus its row), and each CSR entry's slot.
   std::vector<int> deltas, slot_of_entry;
 };
 
@@ -139,7 +139,7 @@ class BatchMatrix {
   static constexpr bool detail_on_host = Memory::host_accessible;
 
  private:
-  /// Where its entries are in the pattern, and among the values.
+  /// A row's place in the shared pattern, and among its own system's values.
   struct Row {
     int number, length;
     std::uint32_t stride, first_delta, first_value;
@@ -187,7 +187,7 @@ class BatchMatrix {
   }
 
   Index systems_;
-  /// The rows of each system, and how far its values are from those of the next.
+  /// The rows of each system, and the stride between two systems' values.
   detail::Divisor each_;
   std::uint32_t apart_ = 0;
   View<const detail::sparse::RowSlots*, Memory> rows_;

@@ -9,7 +9,8 @@
 namespace refrain {
 namespace detail::sparse {
 
-/// Throws, naming the row, unless the matrix is well formed and each row's columns rise.
+/// Throws, naming the row, unless the matrix is well formed and each row's columns are strictly
+/// increasing.
 void check_sorted(std::string_view operation, const HostMatrix& matrix);
 /// Throws unless `out = A in` is possible for a matrix of this size.
 void check_operands(Index rows, Index columns, const Footprint& in, const Footprint& out);
@@ -50,9 +51,9 @@ class CsrMatrix {
   /// The value of each entry, which may be changed.
   const View<T*, Memory>& values() const { return csr_.values; }
   /// The team size that suits the mean row.
-  int lanes() const { return detail::csr_lanes(rows(), nonzeros()); }
+  int lanes() const { return detail::csr_team_size(rows(), nonzeros()); }
 
-  /// Row i times the vector whose entry j is `v(j)`, shared among a team's lanes.
+  /// Row i times the vector whose entry j is `v(j)`, shared among a team's threads.
   template <class Team, class Vector>
   REFRAIN_FUNCTION T times(const Team& team, Index i, const Vector& v) const {
     return team.reduce(csr_.begin(i), csr_.end(i), Sum<T>{}, [&, this](int k, T& sum) {

@@ -10,7 +10,7 @@
 namespace refrain {
 namespace detail {
 
-int csr_lanes(Index rows, Index nonzeros);
+int csr_team_size(Index rows, Index nonzeros);
 
 }  // namespace detail
 
@@ -36,7 +36,7 @@ class CsrView {
       : offsets_(offsets),
         columns_(columns),
         values_(values),
-        lanes_(detail::csr_lanes(rows(), nonzeros())) {
+        team_size_(detail::csr_team_size(rows(), nonzeros())) {
     detail::check_csr_lengths("CsrView", offsets.size(), columns.size(), values.size());
     if (nonzeros() > detail::max_csr_size)
       detail::fail("CsrView", {}, "it holds at most ", detail::max_csr_size, " entries");
@@ -53,7 +53,7 @@ class CsrView {
   /// The value of each entry.
   const View<const T*, Memory>& values() const { return values_; }
   /// The team size that suits the mean row.
-  int lanes() const { return lanes_; }
+  int lanes() const { return team_size_; }
 
   /// How many entries may read a vector far from their neighbours.
   Index detail_scattered_entries() const { return nonzeros(); }
@@ -66,7 +66,7 @@ class CsrView {
     return sum;
   }
 
-  /// Row i times the vector whose entry j is `v(j)`, shared among a team's lanes.
+  /// Row i times the vector whose entry j is `v(j)`, shared among a team's threads.
   template <class Team, class Vector>
   REFRAIN_FUNCTION T times(const Team& team, Index i, const Vector& v) const {
     return team.reduce(start(i), start(i + 1), Sum<T>{}, [&, this](int k, T& sum) {
@@ -116,14 +116,14 @@ class CsrView {
   static constexpr bool detail_on_host = Memory::host_accessible;
 
  private:
-  /// Any that is in range fits an `int`.
+  /// Every valid offset and column fits an `int`.
   REFRAIN_FUNCTION int start(Index i) const { return static_cast<int>(offsets_(i)); }
   REFRAIN_FUNCTION int column(int k) const { return static_cast<int>(columns_(k)); }
 
   View<const Offset*, Memory> offsets_;
   View<const Column*, Memory> columns_;
   View<const T*, Memory> values_;
-  int lanes_;
+  int team_size_;
 };
 
 /// The template arguments follow from the constructor's.

@@ -88,14 +88,14 @@ class SparseMatrix {
   /// The number of entries, with triplets in the same place counted once.
   REFRAIN_FUNCTION Index nonzeros() const { return nonzeros_; }
   /// The team size that suits the rows.
-  int lanes() const { return lanes_; }
+  int lanes() const { return team_size_; }
 
   /// The entry in row i and column i, or 0 if none is stored.
   REFRAIN_FUNCTION T diagonal(Index i) const {
-    return static_cast<T>(detail_row_size(Lane(i), i).diagonal);
+    return static_cast<T>(detail_row_size(OneThread(i), i).diagonal);
   }
 
-  /// Row i times the vector whose entry j is `v(j)`, shared among a team's lanes.
+  /// Row i times the vector whose entry j is `v(j)`, shared among a team's threads.
   template <class Team, class Vector>
   REFRAIN_FUNCTION T times(const Team& team, Index i, const Vector& v) const {
     return slices_.times(team, i, v) + long_row(team, i, detail::Times<T, Vector>{v});
@@ -103,7 +103,7 @@ class SparseMatrix {
   /// Row i times the vector whose entry j is `v(j)`, on one thread.
   template <class Vector>
   REFRAIN_FUNCTION T times(Index i, const Vector& v) const {
-    return times(Lane(i), i, v);
+    return times(OneThread(i), i, v);
   }
 
   /// Queues `out = A in`. It can be recorded.
@@ -127,7 +127,7 @@ class SparseMatrix {
   }
   template <detail::SpaceWith<Memory> Space>
   detail::sparse::Product<T, Memory> detail_working_copy(const Space& space) const {
-    return {space, rows_, scattered_, lanes_, slices_, pieces_};
+    return {space, rows_, scattered_, team_size_, slices_, pieces_};
   }
   /// Longer rows are multiplied in a step of their own.
   Index detail_longest_short_row() const { return sources_.longest; }
@@ -135,7 +135,7 @@ class SparseMatrix {
   static constexpr bool detail_on_host = Memory::host_accessible;
 
  private:
-  using Lane = detail::SoloTeam<>;
+  using OneThread = detail::SoloTeam<>;
 
   template <class Team, class Term>
   REFRAIN_FUNCTION T long_row(const Team& team, Index i, const Term& term) const {
@@ -143,7 +143,8 @@ class SparseMatrix {
     return pieces_.template sum<T>(team, pieces_.of_row(i), pieces_.of_row(i + 1), term);
   }
 
-  /// The values where kernels can read them until `store` has waited.
+  /// Host values as a View for kernels: unmanaged if possible, and otherwise a copy. They must live
+  /// until `store` has waited.
   template <class To, class Space, class Values>
   static View<const To*, Memory> staged(const Space& space, const Values& values) {
     if constexpr (Memory::host_accessible && std::same_as<To, typename Values::value_type>)
@@ -159,7 +160,8 @@ class SparseMatrix {
     store(space, detail::sparse::converted<Index>(space, "row sources", offsets), columns, values);
   }
 
-  /// It keeps the offsets. `ranks` is the space of all that hold rows of the matrix.
+  /// Chooses a layout, packs the matrix into it, and waits. It keeps `offsets`. `ranks` is the
+  /// space of all the ranks that hold rows of the matrix.
   template <class Space, class Columns>
   void store(const Space& ranks, const View<const Index*, Memory>& offsets, const Columns& columns,
              const View<const T*, Memory>& values) {
@@ -170,10 +172,10 @@ class SparseMatrix {
     nonzeros_ = columns.size();
     given_ = values.size();
     const auto layout = sparse::choose_layout(ranks, offsets, detail::capacity_of(space));
-    lanes_ = layout.lanes;
+    team_size_ = layout.lanes;
     sources_ = {offsets, layout.piece_sources, layout.longest};
-    sparse::Spread spread;
-    parallel_reduce(space, "measure spread", detail::RowTeams{rows_, lanes_},
+    sparse::ColumnSpread spread;
+    parallel_reduce(space, "measure spread", detail::RowTeams{rows_, team_size_},
                     sparse::MeasureSpread<Memory, Columns>{sources_, columns}, spread);
     scattered_ = spread.scattered;
     slices_ = {space, layout, spread};
@@ -185,7 +187,7 @@ class SparseMatrix {
 
   template <class Space, class Put>
   void pack(const Space& space, std::string_view label, const Put& put) const {
-    parallel_for(space, label, detail::RowTeams{rows_, lanes_},
+    parallel_for(space, label, detail::RowTeams{rows_, team_size_},
                  detail::sparse::PackRow<T, Memory, Put>{slices_, sources_, put});
     if (pieces_.any())
       parallel_for(space, label, detail::RowTeams{pieces_.count(), pieces_.lanes},
@@ -195,7 +197,7 @@ class SparseMatrix {
   Index rows_ = 0, nonzeros_ = 0, scattered_ = 0;
   /// How many values it was built from.
   Index given_ = 0;
-  int lanes_ = 1;
+  int team_size_ = 1;
   detail::sparse::SlicedEllpack<T, Memory> slices_;
   detail::sparse::Pieces<T, Memory> pieces_;
   detail::sparse::Sources<Memory> sources_;

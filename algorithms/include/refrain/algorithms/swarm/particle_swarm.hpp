@@ -75,7 +75,7 @@ class ParticleSwarm {
       State s = state_.get();
       detail::swarm::check_resumable(s);
       s.follow(agreed(space_, stop));
-      s.doubt();
+      s.begin_review();
       state_.set(s);
       using Callee = std::decay_t<F>;
       run(space_, state_,
@@ -122,7 +122,7 @@ class ParticleSwarm {
         s.ask();
         state_.set(s);
         run(space_, state_,
-            sequence(exchange_.hear_guides(swarm_),
+            sequence(exchange_.exchange_guides(swarm_),
                      for_step("ask", formation(true).teams(swarm_.count),
                               detail::swarm::Ask<Particles, Memory>{swarm_, asked_})));
       }
@@ -169,7 +169,7 @@ class ParticleSwarm {
   ParticleSwarm(const Space& space, const SwarmOptions<T>& options, const State& first)
       : space_(space),
         particles_(options.particles),
-        lanes_(options.lanes),
+        team_size_(options.lanes),
         first_(first),
         history_(space, options.history, options.stop.max_iterations),
         exchange_(space, options),
@@ -194,22 +194,23 @@ class ParticleSwarm {
     detail::will_wait(space_.queue(), detail::swarm::name, why);
   }
 
-  /// The rules that every rank has.
+  /// The stopping rules in the precision of `T`. Throws unless all ranks have the same.
   static SwarmStop agreed(const Space& space, const SwarmStop& stop) {
     detail::require_same(space, detail::swarm::name, "stopping rules", stop.max_iterations,
                          stop.target, stop.stall_window, stop.stall_tolerance);
     return detail::swarm::in_precision<T>(stop);
   }
 
-  /// It suits the whole swarm, so that a team's sums round alike on any number of ranks.
+  /// It depends on the whole swarm's size, not this rank's part, so that a team's sums round alike
+  /// on any number of ranks.
   detail::swarm::Formation formation(bool team_objective) const {
     return detail::swarm::choose_formation(detail::capacity_of(space_),
-                                           static_cast<int>(particles_), swarm_.dimensions, lanes_,
-                                           team_objective);
+                                           static_cast<int>(particles_), swarm_.dimensions,
+                                           team_size_, team_objective);
   }
 
   auto publish() const {
-    return sequence(exchange_.hear_leader(swarm_),
+    return sequence(exchange_.broadcast_leader(swarm_),
                     for_step("publish", swarm_.dimensions,
                              detail::swarm::Publish<Particles, Memory>{
                                  swarm_, position_, report_, unread_.cell(), particles_}));
@@ -217,7 +218,7 @@ class ParticleSwarm {
 
   template <class F>
   auto program(const F& objective) const {
-    return sequence(detail::swarm::rounds<by_team<F>>(swarm_, exchange_.hear_guides(swarm_),
+    return sequence(detail::swarm::rounds<by_team<F>>(swarm_, exchange_.exchange_guides(swarm_),
                                                       formation(by_team<F>),
                                                       detail::swarm::callable<Memory>(objective)),
                     publish());
@@ -271,7 +272,7 @@ class ParticleSwarm {
 
   Space space_;
   Index particles_;
-  int lanes_;
+  int team_size_;
   State first_;
   detail::swarm::History<T, Space> history_;
   RankExchange exchange_;

@@ -31,7 +31,7 @@ class SwarmBatch {
   /// Allocates the swarms, and waits. Throws if an option is out of range.
   SwarmBatch(const Space& space, Index count, const SwarmOptions<T>& options)
       : space_(space),
-        lanes_(options.lanes),
+        team_size_(options.lanes),
         first_(first_state(space, count, options)),
         swarms_(space, count, options),
         states_(space, without_zeroing, "swarms", count),
@@ -82,7 +82,7 @@ class SwarmBatch {
     const int particles = swarms_.first.count;
     const swarm::Formation formation =
         swarm::choose_batch_formation(detail::capacity_of(space_), states_.size(), particles,
-                                      swarms_.first.dimensions, lanes_, Round::by_team);
+                                      swarms_.first.dimensions, team_size_, Round::by_team);
     return repeat_while(
         swarm::RoundDue{},
         reduce_step("move and evaluate", formation.teams(particles), swarm::FindLeader{},
@@ -109,7 +109,7 @@ class SwarmBatch {
   }
 
   Space space_;
-  int lanes_;
+  int team_size_;
   State first_;
   detail::swarm::Swarms<T, Memory> swarms_;
   View<State*, Memory> states_;

@@ -66,7 +66,7 @@ struct Row<Slots<T, Cell<Names, Storage>...>, State> {
   REFRAIN_FUNCTION void load() {
     (load_if<Names, (wanted & bit_of<Names>) != 0>(), ...);
   }
-  /// The vectors `aside` go to their other View.
+  /// Stores the row's `wanted` vectors. The Twinned ones in `aside` go to their other buffer.
   template <unsigned wanted, unsigned aside = 0>
   REFRAIN_FUNCTION void store() const {
     (store_if < Names, (wanted & bit_of<Names>) != 0 > ((aside & bit_of<Names>) != 0), ...);
@@ -108,7 +108,7 @@ struct Totals<Set<Sums...>> : Cell<Sums, typename Sums::Total>... {
   }
 };
 
-/// Stands in a body for the statements on numbers, whose sums it needs the entries of.
+/// Makes a body load the vectors that the sums in `Numbers` need. It does nothing else.
 template <class Numbers>
 struct TermsOf : Nothing {
   using Names = typename Numbers::Names;
@@ -133,7 +133,8 @@ struct OverEntries {
   }
 };
 
-/// Up to four of the vectors. A body loads those before its product, so that the loads overlap.
+/// Keeps up to four bits of a mask. A body loads those vectors before its SpMV, to hide their
+/// latency.
 constexpr unsigned few_of(unsigned vectors) {
   while (std::popcount(vectors) > 4) vectors &= vectors - 1;
   return vectors;
@@ -149,7 +150,7 @@ struct OverProduct {
   Slots slots;
   Before before;
   After after;
-  /// Whether a step of its own has run `before` after all.
+  /// Whether `before` has run in a separate step, as it does if merging would not pay.
   bool formed;
 
   /// `In` as a function of the column.
@@ -183,7 +184,8 @@ struct OverProduct {
     return entry<In>(neighbour.entries);
   }
 
-  /// Other rows read the vectors `shared`, which the product brings to the cache.
+  /// `shared` are the vectors that other rows read too. They are loaded after the SpMV has brought
+  /// them to the cache, and stored to their other buffer.
   template <unsigned shared, class First, class A, class Member, class Input, class State,
             class... Totals>
   REFRAIN_FUNCTION void run(const First& first, const A& a, const Member& member,
@@ -226,8 +228,8 @@ struct OverBlocks {
   }
 };
 
-/// Holds statements that have data. Without any, an update is too small to hold a pointer, and a
-/// backend needs no code for one that does.
+/// Stores statements only if they have data. Otherwise the update is too small to hold a pointer,
+/// which tells a backend that it cannot touch device memory.
 template <class S, bool = S::uses.has_data>
 struct Kept {
   S statements;
@@ -245,7 +247,8 @@ struct Conclusion {
   const Totals& totals;
 };
 
-/// Makes the other Views of `twins` current, if they were written, and runs statements on numbers.
+/// A step's update: it swaps the buffers of `twins` if they were written, and runs the statements
+/// on numbers.
 template <class S, unsigned twins>
 struct Conclude {
   Kept<S> statements;

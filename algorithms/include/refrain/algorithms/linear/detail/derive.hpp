@@ -4,7 +4,7 @@
 // and then statements on numbers. It takes as many as it can without changing their meaning.
 //
 // A `Scope` has the `space`, the `rows` and a `label`, and gives each name's storage as
-// `slot(name, written)`. One that `surveys` only wants to be asked for those, and gets no steps.
+// `slot(name, written)`. In a `dry_run` the storage is allocated, but no steps are made.
 
 #include <concepts>
 #include <string_view>
@@ -15,7 +15,8 @@
 
 namespace refrain::detail::algebra {
 
-/// Where a product that is not formed row by row waits for the rest of its statement.
+/// Temporary vectors for the product of an opaque or a composite operator, which the rest of its
+/// statement then reads.
 using OpaqueProduct = statements::Vector<-3>;
 using CompositeProduct = statements::Vector<-4>;
 
@@ -64,7 +65,9 @@ auto step_of_its_own(const Scope& scope, Index rows, [[maybe_unused]] const S& s
     return sequence();
 }
 
-/// `over_rows(make)`, where `make(policy, body)` is the step, and then the statements on numbers.
+/// The steps over the rows, followed by the statements on numbers. `over_rows(make)` gives the
+/// former, and calls `make(policy, body)` to get a `reduce_step` if there are sums, or else a
+/// `for_step`.
 template <unsigned twins = 0, class Scope, class Numbers, class OverRows>
 auto concluded(const Scope& scope, const Numbers& numbers, const OverRows& over_rows,
                bool twins_written = false) {
@@ -84,7 +87,7 @@ auto concluded(const Scope& scope, const Numbers& numbers, const OverRows& over_
 template <class Scope, class Before, class Numbers>
 auto emit(const Scope& scope, const Draft<Before, Nothing, Numbers>& draft) {
   const auto body = over_entries(scope, then(draft.before, TermsOf<Numbers>{}));
-  if constexpr (Scope::surveys)
+  if constexpr (Scope::dry_run)
     return sequence();
   else
     return concluded(scope, draft.numbers, [&]([[maybe_unused]] const auto& make) {
@@ -113,7 +116,7 @@ auto emit(const Scope& scope, const Draft<Before, Multiplied<Tree, A, In>, Numbe
   };
   constexpr unsigned twins = twins_among<Scope>(typename All::Names{});
   constexpr unsigned overwritten = Before::sources(In::bit) & All::uses.writes;
-  if constexpr (Scope::surveys) {
+  if constexpr (Scope::dry_run) {
     slots_of(scope, 0, typename All::Names{});
     return sequence();
   } else if constexpr (BlockDiagonal<A>) {
@@ -150,7 +153,8 @@ template <class Scope, class Before, class Product, class Numbers, class S, clas
 auto derive(const Scope& scope, const Draft<Before, Product, Numbers>& draft, const S& next,
             const Rest&... rest);
 
-/// A statement whose product is stored in `From`. Its step may have another of its own.
+/// A statement whose product has been stored in the vector `From`. It leaves `row.product` as it
+/// was, since its step may also have a row-wise product.
 template <class From, class S>
 struct WithStoredProduct : Effect<From, S> {
   static constexpr unsigned sources(unsigned wanted) {
@@ -167,7 +171,8 @@ struct WithStoredProduct : Effect<From, S> {
   }
 };
 
-/// Gives `go_on(out, statement)`: the vector for a product, and what is then left of `tree`.
+/// Returns `go_on(out, rest)`, where `out` is the vector to store the product in, and `rest` the
+/// statement that remains. For a plain `y = a * x` those are y and Nothing.
 template <class Spare, class Tree, class GoOn>
 auto through_vector(const Tree& tree, const GoOn& go_on) {
   return go_on(Spare{}, WithStoredProduct<Spare, Tree>{{}, tree});
@@ -204,7 +209,7 @@ auto derive_product(const Scope& scope, const Draft<Before, Product, Numbers>& d
     return through_vector<OpaqueProduct>(next.tree, [&](const auto& out, const auto& left) {
       const auto earlier = emit(scope, draft);
       const auto from = scope.slot(In{}, false), to = scope.slot(out, true);
-      if constexpr (Scope::surveys)
+      if constexpr (Scope::dry_run)
         return derive(scope, Draft<>{}, left, rest...);
       else
         return sequence(earlier, record_product(scope.space, scope.label, next.a, from, to),
@@ -220,7 +225,7 @@ auto derive_product(const Scope& scope, const Draft<Before, Product, Numbers>& d
 /// The steps of a Project's other columns, each of which runs only if one is in use.
 template <class Scope, class S>
 auto further_columns([[maybe_unused]] const Scope& scope, const S&) {
-  if constexpr (std::same_as<typename S::Further, Nothing> || Scope::surveys) {
+  if constexpr (std::same_as<typename S::Further, Nothing> || Scope::dry_run) {
     return sequence();
   } else {
     const typename S::Further next{};

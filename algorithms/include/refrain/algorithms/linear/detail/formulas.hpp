@@ -47,7 +47,7 @@ struct Uses {
   /// Whether it has a value, or an effect, in each row.
   bool per_row = false;
   bool reads_basis = false, reads_array = false, reads_state = false, sums_read_state = false;
-  /// Whether there is more to it than its type.
+  /// Whether it has data members, so that it cannot be rebuilt from its type.
   bool has_data = false;
   Cost cost = Cost::light;
 
@@ -87,7 +87,8 @@ struct FormulaOf : MadeOf<Parts...> {
   using Kind = IsFormula;
 };
 
-/// Numbers are doubles, until they meet a vector's entries.
+/// The value of an operand. A number is a double, but is converted to the vectors' type in a
+/// `per_row` formula.
 template <bool per_row, class E, class At>
 REFRAIN_FUNCTION auto operand(const E& e, const At& at) {
   if constexpr (E::uses.per_row)
@@ -116,7 +117,7 @@ struct Zero : FormulaOf<> {
   }
 };
 
-/// `Get{}(state)`. It is also a condition.
+/// The formula whose value is `Get{}(state)`. It is also a condition.
 template <class Get>
 struct Reading : FormulaOf<> {
   static constexpr Uses uses{.reads_state = true};
@@ -241,7 +242,7 @@ struct TheProduct : FormulaOf<> {
   }
 };
 
-/// `make(e)`, where `make` sees only the tree of an `e` that has a product.
+/// Returns `make(e)`. If `e` is Multiplied, `make` transforms its tree, and the operator is kept.
 template <class Make, class E>
 auto lift(const Make& make, const E& e) {
   return make(e);
@@ -291,11 +292,11 @@ struct NormOf : SumOf<NormOf<E>, E> {
   }
 };
 
-/// A statement that changes no vector at its row's index.
+/// The base of a statement. Its default `sources` suits one that assigns no Vector.
 template <class... Parts>
 struct Effect : MadeOf<Parts...> {
   using Kind = IsStatement;
-  /// What must be known before it, for the vectors `wanted` to be known after it.
+  /// The mask of vectors that it needs as inputs, to give the values of `wanted` after it.
   static constexpr unsigned sources(unsigned wanted) { return wanted; }
 };
 

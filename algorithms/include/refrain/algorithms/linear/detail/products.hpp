@@ -29,26 +29,27 @@ REFRAIN_DETAIL_CALLS_USER auto diagonal_of(const A& a, Index i) {
   return a.diagonal(i);
 }
 
-/// An operator whose rows add up alike, however many of its `lanes()` a backend grants.
+/// An operator that sums each row in the same order, whatever team size a backend grants.
 template <class A>
 concept OrdersRows = A::detail_orders_rows;
 
-/// Any other gets one lane if its bits must be the same everywhere.
+/// The team size for a row. With REFRAIN_REPRODUCIBLE it is 1, unless the operator fixes the order
+/// of its sums.
 template <class A>
-int lanes_of_row([[maybe_unused]] const A& a) {
+int team_size_of([[maybe_unused]] const A& a) {
   return reproducible && !OrdersRows<A> ? 1 : static_cast<int>(a.lanes());
 }
 
-/// The policy that gives each row of a row-wise operator the lanes that it wants.
+/// The policy that gives each row of a row-wise operator the threads that it wants.
 template <class Space, class A>
 auto rows_of(const A& a) {
   if constexpr (TeamOperator<A, Space>)
-    return RowTeams{a.rows(), lanes_of_row(a)};
+    return RowTeams{a.rows(), team_size_of(a)};
   else
     return static_cast<Index>(a.rows());
 }
 
-/// The index of a row, and whether this lane writes for it.
+/// The index of a row, and whether this thread writes for it.
 struct RowPlace {
   REFRAIN_FUNCTION explicit RowPlace(Index i) : index_(i), leads_(true) {}
   template <class Lanes>
@@ -77,7 +78,7 @@ REFRAIN_FUNCTION auto entries_of(const In& in, [[maybe_unused]] const State&... 
     return in.entries(state...);
 }
 
-/// Hands a body its operator.
+/// A step's body that calls `body` with the operator as its first argument.
 template <class A, class Body>
 struct OverRows {
   static constexpr Cost cost = std::max(cost_around<A>, Body::cost);
@@ -148,9 +149,10 @@ void apply_by_rows(const Space& space, std::string_view name, const A& a, const 
 template <class A>
 concept MayScatter = requires(const A a) { a.detail_scattered_entries(); };
 
-/// Whether each row should form the entries of a product's input that it needs. That saves a
-/// barrier and a pass over the input, for a second load per entry of the matrix. It pays unless
-/// many of those loads are scattered: on an H100 each such costs about 7 ps.
+/// Whether to fuse the update of an SpMV's input into the SpMV, where each row recomputes the
+/// entries that it needs. That saves a barrier and a pass over the input, for a second load per
+/// entry of the matrix. It pays unless many of those loads are scattered: on an H100 each such
+/// costs about 7 ps.
 template <class A>
 bool merging_pays([[maybe_unused]] const A& a) {
   if constexpr (MayScatter<A>)

@@ -106,7 +106,8 @@ struct RowEntry {
   double value;
 };
 
-/// How large some entries of a matrix's row are. Those of its parts add up.
+/// The diagonal entry and the largest other magnitude among some of a row's entries. `+` joins two
+/// parts of a row.
 struct RowSize {
   double diagonal = 0;
   /// The largest magnitude off the diagonal.
@@ -145,7 +146,7 @@ struct Times {
   }
 };
 
-/// The size of an entry of a row, as a term.
+/// The term that gives the RowSize of one entry of `row`.
 struct SizeIn {
   Index row;
   REFRAIN_FUNCTION RowSize operator()(double value, Index column) const {
@@ -153,9 +154,9 @@ struct SizeIn {
   }
 };
 
-/// b less row i times `v`, right to six digits or so however much cancels. On an ill-conditioned
-/// matrix the rounding of a plain sum can be as large as the residual itself. The rows have
-/// `detail_sum<Total>(team, i, term)`, the sum of `term(value, column)`.
+/// b minus row i times `v`, right to about six digits however much cancels. On an ill-conditioned
+/// matrix the rounding error of a plain sum can be as large as the residual itself. `rows` has
+/// `detail_sum<Total>(team, i, term)`, the sum of `term(value, column)` over row i.
 template <class Rows, class Team, class Vector>
 REFRAIN_FUNCTION Rounded accurate_residual(const Rows& rows, const Team& team, Index i, double b,
                                            const Vector& v) {

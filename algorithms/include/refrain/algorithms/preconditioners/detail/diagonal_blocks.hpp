@@ -60,8 +60,8 @@ struct GatherBlocks {
   }
 };
 
-/// Inverts each block in place, by Gauss-Jordan elimination with partial pivoting, and if it is
-/// wanted, finds the first that is singular.
+/// Inverts each block in place, by Gauss-Jordan elimination with partial pivoting. As a reduction
+/// it also finds the first singular block.
 template <class Blocks, class T = typename Blocks::value_type>
 struct InvertBlocks {
   static constexpr T epsilon = std::numeric_limits<T>::epsilon();
@@ -73,11 +73,11 @@ struct InvertBlocks {
     T diagonal[largest_block];
     for (int k = 0; k < block.size; ++k) diagonal[k] = blocks(block.first + k, k);
     bool singular = !invert(block);
-    // Rounding may hide a zero pivot. This product shows it, however the rows and columns are
-    // scaled.
+    // Rounding may hide a zero pivot. A large product of the block's and its inverse's diagonal
+    // entries reveals one, however the rows and columns are scaled.
     for (int k = 0; k < block.size; ++k)
       singular = singular || is_lost(diagonal[k] * blocks(block.first + k, k), block.size);
-    if (singular) blocks(block.first, 0) = highest<T>;  // so that no solve takes it for sound
+    if (singular) blocks(block.first, 0) = highest<T>;  // makes later solves non_finite
     ((first_singular = singular && number < first_singular ? number : first_singular), ...);
   }
 
@@ -119,7 +119,7 @@ struct InvertBlocks {
   }
 };
 
-/// One of them, as an operator.
+/// One inverted block, as a row-wise operator.
 template <class Blocks, class T = typename Blocks::value_type>
 struct BlockRows : Block {
   using value_type = T;

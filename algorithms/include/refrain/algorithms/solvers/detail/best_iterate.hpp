@@ -8,12 +8,15 @@
 
 namespace refrain {
 
-/// The step that x is about to take, in squares at the scale of the cycle.
+/// The next update of x, for `Convergence::foresee`. Each field is a squared norm at the cycle's
+/// scale.
 struct NextStep {
   /// The residual that it leads to.
   double residual;
-  /// Its length before the preconditioner, and about that of a step that changes the residual by 1.
-  double length, unit;
+  /// The length of the update, before the preconditioner is applied.
+  double length;
+  /// About the length of an update that changes the residual by 1.
+  double unit;
 };
 
 namespace detail {
@@ -21,7 +24,7 @@ namespace detail {
 /// What is to be done with x and the kept vector, after a check.
 enum class Exchange : std::uint8_t { none, keep, swap, clear };
 
-/// Keeps account of one spare vector, from which a solve that fails takes the best x that it saw.
+/// Tracks the one spare vector, which holds the best x so far for a solve that fails to return.
 ///
 /// The vector starts as the guess. A check that finds a better x has it copied there. Between
 /// checks only the recurrence's residual is known, so x is copied just before that rises from a new
@@ -40,8 +43,8 @@ class BestIterate {
   /// An upper bound, unless a check has measured it.
   REFRAIN_FUNCTION const Residual& kept() const { return kept_; }
 
-  /// Opens a stretch of iterations whose residuals are multiplied by `scale`, and may be off by
-  /// `precision` times their size.
+  /// Begins the iterations between two checks. Their residuals are multiplied by `scale`, and have
+  /// a relative error of up to `precision`.
   REFRAIN_FUNCTION void watch(double scale, double precision) {
     const double safe = guess_is_zero_ ? guess_.plain : guess_.weighted / heaviest_;
     const double bar = std::fmax(std::fmin(kept_.plain, safe) - noise_, 0.0) * scale;
@@ -50,11 +53,11 @@ class BestIterate {
     longest_ = 0;
   }
 
-  /// Keeps no x of this stretch.
+  /// Keeps no x until the next check.
   REFRAIN_FUNCTION void ignore_stretch() { bar_ = 0; }
 
-  /// Hears of a step from a residual whose square is `now`. It has no branch, as a GPU waits for it
-  /// in every iteration.
+  /// Notes an update of x from a residual whose square is `now`. It is branch-free, as it is on a
+  /// GPU's critical path in every iteration.
   REFRAIN_FUNCTION void foresee(double now, const NextStep& step) {
     const double longest = longest_, unit = unit_ < step.unit ? unit_ : step.unit;
     // The recurrence never sees the rounding of a long step, as along a null vector.
@@ -67,12 +70,12 @@ class BestIterate {
     unit_ = unit;
   }
 
-  /// Whether the step that next changes x must copy it first, and the end of that.
+  /// Whether the step that next changes x must copy it first. `copied` clears that.
   REFRAIN_FUNCTION bool copy_due() const { return copy_due_; }
   REFRAIN_FUNCTION void copied() { copy_due_ = false; }
 
-  /// Closes the stretch, whose residual has drifted this far from the true one. That shows if x has
-  /// grown too large to take small steps.
+  /// Ends the iterations at a check. `drift` is the gap between the recurrence's residual and the
+  /// true one, which grows if x is too large for small updates to register.
   REFRAIN_FUNCTION void stop_watching(double unscale, double drift) {
     if (claim_ > 0) {
       const double plain = std::sqrt(claim_) * unscale + noise_;
@@ -84,7 +87,7 @@ class BestIterate {
     copy_due_ = false;
   }
 
-  /// At a check after which the solve goes on.
+  /// Considers the x of a check after which the solve goes on.
   REFRAIN_FUNCTION Exchange offer(const Residual& x) {
     if (!better(x, kept_)) return Exchange::none;
     kept_ = x;
@@ -111,7 +114,8 @@ class BestIterate {
   }
 
  private:
-  /// By the weighted norm; but one whose plain norm is above the guess's loses to any other.
+  /// Compares by the weighted norm, except that an iterate whose plain residual exceeds the guess's
+  /// loses to one whose does not.
   REFRAIN_FUNCTION bool better(const Residual& a, const Residual& b) const {
     if (!is_finite(a.plain) || !is_finite(b.plain)) return is_finite(a.plain);
     const bool a_sound = a.plain <= guess_.plain, b_sound = b.plain <= guess_.plain;
@@ -123,7 +127,7 @@ class BestIterate {
   /// Squares of the recurrence's residual: what x must beat to be copied, and what the last to be
   /// copied had, if any.
   double bar_ = 0, claim_ = 0;
-  /// The longest step of this stretch, and the least unit of any.
+  /// The longest update since the last check, and the least `NextStep::unit` of the solve.
   double longest_ = 0, unit_ = std::numeric_limits<double>::max();
   std::uint8_t trials_ = 0;
   bool guess_is_zero_ = false, measured_ = true, copy_due_ = false;

@@ -21,10 +21,10 @@ REFRAIN_FUNCTION inline InverseScale inverse_of(double scale) {
   return {inverse, inverse};
 }
 
-/// The scale is the magnitude of the diagonal entry. If that is 0 it is the row's largest, and 1
-/// for an empty row. An entry at most `negligible` times the largest is taken for 0 by rows, where
-/// it would demand a residual under rounding. Both ways it cannot be, as such scaling may leave it
-/// so.
+/// A row's scale is the magnitude of its diagonal entry. If that is 0 it is the row's largest
+/// magnitude, and 1 for an empty row. In the row-scaled test, a diagonal entry of at most
+/// `negligible` times the largest counts as 0, as it would demand a residual below rounding. In the
+/// symmetrically scaled test it stands, since such scaling can make a diagonal entry that small.
 REFRAIN_FUNCTION inline InverseScale scale_of(const RowSize& size, double negligible) {
   const double diagonal = std::fabs(size.diagonal);
   InverseScale inverse = inverse_of(diagonal > 0 ? diagonal : size.largest > 0 ? size.largest : 1);
@@ -46,7 +46,7 @@ concept TellsDiagonal = requires(const A a, Index i) {
   { a.diagonal(i) } -> std::convertible_to<double>;
 };
 
-/// One of the library's operators, whose `lanes()` lanes share the measuring of a row.
+/// One of the library's operators, whose `lanes()` threads share the measuring of a row.
 template <class A, class Space>
 concept MeasuresRows =
     requires(const A a, const typename Space::Team team) { a.detail_row_size(team, Index{}); };
@@ -92,7 +92,7 @@ struct NoScales {
   REFRAIN_FUNCTION InverseScale operator()(Index, double) const { return {}; }
 };
 
-/// The best of them that the operator and its preconditioner allow.
+/// The most exact source of row scales that the operator and its preconditioner offer.
 template <class A, class M>
 auto scales_of([[maybe_unused]] const A& a, [[maybe_unused]] const M& m) {
   if constexpr (requires { a.probed_scales(); })
@@ -108,13 +108,13 @@ auto scales_of([[maybe_unused]] const A& a, [[maybe_unused]] const M& m) {
 // An opaque operator may not tell the scale of a row. A solve then begins by multiplying a few
 // random vectors, and keeps the exponent of each row's largest product.
 
-/// A row of Poisson's matrix then seems 100 times too small about once in ten million.
+/// With three probes, about one row in ten million of a Poisson matrix seems 100 times too small.
 inline constexpr int probes = 3;
 
 /// The scale that `told` gives, or else the probed one.
-template <class Told, class Memory>
+template <class WithProblem, class Memory>
 struct ProbedScales {
-  Told told;
+  WithProblem told;
   View<const std::int16_t*, Memory> exponents;
 
   REFRAIN_FUNCTION InverseScale operator()(Index i, double negligible) const {
@@ -145,7 +145,7 @@ struct NextProbe {
   }
 };
 
-/// Such an operator in a solver.
+/// An opaque operator in a solver, with the row scales that probing has found.
 template <class A, class Space>
 class Probed {
  public:
@@ -161,7 +161,7 @@ class Probed {
     a_.apply(space, in, out);
   }
 
-  /// They overwrite both vectors.
+  /// The steps that probe the operator. They overwrite both vectors.
   auto probe_steps(const Space& space, const Vector& probe, const Vector& product) const {
     const auto next = [&, this](int done) {
       return for_step("probe", rows(),

@@ -20,8 +20,8 @@
 
 namespace refrain::detail {
 
-// What one pass over the rows tells a Convergence. On a GPU each word of it adds to a solve's fixed
-// cost, so a norm is one sum, and a bound is half a double.
+// The sums that a check reduces for a Convergence. On a GPU each word adds to a solve's fixed cost,
+// so a norm is a single sum, and a maximum has 32 bits.
 
 /// The power of two that entries are multiplied by, so that the sum of their squares neither
 /// overflows nor underflows. It is 1 until a sum is out of range, which is then taken again.
@@ -67,12 +67,12 @@ class Largest {
   std::uint32_t bits_ = 0;
 };
 
-/// With r the true residual, and d as for ScaledNorms.
+/// The result of a check's reduction. r is the true residual, and d the rows' scales.
 template <class Total>
 struct BasicFindings {
   /// |v|^2, |v / sqrt d|^2 and |v / d|^2, where v is b in a solve's first pass and r afterwards.
   Total plain{}, both_ways{}, by_rows{};
-  /// The squared norm of r less what it is held against: 0 at first, and then the recurrence's r.
+  /// The squared norm of r in the first pass, and afterwards of r minus the recurrence's residual.
   Total gap{};
   /// x . A x - 2 x . b, which CG lowers at every step.
   Total energy{};
@@ -99,12 +99,12 @@ struct BasicFindings {
   }
 };
 
-/// As the rows add to them, and once all have.
+/// Findings holds the partial sums, and Found the totals as doubles.
 using Findings = BasicFindings<SumOverRows>;
 using Found = BasicFindings<double>;
 
-/// 1 / d for a row, in the first of those tests and in the second. Both are 0 if d is unknown, and
-/// the row then counts in the plain test alone.
+/// 1 / d for a row, in the row-scaled test and in the symmetrically scaled one. Both are 0 if d is
+/// unknown, and the row then counts in the plain test alone.
 struct InverseScale {
   double by_rows = 0, both_ways = 0;
 };
@@ -158,7 +158,8 @@ class ScaledNorms {
   REFRAIN_FUNCTION bool even() const { return heaviest_ == 1; }
   /// A scale of the order of those that b's largest entries have.
   REFRAIN_FUNCTION double usual_scale() const { return by_rows_; }
-  /// Even rows are added without their scales. This stands for those.
+  /// The factor to apply to `Found::term`. Rows of even scale are added without their scales, and
+  /// this is their typical one.
   REFRAIN_FUNCTION double untold_scale() const { return even() ? most_slack * by_rows_ : 1; }
 
   REFRAIN_FUNCTION Residual residual(const Found& found) const {

@@ -11,13 +11,14 @@ namespace refrain::detail {
 template <>
 inline constexpr bool is_report<SolveReport> = true;
 
-/// Adds a finished solve to the report, and if it was enqueued and has failed, posts it as unread.
+/// Adds a finished solve to the report. If it was enqueued and has failed, it is also left for the
+/// next wait to throw.
 template <class Memory>
 struct AddToReport {
   static constexpr Cost cost = Cost::light;
   Scalar<SolveReport, Memory> report;
   UnreadCell<SolveResult, Memory> unread;
-  /// The queue's, for a solve that the host waits for; or null.
+  /// Host-visible memory for the result of a solve that the host waits for, or null.
   SolveResult* mailbox;
 
   REFRAIN_FUNCTION void operator()(Index, const Convergence& stop) const {
@@ -65,7 +66,7 @@ class SolveProgram {
 
   using Matrix = WorkingCopy<Space, A>;
   using Preconditioner = WorkingCopy<Space, M>;
-  /// Whether a recording of it stays right.
+  /// Whether a recording of the program can be reused by later solves.
   static constexpr bool steady = Steady<Matrix, Space> && Steady<Preconditioner, Space>;
 
   SolveProgram(const Space& space, const A& a, const M& m);
@@ -89,8 +90,8 @@ class SolveProgram {
   static constexpr bool definite = Method::matrices == Matrices::positive_definite;
   using Product = std::conditional_t<NeedsProbes<Matrix, Preconditioner, Space, definite>,
                                      Probed<Matrix, Space>, Matrix>;
-  template <bool surveys>
-  using System = statements::System<Space, Product, Preconditioner, surveys>;
+  template <bool dry_run>
+  using System = statements::System<Space, Product, Preconditioner, dry_run>;
 
   static Product product_of([[maybe_unused]] const Space& space, const Matrix& matrix) {
     if constexpr (is_probed<Product>)
@@ -119,8 +120,8 @@ SolveProgram<Method, Space, A, M>::SolveProgram(const Space& space, const A& a, 
   validate_operator(space, m);
 }
 
-// The iterations need an x without gaps. If it has them, it and the spare vector change places for
-// the length of the program.
+// The iterations need a contiguous x. A strided one changes places with the spare vector while the
+// program runs.
 template <class Method, class Space, class A, class M>
 Recording SolveProgram<Method, Space, A, M>::record(const State& state,
                                                     const AddToReport<Memory>& report, const Rhs& b,

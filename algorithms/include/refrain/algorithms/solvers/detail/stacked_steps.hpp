@@ -13,7 +13,7 @@ namespace refrain::detail {
 /// A method's State for one system of a batch.
 template <class State>
 struct SystemState : State, InBatch {
-  /// The rows of all systems count in 32 bits.
+  /// The system's first row in the block-diagonal matrix, whose rows fit an `int`.
   int detail_first_row = 0;
 };
 

@@ -84,7 +84,7 @@ auto check_true_residual([[maybe_unused]] const Space& space, const A& a,
     return reduce_step(label, policy, Sum<Findings>{}, body, Check{});
   };
   const auto by_teams = [&]<class Part>(const Part& part) {
-    return check(RowTeams{part.rows(), lanes_of_row(part)},
+    return check(RowTeams{part.rows(), team_size_of(part)},
                  OverRows<Part, ResidualOfRow<Vectors>>{part, {v}});
   };
   if constexpr (LaysOutSteps<A>) {

@@ -1,7 +1,7 @@
 #pragma once
 
-// Products and transposes of rectangular matrices. A pattern is found once, which waits. The values
-// on it can be computed again without waiting, and their bits do not depend on timing.
+// SpGEMM and transposes of rectangular CSR matrices. The symbolic phase finds a pattern once, and
+// waits. The numeric phase can be repeated without waiting, and is deterministic.
 
 #include <cstdint>
 #include <optional>
@@ -13,12 +13,12 @@
 
 namespace refrain::detail::sparse {
 
-/// The lanes for each row, of which each should have about `share` entries or fewer. While a
-/// device has lanes idle, they get half as many.
-int lanes_for(Index rows, Index entries, Capacity capacity, int share = 8);
+/// The team size at which each thread has at most about `share` entries of a mean row. While a
+/// device has idle threads, they get half as many.
+int threads_per_row(Index rows, Index entries, Capacity capacity, int share = 8);
 
-/// Where a matrix has entries. No row's columns fall. One that is there twice has its whole value
-/// in the first.
+/// A CSR sparsity pattern with sorted rows. If a column is repeated, its first entry holds the
+/// whole value.
 template <class Memory>
 struct Pattern {
   Index width = 0;
@@ -77,11 +77,12 @@ Csr<T, Memory> with_values(const Space& space, std::string_view label,
 /// A team for each row.
 template <class Space, class Memory>
 SmallTeams teams_for(const Space& space, const Pattern<Memory>& pattern) {
-  return {pattern.rows(), lanes_for(pattern.rows(), pattern.entries(), capacity_of(space))};
+  return {pattern.rows(), threads_per_row(pattern.rows(), pattern.entries(), capacity_of(space))};
 }
 
-/// Calls `list(pattern)` twice. Without columns it is to leave each row's length in `offsets`, and
-/// with them it is to write them. There is no result if they would be over `most`.
+/// Builds a pattern in two passes. `list(pattern)` is first called with no columns, to store each
+/// row's length in `offsets`, and then to write the columns. There is no result if the pattern
+/// would have over `most` entries.
 template <class Space, class List, class Memory = typename Space::Memory>
 std::optional<Pattern<Memory>> count_and_list(const Space& space, std::string_view label,
                                               Index rows, Index width, Index most,
@@ -95,7 +96,7 @@ std::optional<Pattern<Memory>> count_and_list(const Space& space, std::string_vi
   return pattern;
 }
 
-/// One that had no limit but that of its indices.
+/// The pattern. Throws if there is none, because it would overflow `int` indices.
 template <class Memory>
 Pattern<Memory> or_too_large(const std::optional<Pattern<Memory>>& pattern) {
   if (!pattern) fail("a sparse matrix", {}, "it would have over ", max_csr_size, " entries");
@@ -113,8 +114,8 @@ struct Cursor {
   int column, at, end;
 };
 
-/// A row of A B is a merge of rows of B, each with a cursor at its entry of A. Most rows fit in a
-/// draft of twice the length of A's, and are then merged only once.
+/// A row of A B is a merge of rows of B, with a cursor for each entry of A's row. The counting pass
+/// saves up to twice the length of A's row in `drafts`, so most rows are merged only once.
 template <class Memory>
 struct MergeRows {
   static constexpr int none = highest<int>;
@@ -160,7 +161,8 @@ struct MergeRows {
     }
   }
 
-  /// Moves a cursor on if it is at this column. A host would mispredict that branch.
+  /// Advances a cursor if it is at this column. It is branch-free on the host, which would
+  /// mispredict.
   REFRAIN_FUNCTION int pass(Cursor& cursor, int column) const {
     const bool moves = cursor.column == column;
     if (!Memory::host_accessible && !moves) return cursor.column;
@@ -178,18 +180,17 @@ std::optional<Pattern<Memory>> pattern_of_product(
     const std::type_identity_t<View<const std::uint8_t*, Memory>>& mask = {}) {
   const View<Cursor*, Memory> cursors(space, without_zeroing, "cursors", a.entries());
   const View<int*, Memory> drafts(space, without_zeroing, "drafts", 2 * a.entries());
-  const SmallTeams teams{a.rows(), lanes_for(a.rows(), a.entries(), capacity_of(space), 4)};
+  const SmallTeams teams{a.rows(), threads_per_row(a.rows(), a.entries(), capacity_of(space), 4)};
   return count_and_list(space, label, a.rows(), b.width, most, [&](const Pattern<Memory>& c) {
     parallel_for(space, "merge rows", teams, MergeRows<Memory>{a, b, c, mask, cursors, drafts});
   });
 }
 
-/// Finds columns in one row. A host has the stack for a table of guesses, which spare it most
-/// searches.
+/// Finds columns in one row. On the host a hash table on the stack spares most binary searches.
 template <class Memory>
-class Places {
+class ColumnLookup {
  public:
-  REFRAIN_FUNCTION Places(const Pattern<Memory>& pattern, Index row)
+  REFRAIN_FUNCTION ColumnLookup(const Pattern<Memory>& pattern, Index row)
       : pattern_(pattern), row_(row), first_(pattern.begin(row)) {
     if constexpr (Memory::host_accessible)
       for (int k = first_; k < pattern.end(row); ++k)
@@ -215,7 +216,8 @@ class Places {
   std::uint8_t guesses_[Memory::host_accessible ? 1 << 12 : 1];
 };
 
-/// The lanes share a row of B, whose columns differ, and take those rows in turn.
+/// The numeric phase for a row. The team takes the rows of B in turn, and its threads share each
+/// one's entries, whose columns differ.
 template <class T, class Memory>
 struct MultiplyRows {
   Csr<T, Memory> a, b, c;
@@ -223,7 +225,7 @@ struct MultiplyRows {
   template <class Team>
   REFRAIN_FUNCTION void operator()(const Team& team) const {
     const Index i = team.index();
-    Places<Memory> places(c, i);
+    ColumnLookup<Memory> places(c, i);
     team.for_each(c.begin(i), c.end(i), [&, this](int k) { c.values(k) = 0; });
     for (int k = a.begin(i), end = a.end(i); k < end; ++k) {
       const T factor = a.values(k);
@@ -241,14 +243,14 @@ template <class Space, class T, class Memory>
 void multiply_values(const Space& space, const Csr<T, Memory>& a, const Csr<T, Memory>& b,
                      const Csr<T, Memory>& c) {
   const Index mean = b.rows() == 0 ? 0 : (b.entries() + b.rows() - 1) / b.rows();
-  const int lanes = lanes_for(a.rows(), a.rows() * mean, capacity_of(space), 2);
+  const int lanes = threads_per_row(a.rows(), a.rows() * mean, capacity_of(space), 2);
   parallel_for(space, "multiply rows", SmallTeams{a.rows(), lanes},
                MultiplyRows<T, Memory>{a, b, c});
 }
 
 /// Counts each entry in its column, and lists it there if the transpose has room.
 template <class Memory>
-struct DealToColumns {
+struct ScatterToColumns {
   Pattern<Memory> a, transpose;
   View<int*, Memory> counts;
 
@@ -276,8 +278,8 @@ Pattern<Memory> pattern_of_transpose(const Space& space, std::string_view label,
   return count_and_list(space, label, a.width, a.rows(), [&](const Pattern<Memory>& transpose) {
     const bool lists = transpose.entries() > 0;
     const auto counts = lists ? View<int*, Memory>(space, "counts", a.width) : transpose.offsets;
-    parallel_for(space, "deal to columns", teams_for(space, a),
-                 DealToColumns<Memory>{a, transpose, counts});
+    parallel_for(space, "scatter to columns", teams_for(space, a),
+                 ScatterToColumns<Memory>{a, transpose, counts});
     if (lists) parallel_for(space, "sort rows", a.width, SortRow<Memory>{transpose});
   });
 }

@@ -57,7 +57,7 @@ struct CountCsrFaults {
   }
 };
 
-/// The same for a square matrix in a space's memory, which comes to the host only if it is
+/// `check_csr` for a square matrix in a space's memory, which is copied to the host only if it is
 /// malformed. It waits.
 template <class Space, class Offsets, class Columns>
 void check_csr_on(const Space& space, std::string_view matrix, const Offsets& offsets,

@@ -9,15 +9,16 @@
 
 namespace refrain::detail::sparse {
 
-/// The lanes that work on one slice, on a device.
-inline constexpr int slice_lanes = 32;
+/// The threads that work on one slice on a device: a warp.
+inline constexpr int slice_threads = 32;
 
-/// On a device the short rows lie in slices, each of `slice_lanes / lanes` rows and padded to its
-/// longest. A slice is stored in rounds of one entry for each lane, so that neighbouring lanes read
-/// neighbouring entries. Otherwise they are CSR. The long rows lie apart, in pieces.
+/// On a device the short rows are in sliced ELLPACK, where each slice has `slice_threads / lanes`
+/// rows and is padded to its longest. A slice is stored in rounds of one entry for each thread, so
+/// that loads are coalesced. Otherwise they are in CSR. The long rows are stored apart, cut into
+/// pieces.
 template <class Memory>
 struct Layout {
-  /// The lanes that share a short row.
+  /// The team size for a short row.
   int lanes = 1;
   bool sliced = false;
   /// The most entries of a short row.
@@ -33,23 +34,23 @@ struct Layout {
   /// Where each piece starts, and the last ends, among the long rows' entries.
   View<Index*, Memory> piece_starts;
   Index long_entries = 0;
-  /// Where each piece starts among the CSR, and whose it is.
+  /// Where each piece starts in the given CSR arrays, and its row.
   View<Index*, Memory> piece_sources;
   View<int*, Memory> piece_rows;
 };
 
-/// The longest of some rows, and their entries.
-struct Census {
+/// The greatest length among some rows, and their total number of entries.
+struct RowStats {
   Index longest = 0, entries = 0;
 
-  REFRAIN_FUNCTION friend Census operator+(const Census& a, const Census& b) {
+  REFRAIN_FUNCTION friend RowStats operator+(const RowStats& a, const RowStats& b) {
     return {a.longest < b.longest ? b.longest : a.longest, a.entries + b.entries};
   }
 };
 
-/// The length beyond which rows are set apart, and the lanes for a row of the others.
-Index short_row_limit(Index rows, Census all, Capacity capacity);
-int short_row_lanes(Index rows, Census all, Index longest_short, Capacity capacity);
+/// The length beyond which rows are stored apart, and the team size for the other rows.
+Index short_row_limit(Index rows, RowStats all, Capacity capacity);
+int short_row_team_size(Index rows, RowStats all, Index longest_short, Capacity capacity);
 
 /// The rows' lengths, with those that are set apart counted as empty.
 template <class Memory>
@@ -61,8 +62,8 @@ struct Lengths {
   REFRAIN_FUNCTION Index whole(Index i) const { return offsets(i + 1) - offsets(i); }
   REFRAIN_FUNCTION Index of(Index i) const { return whole(i) > limit ? 0 : whole(i); }
 
-  REFRAIN_FUNCTION void operator()(Index i, Census& census) const {
-    census = census + Census{of(i), of(i)};
+  REFRAIN_FUNCTION void operator()(Index i, RowStats& stats) const {
+    stats = stats + RowStats{of(i), of(i)};
   }
 };
 
@@ -82,7 +83,7 @@ struct SizeSlice {
   View<Index*, Memory> slots;
 
   REFRAIN_FUNCTION void operator()(Index slice) const {
-    Census rows;
+    RowStats rows;
     for (Index i = slice * slicing.height; i < (slice + 1) * slicing.height && i < lengths.rows();
          ++i)
       lengths(i, rows);
@@ -90,7 +91,8 @@ struct SizeSlice {
   }
 };
 
-/// How far slices may be padded. That costs little while the device has lanes to spare for it.
+/// The most slots that slices may take with their padding, which costs little while the device has
+/// idle threads.
 inline Index most_slots(Index entries, Capacity capacity) {
   return std::max<Index>(entries + entries / 2, 8 * capacity.threads);
 }
@@ -106,12 +108,13 @@ void lay_out_short_rows(const Space& space, const Lengths<Memory>& lengths, Inde
     layout.even_slots = slicing.slots_for(layout.longest);
   };
   if (capacity.lanes > 1) {
-    slice_by({slice_lanes / layout.lanes, layout.lanes});
+    slice_by({slice_threads / layout.lanes, layout.lanes});
     layout.sliced = layout.slots <= most_slots(entries, capacity);
   }
   if (!layout.sliced) {
     slice_by({1, 1});
-    if (!reproducible) layout.lanes = std::max(layout.lanes, csr_lanes(lengths.rows(), entries));
+    if (!reproducible)
+      layout.lanes = std::max(layout.lanes, csr_team_size(lengths.rows(), entries));
   }
   // Slices of one size need no table, which saves each row a wait for memory.
   const Index all_even = (layout.starts.size() - 1) * layout.even_slots;
@@ -121,9 +124,9 @@ void lay_out_short_rows(const Space& space, const Lengths<Memory>& lengths, Inde
   }
 }
 
-/// Counts a row's pieces, or once they have room, describes them. A team multiplies each piece, and
-/// then fewer lanes add the pieces up, so both their number and their length grow as the root of
-/// the row's.
+/// Counts a long row's pieces, or once their arrays are allocated, fills them in. A team multiplies
+/// each piece and a smaller one adds up the results, so both the number and the length of the
+/// pieces grow as the square root of the row's length.
 template <class Memory>
 struct CutRow {
   Lengths<Memory> lengths;
@@ -162,44 +165,47 @@ void cut_long_rows(const Space& space, const Lengths<Memory>& lengths, Layout<Me
   layout.long_entries = counts_to_offsets(space, layout.piece_starts);
 }
 
-/// What the lanes of a row and the limit of a short one are chosen for. They decide the order of a
-/// row's sum, so with REFRAIN_REPRODUCIBLE that is all ranks' rows, on a GPU like an H100.
+/// The rows and the device that the team size and the short-row limit are tuned for. Those decide
+/// the order of a row's sum, so with REFRAIN_REPRODUCIBLE the target is always all ranks' rows on a
+/// GPU like an H100.
 template <class Space>
-struct Occasion {
+struct TuningTarget {
   const Space& ranks;
   Capacity own;
 
-  Capacity capacity() const { return reproducible ? Capacity{slice_lanes, 132 * 1024} : own; }
+  Capacity capacity() const { return reproducible ? Capacity{slice_threads, 132 * 1024} : own; }
   template <class Count>
   Count total(const Count& count) const {
     return reproducible ? over_ranks(ranks, Sum<Count>{}, count) : count;
   }
 };
 
-/// It waits, but only totals come to the host. It is collective.
+/// Chooses the storage from the row offsets. It is collective and waits, but only totals are copied
+/// to the host.
 template <class Space, class Memory = typename Space::Memory>
 Layout<Memory> choose_layout(const Space& ranks,
                              const std::type_identity_t<View<const Index*, Memory>>& offsets,
                              Capacity capacity) {
   const auto& space = local_of(ranks);
-  const Occasion<Space> occasion{ranks, capacity};
+  const TuningTarget<Space> target{ranks, capacity};
   Lengths<Memory> lengths{offsets};
-  Census own;
+  RowStats own;
   parallel_reduce(space, "measure rows", lengths.rows(), lengths, own);
-  const Index rows = occasion.total(lengths.rows());
-  const Census all = occasion.total(own);
-  lengths.limit = short_row_limit(rows, all, occasion.capacity());
-  Census own_short = own;
+  const Index rows = target.total(lengths.rows());
+  const RowStats all = target.total(own);
+  lengths.limit = short_row_limit(rows, all, target.capacity());
+  RowStats own_short = own;
   if (own.longest > lengths.limit)
     parallel_reduce(space, "measure rows", lengths.rows(), lengths, own_short);
-  const Census all_short = occasion.total(own_short);
+  const RowStats all_short = target.total(own_short);
 
   Layout<Memory> layout;
   layout.longest = own_short.longest;
-  layout.lanes = short_row_lanes(rows, all, all_short.longest, occasion.capacity());
-  // Whether it is sliced must then not change the lanes, so rows that may be too ragged get CSR's.
-  if (reproducible && all_short.longest * rows > most_slots(all_short.entries, occasion.capacity()))
-    layout.lanes = std::max(layout.lanes, csr_lanes(rows, all_short.entries));
+  layout.lanes = short_row_team_size(rows, all, all_short.longest, target.capacity());
+  // The team size must not depend on whether slices are used, so rows that may be too ragged for
+  // them get CSR's.
+  if (reproducible && all_short.longest * rows > most_slots(all_short.entries, target.capacity()))
+    layout.lanes = std::max(layout.lanes, csr_team_size(rows, all_short.entries));
   lay_out_short_rows(space, lengths, own_short.entries, capacity, layout);
   if (own_short.entries < own.entries) cut_long_rows(space, lengths, layout);
   return layout;

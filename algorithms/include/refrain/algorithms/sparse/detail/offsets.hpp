@@ -19,8 +19,8 @@ struct StoreOffset {
   }
 };
 
-/// Replaces all but the last of these counts by the sum of those before, and the last by the total,
-/// which it gives. It waits.
+/// An exclusive scan in place, whose last element becomes the total. It waits, and returns the
+/// total.
 template <class Space, class Counts>
 Index counts_to_offsets(const Space& space, const Counts& counts) {
   Index total = 0;

@@ -7,7 +7,7 @@
 
 namespace refrain::detail::sparse {
 
-/// Where the storage's entries stand among the CSR.
+/// Where each row and each piece starts in the given CSR arrays.
 template <class Memory>
 struct Sources {
   View<const Index*, Memory> of_row, of_piece;
@@ -26,17 +26,17 @@ struct MeasureSpread {
   Columns columns;
 
   template <class Team>
-  REFRAIN_FUNCTION void operator()(const Team& team, Spread& spread) const {
+  REFRAIN_FUNCTION void operator()(const Team& team, ColumnSpread& spread) const {
     const Index i = team.index(), first = sources.of_row(i),
                 above = sources.of_row(i > 0 ? i - 1 : 0);
-    spread = spread + team_sum<Spread>(team, 0, sources.short_length(i), [&, this](int k) {
+    spread = spread + team_sum<ColumnSpread>(team, 0, sources.short_length(i), [&, this](int k) {
                const Index column = columns(first + k);
                const auto gap = [&](Index other) {
                  return column < other ? other - column : column - other;
                };
                const bool near =
                    (k > 0 && gap(columns(first + k - 1)) < 4) || gap(columns(above + k)) < 4;
-               return Spread{gap(i), near ? 0 : 1};
+               return ColumnSpread{gap(i), near ? 0 : 1};
              });
   }
 };
@@ -123,7 +123,7 @@ struct PackPiece {
   }
 };
 
-/// Notes the size of each piece's values.
+/// Stores the RowSize of each piece.
 template <class T, class Memory>
 struct MeasurePiece {
   Pieces<T, Memory> pieces;

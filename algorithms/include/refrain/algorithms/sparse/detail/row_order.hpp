@@ -1,24 +1,24 @@
 #pragma once
 
-// With REFRAIN_REPRODUCIBLE a row's entries are added in one order on every backend: a GPU's. Lane
-// k of n takes the entries k, k + n and so on, and then the upper half of the lanes is added to the
-// lower, until one is left. A backend whose teams do otherwise imitates that.
+// With REFRAIN_REPRODUCIBLE a row's entries are added in a GPU's order on every backend. Thread k
+// of n takes the entries k, k + n and so on, and then the upper half of the threads is added to the
+// lower, until one is left. A backend whose teams reduce in another order emulates that.
 
 #include <refrain/algorithms/linear/detail/sums.hpp>
 #include <refrain/algorithms/linear/reproducible.hpp>
 
 namespace refrain::detail {
 
-/// Stands for a team of `lanes`, a power of two up to `most`, in a thread that works alone.
-struct ImitatedTeam {
+/// Emulates, on one thread, a team of `lanes` threads: a power of two up to `most`.
+struct EmulatedTeam {
   static constexpr int most = 32;
   int lanes;
 };
 
 template <class Total, class I, class Term>
-REFRAIN_FUNCTION Total team_sum(const ImitatedTeam& team, I begin, I end, const Term& term) {
-  // Lanes that have no term would only add zeros.
-  Total totals[ImitatedTeam::most];
+REFRAIN_FUNCTION Total team_sum(const EmulatedTeam& team, I begin, I end, const Term& term) {
+  // Threads that have no term would only add zeros.
+  Total totals[EmulatedTeam::most];
   int busy = 0;
   I k = begin;
   for (; k < end && busy < team.lanes; ++k) totals[busy++] = Total{} + term(k);
@@ -42,7 +42,7 @@ REFRAIN_FUNCTION decltype(auto) in_row_order(const BasicTeam<Lanes>& team,
   if constexpr (!reproducible || JoinsByHalves<Lanes>)
     return team;
   else
-    return ImitatedTeam{lanes};
+    return EmulatedTeam{lanes};
 }
 
 }  // namespace refrain::detail

@@ -25,8 +25,9 @@ struct MultiplyPieces {
   }
 };
 
-/// A SparseMatrix in a solver. A step of its own multiplies the pieces of the long rows, with a
-/// team to each, so that their rows have only to add them up. Without long rows that step is void.
+/// The SpMV of a SparseMatrix in a solver. A first step multiplies the pieces of the long rows,
+/// with a team for each, and the main step adds up their results. Without long rows the first step
+/// is empty.
 template <class T, class Memory>
 class Product {
  public:
@@ -36,14 +37,14 @@ class Product {
   template <class Space>
   Product(const Space& space, Index rows, Index scattered, int lanes,
           const SlicedEllpack<T, Memory>& slices, const Pieces<T, Memory>& pieces)
-      : rows_(rows), scattered_(scattered), lanes_(lanes), slices_(slices), pieces_(pieces) {
+      : rows_(rows), scattered_(scattered), team_size_(lanes), slices_(slices), pieces_(pieces) {
     if (pieces.any()) sums_ = {space, "sums of long rows", pieces.count()};
   }
 
   Index rows() const { return rows_; }
   Index detail_scattered_entries() const { return scattered_; }
-  /// The host has one thread imitate them.
-  int lanes() const { return reproducible && Memory::host_accessible ? 1 : lanes_; }
+  /// With REFRAIN_REPRODUCIBLE, one host thread emulates the team.
+  int lanes() const { return reproducible && Memory::host_accessible ? 1 : team_size_; }
 
   template <class In, class Rows>
   auto product_steps(const In& in, const Rows& rows) const {
@@ -58,7 +59,7 @@ class Product {
   }
   template <class Team, class Vector>
   REFRAIN_FUNCTION T times(const Team& granted, Index i, const Vector& v) const {
-    const auto& team = in_row_order(granted, lanes_);
+    const auto& team = in_row_order(granted, team_size_);
     const T short_row = slices_.times(team, i, v);
     if (!pieces_.any()) return short_row;
     const auto [first, end] = pieces_of(i);
@@ -75,14 +76,14 @@ class Product {
   template <class Team, class Vector>
   REFRAIN_FUNCTION Rounded detail_residual(const Team& granted, Index i, T b,
                                            const Vector& v) const {
-    const auto& team = in_row_order(granted, lanes_);
+    const auto& team = in_row_order(granted, team_size_);
     if (const auto [first, end] = pieces_of(i); first < end)
       return {-(Compensated{-b} + team_sum<Compensated>(team, first, end, sums_)).value()};
     return accurate_residual(slices_, team, i, b, v);
   }
   template <class Team>
   REFRAIN_FUNCTION RowSize detail_row_size(const Team& team, Index i) const {
-    return row_size(slices_, pieces_, in_row_order(team, lanes_), i);
+    return row_size(slices_, pieces_, in_row_order(team, team_size_), i);
   }
 
  private:
@@ -100,7 +101,7 @@ class Product {
   }
 
   Index rows_, scattered_;
-  int lanes_;
+  int team_size_;
   SlicedEllpack<T, Memory> slices_;
   Pieces<T, Memory> pieces_;
   View<Compensated*, Memory> sums_;

@@ -24,34 +24,34 @@ struct WideRows {
 
 // A SparseMatrix as kernels read it.
 
-/// How the short rows' columns lie.
-struct Spread {
-  /// The farthest that one is from the diagonal.
+/// The bandwidth and the locality of the short rows.
+struct ColumnSpread {
+  /// The greatest distance of a column from the diagonal.
   Index reach = 0;
-  /// How many are near neither the last in their row nor the one above, and so read a cache line of
-  /// their own.
+  /// The entries whose column is near neither the previous one in the row nor the one in the row
+  /// above, and which so read a cache line of their own.
   Index scattered = 0;
 
-  REFRAIN_FUNCTION friend Spread operator+(const Spread& a, const Spread& b) {
+  REFRAIN_FUNCTION friend ColumnSpread operator+(const ColumnSpread& a, const ColumnSpread& b) {
     return {a.reach < b.reach ? b.reach : a.reach, a.scattered + b.scattered};
   }
 };
 
-/// A column less its row.
+/// A column index minus its row index.
 using ColumnDelta = std::int16_t;
 
-/// Where a row's entries are: in rounds of `2^lanes_log2`, which start `slice_lanes` apart.
+/// Where a row's entries are: in rounds of `2^threads_log2`, which start `slice_threads` apart.
 struct Slots {
   Index first;
-  int lanes_log2, count;
+  int threads_log2, count;
 
   REFRAIN_FUNCTION Index operator[](int k) const {
-    return first + (k >> lanes_log2) * slice_lanes + (k & ((1 << lanes_log2) - 1));
+    return first + (k >> threads_log2) * slice_threads + (k & ((1 << threads_log2) - 1));
   }
 };
 
-/// Asks a host's cache for what a later row will read. The processor's own prefetcher stops at the
-/// end of each page.
+/// Prefetches, on the host, what a later row will read. The hardware prefetcher stops at the end of
+/// each page.
 template <class Array>
 REFRAIN_FUNCTION void fetch_ahead([[maybe_unused]] const Array& array, [[maybe_unused]] Index k) {
 #ifndef REFRAIN_DETAIL_ON_DEVICE
@@ -63,17 +63,18 @@ REFRAIN_FUNCTION void fetch_ahead([[maybe_unused]] const Array& array, [[maybe_u
 /// The short rows. Padding is a 0 on the diagonal.
 template <class T, class Memory>
 struct SlicedEllpack {
-  static constexpr int slice_log2 = std::countr_zero(unsigned{slice_lanes});
+  static constexpr int slice_log2 = std::countr_zero(unsigned{slice_threads});
 
   /// CSR rows count as slices of one row, which need not end with a whole round.
-  int lanes_log2 = slice_log2;
+  int threads_log2 = slice_log2;
   /// The team size for which `times` reads whole rounds, or 0.
-  int round_lanes = 0;
+  int round_threads = 0;
   /// The slots of each slice, or -1 if they differ and `starts` has them.
   int even_slots = 0;
   /// Whether `deltas` stands in for `columns`.
   bool narrow = false;
-  /// Not if the columns are scattered, which keeps the cache busy as it is: that would cost 8%.
+  /// Whether to prefetch values. With scattered columns the cache is busy already, and it would
+  /// cost 8%.
   bool prefetches = false;
   View<const Index*, Memory> starts;
   View<ColumnDelta*, Memory> deltas;
@@ -83,9 +84,9 @@ struct SlicedEllpack {
   SlicedEllpack() = default;
   /// Allocates them.
   template <class Space>
-  SlicedEllpack(const Space& space, const Layout<Memory>& layout, const Spread& spread)
-      : lanes_log2(layout.sliced ? std::countr_zero(unsigned(layout.lanes)) : slice_log2),
-        round_lanes(layout.sliced ? layout.lanes : 0),
+  SlicedEllpack(const Space& space, const Layout<Memory>& layout, const ColumnSpread& spread)
+      : threads_log2(layout.sliced ? std::countr_zero(unsigned(layout.lanes)) : slice_log2),
+        round_threads(layout.sliced ? layout.lanes : 0),
         even_slots(layout.starts.size() == 0 ? static_cast<int>(layout.even_slots) : -1),
         narrow(spread.reach <= highest<ColumnDelta>),
         prefetches(4 * spread.scattered < layout.slots),
@@ -95,9 +96,10 @@ struct SlicedEllpack {
         values(space, "matrix values", layout.slots) {}
 
   REFRAIN_FUNCTION Slots slots(Index i) const {
-    const int log2 = Memory::host_accessible ? slice_log2 : lanes_log2;  // a constant for the host
+    const int log2 =
+        Memory::host_accessible ? slice_log2 : threads_log2;  // a constant for the host
     const auto [start, size] = slice(static_cast<int>(i) >> (slice_log2 - log2));
-    return {start + ((i << log2) & (slice_lanes - 1)), log2, size >> (slice_log2 - log2)};
+    return {start + ((i << log2) & (slice_threads - 1)), log2, size >> (slice_log2 - log2)};
   }
 
   REFRAIN_FUNCTION RowEntry entry(Index i, int k) const {
@@ -131,9 +133,9 @@ struct SlicedEllpack {
         return detail_joined(team, Sum<T>{}, k < end ? total + term(k) : total);
       };
       return narrow ? add_up(deltas, i) : add_up(columns, 0);
-    } else if (lanes.count == round_lanes) {
+    } else if (lanes.count == round_threads) {
       const int row = static_cast<int>(i),
-                rows_log2 = lanes.count == 1 ? slice_log2 : slice_log2 - lanes_log2;
+                rows_log2 = lanes.count == 1 ? slice_log2 : slice_log2 - threads_log2;
       const auto [start, size] = slice(row >> rows_log2);
       const Index first = start + (row & ((1 << rows_log2) - 1)) * lanes.count + lanes.rank;
       return detail_joined(team, Sum<T>{}, add_rounds(row, first, size, v));
@@ -142,14 +144,14 @@ struct SlicedEllpack {
     }
   }
   template <class Vector>
-  REFRAIN_FUNCTION T times(const ImitatedTeam& team, Index i, const Vector& v) const {
+  REFRAIN_FUNCTION T times(const EmulatedTeam& team, Index i, const Vector& v) const {
     return team.lanes == 1 ? times(SoloTeam<>(i), i, v)
                            : detail_sum<T>(team, i, Times<T, Vector>{v});
   }
 
  private:
-  /// How many entries a lane of a device has in flight. More would not fit in its registers.
-  static constexpr int batch = 5, batch_slots = batch * slice_lanes;
+  /// How many entries a thread of a device has in flight. More would not fit in its registers.
+  static constexpr int batch = 5, batch_slots = batch * slice_threads;
 
   struct Run {
     Index start;
@@ -161,32 +163,33 @@ struct SlicedEllpack {
     return {start, static_cast<int>(starts(number + 1) - start)};
   }
 
-  /// Has a warp ask for all of a batch's values at once. For want of registers nvcc puts off some
-  /// of their loads until others are back, which costs CG 4% from a million rows on an H100.
+  /// Prefetches all of a batch's values for the warp. Short of registers, nvcc delays some of their
+  /// loads until others return, which costs CG 4% from a million rows on an H100.
   REFRAIN_FUNCTION static void fetch_batch([[maybe_unused]] const T* own) {
 #ifdef __CUDA_ARCH__
-    asm volatile("prefetch.global.L2 [%0];" ::"l"(own + (batch - 1) * (threadIdx.x % slice_lanes)));
+    asm volatile(
+        "prefetch.global.L2 [%0];" ::"l"(own + (batch - 1) * (threadIdx.x % slice_threads)));
 #endif
   }
 
-  /// One lane's share of a slice of `size`. A batch loads its columns and values and then `v`, so
-  /// it waits for memory twice. It may load columns past the slice, which leaves a GPU fewer
-  /// addresses to compute than testing each would.
+  /// One thread's part of a slice of `size` slots. A batch loads its columns and values and then
+  /// `v`, so it pays the memory latency twice. It may load columns past the slice, which takes less
+  /// address arithmetic than a test for each.
   template <class Vector>
   REFRAIN_FUNCTION T add_rounds(int row, Index first, int size, const Vector& v) const {
     const T* value = values.data() + first;
     T total = 0;
     REFRAIN_DETAIL_NO_UNROLL
     for (; size > 0; size -= batch_slots, first += batch_slots, value += batch_slots) {
-      const auto stored = [&](int u) { return u * slice_lanes < size; };
+      const auto stored = [&](int u) { return u * slice_threads < size; };
       int js[batch];
       if (prefetches) fetch_batch(value);
       T factors[batch], entries[batch];
-      for (int u = 0; u < batch; ++u) factors[u] = stored(u) ? value[u * slice_lanes] : 0;
+      for (int u = 0; u < batch; ++u) factors[u] = stored(u) ? value[u * slice_threads] : 0;
       if (narrow)
-        for (int u = 0; u < batch; ++u) js[u] = row + deltas(first + u * slice_lanes);
+        for (int u = 0; u < batch; ++u) js[u] = row + deltas(first + u * slice_threads);
       else
-        for (int u = 0; u < batch; ++u) js[u] = columns(first + u * slice_lanes);
+        for (int u = 0; u < batch; ++u) js[u] = columns(first + u * slice_threads);
       for (int u = 0; u < batch; ++u) entries[u] = entry_of(v, stored(u) ? js[u] : row);
       for (int u = 0; u < batch; ++u) total += factors[u] * entries[u];
     }
@@ -197,14 +200,14 @@ struct SlicedEllpack {
 /// The long rows.
 template <class T, class Memory>
 struct Pieces {
-  /// The lanes that share a piece.
+  /// The threads that share a piece.
   static constexpr int lanes = 32;
 
   View<const int*, Memory> of_row;
   View<const Index*, Memory> starts;
   View<int*, Memory> columns;
   View<T*, Memory> values;
-  /// Of each piece, its row and the size of its values.
+  /// Each piece's row, and its RowSize.
   View<const int*, Memory> rows;
   View<RowSize*, Memory> sizes;
 

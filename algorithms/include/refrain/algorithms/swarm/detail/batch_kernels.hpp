@@ -47,9 +47,9 @@ struct Swarms {
   }
 };
 
-/// An objective that is handed its problem's number, if it takes one.
+/// Calls an objective with its problem's number as the last argument, if it takes one.
 template <class F, bool numbered>
-struct Told {
+struct WithProblem {
   const F& objective;
   Index problem;
 
@@ -76,12 +76,12 @@ struct RoundOfProblem {
   REFRAIN_FUNCTION void operator()(const Team& team, const BatchState& s,
                                    RoundResult& outcome) const {
     using One = typename Swarms<T, Memory>::One;
-    using Own = Told<Callable<F, Memory>, numbered>;
+    using Own = WithProblem<Callable<F, Memory>, numbered>;
     const Own own{objective, s.problem};
     if constexpr (by_team)
       MoveAndEvaluateByTeam<One, Own>{swarms[s.problem], own}(team, s, outcome);
     else
-      MoveAndEvaluateByLane<One, Own>{swarms[s.problem], own, group}(team, s, outcome);
+      MoveAndEvaluateByThread<One, Own>{swarms[s.problem], own, group}(team, s, outcome);
   }
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
-// How the particles of a swarm that is spread over several ranks hear of those on other ranks.
+// The messages that a swarm's ranks exchange: the leader's position, or in a ring the best
+// positions of their boundary particles.
 
 #include <utility>
 
@@ -15,8 +16,8 @@ template <class T, class Memory>
 struct Messages {
   static constexpr int header = 2;
 
-  /// Two each: of the particles before and after this rank's, and of its own first and last. The
-  /// leader's message arrives in place of the first.
+  /// `received` has the messages for the particles before and after this rank's, and `sent` those
+  /// for its own first and last. The leader's message arrives in the first half of `received`.
   View<T*, Memory> received, sent;
   int before, after;
 
@@ -60,7 +61,7 @@ struct WriteEnds {
   }
 };
 
-/// On a rank that has particles, the first of them does this.
+/// Extends the history on a rank without particles. On the others, `judge` does it.
 template <class F>
 struct NoteBest {
   static constexpr Cost cost = Cost::light;
@@ -72,8 +73,8 @@ struct LeadingParticle {
   Index operator()(const State& s) const { return s.leader().particle(); }
 };
 
-/// After round 0, if the topology is the one in use.
-struct HasNews {
+/// Holds after round 0, if its topology is the one in use.
+struct NeedsExchange {
   bool used;
   REFRAIN_FUNCTION bool operator()(const State& s) const { return used && s.round() > 0; }
 };
@@ -85,8 +86,8 @@ struct RankExchange {
 
   RankExchange(const Space&, const SwarmOptions<T>&) {}
   static Alone others() { return {}; }
-  static Sequence<> hear_guides(const Particles&) { return {}; }
-  static Sequence<> hear_leader(const Particles&) { return {}; }
+  static Sequence<> exchange_guides(const Particles&) { return {}; }
+  static Sequence<> broadcast_leader(const Particles&) { return {}; }
 };
 
 template <Distributed Space, class T>
@@ -101,21 +102,21 @@ struct RankExchange<Space, T> {
   const Messages<T, Memory>& others() const { return messages_; }
 
   /// Comes before each move.
-  auto hear_guides(const Particles& swarm) const {
+  auto exchange_guides(const Particles& swarm) const {
     const bool ring = swarm.topology == Topology::ring, empty = swarm.count == 0;
     // clang-format off
     return sequence(
-        run_if(HasNews{!ring}, hear_leader(swarm)),
-        run_if(HasNews{ring},
+        run_if(NeedsExchange{!ring}, broadcast_leader(swarm)),
+        run_if(NeedsExchange{ring},
             for_step("write ends", empty ? 0 : messages_.length(), WriteEnds<Particles>{swarm}),
-            ring_.round_the_ring("hear neighbours")),
+            ring_.round_the_ring("exchange neighbours")),
         for_step("note best", empty ? 1 : 0, NoteBest<Particles>{swarm}));
     // clang-format on
   }
 
-  auto hear_leader(const Particles& swarm) const {
+  auto broadcast_leader(const Particles& swarm) const {
     return sequence(for_step("write leader", messages_.length(), WriteLeader<Particles>{swarm}),
-                    ring_.from_holder("hear leader", LeadingParticle{}));
+                    ring_.from_holder("broadcast leader", LeadingParticle{}));
   }
 
  private:

@@ -23,7 +23,7 @@ Callable<F, Memory> callable(const F& objective) {
   return Callable<F, Memory>{objective};
 }
 
-/// How particles are dealt out: each team has `lanes` and takes `group` of them.
+/// How particles map to teams: each team has `lanes` threads and takes `group` particles.
 struct Formation {
   int lanes;
   int group;
@@ -55,10 +55,10 @@ struct MoveAndEvaluateByTeam {
   }
 };
 
-/// A team moves each particle of its group, which keeps the lanes' accesses side by side. Then each
-/// lane evaluates one.
+/// A team moves each particle of its group together, which coalesces its loads. Then each thread
+/// evaluates one particle.
 template <class F, class Objective>
-struct MoveAndEvaluateByLane {
+struct MoveAndEvaluateByThread {
   static constexpr Cost cost = cost_around<Objective, Cost::moderate>;
   F swarm;
   Objective objective;
@@ -111,18 +111,19 @@ struct Publish {
 };
 
 /// The rounds of one slice. `together` says that the objective takes a team, and the steps
-/// `hear` come before each move.
-template <bool together, class F, class Hear, class Objective>
-auto rounds(const F& swarm, const Hear& hear, Formation formation, const Objective& objective) {
+/// `exchange` come before each move.
+template <bool together, class F, class Messaging, class Objective>
+auto rounds(const F& swarm, const Messaging& exchange, Formation formation,
+            const Objective& objective) {
   const auto repeat = [&](const auto& body) {
-    return repeat_while(RoundDue{}, hear,
+    return repeat_while(RoundDue{}, exchange,
                         reduce_step("move and evaluate", formation.teams(swarm.count), FindLeader{},
                                     body, EndRound{}));
   };
   if constexpr (together)
     return repeat(MoveAndEvaluateByTeam<F, Objective>{swarm, objective});
   else
-    return repeat(MoveAndEvaluateByLane<F, Objective>{swarm, objective, formation.group});
+    return repeat(MoveAndEvaluateByThread<F, Objective>{swarm, objective, formation.group});
 }
 
 /// Evaluates a particle's best position again, if the review is of it.

@@ -8,7 +8,7 @@
 //   judge    p = x if f(x) < f(p)
 //   reduce   the leader is the particle with the least f(p)
 //
-// <particles.hpp> has their storage, and <kernels.hpp> deals them out to threads.
+// <particles.hpp> has their storage, and <kernels.hpp> maps them to threads.
 
 #include <cmath>
 
@@ -65,8 +65,8 @@ REFRAIN_FUNCTION void steer(const P& swarm, const Team& team, int i, const State
 template <class P, class T>
 REFRAIN_FUNCTION Best guide_of(const P& swarm, int i, const Particle<T>& own, const State& s) {
   if (swarm.topology == Topology::global) return s.leader();
-  const Best heard = better(swarm.neighbour(i - 1, s), swarm.neighbour(i + 1, s));
-  return heard.value != no_value ? heard : swarm.best_of(i, own);
+  const Best neighbour = better(swarm.neighbour(i - 1, s), swarm.neighbour(i + 1, s));
+  return neighbour.value != no_value ? neighbour : swarm.best_of(i, own);
 }
 
 /// Gives particle i its next position. The team shares its dimensions, and no barrier follows.

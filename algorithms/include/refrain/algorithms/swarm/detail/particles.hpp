@@ -40,9 +40,9 @@ struct alignas(2 * sizeof(T)) Particle {
   REFRAIN_FUNCTION Slot idle_slot() const { return static_cast<Slot>(1 - p_slot); }
 };
 
-/// Stands for the Messages of particles that are the whole swarm.
+/// Takes the place of Messages when one process holds the whole swarm.
 struct Alone {};
-/// The same for one swarm of a batch, whose storage follows that of this many other particles.
+/// The same for one swarm of a batch, whose storage follows that of `before` other particles.
 struct Stacked : Alone {
   unsigned before = 0;
 };

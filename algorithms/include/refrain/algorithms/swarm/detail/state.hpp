@@ -66,8 +66,8 @@ class State {
   /// Takes new rules, whose iterations count from here. So does a stall window that is already
   /// full, or has a new tolerance. Throws if a rule is out of range.
   void follow(const SwarmStop& stop);
-  /// Readies a review, which asks whether the objective still gives the leader its value.
-  void doubt();
+  /// Prepares a review, which tests whether the objective still gives the leader the same value.
+  void begin_review();
   /// Readies a slice of at most this many iterations.
   void begin_slice(Index most);
   /// Readies the whole run as one slice, for whose end the host does not wait.
@@ -157,7 +157,7 @@ class State {
   bool round_due_ = false, asked_ = false, cancelled_ = false, enqueued_ = false;
 };
 
-/// The rules in which a target of 0.1 is met by 0.1f.
+/// Rounds the target to `T`, so that a target of 0.1 is met by 0.1f.
 template <class T>
 SwarmStop in_precision(SwarmStop stop) {
   if (stop.target && std::fabs(*stop.target) <= std::numeric_limits<T>::max())
@@ -224,12 +224,12 @@ inline constexpr std::string_view name = "ParticleSwarm";
 /// Both are counted in 32 bits, with room for a team's stride and a particle's three rows.
 inline constexpr int most_particles = 2'000'000'000, most_dimensions = 1'000'000'000;
 
-/// All but the stopping rules. `T` is double or float.
+/// Checks all the options but the stopping rules. `T` is double or float.
 template <class T>
 void check_options(const SwarmOptions<T>& options);
 
 void check_stop(const SwarmStop& stop);
-/// An enqueued run is one slice.
+/// An enqueued run is a single slice, so its history must fit the buffer.
 void check_history_fits(Index iterations, Index longest_slice);
 void check_has_result(const State& s);
 void check_resumable(const State& s);

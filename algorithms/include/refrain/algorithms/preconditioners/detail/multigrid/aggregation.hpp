@@ -29,7 +29,8 @@ struct Graph : Csr<double, Memory> {
   }
 };
 
-/// With one unknown a node, a link pulls if it makes the error follow the near-null vector.
+/// The strength of each connection in a scalar problem: -a_ij, times the signs of the near-null
+/// vector at i and j.
 template <class Memory>
 struct WeighLinks {
   Csr<double, Memory> a;
@@ -45,8 +46,8 @@ struct WeighLinks {
   }
 };
 
-/// Writes the two factors whose product has the sum of the squares of each block: A's squares with
-/// a node's rows as one, and a 1 from each row to its node.
+/// Writes two matrices whose product has the squared Frobenius norm of each block of A: the squares
+/// of A's entries with each node's rows merged, and the map from rows to nodes.
 template <class Memory>
 struct SplitIntoBlocks {
   Csr<double, Memory> a, squares, to_nodes;
@@ -79,11 +80,12 @@ struct FindHeaviest {
   }
 };
 
-/// A link is strong from a `share` of the geometric mean of its two nodes' heaviest.
+/// A link is strong if its weight exceeds `share` times the geometric mean of its two nodes'
+/// heaviest links.
 template <class Memory>
 struct MarkStrong {
   Graph<Memory> graph;
-  /// The square root of each.
+  /// The square root of the weight of each node's heaviest link.
   View<double*, Memory> heaviest;
   double share;
 
@@ -97,7 +99,8 @@ struct MarkStrong {
   }
 };
 
-/// The graph of a scaled matrix. Unless it is `scalar`, a link weighs its block's sum of squares.
+/// The strength-of-connection graph of a scaled matrix. Unless it is `scalar`, a link's weight is
+/// its block's squared Frobenius norm.
 template <class Space, class Memory>
 Graph<Memory> strength_graph(const Space& space, const Csr<double, Memory>& a,
                              const Modes<Memory>& modes, int block_size, bool scalar) {
@@ -129,9 +132,10 @@ Graph<Memory> strength_graph(const Space& space, const Csr<double, Memory>& a,
   return graph;
 }
 
-/// The search for roots. A candidate's key is its priority, until it is `chosen` or drops to 0.
+/// The search for a distance-2 maximal independent set (MIS-2) of roots. A candidate's key is its
+/// priority, until it is `chosen` or drops out with 0.
 template <class Memory>
-struct Election {
+struct RootSearch {
   using Key = std::uint32_t;
   static constexpr Key chosen = highest<Key>;
 
@@ -147,9 +151,10 @@ struct Election {
   }
 };
 
-/// A free node stands if it has at least `least` free neighbours.
+/// A node without an aggregate is a candidate if at least `least` of its neighbours have none
+/// either.
 template <class Memory>
-struct Nominate : Election<Memory> {
+struct PickCandidates : RootSearch<Memory> {
   int least;
 
   template <class Team>
@@ -158,13 +163,13 @@ struct Nominate : Election<Memory> {
     const int free = this->graph.over_strong(
         team, Sum<int>{}, [&, this](int j) { return int{j != i} & int{this->root(j) < 0}; });
     if (team.lane() != 0) return;
-    this->key(i) = this->root(i) < 0 && free >= least ? scrambled(i) + 1 : 0;
+    this->key(i) = this->root(i) < 0 && free >= least ? hashed(i) + 1 : 0;
     this->near(i) = 0;
   }
 };
 
 template <class Memory>
-struct HearNeighbours : Election<Memory> {
+struct MaxOverNeighbours : RootSearch<Memory> {
   template <class Team>
   REFRAIN_FUNCTION void operator()(const Team& team) const {
     const Index i = team.index();
@@ -174,9 +179,10 @@ struct HearNeighbours : Election<Memory> {
   }
 };
 
-/// A candidate wins if none within two links is ahead, and drops out if one there has won.
+/// A candidate becomes a root if it has the greatest key within two links, and drops out if there
+/// is a root within two.
 template <class Memory>
-struct Decide : Election<Memory> {
+struct SelectRoots : RootSearch<Memory> {
   template <class Team>
   REFRAIN_FUNCTION void operator()(const Team& team, int& undecided) const {
     const Index i = team.index();
@@ -191,7 +197,7 @@ struct Decide : Election<Memory> {
 };
 
 template <class Memory>
-struct FollowRoot : Election<Memory> {
+struct JoinRoot : RootSearch<Memory> {
   template <class Team>
   REFRAIN_FUNCTION void operator()(const Team& team) const {
     const int i = static_cast<int>(team.index());
@@ -208,7 +214,7 @@ struct CountRoots {
   REFRAIN_FUNCTION void operator()(Index i) const { number(i) = root(i) == i; }
 };
 
-/// Each row of an aggregate has that aggregate's `modes` columns of T.
+/// Counts or lists the columns of T: each row of an aggregate has that aggregate's `modes` columns.
 template <class Memory>
 struct ListAggregate {
   Graph<Memory> graph;
@@ -230,31 +236,31 @@ struct ListAggregate {
   }
 };
 
-/// The pattern of T. It waits.
+/// Aggregates the nodes, and gives the pattern of the tentative prolongator T. It waits.
 template <class Space, class Memory>
 Pattern<Memory> aggregate(const Space& space, const Graph<Memory>& graph, int block_size,
                           int modes) {
   const Index nodes = graph.rows();
   const SmallTeams teams = teams_for(space, graph);
-  const Election<Memory> election{graph,
+  const RootSearch<Memory> search{graph,
                                   {space, without_zeroing, "roots", nodes},
                                   {space, without_zeroing, "keys", nodes},
                                   {space, without_zeroing, "keys nearby", nodes}};
-  deep_copy(space, election.root, -1);
+  deep_copy(space, search.root, -1);
   for (int least = 1; least <= 2; ++least) {
-    parallel_for(space, "nominate", teams, Nominate<Memory>{election, least});
+    parallel_for(space, "pick candidates", teams, PickCandidates<Memory>{search, least});
     for (int undecided = 1; undecided > 0;) {
-      parallel_for(space, "hear neighbours", teams, HearNeighbours<Memory>{election});
-      parallel_reduce(space, "decide", teams, Decide<Memory>{election}, undecided);
+      parallel_for(space, "max over neighbours", teams, MaxOverNeighbours<Memory>{search});
+      parallel_reduce(space, "select roots", teams, SelectRoots<Memory>{search}, undecided);
     }
-    parallel_for(space, "follow root", teams, FollowRoot<Memory>{election});
+    parallel_for(space, "join root", teams, JoinRoot<Memory>{search});
   }
   const View<int*, Memory> number(space, "aggregates", nodes + 1);
-  parallel_for(space, "count roots", nodes, CountRoots<Memory>{election.root, number});
+  parallel_for(space, "count roots", nodes, CountRoots<Memory>{search.root, number});
   const Index width = sparse::counts_to_offsets(space, number) * modes, rows = nodes * block_size;
   return sparse::count_and_list(space, "T", rows, width, [&](const Pattern<Memory>& t) {
     parallel_for(space, "list aggregates", rows,
-                 ListAggregate<Memory>{graph, election.root, number, block_size, modes, t});
+                 ListAggregate<Memory>{graph, search.root, number, block_size, modes, t});
   });
 }
 

@@ -26,9 +26,9 @@ struct Workspace final : Resource {
   std::vector<View<double*, Memory>> vectors;
 };
 
-/// A lane's share of the sum of `values[k] * x[column(k)]`. A device loads a batch of entries and
-/// then x at their columns, so it waits for memory twice a batch. Longer batches, vector loads and
-/// prefetches gained nothing on an H100.
+/// One thread's part of the sum of `values[k] * x[column(k)]`. A GPU loads a batch of entries and
+/// then x at their columns, so it pays the memory latency twice a batch. Longer batches, vector
+/// loads and prefetches gained nothing on an H100.
 template <class Memory, class T, class Column>
 REFRAIN_FUNCTION double sum_in_batches(int begin, int end, Sharers lanes, const T* values,
                                        const double* x, const Column& column) {
@@ -49,8 +49,8 @@ REFRAIN_FUNCTION double sum_in_batches(int begin, int end, Sharers lanes, const 
   return sum;
 }
 
-/// scale (M x + b + r), of which any but x may be null. It has addresses in place of Views, so that
-/// a table of them fits in a kernel's parameters.
+/// Computes scale (M x + b + r), where M, b, r and scale may each be null. It holds pointers
+/// instead of Views, so that a table of them fits in a kernel's parameters.
 template <class Memory>
 struct Product {
   Owner workspace;
@@ -66,7 +66,7 @@ struct Product {
     return factor * (product() + (own + residual));
   }
 
-  /// A lane's share of row i of M x.
+  /// A thread's share of row i of M x.
   REFRAIN_FUNCTION double share(int i, Sharers lanes) const {
     if (offsets == nullptr) return 0;
     return sum_in_batches<Memory>(offsets[i], offsets[i + 1], lanes, values, x,
@@ -74,7 +74,7 @@ struct Product {
   }
 };
 
-/// y = a Product, whose M may be dense instead.
+/// A step of the cycle, which stores a Product in y. On the coarsest level M is the dense inverse.
 template <class Memory>
 struct CycleStep : Product<Memory> {
   static constexpr Cost cost = Cost::light;
@@ -117,33 +117,33 @@ struct LastProduct : Product<Memory> {
   }
 };
 
-/// The finest b, from the cycle's input.
+/// The finest level's right-hand side b, which is the preconditioner's input, scaled.
 template <class Memory>
-struct Entrance {
+struct FinestRhs {
   View<double*, Memory> b, scale;
   REFRAIN_FUNCTION void enter(Index i, double entry) const { b(i) = scale(i) * entry; }
 };
 
-/// The same as a statement, which shares a step with those that form the input.
+/// Stores b as a statement, which shares a step with those that compute the input.
 template <class In, class Memory>
 struct Enter : algebra::Effect<In> {
   static constexpr algebra::Uses uses = In::uses | algebra::Uses{.has_data = true};
-  Entrance<Memory> entrance;
+  FinestRhs<Memory> rhs;
 
   template <class Row>
   REFRAIN_FUNCTION void run(Row& row) const {
-    if (row.stores) entrance.enter(row.index, In{}.value(row));
+    if (row.stores) rhs.enter(row.index, In{}.value(row));
   }
 };
 
-/// And as a pattern's body.
+/// Stores b as the body of a `parallel_for`.
 template <class T, class Memory>
-struct EnterRow : Entrance<Memory> {
+struct EnterRow : FinestRhs<Memory> {
   View<const T*, Memory> in;
   REFRAIN_FUNCTION void operator()(Index i) const { this->enter(i, in(i)); }
 };
 
-/// A cycle with vectors of its own.
+/// A V-cycle with its own work vectors: the working copy of a Multigrid.
 template <class T, class Memory>
 class Cycle {
  public:
@@ -161,11 +161,11 @@ class Cycle {
     };
     const Level<Memory>& finest = hierarchy.levels.front();
     const double* b = vector(finest.rows());
-    entrance_ = {workspace->vectors.front(), finest.scale};
+    rhs_ = {workspace->vectors.front(), finest.scale};
     const Pending ascent = descend(hierarchy, 0, b, capacity_of(space), vector);
     if (hierarchy.levels.size() > 1) {
       last_ = {ascent.body, ascent.teams};
-    } else {  // a step that gathers from b could not be the one that enters the next b
+    } else {  // the last step must not gather from b, as it may be fused with the next store to b
       last_.b = add("solve", ascent, vector(finest.rows()));
       last_.teams = {finest.rows(), 1};
     }
@@ -175,21 +175,21 @@ class Cycle {
 
   template <class Z, class R, class Use>
   auto detail_expand(const Z& z, const R& r, const Use& use) const {
-    return use(Enter<R, Memory>{{}, entrance_}, table_, z = last_ * r);
+    return use(Enter<R, Memory>{{}, rhs_}, table_, z = last_ * r);
   }
 
-  /// Outside a program.
+  /// Queues the cycle as separate kernels, outside a program.
   template <class Space>
   void apply(const Space& space, const View<const T*, Memory>& in,
              const View<T*, Memory>& out) const {
-    parallel_for(space, "enter the cycle", rows(), EnterRow<T, Memory>{entrance_, in});
+    parallel_for(space, "enter the cycle", rows(), EnterRow<T, Memory>{rhs_, in});
     for (int k = 0; k < table_.size(); ++k)
       parallel_for(space, table_[k].label.text(), table_[k].domain, table_[k].body);
     apply_by_rows(space, "Multigrid", last_, in, out);
   }
 
  private:
-  /// A step that has yet to be told where its result goes.
+  /// A step whose output vector is not yet chosen.
   struct Pending {
     CycleStep<Memory> body;
     SmallTeams teams;
@@ -202,7 +202,7 @@ class Cycle {
     body.columns = ViewAccess::address(m.columns);
     body.values = ViewAccess::address(m.values);
     body.x = x;
-    return {body, {m.rows(), sparse::lanes_for(m.rows(), m.entries(), capacity, 10)}};
+    return {body, {m.rows(), sparse::threads_per_row(m.rows(), m.entries(), capacity, 10)}};
   }
 
   const double* add(std::string_view label, Pending step, double* y, bool independent = false) {
@@ -212,7 +212,8 @@ class Cycle {
     return y;
   }
 
-  /// Adds the steps of level k and those below, but for the one that gives its x.
+  /// Adds the steps of level k and the coarser ones, except the last, which gives level k's x and
+  /// is returned.
   template <class NewVector>
   Pending descend(const Hierarchy<Memory>& hierarchy, std::size_t k, const double* b,
                   Capacity capacity, const NewVector& vector) {
@@ -236,12 +237,13 @@ class Cycle {
       ascent.body.dense = ViewAccess::address(hierarchy.inverse);
       ascent.body.size = static_cast<int>(level.rows());
       ascent.body.pitch = static_cast<int>(hierarchy.inverse.extent(1));
-      ascent.teams.threads = sparse::lanes_for(level.rows(), hierarchy.inverse.size(), capacity);
+      ascent.teams.threads =
+          sparse::threads_per_row(level.rows(), hierarchy.inverse.size(), capacity);
     }
     return ascent;
   }
 
-  Entrance<Memory> entrance_;
+  FinestRhs<Memory> rhs_;
   StepTable<decltype(for_step("", SmallTeams(0, 1), CycleStep<Memory>{})), 3 * (most_levels - 1)>
       table_;
   LastProduct<T, Memory> last_;

@@ -41,7 +41,7 @@ struct Elimination {
   REFRAIN_FUNCTION bool is_pivot(Index i) const { return first <= i && i < first + pivots; }
 };
 
-/// Each column solves with the pivots' block for itself, which saves a kernel.
+/// Each column's thread solves with the pivot block redundantly, which saves a kernel.
 template <class Memory>
 struct SolvePivotRows : Elimination<Memory> {
   static constexpr Cost cost = Cost::costly;

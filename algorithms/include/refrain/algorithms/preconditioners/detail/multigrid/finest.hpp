@@ -10,8 +10,9 @@ namespace refrain::detail::multigrid {
 template <class A>
 concept Stored = requires(const A a, Index i) { a.detail_entry(i, a.detail_length(i)); };
 
-/// A matrix without the columns of other ranks, and without the links of its hubs, whose long rows
-/// would fill the coarse levels. What is left of a positive definite matrix is so too.
+/// A matrix without the columns of other ranks, and without the off-diagonal entries of its hubs,
+/// whose long rows would make the coarse levels dense. If the matrix is positive definite, so is
+/// this.
 template <class A>
 struct Trimmed {
   A a;
@@ -34,7 +35,7 @@ struct Trimmed {
   }
 };
 
-/// Each row gets a diagonal entry.
+/// Counts or lists each row's columns, always including the diagonal.
 template <class A, class Memory>
 struct ListColumns {
   Trimmed<A> from;

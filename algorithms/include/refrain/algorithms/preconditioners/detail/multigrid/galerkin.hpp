@@ -9,12 +9,14 @@
 
 namespace refrain::detail::multigrid {
 
-/// Gram-Schmidt on an aggregate's part of the near-null vectors. What it leaves of them is T, and
-/// the coefficients are the next level's. A vector that adds nothing there gets a column of zeros.
+/// A QR factorisation, by Gram-Schmidt, of the near-null vectors on one aggregate. Q becomes its
+/// block of T, and R the next level's near-null vectors. A linearly dependent vector gets a column
+/// of zeros.
 template <class Memory>
 struct Orthonormalise {
   Csr<double, Memory> t;
-  /// Its rows list each aggregate's own, among others.
+  /// The restriction's pattern. An aggregate's row lists its fine rows, and some of its
+  /// neighbours'.
   Pattern<Memory> r;
   Modes<Memory> modes, coarse;
 
@@ -51,8 +53,8 @@ struct Orthonormalise {
   }
 };
 
-/// The sweep that smooths T, as a matrix. A weak link moves to the diagonal, so that the sweep does
-/// the same to the near-null vector.
+/// The prolongator smoother I - damping A, with A filtered: weak links are lumped into the
+/// diagonal, so that the product with the near-null vector is unchanged.
 template <class Memory>
 struct FilterRow {
   Csr<double, Memory> a;
@@ -123,8 +125,9 @@ struct Problem {
   Modes<Memory> modes;
 };
 
-/// Stores a level's R and Q, and gives the next level's matrix and near-null vectors. It uses up
-/// those of its own. The sweep that smooths T has `weight` over the largest eigenvalue.
+/// Stores a level's R and Q, and gives the next level's Galerkin matrix and near-null vectors. It
+/// overwrites the fine near-null vectors. The prolongator smoother's damping is `weight` over the
+/// largest eigenvalue.
 template <class Space, class Memory>
 Problem<Memory> restrict_problem(const Space& space, const Level<Memory>& level,
                                  const Problem<Memory>& fine, const Pattern<Memory>& next,

@@ -21,8 +21,8 @@ inline constexpr Index coarsest_rows = 600;
 inline constexpr int most_levels = 16;
 inline constexpr int most_modes = 32;
 
-/// Mixes 31 bits, one to one.
-REFRAIN_FUNCTION inline std::uint32_t scrambled(Index row) {
+/// A bijective hash of 31 bits.
+REFRAIN_FUNCTION inline std::uint32_t hashed(Index row) {
   auto bits = static_cast<std::uint32_t>(row);
   for (int round = 0; round < 3; ++round) {
     bits = (bits + 1) * 0x2C1B'3C6DU & 0x7FFF'FFFFU;
@@ -50,9 +50,9 @@ struct Level {
   /// The rows of a node, which stay in one aggregate.
   int block_size = 1;
   View<double*, Memory> scale;
-  /// A level that is inverted has only its pattern.
+  /// E = I - A. The level that is inverted has only its pattern.
   Csr<float, Memory> e;
-  /// R is P transposed, and Q = E P. R E saves a small level a barrier, and others lack it.
+  /// R is P transposed, and Q = E P. Only small levels have R E, which saves them a barrier.
   Csr<float, Memory> r, q, re;
   Coarsening<Memory> coarsening;
 
@@ -69,9 +69,10 @@ struct Hierarchy final : Resource {
   Hierarchy() : Resource("multigrid") {}
 
   std::vector<Level<Memory>> levels;
-  /// That of the last level, padded. It is empty if that level is large and will not coarsen.
+  /// The dense inverse of the last level, padded. It is empty if that level is large and cannot be
+  /// coarsened.
   View<double**, Memory, LayoutRight> inverse;
-  /// The user's, or empty for a constant in each of a node's rows.
+  /// The user's near-null vectors, or empty for a constant in each of a node's rows.
   Modes<Memory> near_null;
   /// A coarse diagonal entry or a pivot below this is rounding, and marks a singular matrix.
   double negligible = 0;

@@ -24,7 +24,7 @@ struct FindScale {
   REFRAIN_FUNCTION void operator()(Index i) const {
     const double diagonal = std::fabs(a.values(a.place(i, static_cast<int>(i))));
     scale(i) = diagonal <= negligible ? 1 : 1 / std::sqrt(diagonal);
-    noise(i, 0) = scrambled(i) * 0x1p-31 - 0.5;
+    noise(i, 0) = hashed(i) * 0x1p-31 - 0.5;
   }
 };
 
@@ -71,7 +71,7 @@ struct MultiplyColumns {
   }
 };
 
-/// Does that `times` to `x`, and leaves the last but one in `spare`.
+/// Applies MultiplyColumns to `x` this many `times`, and leaves the previous iterate in `spare`.
 template <class Space, class Memory>
 void iterate(const Space& space, const Csr<double, Memory>& a, int times, double own, double gain,
              Modes<Memory>& x, Modes<Memory>& spare) {
@@ -89,8 +89,8 @@ struct Ratio {
   }
 };
 
-/// The eighth powers of an iterate's entries, and of the last one's. They bring out an eigenvector
-/// that lives on a few rows long before the squares would.
+/// Sums the eighth powers of the entries of the last two power iterates. That norm reveals a
+/// localised eigenvector in far fewer iterations than the 2-norm would.
 template <class Memory>
 struct MeasureGrowth {
   Modes<Memory> now, before;
@@ -125,7 +125,7 @@ struct ApplyWeight {
   }
 };
 
-/// The Rayleigh quotient of a vector, or of the `ones` that stand where it is not 0.
+/// The Rayleigh quotient of a vector or, with `ones`, of the vector that is 1 wherever it is not 0.
 template <class Memory>
 struct MeasureEnergy {
   Csr<double, Memory> a;
@@ -141,7 +141,7 @@ struct MeasureEnergy {
 };
 
 template <class Memory>
-struct TakeSmoother {
+struct TakeLowerEnergy {
   Modes<Memory> mode;
   Scalar<Ratio, Memory> own, of_ones;
 
@@ -151,10 +151,11 @@ struct TakeSmoother {
   }
 };
 
-/// Unknowns in mixed units have no smooth constant, though the scaled ones may.
+/// Chooses the near-null vector with the lower energy: the constant before scaling, or the constant
+/// after it. The second is the smooth one if the unknowns are in mixed units.
 template <class Space, class Memory>
 void choose_constant(const Space& space, const Csr<double, Memory>& a, const Modes<Memory>& mode) {
-  const TakeSmoother<Memory> take{mode, {space, "energy"}, {space, "energy of ones"}};
+  const TakeLowerEnergy<Memory> take{mode, {space, "energy"}, {space, "energy of ones"}};
   parallel_reduce(space, "energy", a.rows(), MeasureEnergy<Memory>{a, mode, false}, take.own);
   parallel_reduce(space, "energy", a.rows(), MeasureEnergy<Memory>{a, mode, true}, take.of_ones);
   parallel_for(space, "choose constant", a.rows(), take);

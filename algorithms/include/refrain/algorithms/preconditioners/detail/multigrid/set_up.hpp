@@ -51,7 +51,8 @@ class SetUp {
     add_level(find_patterns(space_, level), modes);
   }
 
-  /// Sweeps on A x = 0 teach the finest near-null vectors the boundaries.
+  /// Smooths the finest near-null vectors with sweeps on A x = 0, which adapts them to the boundary
+  /// conditions.
   void improve(Problem<Memory>& finest) const {
     constexpr int sweeps = 4;
     const Index count = finest.modes.extent(1);
@@ -79,9 +80,10 @@ class SetUp {
     }
   }
 
-  /// Gives R E to the levels whose barriers take as long as their entries, from the coarsest up,
-  /// while the hierarchy stays within four times the matrix as CSR, or is small anyway. R E
-  /// is as large as Q, and its rows take longer than a barrier if they are long.
+  /// Precomputes the pattern of R E, from the coarsest level up, for levels so small that a barrier
+  /// costs as much as an SpMV. It stops before the hierarchy exceeds both `small_bytes` and four
+  /// times the matrix as CSR. R E is as large as Q, and a level whose rows of it would be long is
+  /// skipped.
   void find_shortcuts() const {
     constexpr Index small_entries = 1'000'000, long_row = 256, small_bytes = 24'000'000;
     if (capacity_of(space_).lanes == 1) return;
