@@ -37,7 +37,7 @@ concept RowOperator =
       { a.times(i, v) } -> std::convertible_to<typename A::value_type>;
     };
 
-/// An operator whose rows are shared among `lanes()` lanes by `times(team, i, v)`.
+/// An operator whose rows are shared among `lanes()` threads by `times(team, i, v)`.
 template <class A, class Space>
 concept TeamOperator = Sized<A> && requires(const A a, const typename Space::Team team, Index i,
                                             AnyVector<typename A::value_type> v) {
@@ -54,21 +54,25 @@ concept OpaqueOperator = Sized<A> && requires(const A a, const Space space, Vect
 
 }  // namespace detail
 
-/// A square matrix or preconditioner, known by its product with a vector. It has `value_type`,
-/// `rows()` and one of `times(i, v)`, `lanes()` with `times(team, i, v)`, and
-/// `apply(space, in, out)`, as described above.
+/// A square matrix or preconditioner, known by its product with a vector.
+///
+/// It has `value_type`, `rows()` and one of three forms of product. `times(i, v)` gives row `i`
+/// times the vector whose entry `j` is `v(j)`; kernels copy such an operator, and a solver can fuse
+/// it. `lanes()` with `times(team, i, v)` does the same with a team of `lanes()` threads for each
+/// row. `apply(space, in, out)` queues `out = A in`; a solver records it anew for each solve,
+/// unless `static constexpr bool is_steady = true` promises that it always queues the same work.
 template <class A, class Space>
 concept Operator =
     detail::TeamOperator<A, Space> || detail::RowOperator<A> || detail::OpaqueOperator<A, Space>;
 
-/// An Operator that is the block-diagonal matrix of `batch_size()` systems of one size. Its rows
-/// and columns are numbered through all of them.
+/// An Operator that stands for `batch_size()` independent systems of one size. It is their
+/// block-diagonal matrix, so its rows and columns are numbered through all of them.
 template <class A>
 concept BatchOperator = requires(const A a) {
   { a.batch_size() } -> std::convertible_to<Index>;
 };
 
-/// The identity, as a preconditioner.
+/// The identity, for a solver without a preconditioner.
 struct NoPreconditioner {
   /// Queues `out = in`. It can be recorded.
   template <ExecutionSpace Space, class In, class Out>
@@ -109,7 +113,8 @@ using WorkingCopy = decltype(working_copy(std::declval<Space>(), std::declval<A>
 template <class M>
 concept BlockDiagonal = requires(const M m) { m.detail_block(Index{}); };
 
-/// An operator that is made of statements: `detail_expand(out, in, use)` gives `use(those...)`.
+/// An operator that expands to statements: `detail_expand(out, in, use)` returns
+/// `use(statements...)`.
 template <class M>
 concept Composite = M::detail_is_composite;
 
@@ -121,11 +126,11 @@ concept LaysOutSteps = A::detail_lays_out_steps;
 template <class A>
 concept DeclaredSteady = A::is_steady;
 
-/// Whether a recording of the operator's product stays right.
+/// Whether a recording of the operator's product can be reused by later solves.
 template <class A, class Space>
 concept Steady = std::same_as<A, NoPreconditioner> || RowWise<A, Space> || DeclaredSteady<A>;
 
-/// The entries of a matrix whose rows and columns are both this rank's.
+/// This rank's diagonal block of a distributed matrix, or any other operator itself.
 template <class A>
 const auto& own_block(const A& a) {
   if constexpr (requires { a.detail_own_block(); })
@@ -137,15 +142,30 @@ const auto& own_block(const A& a) {
 template <class A>
 using OwnBlock = std::remove_cvref_t<decltype(own_block(std::declval<A>()))>;
 
-/// Lets an operator that can check its own contents do so.
+/// An operator whose entries are on a device while the space's kernels run on the host, or the
+/// reverse.
+template <class A, class Space>
+concept OutOfReach = A::detail_on_host != Space::Memory::host_accessible;
+
+/// The checks of an operator that need no wait. Throws if it is not square.
+template <class Space, class A>
+void check_usable([[maybe_unused]] const A& a) {
+  static_assert(!OutOfReach<OwnBlock<A>, Space>,
+                "this matrix or preconditioner is in another space's memory: make it on this one");
+  if constexpr (requires { a.detail_check_square(); }) a.detail_check_square();
+}
+
+/// Also lets an operator check its contents, which may wait.
 template <class Space, class A>
 void validate_operator(const Space& space, const A& a) {
+  check_usable<Space>(a);
   if constexpr (requires { a.detail_validate(space); }) a.detail_validate(space);
 }
 
 }  // namespace detail
 
-/// What a solver for the operator `A` accepts as its preconditioner.
+/// A preconditioner `M` for the operator `A`: NoPreconditioner, or an Operator with the same
+/// `value_type`.
 template <class M, class A, class Space>
 concept Preconditions =
     std::same_as<M, NoPreconditioner> ||

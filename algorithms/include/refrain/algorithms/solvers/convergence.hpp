@@ -17,33 +17,41 @@ namespace refrain {
 /// Whether a number is neither a NaN nor infinite, also under -ffast-math.
 using detail::is_finite;
 
-/// What a method asks of its matrix.
-enum class Matrices : bool { any, positive_definite };
+/// The class of matrices that a Krylov method is for.
+enum class Matrices : bool {
+  /// Any, which may have zeros on its diagonal.
+  any,
+  /// Symmetric positive definite ones, whose error the method lowers in the energy norm.
+  positive_definite,
+};
 
-/// The stopping rule of a Krylov method, whose State derives from it.
+/// The stopping rule of a Krylov method, and the base of its State.
 ///
-/// A solve alternates between checks of the true residual and cycles of iterations, which end when
-/// the recurrence's own residual says that a check is due. Only a check can declare convergence,
-/// and only a check sees the ScaledNorms. If the recurrence is still true, the cycle then resumes
-/// with a lower aim. Otherwise a new one starts from the true residual, scaled to a norm near 1 so
-/// that its squares cannot underflow.
+/// A solve alternates between checks of the true residual and restart cycles of iterations, which
+/// pause when the recurrence's residual says that a check is due. Only a check can declare
+/// convergence, and only a check weights the rows by their scales. If the recurrence still agrees
+/// with the true residual, the cycle then resumes with a lower target. Otherwise a new cycle starts
+/// from the true residual, scaled to a norm near 1 so that its squares cannot underflow.
 class Convergence {
  public:
+  /// Lets the method use Twinned vectors.
   statements::Twins twins;
 
-  /// Whether a cycle is under way, even if paused.
+  /// Whether a cycle is under way, even if it is paused for a monitor.
   REFRAIN_FUNCTION bool running() const { return phase_ == Phase::running; }
-  /// Whether the last check let the cycle go on, instead of starting one.
+  /// Whether the last check resumed the cycle, instead of starting a new one.
   REFRAIN_FUNCTION bool resumed() const { return resumed_; }
-  /// That of the vectors' type.
+  /// The machine epsilon of the vectors' type.
   REFRAIN_FUNCTION double epsilon() const { return epsilon_; }
-  /// The norm of the recurrence's scaled residual, and its square.
+  /// The norm of the recurrence's residual, at the cycle's scale.
   REFRAIN_FUNCTION double residual() const { return std::sqrt(cycle_squared_); }
+  /// The square of `residual()`.
   REFRAIN_FUNCTION double residual_squared() const { return cycle_squared_; }
-  /// Whether a scaled residual with this square is small enough for a check.
+  /// Whether a residual with this squared norm, at the cycle's scale, is small enough for a check.
   REFRAIN_FUNCTION bool is_enough(double squared) const { return squared <= aim_squared_; }
 
-  /// Counts an iteration whose scaled residual has this square, and stops if a check is due.
+  /// Counts an iteration whose residual has this squared norm, and ends `iterating` if a check is
+  /// due.
   REFRAIN_FUNCTION void count(double squared) {
     ++iterations_;
     cycle_squared_ = squared;
@@ -51,13 +59,14 @@ class Convergence {
     if (is_enough(squared) || overdue) phase_ = Phase::checking;
   }
 
-  /// Ends the cycle, so that the check starts another.
+  /// Ends the cycle as planned, so that the next check starts another.
   REFRAIN_FUNCTION void restart() {
     cut_short_ = cut_short_ || running();
     resumable_ = false;
     phase_ = Phase::checking;
   }
-  /// The same for a recurrence that cannot go on. If a check was due anyway, it does not count.
+  /// Ends the cycle because the recurrence has broken down. It is not counted as a breakdown if a
+  /// check was due anyway.
   REFRAIN_FUNCTION void break_down() {
     if (running()) {
       ++breakdowns_;
@@ -65,7 +74,7 @@ class Convergence {
     }
     restart();
   }
-  /// Ends the solve, for a reason that stands unless the check finds convergence.
+  /// Ends the solve with this status, unless the next check finds that it has converged.
   REFRAIN_FUNCTION void fail(SolveStatus reason) {
     status_ = reason;
     phase_ = Phase::checking;
@@ -75,20 +84,22 @@ class Convergence {
     if (!is_finite(value)) fail(SolveStatus::non_finite);
     return is_finite(value);
   }
-  /// Whether it is positive too. If it is only finite, the solve fails for that `reason`.
+  /// Whether `value` is finite and positive. If not, the solve fails as `non_finite` or, for a
+  /// finite value, with `reason`.
   REFRAIN_FUNCTION bool require_positive(double value, SolveStatus reason) {
     if (value > 0 && is_finite(value)) return true;
     fail(is_finite(value) ? reason : SolveStatus::non_finite);
     return false;
   }
 
-  /// A method whose residual may rise calls these before and after each move of x. A solve that
-  /// fails can then return to the best x of a cycle, and not only to that of a check.
+  /// Announces the next update of x, in a method whose residual may rise. A solve that fails can
+  /// then return the best x within a cycle, and not only the best at a check.
   REFRAIN_FUNCTION void foresee(const NextStep& step) { best_.foresee(cycle_squared_, step); }
+  /// Says that the update announced by `foresee` has been made.
   REFRAIN_FUNCTION void moved() { best_.copied(); }
 
-  /// A method that uses the RowWeights calls this at its start, with the norm of the weighted r. It
-  /// multiplies them so that this is the plain norm, and gives the factor.
+  /// Rescales the RowWeights so that the weighted norm of r equals its plain norm, and returns the
+  /// factor. A method that uses them calls it at the start of a cycle, with `norm(w * r)`.
   REFRAIN_FUNCTION double balance_weights(double weighted) {
     if (weight_ == 0) return 1;
     const double factor = residual() / weighted;
@@ -96,7 +107,8 @@ class Convergence {
     return factor;
   }
 
-  // The rest is for the steps around a method.
+  /// @cond
+  // The rest is for the solver's own steps, not for methods.
 
   /// What a solver knows of its method, its type and its preconditioner.
   struct Setting {
@@ -148,11 +160,12 @@ class Convergence {
   void mark_enqueued() { enqueued_ = true; }
   REFRAIN_FUNCTION bool enqueued() const { return enqueued_; }
 
-  /// Whether this check is the first, which surveys the system and keeps the guess.
+  /// Whether this check is the first, which measures b and the rows' scales, and saves the guess.
   REFRAIN_FUNCTION bool surveying() const { return !surveyed_; }
   REFRAIN_FUNCTION bool needs_scales() const { return !surveyed_ || !norms_.even(); }
 
-  /// Whether a row's residual meets the tolerance beside the terms of that row itself.
+  /// Whether a row's residual meets the tolerance relative to the magnitudes of that row's own
+  /// terms.
   REFRAIN_FUNCTION bool solves_row(const detail::Rounded& r) const {
     return surveyed_ && std::fabs(r.value) <= std::fmax(rtol_, precision()) * r.magnitude;
   }
@@ -183,22 +196,22 @@ class Convergence {
     }
     if (!is_finite(rhs_norm_)) return finish(SolveStatus::non_finite);
     if (first && rhs_norm_ == 0) return ask_for(Exchange::clear);  // if b is 0 then so is x
-    const double blur = blur_of(found);
-    const detail::Residual merit{is_finite(blur) ? residual_.plain : blur,
-                                 residual_.weighted + blur};
+    const double rounding = rounding_of(found);
+    const detail::Residual merit{is_finite(rounding) ? residual_.plain : rounding,
+                                 residual_.weighted + rounding};
     if (is_finite(merit.plain) && residual_.weighted <= goal_)
       return finish(SolveStatus::converged);
     if (!failed_) {
       if (started_) best_.stop_watching(unscale_, std::sqrt(found.gap) * unscale_);
       bool resumes = can_resume(found.gap);
       if (status_ == SolveStatus::least_squares) {  // which only a true recurrence can know
-        if (resumes && residual_.plain + blur <= best_.guess().plain) return finish(status_);
+        if (resumes && residual_.plain + rounding <= best_.guess().plain) return finish(status_);
         status_ = SolveStatus::iteration_limit;
         resumes = false;
       }
-      failed_ = fails(resumes, blur);
+      failed_ = fails(resumes, rounding);
       if (!failed_) return go_on(resumes, first ? Exchange::none : best_.offer(merit));
-      if (is_finite(blur) && settles_for(found)) return finish(SolveStatus::converged);
+      if (is_finite(rounding) && settles_for(found)) return finish(SolveStatus::converged);
       if (first || (resumes && last_is_best(found.energy))) return finish(status_);
     }
     ask_for(best_.choose(merit));
@@ -220,24 +233,26 @@ class Convergence {
   SolveProgress progress() const {
     return {iterations_, detail::as_computed(residual() * unscale_) / rhs_norm_};
   }
+  /// @endcond
 
  private:
   enum class Phase : std::uint8_t { checking, running, finished };
 
-  /// A cycle is idle unless it brings the true residual below this share of the best that cycles
-  /// have.
+  /// A cycle is idle unless it brings the true residual below this fraction of the best so far.
   static constexpr double least_progress = 0.9;
-  /// The same for one that its method has cut short, and whose plain residual may fall instead.
+  /// The fraction for a cycle that its method restarted by plan, as GMRES does. A fall in the plain
+  /// residual also counts.
   static constexpr double least_creep = 0.999;
-  /// This many idle cycles in a row mean stagnation. Near the limit of rounding one is common.
-  /// Breakdowns get two more, as each restart draws new luck.
+  /// This many idle cycles in a row mean stagnation; one is common near the limit of rounding.
+  /// Breakdowns get two more, as each restart has a new random shadow vector.
   static constexpr int patience = 3;
-  /// A solve that stalls this many times above its least residual has broken down instead.
+  /// A solve that stalls at this multiple of its least residual is reported as a breakdown.
   static constexpr double lost_ground = 1024;
-  /// What a restart aims at as a share of the goal, and after a drift as a share of the residual.
+  /// A restart's target lies between the two margins times the goal. After a drift it is at least
+  /// `short_cycle` times the residual.
   static constexpr double widest_margin = 0.25, narrowest_margin = 0.8, short_cycle = 1.0 / 64;
 
-  /// The relative error of a residual that many iterations have carried.
+  /// The relative error of the recurrence's residual after many iterations.
   REFRAIN_FUNCTION double precision() const { return 256 * epsilon_; }
 
   REFRAIN_FUNCTION void finish(SolveStatus status) {
@@ -272,10 +287,10 @@ class Convergence {
     return norms_.even() || guess_is_zero;
   }
 
-  /// What the rounding of the matrix may add to the residual of this x. Iterates are ranked with
-  /// it, or one that has run off along a null vector would win by that rounding. It is not finite
-  /// if x is not, even in an unknown that no equation has.
-  REFRAIN_FUNCTION double blur_of(const Findings& found) const {
+  /// What rounding in the SpMV may add to the residual of this x. Iterates are ranked with it, or
+  /// one that has grown huge along a null vector could win by chance. It is not finite if x is not,
+  /// even in an unknown that appears in no equation.
+  REFRAIN_FUNCTION double rounding_of(const Findings& found) const {
     const double term = found.term.value();
     return is_finite(term) ? 4 * epsilon_ * norms_.untold_scale() * term : term;
   }
@@ -287,8 +302,8 @@ class Convergence {
     return cycle_squared_ > least_squared_ && 16 * drift_squared < scaled * scaled;
   }
 
-  /// Whether a solve that has not converged is at its end. `status_` then says why.
-  REFRAIN_FUNCTION bool fails(bool resumes, double blur) {
+  /// Whether a solve that has not converged must stop. `status_` then says why.
+  REFRAIN_FUNCTION bool fails(bool resumes, double rounding) {
     const double norm = residual_.weighted;
     const bool idle = cut_short_ && !broke_down_ ? norm >= least_creep * reached_ &&
                                                        residual_.plain >= least_creep * least_plain_
@@ -297,11 +312,11 @@ class Convergence {
     if (started_) reached_ = std::fmin(reached_, norm);
     least_plain_ = std::fmin(least_plain_, residual_.plain);
     const double least = std::fmin(reached_, best_.guess().weighted);
-    if (!is_finite(residual_.plain) || (!started_ && !is_finite(blur)))
+    if (!is_finite(residual_.plain) || (!started_ && !is_finite(rounding)))
       status_ = SolveStatus::non_finite;
     else if (status_ != SolveStatus::iteration_limit)
       return true;  // the cycle failed
-    else if (!is_finite(blur) || (residual_.plain + blur) * epsilon_ > least)
+    else if (!is_finite(rounding) || (residual_.plain + rounding) * epsilon_ > least)
       status_ = SolveStatus::breakdown;  // x has diverged, and has no digit left of what it was
     else if (iterations_ >= limit_)
       status_ = SolveStatus::iteration_limit;
@@ -328,7 +343,8 @@ class Convergence {
     return status_ == SolveStatus::stagnated || status_ == SolveStatus::breakdown;
   }
 
-  /// Whether a solve that rounding has stopped is near enough, with all the slack.
+  /// Whether a solve that has stalled still meets the stopping rule at its loosest; see
+  /// ScaledNorms.
   REFRAIN_FUNCTION bool settles_for(const Findings& found) {
     if (!stalled()) return false;
     const double weighted = norms_.with_slack(found);
@@ -356,8 +372,9 @@ class Convergence {
     phase_ = Phase::running;
   }
 
-  /// The recurrence's residual must fall by as much as the weighted one has to. As it may lag, the
-  /// next check also comes after an iteration for each halving, and after more as checks add up.
+  /// The recurrence's residual must fall by the factor that the weighted one still needs. As it may
+  /// lag, the next check is also due after one iteration for each halving needed, and after more as
+  /// checks add up.
   REFRAIN_FUNCTION void resume_cycle() {
     const double share = std::fmax(least_progress * (goal_ / residual_.weighted), epsilon_);
     aim_at(share);
@@ -365,9 +382,9 @@ class Convergence {
     check_at_ = more < limit_ - iterations_ ? iterations_ + more : limit_;
   }
 
-  /// A restart aims under the goal, since the last cycle missed it. No run goes further than the
-  /// recurrence can follow the true residual; and after one that drifted, the next goes only a
-  /// short way, to learn cheaply whether rounding allows any more.
+  /// A restart aims below the goal, since the last cycle missed it. No cycle reduces its residual
+  /// by more than epsilon. After a cycle that drifted from the true residual, the next is short, to
+  /// learn cheaply whether rounding allows any more progress.
   REFRAIN_FUNCTION void start_cycle() {
     const bool missed = started_ && !cut_short_;
     const bool drifted = missed && residual_.weighted > 2 * expected_;
@@ -414,7 +431,8 @@ class Convergence {
   detail::Gain guess_gain_;
   detail::ScaledNorms norms_;
   detail::Residual residual_;
-  /// The least weighted residual that a cycle has reached, and the one that this stretch aims at.
+  /// The least weighted residual that a cycle has reached, and the one that is expected at the next
+  /// check.
   double reached_ = std::numeric_limits<double>::max(), expected_ = 0;
   double least_plain_ = std::numeric_limits<double>::max(), guess_energy_ = 0;
   Index limit_ = 0;

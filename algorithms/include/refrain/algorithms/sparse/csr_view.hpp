@@ -10,7 +10,7 @@
 namespace refrain {
 namespace detail {
 
-int csr_lanes(Index rows, Index nonzeros);
+int csr_team_size(Index rows, Index nonzeros);
 
 }  // namespace detail
 
@@ -18,22 +18,25 @@ template <std::floating_point T, MemoryKind Memory, std::integral Offset = int,
           std::integral Column = int>
 class CsrView;
 
-/// A square sparse matrix in CSR form, as an operator. It shares the three arrays, and so
-/// sees changes to them. Row i has the entries `offsets(i)` to `offsets(i + 1) - 1`, counted from
-/// 0, in any order; entries in the same column add up. The indices are integers of any type.
+/// A square sparse matrix over your own CSR arrays, as an operator.
+///
+/// It shares the three arrays, and so sees changes to them. Row i has the entries `offsets(i)` to
+/// `offsets(i + 1) - 1`, counted from 0, in any order; entries in the same column add up. The
+/// indices are integers of any type.
 template <std::floating_point T, MemoryKind Memory, std::integral Offset, std::integral Column>
 class CsrView {
  public:
   /// The type of an entry.
   using value_type = T;
 
-  /// Throws if the arrays' lengths do not fit together. Solvers check their contents at set-up.
+  /// Shares the arrays, and does not wait. Throws if their lengths do not fit together. Solvers and
+  /// preconditioners check the indices at construction; `apply` and statements do not.
   CsrView(const View<const Offset*, Memory>& offsets, const View<const Column*, Memory>& columns,
           const View<const T*, Memory>& values)
       : offsets_(offsets),
         columns_(columns),
         values_(values),
-        lanes_(detail::csr_lanes(rows(), nonzeros())) {
+        team_size_(detail::csr_team_size(rows(), nonzeros())) {
     detail::check_csr_lengths("CsrView", offsets.size(), columns.size(), values.size());
     if (nonzeros() > detail::max_csr_size)
       detail::fail("CsrView", {}, "it holds at most ", detail::max_csr_size, " entries");
@@ -43,12 +46,14 @@ class CsrView {
   REFRAIN_FUNCTION Index rows() const { return offsets_.size() - 1; }
   /// The number of stored entries.
   REFRAIN_FUNCTION Index nonzeros() const { return values_.size(); }
-  /// The three arrays.
+  /// The row offsets.
   const View<const Offset*, Memory>& offsets() const { return offsets_; }
+  /// The column index of each entry.
   const View<const Column*, Memory>& column_indices() const { return columns_; }
+  /// The value of each entry.
   const View<const T*, Memory>& values() const { return values_; }
   /// The team size that suits the mean row.
-  int lanes() const { return lanes_; }
+  int lanes() const { return team_size_; }
 
   /// How many entries may read a vector far from their neighbours.
   Index detail_scattered_entries() const { return nonzeros(); }
@@ -61,14 +66,14 @@ class CsrView {
     return sum;
   }
 
-  /// Row i times the vector whose entry j is `v(j)`, shared among a team's lanes.
+  /// Row i times the vector whose entry j is `v(j)`, shared among a team's threads.
   template <class Team, class Vector>
   REFRAIN_FUNCTION T times(const Team& team, Index i, const Vector& v) const {
     return team.reduce(start(i), start(i + 1), Sum<T>{}, [&, this](int k, T& sum) {
       sum += values_(k) * detail::entry_of(v, column(k));
     });
   }
-  /// The same on one thread.
+  /// Row i times the vector whose entry j is `v(j)`, on one thread.
   template <class Vector>
   REFRAIN_FUNCTION T times(Index i, const Vector& v) const {
     return times(detail::SoloTeam<>(i), i, v);
@@ -108,15 +113,17 @@ class CsrView {
     detail::check_csr_on(space, "CsrView", offsets_, columns_, nonzeros());
   }
 
+  static constexpr bool detail_on_host = Memory::host_accessible;
+
  private:
-  /// Any that is in range fits an `int`.
+  /// Every valid offset and column fits an `int`.
   REFRAIN_FUNCTION int start(Index i) const { return static_cast<int>(offsets_(i)); }
   REFRAIN_FUNCTION int column(int k) const { return static_cast<int>(columns_(k)); }
 
   View<const Offset*, Memory> offsets_;
   View<const Column*, Memory> columns_;
   View<const T*, Memory> values_;
-  int lanes_;
+  int team_size_;
 };
 
 /// The template arguments follow from the constructor's.

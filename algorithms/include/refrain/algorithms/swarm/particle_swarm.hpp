@@ -14,13 +14,15 @@
 
 namespace refrain {
 
+/// @cond
 template <>
 inline constexpr bool detail::is_report<SwarmReport> = true;
 template <>
 inline constexpr bool detail::is_report<detail::swarm::State> = true;
+/// @endcond
 
-/// Minimises a function over a box, with the whole run in the space's memory. It holds three values
-/// for each particle and dimension, and `ask` adds a fourth.
+/// A particle swarm optimiser, which minimises a function over a box. The whole run stays on the
+/// space. It holds three values for each particle and dimension, and `ask` adds a fourth.
 ///
 /// An objective is copied, and called for many particles at once. A NaN or an infinity from it
 /// marks a failed evaluation, which is counted and never wins.
@@ -45,24 +47,26 @@ class ParticleSwarm {
           return ParticleSwarm(space, options, State(agreed(space, options.stop)));
         })) {}
 
-  /// Copies would share the particles.
+  /// A swarm can be moved but not copied, since copies would share the particles.
   ParticleSwarm(const ParticleSwarm&) = delete;
   ParticleSwarm& operator=(const ParticleSwarm&) = delete;
   ParticleSwarm(ParticleSwarm&&) noexcept = default;
   ParticleSwarm& operator=(ParticleSwarm&&) noexcept = default;
   ~ParticleSwarm() = default;
 
-  /// Runs from the start, and waits. It allocates no Views.
+  /// Minimises the objective from a fresh start, and waits. It allocates no Views.
   template <Objective<T, Space> F>
   SwarmResult<T> minimize(const F& objective, const Monitor<SwarmProgress>& monitor = {}) {
     will_wait("waits in minimize; call enqueue, and result afterwards");
     return together([&, this] { return run_from(first_, record_rounds(objective), monitor); });
   }
 
-  /// Continues the last run as if it had never stopped, unless the objective now gives the best
-  /// position another value: then each particle's best is evaluated again first. The new rules'
-  /// iterations count from here; so does a stall window that is already full or has a new
-  /// tolerance. Throws if there is no run to continue.
+  /// Continues the last run under new stopping rules, and waits.
+  ///
+  /// It goes on as if it had never stopped, unless the objective now gives the best position
+  /// another value: then each particle's best is evaluated again first. The new rules' iterations
+  /// count from here; so does a stall window that is already full or has a new tolerance. Throws if
+  /// there is no run to continue.
   template <Objective<T, Space> F>
   SwarmResult<T> resume(const F& objective, const SwarmStop& stop,
                         const Monitor<SwarmProgress>& monitor = {}) {
@@ -71,7 +75,7 @@ class ParticleSwarm {
       State s = state_.get();
       detail::swarm::check_resumable(s);
       s.follow(agreed(space_, stop));
-      s.doubt();
+      s.begin_review();
       state_.set(s);
       using Callee = std::decay_t<F>;
       run(space_, state_,
@@ -118,7 +122,7 @@ class ParticleSwarm {
         s.ask();
         state_.set(s);
         run(space_, state_,
-            sequence(exchange_.hear_guides(swarm_),
+            sequence(exchange_.exchange_guides(swarm_),
                      for_step("ask", formation(true).teams(swarm_.count),
                               detail::swarm::Ask<Particles, Memory>{swarm_, asked_})));
       }
@@ -140,12 +144,12 @@ class ParticleSwarm {
   }
 
   /// The last progress and the running totals, for kernels or the host to read. `set({})` clears
-  /// it. From the first call on, failures are left to it.
+  /// it. Once this has been called, waits no longer throw for a failed run.
   Scalar<SwarmReport, Memory> report() const {
     unread_.waive();
     return report_;
   }
-  /// The best position as of that report, for kernels to read.
+  /// The best position as of the last `report`, for kernels to read.
   View<const T*, Memory> best_position() const { return position_; }
 
   /// How a run with this objective goes on this space, and why.
@@ -165,7 +169,7 @@ class ParticleSwarm {
   ParticleSwarm(const Space& space, const SwarmOptions<T>& options, const State& first)
       : space_(space),
         particles_(options.particles),
-        lanes_(options.lanes),
+        team_size_(options.lanes),
         first_(first),
         history_(space, options.history, options.stop.max_iterations),
         exchange_(space, options),
@@ -190,22 +194,23 @@ class ParticleSwarm {
     detail::will_wait(space_.queue(), detail::swarm::name, why);
   }
 
-  /// The rules that every rank has.
+  /// The stopping rules in the precision of `T`. Throws unless all ranks have the same.
   static SwarmStop agreed(const Space& space, const SwarmStop& stop) {
     detail::require_same(space, detail::swarm::name, "stopping rules", stop.max_iterations,
                          stop.target, stop.stall_window, stop.stall_tolerance);
     return detail::swarm::in_precision<T>(stop);
   }
 
-  /// It suits the whole swarm, so that a team's sums round alike on any number of ranks.
+  /// It depends on the whole swarm's size, not this rank's part, so that a team's sums round alike
+  /// on any number of ranks.
   detail::swarm::Formation formation(bool team_objective) const {
     return detail::swarm::choose_formation(detail::capacity_of(space_),
-                                           static_cast<int>(particles_), swarm_.dimensions, lanes_,
-                                           team_objective);
+                                           static_cast<int>(particles_), swarm_.dimensions,
+                                           team_size_, team_objective);
   }
 
   auto publish() const {
-    return sequence(exchange_.hear_leader(swarm_),
+    return sequence(exchange_.broadcast_leader(swarm_),
                     for_step("publish", swarm_.dimensions,
                              detail::swarm::Publish<Particles, Memory>{
                                  swarm_, position_, report_, unread_.cell(), particles_}));
@@ -213,7 +218,7 @@ class ParticleSwarm {
 
   template <class F>
   auto program(const F& objective) const {
-    return sequence(detail::swarm::rounds<by_team<F>>(swarm_, exchange_.hear_guides(swarm_),
+    return sequence(detail::swarm::rounds<by_team<F>>(swarm_, exchange_.exchange_guides(swarm_),
                                                       formation(by_team<F>),
                                                       detail::swarm::callable<Memory>(objective)),
                     publish());
@@ -267,7 +272,7 @@ class ParticleSwarm {
 
   Space space_;
   Index particles_;
-  int lanes_;
+  int team_size_;
   State first_;
   detail::swarm::History<T, Space> history_;
   RankExchange exchange_;
