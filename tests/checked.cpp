@@ -109,3 +109,16 @@ TEST_CASE_TEMPLATE("a struct may be stored with a part that was never set", Spac
   });
   CHECK(download(space, lists)[9].count == 4);
 }
+
+TEST_CASE_TEMPLATE("a View may be dropped while another queue has yet to copy it", Space, Checked) {
+  for (const bool trials : {true, false}) {
+    const Space owner({.trials = trials}), copier({.trials = trials});
+    const Numbers target(copier, "target", 3);
+    {
+      const Numbers source(owner, "source", 3);
+      rf::deep_copy(copier, source, 7);
+      rf::deep_copy(copier, target, source);
+    }
+    CHECK(download(copier, target)[2] == 7);
+  }
+}

@@ -120,6 +120,10 @@ void* DeferringQueue::allocate_unzeroed(std::size_t bytes) {
 void DeferringQueue::release(void* memory) noexcept {
   const auto lock = lock_everything();
   std::shared_ptr<Block> block = std::move(allocated_.extract(memory).mapped());
+  // As on a GPU, the memory outlasts the work that any queue has been given so far.
+  if (running_kernel == Kernel::none)
+    for (const auto& other : the<AllQueues>().held())
+      if (other.get() != this && other->waits_to_use({block})) other->catch_up(Occasion::early);
   if (tasks_.empty())
     block->free();
   else

@@ -20,7 +20,8 @@ namespace refrain::detail::checked {
 /// - at an allocation and when the list grows long, to bound what it holds;
 /// - before work that may use memory that it does not own, as a waiting kernel would keep alive a
 ///   View that has gone;
-/// - before another queue's work on the same memory, which is then the one to be refused.
+/// - before another queue's work on the same memory, which is then the one to be refused;
+/// - before another queue frees memory that the pending work uses.
 ///
 /// An error that no wait has thrown fails the program when that ends.
 class DeferringQueue final : public Queue {
