@@ -1,7 +1,9 @@
 // What goes wrong on one rank ends the call on every rank, with the cause, and the space goes on.
 
 #include <future>
+#include <new>
 #include <optional>
+#include <ranges>
 
 #include "ranks_support.hpp"
 
@@ -175,5 +177,17 @@ TEST_CASE("MPI's own errors, and a thread that MPI was not started for, are thro
     CHECK_ERROR(space.collectively([] {}), "only the thread that started MPI may use it");
     CHECK_ERROR(test::world<rf::OpenMP>(), "MPI_THREAD_MULTIPLE");
   }).get();
+  space.collectively([] {});
+}
+
+TEST_CASE("a rank that cannot convert its indices leaves no other waiting") {
+  const auto space = test::world<rf::OpenMP>();
+  const test::Rows rows(rf::tridiagonal(31), space.share(31));
+  const auto narrow = std::views::transform(rows.columns, [](Index column) {
+    if (is_last()) throw std::bad_alloc();
+    return static_cast<int>(column);
+  });
+  CHECK_ERROR(rf::DistributedMatrix(space, rows.offsets, narrow, rows.values),
+              from_last("the host has no memory left"));
   space.collectively([] {});
 }

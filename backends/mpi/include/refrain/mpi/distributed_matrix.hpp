@@ -36,11 +36,8 @@ class DistributedMatrix {
   template <detail::SpaceWith<Memory> Space>
   DistributedMatrix(const Mpi<Space>& space, std::span<const Index> offsets,
                     std::span<const Index> columns, std::span<const T> values)
-      : DistributedMatrix(space.collectively([&] {
-          return DistributedMatrix(
-              space, offsets, values,
-              detail::mpi::plan_halo(space.detail_ranks(), offsets, columns, std::ssize(values)));
-        })) {}
+      : DistributedMatrix(
+            space.collectively([&] { return from_csr(space, offsets, columns, values); })) {}
 
   /// The same with indices of other integer types.
   template <detail::SpaceWith<Memory> Space, detail::mpi::Integers Offsets,
@@ -49,8 +46,10 @@ class DistributedMatrix {
              !std::convertible_to<const Columns&, std::span<const Index>>)
   DistributedMatrix(const Mpi<Space>& space, const Offsets& offsets, const Columns& columns,
                     std::span<const T> values)
-      : DistributedMatrix(space, std::vector<Index>(std::begin(offsets), std::end(offsets)),
-                          std::vector<Index>(std::begin(columns), std::end(columns)), values) {}
+      : DistributedMatrix(space.collectively([&] {
+          return from_csr(space, std::vector<Index>(std::begin(offsets), std::end(offsets)),
+                          std::vector<Index>(std::begin(columns), std::end(columns)), values);
+        })) {}
 
   /// Queues new values for this rank's entries, in the order that they were given in. Solvers and
   /// recordings that hold the matrix see them. It is collective, and can be recorded.
@@ -108,6 +107,14 @@ class DistributedMatrix {
     mutable std::optional<detail::mpi::HaloProduct<T, Memory>> product;
     mutable const detail::mpi::Ranks* product_ranks = nullptr;
   };
+
+  template <class Space>
+  static DistributedMatrix from_csr(const Mpi<Space>& space, std::span<const Index> offsets,
+                                    std::span<const Index> columns, std::span<const T> values) {
+    return DistributedMatrix(
+        space, offsets, values,
+        detail::mpi::plan_halo(space.detail_ranks(), offsets, columns, std::ssize(values)));
+  }
 
   template <class Space>
   DistributedMatrix(const Mpi<Space>& space, std::span<const Index> offsets,
