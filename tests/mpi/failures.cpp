@@ -176,7 +176,11 @@ TEST_CASE("MPI's own errors, and a thread that MPI was not started for, are thro
   std::async(std::launch::async, [&] {
     CHECK_ERROR(space.collectively([] {}), "only the thread that started MPI may use it");
     CHECK_ERROR(test::world<rf::OpenMP>(), "MPI_THREAD_MULTIPLE");
+    CHECK_ERROR(space.collectively([&] { space.collectively([] {}); }), "only the thread");
   }).get();
+  bool ran = false;
+  rf::parallel_for(space, "after a refused call", 1, [&](Index) { ran = true; });
+  CHECK(ran);
   space.collectively([] {});
 }
 

@@ -94,6 +94,8 @@ void Ranks::in_scope(FunctionRef<void()> work, std::span<const std::byte> value)
 }
 
 void Ranks::all_gather(std::span<const std::byte> value) {
+  // Also if MPI refuses the call: a failure that stayed would make `attempt` skip later kernels.
+  const Finally forget_failure([this] { own_.reset(); });
   Status mine{.depth = static_cast<std::uint16_t>(own_ ? own_->depth : depth_),
               .failed = own_.has_value(),
               .farewell = false,
@@ -118,11 +120,9 @@ void Ranks::all_gather(std::span<const std::byte> value) {
                       std::to_string(value_of<int>(static_cast<int>(gone - statuses_.begin()))) +
                       " has left, by destroying its space or finishing MPI, so no collective call "
                       "can go on; it may have thrown outside one, or skipped this one"};
-    own_.reset();
     transport_.set_farewell({});
   } else if (std::ranges::any_of(statuses_, &Status::failed)) {
     agreed_ = hear_failure();
-    own_.reset();
   } else if (std::ranges::any_of(statuses_, differs)) {
     agreed_ = {std::ranges::min(statuses_, {}, &Status::depth).depth,
                "Mpi: the ranks are in different collective calls; every rank must make the same "
