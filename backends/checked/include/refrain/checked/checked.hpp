@@ -12,49 +12,57 @@
 
 namespace refrain {
 
-/// One host thread with a GPU's bad habits, for testing code without a GPU. It has memory of its
-/// own, puts work off until a wait, shuffles the indices, gives a team real lanes, and checks
-/// bounds. What a kernel does wrong is thrown by the next wait, and the work between is dropped.
-/// If nothing waits, the work runs when the program ends, and an error in it fails the program.
+/// A debugging execution space that imitates a GPU on one host thread, to find the mistakes that a
+/// GPU would expose.
+///
+/// Host code cannot index its memory. It defers work until a wait, runs indices in a shuffled
+/// order, gives teams several threads and vector lanes, and checks bounds. A kernel's error is
+/// thrown by the next wait, and the work queued after that kernel is dropped. If nothing waits, the
+/// work runs when the program ends, and an error in it fails the program.
 class Checked {
  public:
-  /// Where its Views live, and what a body over Teams is handed.
+  /// The kind of memory in which this space's Views live.
   using Memory = CheckedMemory;
+  /// The team handle that a kernel body over `Teams` receives, like Kokkos's `member_type`.
   using Team = detail::checked::Team;
 
-  /// What a new queue is made from.
+  /// Settings for a space with a queue of its own.
   struct Options {
-    /// Whether each kernel is run again from the same start, to find races, a dependence on order
-    /// and pointers to host memory. What a kernel prints then appears more than once.
+    /// Whether to detect races by replay. Each kernel is run again from the same memory, to find
+    /// races, a dependence on order and pointers to host memory. What a kernel prints then appears
+    /// more than once.
     bool trials = true;
   };
 
-  /// The default queue.
+  /// Makes a space on the default queue, which every `Checked{}` shares.
   Checked();
-  /// A new queue.
+  /// Makes a space on a new queue, whose pending work runs when the last copy of the space is
+  /// destroyed.
   explicit Checked(const Options& options);
 
-  /// The backend's name.
+  /// The backend's name, for reports and error messages.
   static constexpr std::string_view name() { return "checked"; }
-  /// Whether it can run here, and on what or why not.
+  /// Reports whether the backend can run on this machine, with the device or the reason why not.
   static Availability available() { return {true, "one thread, which checks each kernel"}; }
 
   /// Runs the queued work, and throws what went wrong in it. Throws while recording.
   void fence() const { detail::fence(*queue_); }
 
-  // For core to call; see ExecutionSpace.
-
+  /// Backend interface: the queue that orders this space's work and owns its memory.
   detail::Queue& queue() const { return *queue_; }
 
-  /// Small work gets lanes, so that the library's own code for them is checked too.
+  /// Backend interface: how many threads the space imitates. Even small work gets vector lanes, so
+  /// that the library's own code for them is checked too.
   static detail::Capacity capacity() { return {.lanes = 4, .threads = 256}; }
 
+  /// Backend interface: runs a `parallel_for`.
   template <class D, class Body, class... Extra>
   void launch_for(std::string_view label, const D& domain, const Body& body,
                   const Extra&... extra) const {
     launch<detail::checked::ForJob<D, Body, Extra...>>(label, domain, body, extra...);
   }
 
+  /// Backend interface: runs a `parallel_reduce`.
   template <class D, class R, class Body, class... Extra>
   void launch_reduce(std::string_view label, const D& domain, const R& reducer, const Body& body,
                      typename R::value_type* result, const Extra&... extra) const {
@@ -62,6 +70,7 @@ class Checked {
                                                              extra...);
   }
 
+  /// Backend interface: runs a `parallel_scan`.
   template <class D, class R, class Body>
   void launch_scan(std::string_view label, const D& domain, const R& reducer, const Body& body,
                    typename R::value_type* total) const {
@@ -69,8 +78,10 @@ class Checked {
                                               reducer, body, total);
   }
 
+  /// Backend interface: runs a `sort` or `sort_by_key`.
   void launch_sort(const detail::SortJob& job) const;
 
+  /// Backend interface: runs a program for `run`.
   template <class State, class Program>
   void launch_program(State* state, const Program& program) const {
     detail::checked::TryingRunner runner(*this, state);
@@ -78,13 +89,14 @@ class Checked {
     runner.write_back();
   }
 
+  /// Backend interface: says how `run` would lower a program.
   template <class State, class Program>
   Plan plan_program(State*, const Program&) const {
     return {"host", "the host walks the steps, and checks each"};
   }
 
-  /// The first problem is checked step by step. The others are the indices of one kernel, whose
-  /// trials show if they touch each other's data.
+  /// Backend interface: runs a batch. The first problem is checked step by step. The others are the
+  /// teams of one kernel, whose replays show if they touch each other's data.
   template <class State, class Program>
   void launch_batch(std::string_view label, State* states, Index count,
                     const Program& program) const {
@@ -103,6 +115,7 @@ class Checked {
     detail::checked::enqueue(*queue_, job(", with a problem for each team", 1, count - 1));
   }
 
+  /// Backend interface: says how `run_batch` would lower a batch.
   template <class State, class Program>
   Plan plan_batch(State*, Index, const Program&) const {
     return {"batch", "the problems are checked against each other"};

@@ -82,7 +82,9 @@ void describe_block(const void* data, std::string_view label, const ElementType&
 
 /// The memory of the Checked space. As on a GPU, host code reaches it only through `deep_copy`.
 struct CheckedMemory {
+  /// The default layout of its Views: column-major, as on a GPU.
   using Layout = LayoutLeft;
+  /// Host code may not index its Views.
   static constexpr bool host_accessible = false;
 
   /// For core to call with each new View.

@@ -14,37 +14,44 @@
 
 namespace refrain {
 
-/// An NVIDIA GPU, through a stream. A program keeps its State on the device, and the host queues
-/// several passes of a loop for each look at the condition.
+/// The execution space that launches kernels on an NVIDIA GPU, through one CUDA stream.
+///
+/// Calls are asynchronous. `fence()` waits for the queued work, `stream()` gives the
+/// `cudaStream_t`, and `device()` the GPU's number. A program keeps its State on the device, and
+/// the host queues several iterations of a loop each time that it reads the loop's condition.
+/// Copies of a space share its queue.
 class Cuda : public detail::cuda::CudaSpace {
  public:
-  /// What a new queue is made from.
+  /// Settings for a space with a queue of its own.
   struct Options {
-    /// CUDA's number for the GPU. Unless set, it is the stream's or the thread's current one.
+    /// The CUDA device number. By default it is that of `stream`, or else the thread's current
+    /// device.
     std::optional<int> device = std::nullopt;
-    /// A `cudaStream_t` to queue on. The caller keeps it alive while work is given to the space.
+    /// A `cudaStream_t` to queue on; by default the space creates one. The caller keeps it alive
+    /// while work is given to the space.
     std::optional<detail::cuda::Stream> stream = std::nullopt;
   };
 
-  /// The default queue, which CudaGraph shares. Throws the reason if there is no usable GPU.
+  /// Makes a space on the default queue, which every `Cuda{}` and `CudaGraph{}` shares. Throws the
+  /// reason if there is no usable GPU.
   Cuda() : CudaSpace(detail::cuda::DeviceQueue::shared_default()) {}
-  /// A new queue.
+  /// Makes a space on a new queue. Throws the reason if the GPU is not usable.
   explicit Cuda(const Options& options)
       : CudaSpace(std::make_shared<detail::cuda::DeviceQueue>(options.device, options.stream)) {}
 
-  /// The backend's name.
+  /// The backend's name, for reports and error messages.
   static constexpr std::string_view name() { return "cuda"; }
-  /// Whether it can run here, and on what or why not.
+  /// Reports whether the backend can run on this machine, with the device or the reason why not.
   static Availability available() { return detail::cuda::probe_device(); }
 
-  // For core to call; see `run`.
-
+  /// Backend interface: runs a program for `run`.
   template <class State, class Program>
   void launch_program(State* state, const Program& program) const {
     if constexpr (detail::cuda::require_nvcc<Program>())
       launch_steps(detail::cuda::HostDriver(queue()), state, program);
   }
 
+  /// Backend interface: says how `run` would lower a program.
   template <class State, class Program>
   Plan plan_program(State*, const Program&) const {
     return {"stream", "a kernel per step, several passes queued for each look at a condition"};

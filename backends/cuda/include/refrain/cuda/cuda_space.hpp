@@ -34,8 +34,9 @@ constexpr bool require_nvcc() {
 /// What Cuda and CudaGraph have in common: the memory, the queue, the patterns and batches.
 class CudaSpace {
  public:
-  /// Where its Views live, and what a body over Teams is handed.
+  /// The kind of memory in which this space's Views live.
   using Memory = CudaMemory;
+  /// The team handle that a kernel body over `Teams` receives, like Kokkos's `member_type`.
   using Team = cuda::Team;
 
   /// Waits for the queued work, and throws what went wrong in it. Throws while recording.

@@ -54,10 +54,13 @@ class Gpu {
 
 namespace refrain {
 
-/// A GPU's own memory. Host code reaches it through `deep_copy`.
+/// The device memory of the Cuda and CudaGraph spaces. Host code reaches it through `deep_copy`.
 struct CudaMemory {
+  /// The default layout of its Views: column-major, so that accesses coalesce.
   using Layout = LayoutLeft;
+  /// Host code may not index its Views.
   static constexpr bool host_accessible = false;
+  /// Freed allocations go to a memory pool.
   static constexpr bool detail_pooled = true;
 };
 

@@ -86,23 +86,25 @@ typename OurView<TheirView, Memory>::Type borrow(const TheirView& view) {
 
 }  // namespace detail::kokkos
 
-/// A View of Kokkos's as one in the memory of `space`. It shares the elements and their ownership,
-/// so it must go before Kokkos is finalized. Throws if a left or right layout has padding.
+/// Wraps a `Kokkos::View` as a View in the memory of `space`, without a copy. The result shares
+/// ownership of the elements, so it must be destroyed before Kokkos is finalized. Throws if a left
+/// or right layout has padding.
 template <ExecutionSpace Space, class Data, class... Properties>
 typename detail::kokkos::OurView<::Kokkos::View<Data, Properties...>, typename Space::Memory>::Type
 from_kokkos(const Space& /*space*/, const ::Kokkos::View<Data, Properties...>& view) {
   return detail::kokkos::borrow<typename Space::Memory>(view);
 }
 
-/// The same for one in `Kokkos::HostSpace`, as a View in Host memory.
+/// Wraps a `Kokkos::View` in `Kokkos::HostSpace` as a View in Host memory, without a copy. The
+/// result must be destroyed before Kokkos is finalized.
 template <class Data, class... Properties>
 typename detail::kokkos::OurView<::Kokkos::View<Data, Properties...>, Host>::Type from_kokkos(
     const ::Kokkos::View<Data, Properties...>& view) {
   return detail::kokkos::borrow<Host>(view);
 }
 
-/// A View of Kokkos's, with no ownership, over the elements of `view`, which the caller keeps
-/// alive.
+/// Wraps a View as an unmanaged `Kokkos::View`, without a copy. The caller keeps `view` alive while
+/// the result is used.
 template <class Data, class Memory, class Layout, class Keeper>
 ::Kokkos::View<Data, detail::kokkos::TheirLayout<Layout>,
                typename detail::kokkos::TheirMemory<Memory>::Type>

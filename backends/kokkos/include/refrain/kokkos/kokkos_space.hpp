@@ -17,31 +17,36 @@
 
 namespace refrain {
 
-/// Kokkos's default execution space, whichever device that was built for. The caller initializes
-/// and finalizes Kokkos. Recordings are replayed, and programs are driven from the host.
+/// The execution space that runs kernels on `Kokkos::DefaultExecutionSpace`, whichever device
+/// Kokkos was built for.
+///
+/// The caller initializes and finalizes Kokkos. Recordings are replayed call by call, and programs
+/// are driven from the host.
 class KokkosSpace {
  public:
-  /// Where its Views live, and what a body over Teams is handed.
+  /// The kind of memory in which this space's Views live.
   using Memory = KokkosMemory;
+  /// The team handle that a kernel body over `Teams` receives, like Kokkos's `member_type`.
   using Team = detail::kokkos::Team;
 
-  /// What a new queue is made from.
+  /// Settings for a space with a queue of its own.
   struct Options {
-    /// The instance to queue on, which must then go before Kokkos is finalized, as must all Views
-    /// made on it. Unless set, it is Kokkos's default one.
+    /// The Kokkos execution space instance to queue on; by default Kokkos's own. If it is set, the
+    /// space and all Views made on it must be destroyed before Kokkos is finalized.
     std::optional<::Kokkos::DefaultExecutionSpace> instance = std::nullopt;
   };
 
-  /// The default queue. Throws unless Kokkos is running.
+  /// Makes a space on the default queue, which every `KokkosSpace{}` shares. Throws unless Kokkos
+  /// is initialized.
   KokkosSpace()
       : queue_(std::static_pointer_cast<detail::kokkos::InstanceQueue>(detail::default_queue(
             name(), []() -> std::shared_ptr<detail::Queue> { return make_queue({}); }))) {}
-  /// A new queue.
+  /// Makes a space on a new queue. Throws unless Kokkos is initialized.
   explicit KokkosSpace(const Options& options) : queue_(make_queue(options.instance)) {}
 
-  /// The backend's name.
+  /// The backend's name, for reports and error messages.
   static constexpr std::string_view name() { return "kokkos"; }
-  /// Whether it can run here, and on what or why not.
+  /// Reports whether the backend can run on this machine, with the device or the reason why not.
   static Availability available() {
     Availability kokkos = detail::kokkos::can_start();
     if (!kokkos || ::Kokkos::is_initialized()) return kokkos;
@@ -51,12 +56,13 @@ class KokkosSpace {
   /// Waits for the queued work. Throws while recording.
   void fence() const { detail::fence(*queue_); }
 
-  // For core to call; see ExecutionSpace.
-
+  /// Backend interface: the queue that orders this space's work and owns its memory.
   detail::Queue& queue() const { return *queue_; }
 
+  /// Backend interface: how many threads the space runs at once.
   detail::Capacity capacity() const { return {.threads = queue_->instance().concurrency()}; }
 
+  /// Backend interface: runs a `parallel_for`.
   template <class D, class Body, class... Extra>
   void launch_for(std::string_view label, const D& domain, const Body& body,
                   const Extra&... extra) const {
@@ -69,6 +75,7 @@ class KokkosSpace {
     });
   }
 
+  /// Backend interface: runs a `parallel_reduce`.
   template <class D, class R, class Body, class... Extra>
   void launch_reduce(std::string_view label, const D& domain, const R& reducer, const Body& body,
                      typename R::value_type* result, const Extra&... extra) const {
@@ -84,6 +91,7 @@ class KokkosSpace {
     });
   }
 
+  /// Backend interface: runs a `parallel_scan`.
   template <class D, class R, class Body>
   void launch_scan(std::string_view label, const D& domain, const R& reducer, const Body& body,
                    typename R::value_type* total) const {

@@ -44,9 +44,11 @@ class Runtime : Immovable {
 
 /// The memory of Kokkos's default execution space, with its layout.
 struct KokkosMemory {
+  /// The default layout of its Views, which is that of Kokkos's.
   using Layout = std::conditional_t<
       std::same_as<detail::kokkos::Execution::array_layout, ::Kokkos::LayoutLeft>, LayoutLeft,
       LayoutRight>;
+  /// Whether host code may index its Views, as it may if Kokkos runs on the host.
   static constexpr bool host_accessible = detail::kokkos::on_host;
 };
 

@@ -21,17 +21,20 @@ concept Integers =
 
 }  // namespace detail::mpi
 
-/// A square sparse matrix whose rows are spread over the ranks of an Mpi space, as an operator.
-/// Each rank has a run of rows of any length, in rank order, and the same part of each vector. A
-/// product talks only to the ranks that hold its columns. Copies share the entries.
+/// A square sparse matrix whose rows are distributed over the ranks of an Mpi space, for use as a
+/// solver's operator.
+///
+/// Each rank owns a contiguous range of rows of any length, in rank order, and the same range of
+/// each vector. An SpMV communicates only with the ranks that own its columns. Copies share the
+/// entries.
 template <std::floating_point T, MemoryKind Memory>
 class DistributedMatrix {
  public:
   /// The type of an entry.
   using value_type = T;
 
-  /// Copies this rank's CSR from host memory. The offsets count from 0, and the columns
-  /// are those of the whole matrix, in any order; entries in the same column add up. It is
+  /// Copies this rank's rows, in CSR format, from host memory. The offsets count from 0, and the
+  /// columns are those of the whole matrix, in any order; entries in the same column add up. It is
   /// collective, and throws on every rank, naming the place, if any rank's rows are malformed.
   template <detail::SpaceWith<Memory> Space>
   DistributedMatrix(const Mpi<Space>& space, std::span<const Index> offsets,
@@ -39,7 +42,7 @@ class DistributedMatrix {
       : DistributedMatrix(
             space.collectively([&] { return from_csr(space, offsets, columns, values); })) {}
 
-  /// The same with indices of other integer types.
+  /// Copies this rank's rows in the same way, from offsets and columns of any integer type.
   template <detail::SpaceWith<Memory> Space, detail::mpi::Integers Offsets,
             detail::mpi::Integers Columns>
     requires(!std::convertible_to<const Offsets&, std::span<const Index>> ||
@@ -59,7 +62,8 @@ class DistributedMatrix {
   }
 
   /// Sets this rank's part of `out = A in`, and waits. It is collective, and can be recorded. So
-  /// that no failure leaves a rank waiting, all meet before and after, as they do not in a solver.
+  /// that no failure leaves a rank waiting, it adds an all-gather before and after the SpMV, which
+  /// a solver does without.
   template <detail::SpaceWith<Memory> Space>
   void apply(const Mpi<Space>& space, const View<const T*, Memory>& in,
              const View<T*, Memory>& out) const {
@@ -75,20 +79,22 @@ class DistributedMatrix {
     detail::submit(space.queue(), "apply", "distributed product", enqueue, space, *this, in, out);
   }
 
-  /// This rank's rows, which is the length of its vectors, and its entries.
+  /// The number of this rank's rows, which is the length of its part of a vector.
   REFRAIN_FUNCTION Index rows() const { return own_.rows(); }
+  /// The number of entries in this rank's rows.
   REFRAIN_FUNCTION Index nonzeros() const { return own_.nonzeros(); }
-  /// The number in the whole matrix of this rank's row 0.
+  /// The global index of this rank's first row.
   REFRAIN_FUNCTION Index first_row() const { return first_row_; }
-  /// The rows of all ranks, which is also the number of columns.
+  /// The number of rows on all ranks together, which is also the number of columns.
   REFRAIN_FUNCTION Index global_rows() const { return global_rows_; }
 
   /// The diagonal entry of this rank's row i, or 0 if none is stored.
   REFRAIN_FUNCTION T diagonal(Index i) const { return own_.diagonal(i); }
 
-  /// Its columns are numbered as <halo_product.hpp> describes.
+  /// This rank's rows, with the columns renumbered as halo_product.hpp describes.
   const SparseMatrix<T, Memory>& detail_own_block() const { return own_; }
 
+  /// A solver's own copy, which shares the entries and has its own halo buffers.
   template <detail::SpaceWith<Memory> Space>
   detail::mpi::HaloProduct<T, Memory> detail_working_copy(const Mpi<Space>& space) const {
     detail::mpi::check_same_ranks(*shared().ranks, space.detail_ranks());
@@ -150,7 +156,7 @@ class DistributedMatrix {
   detail::Owner shared_;
 };
 
-/// The template arguments follow from the constructor's.
+/// Deduces the entry type from the values, and the memory from the space.
 template <class Space, class Offsets, class Columns, std::ranges::contiguous_range Values>
 DistributedMatrix(Mpi<Space>, Offsets, Columns, Values)
     -> DistributedMatrix<std::ranges::range_value_t<Values>, typename Space::Memory>;

@@ -15,38 +15,40 @@
 
 namespace refrain {
 
-/// A space on each rank of a communicator, which together act as one. Each rank gives a pattern its
-/// own indices, perhaps none. Reductions and scans run over all ranks, joined in rank order, so
-/// that every rank gets the same bits. The host drives all loops.
+/// The execution space that joins a `Space` on each rank of an MPI communicator into one.
+///
+/// Each rank gives a pattern its own indices, perhaps none. Reductions and scans run over all
+/// ranks, joined in rank order, so that every rank gets the same bits. The host drives all loops.
 ///
 /// Construction, reductions, scans, `run` and the algorithms are collective: every rank makes the
-/// same calls in the same order. If one throws on any rank, it throws an Error on all. So it does
-/// once a rank has destroyed its space or finished MPI.
+/// same calls in the same order. If one throws on any rank, it throws an Error on all. A collective
+/// call also throws once a rank has destroyed its space or finished MPI.
 template <ExecutionSpace Space>
 class Mpi {
   static_assert(!detail::Distributed<Space>, "Mpi wraps a space of one process");
 
  public:
-  /// Where its Views live, and what a body over Teams is handed.
+  /// The kind of memory in which this space's Views live.
   using Memory = typename Space::Memory;
+  /// The team handle that a kernel body over `Teams` receives, like Kokkos's `member_type`.
   using Team = typename Space::Team;
 
-  /// Shares the queue of `local`. The caller starts and finishes MPI; the communicator is
-  /// duplicated, so the caller may free it.
+  /// Makes a space over `communicator` in which this rank works on `local`, and shares its queue.
+  /// The caller starts and finishes MPI; the communicator is duplicated, so the caller may free it.
   Mpi(MPI_Comm communicator, const Space& local)
       : ranks_(std::make_shared<detail::mpi::Ranks>(communicator)), local_(local) {}
 
-  /// The communicator's ranks on each machine share it out. Each takes the next GPU in turn, which
-  /// becomes the thread's current one, or an even part of the cores unless OpenMP's variables are
-  /// set.
+  /// Makes a space over `communicator` whose ranks divide each node between them. Each takes the
+  /// next GPU in turn, which becomes the thread's current device, or an even part of the cores
+  /// unless OpenMP's environment variables are set.
   explicit Mpi(MPI_Comm communicator)
       : ranks_(std::make_shared<detail::mpi::Ranks>(communicator)), local_(collectively([&] {
           return detail::mpi::space_within<Space>(detail::mpi::share_node(communicator));
         })) {}
 
-  /// The backend's name.
+  /// The backend's name, for reports and error messages.
   static constexpr std::string_view name() { return "mpi"; }
-  /// Whether it can run here, and on what or why not.
+  /// Reports whether the backend can run on this machine, with the device or the reason why not.
   static Availability available() {
     const Availability mpi = detail::mpi::probe();
     return mpi ? Space::available() : mpi;
@@ -54,8 +56,9 @@ class Mpi {
 
   /// This rank's space alone, for reductions and programs that the others take no part in.
   const Space& local() const { return local_; }
-  /// This process's number in the communicator, and how many there are.
+  /// This process's rank in the communicator.
   int rank() const { return ranks_->rank(); }
+  /// The number of ranks in the communicator.
   int size() const { return ranks_->size(); }
 
   /// This rank's part of an even split of `count` indices.
@@ -64,8 +67,9 @@ class Mpi {
     return {first, first + own};
   }
 
-  /// Gives `work()`. If that throws on any rank, every rank throws an Error with the cause, and
-  /// none is left waiting in a collective call on this space within it.
+  /// Calls `work()` on every rank and returns its result. If that throws on any rank, every rank
+  /// throws an Error with the cause, and none is left waiting in a collective call on this space
+  /// within it.
   template <std::invocable Work>
   std::invoke_result_t<const Work&> collectively(const Work& work) const {
     using Result = std::invoke_result_t<const Work&>;
@@ -81,14 +85,17 @@ class Mpi {
   /// Waits for this rank's queued work. Throws while recording.
   void fence() const { local_.fence(); }
 
-  // For core and the algorithms to call; see ExecutionSpace.
-
+  /// Backend interface: the queue that orders this space's work and owns its memory.
   detail::Queue& queue() const { return local_.queue(); }
+  /// Backend interface: how many threads the space runs at once.
   detail::Capacity capacity() const { return detail::capacity_of(local_); }
+  /// The collective operations that core and the algorithms use.
   detail::mpi::Ranks& detail_ranks() const { return *ranks_; }
+  /// The same, for an object that may outlive the space.
   const std::shared_ptr<detail::mpi::Ranks>& detail_shared_ranks() const { return ranks_; }
 
-  /// A call that is being recorded will meet no one, so its checks need an all-gather of their own.
+  /// Runs the checks that open a collective call. A call that is being recorded does not
+  /// communicate, so its checks need an all-gather of their own.
   template <class Checks>
   std::invoke_result_t<const Checks&> detail_before_collective(const Checks& checks) const {
     if (detail::Recorder::current() != nullptr) return collectively(checks);
@@ -100,18 +107,21 @@ class Mpi {
     }
   }
 
+  /// The exchange by which a swarm's ranks pass on their best positions.
   template <class T>
   detail::mpi::RingExchange detail_ring_exchange(Index count, const View<T*, Memory>& sent,
                                                  const View<T*, Memory>& received) const {
     return {ranks_, count, {queue(), sent}, {queue(), received}};
   }
 
+  /// Backend interface: runs a `parallel_for`.
   template <class D, class Body, class... Extra>
   void launch_for(std::string_view label, const D& domain, const Body& body,
                   const Extra&... extra) const {
     ranks_->attempt([&, this] { local_.launch_for(label, domain, body, extra...); });
   }
 
+  /// Backend interface: runs a `parallel_reduce`.
   template <class D, class R, class Body, class... Extra>
   void launch_reduce(std::string_view label, const D& domain, const R& reducer, const Body& body,
                      typename R::value_type* result, const Extra&... extra) const {
@@ -121,6 +131,7 @@ class Mpi {
     put(result, ranks_->reduce(reducer, own_total, size()));
   }
 
+  /// Backend interface: runs a `parallel_scan`.
   template <class D, class R, class Body>
   void launch_scan(std::string_view label, const D& domain, const R& reducer, const Body& body,
                    typename R::value_type* total) const {
@@ -128,6 +139,7 @@ class Mpi {
     if (total != nullptr) put(total, all);
   }
 
+  /// Backend interface: runs a program for `run`.
   template <class State, class Program>
   void launch_program(State* state, const Program& program) const {
     collectively([&, this] {
@@ -135,6 +147,7 @@ class Mpi {
     });
   }
 
+  /// Backend interface: says how `run` would lower a program.
   template <class State, class Program>
   Plan plan_program(State*, const Program&) const {
     return {"host", "the host walks the steps, and joins each reduction over " +

@@ -16,9 +16,11 @@
 
 namespace refrain {
 
-/// The memory of the OpenMP space. Host code may index it.
+/// The memory of the OpenMP space, which host code may index directly.
 struct OpenMPMemory {
+  /// The default layout of its Views: row-major.
   using Layout = LayoutRight;
+  /// Host code may index its Views.
   static constexpr bool host_accessible = true;
 };
 

@@ -101,38 +101,44 @@ void run_in_region(Split split, State& state, const Program& program) {
 
 namespace refrain {
 
-/// The host's cores. Work has finished when the call that queued it returns.
+/// The execution space that runs kernels on the host's cores, with OpenMP.
+///
+/// Calls are synchronous: the work has finished when the call returns. Copies of a space share its
+/// queue.
 class OpenMP {
  public:
-  /// Where its Views live, and what a body over Teams is handed.
+  /// The kind of memory in which this space's Views live.
   using Memory = OpenMPMemory;
+  /// The team handle that a kernel body over `Teams` receives, like Kokkos's `member_type`.
   using Team = detail::openmp::Team;
 
-  /// What a new queue is made from.
+  /// Settings for a space with a queue of its own.
   struct Options {
-    /// How many ways work is split, which alone fixes the rounding; no more threads run than there
-    /// are free cores. 0 takes OpenMP's setting, and fewer for a narrow, light program.
+    /// The number of parts into which each kernel is split. Results depend only on this number, not
+    /// on how many threads run, which is at most the free cores. 0 takes OpenMP's setting
+    /// (`OMP_NUM_THREADS`), and fewer for a small program of light steps.
     int threads = 0;
   };
 
-  /// The default queue.
+  /// Makes a space on the default queue, which every `OpenMP{}` shares.
   OpenMP();
-  /// A new queue.
+  /// Makes a space on a new queue. Throws unless `threads` is between 0 and 4096.
   explicit OpenMP(const Options& options);
 
-  /// The backend's name.
+  /// The backend's name, for reports and error messages.
   static constexpr std::string_view name() { return "openmp"; }
-  /// Whether it can run here, and on what or why not.
+  /// Reports whether the backend can run on this machine, with the device or the reason why not.
   static Availability available();
 
   /// Waits for the queued work. Throws while recording.
   void fence() const { detail::fence(*queue_); }
 
-  // For core to call; see ExecutionSpace.
-
+  /// Backend interface: the queue that orders this space's work and owns its memory.
   detail::Queue& queue() const { return *queue_; }
+  /// Backend interface: how many threads the space runs at once.
   detail::Capacity capacity() const;
 
+  /// Backend interface: runs a `parallel_for`.
   template <class D, class Body, class... Extra>
   void launch_for(std::string_view, const D& domain, const Body& body,
                   const Extra&... extra) const {
@@ -140,6 +146,7 @@ class OpenMP {
     detail::openmp::for_each(region, domain, body, extra...);
   }
 
+  /// Backend interface: runs a `parallel_reduce`.
   template <class D, class R, class Body, class... Extra>
   void launch_reduce(std::string_view, const D& domain, const R& reducer, const Body& body,
                      typename R::value_type* result, const Extra&... extra) const {
@@ -147,6 +154,7 @@ class OpenMP {
     *result = detail::openmp::reduce(region, domain, reducer, body, extra...);
   }
 
+  /// Backend interface: runs a `parallel_scan`.
   template <class D, class R, class Body>
   void launch_scan(std::string_view, const D& domain, const R& reducer, const Body& body,
                    typename R::value_type* total) const {
@@ -155,15 +163,18 @@ class OpenMP {
     if (total != nullptr) *total = all;
   }
 
+  /// Backend interface: runs a `sort` or `sort_by_key`.
   void launch_sort(const detail::SortJob& job) const;
 
-  /// A recording opens regions of its own, so a program with one takes the default lowering.
+  /// Backend interface: runs a program in one parallel region. A recording opens regions of its
+  /// own, so a program with one takes the `host` lowering.
   template <class State, class Program>
     requires(!Program::outline.has_recording)
   void launch_program(State* state, const Program& program) const {
     detail::openmp::run_in_region(program_split(program), *state, program);
   }
 
+  /// Backend interface: says how `run` would lower a program.
   template <class State, class Program>
   Plan plan_program(State*, const Program& program) const {
     return plan_region(program_split(program));
