@@ -93,9 +93,10 @@ DeviceQueue::DeviceQueue(std::optional<int> device, std::optional<Stream> stream
   if (stream) {
     stream_ = *stream;
   } else {
-    // It blocks, so that a cudaMemcpy or a library's call on the default stream follows its work.
+    // It is a blocking stream, so that a cudaMemcpy or a library's call on the default stream
+    // follows its work.
     own_stream_ = make_stream(cudaStreamDefault);
-    twin_ = make_stream(cudaStreamNonBlocking);
+    capture_stream_ = make_stream(cudaStreamNonBlocking);
     stream_ = own_stream_.get();
   }
   if (const std::optional<int> share = share_of_gpu(stream_)) {
@@ -107,7 +108,7 @@ DeviceQueue::DeviceQueue(std::optional<int> device, std::optional<Stream> stream
   *fault() = {};
   result_slot_ = allocate_for_queue(max_reduction_bytes);
   spare_ = static_cast<std::byte*>(allocate_for_queue(Alarm::spare_bytes));
-  set_track(0);
+  set_scratch_slot(0);
 }
 
 DeviceQueue::~DeviceQueue() {
@@ -151,10 +152,10 @@ DeviceQueue::Redirection::Redirection(DeviceQueue& queue, LaunchSink& sink) noex
 
 DeviceQueue::Redirection::~Redirection() {
   queue_->sink_ = nullptr;
-  queue_->track_ = 0;
+  queue_->scratch_slot_ = 0;
 }
 
-std::unique_ptr<Tripwire> DeviceQueue::watch_thread() { return std::make_unique<ThreadWire>(); }
+std::unique_ptr<Tripwire> DeviceQueue::watch_thread() { return std::make_unique<ThreadTripwire>(); }
 
 std::unique_ptr<Tripwire> DeviceQueue::watch_stream() {
   const auto watch = stream_watcher.load();
@@ -176,31 +177,31 @@ void DeviceQueue::dispose_of_retired(std::size_t most_kept) noexcept {
     gpu_.dispose(retired_.front());
 }
 
-void DeviceQueue::set_track(std::size_t track) {
-  if (track >= tracks_.size()) tracks_.resize(track + 1);
-  if (tracks_[track].partials == nullptr) {
+void DeviceQueue::set_scratch_slot(std::size_t slot) {
+  if (slot >= scratch_slots_.size()) scratch_slots_.resize(slot + 1);
+  if (scratch_slots_[slot].partials == nullptr) {
     auto* block = static_cast<ScratchBlock*>(allocate_for_queue(sizeof(ScratchBlock)));
-    tracks_[track] = {.partials = block->partials,
-                      .finished = &block->finished,
-                      .barrier = &block->barrier,
-                      .guard = &block->guard,
-                      .length = &block->length,
-                      .look_back = block->look_back,
-                      .scans = &block->scans,
-                      .alarm = {fault(), &block->guard.halted, spare_}};
-    if (track < std::size(fault()->halted)) fault()->halted[track] = &block->guard.halted;
+    scratch_slots_[slot] = {.partials = block->partials,
+                            .finished = &block->finished,
+                            .barrier = &block->barrier,
+                            .guard = &block->guard,
+                            .length = &block->length,
+                            .look_back = block->look_back,
+                            .scans = &block->scans,
+                            .alarm = {fault(), &block->guard.halted, spare_}};
+    if (slot < std::size(fault()->halted)) fault()->halted[slot] = &block->guard.halted;
   }
-  track_ = track;
+  scratch_slot_ = slot;
 }
 
 void DeviceQueue::reserve_spare(std::string_view label, std::size_t bytes) {
-  if (bytes <= spare_bytes_[track_]) return;
+  if (bytes <= spare_bytes_[scratch_slot_]) return;
   bytes = std::bit_ceil(std::max<std::size_t>(bytes, Alarm::spare_bytes));
   void* const memory = allocate_afresh(bytes, Contents::any);
   if (memory == nullptr)
     fail("kernel", label, "not enough memory for ", bytes, " bytes of scratch");
-  tracks_[track_].alarm.spare = static_cast<std::byte*>(keep(memory));
-  spare_bytes_[track_] = bytes;
+  scratch_slots_[scratch_slot_].alarm.spare = static_cast<std::byte*>(keep(memory));
+  spare_bytes_[scratch_slot_] = bytes;
 }
 
 const void* DeviceQueue::snapshot(std::string_view label, const void* state, std::size_t bytes) {
@@ -249,7 +250,7 @@ std::exception_ptr DeviceQueue::take_fault() {
   const std::exception_ptr found = error_of(*fault());
   fault()->clear();
   constexpr std::uint32_t zero = 0;
-  for (const Scratch& scratch : tracks_)
+  for (const Scratch& scratch : scratch_slots_)
     if (scratch.partials != nullptr)
       fill(scratch.finished, &zero, sizeof zero,
            (sizeof(ScratchBlock) - offsetof(ScratchBlock, finished)) / sizeof zero);

@@ -34,8 +34,8 @@ void fail_not_built(std::string_view user, std::string_view header) {
        "; install that library and build again");
 }
 
-/// What a thread's wires share.
-struct Lookout {
+/// What a thread's tripwires share.
+struct ThreadWatch {
   bool watching = false;
   /// The context that was taken away.
   CUcontext context = nullptr;
@@ -65,24 +65,24 @@ struct Lookout {
     return !wanted;
   }
 };
-REFRAIN_DETAIL_PER_PROCESS thread_local Lookout lookout;
+REFRAIN_DETAIL_PER_PROCESS thread_local ThreadWatch thread_watch;
 
-OwnCalls::OwnCalls() noexcept : was_watching_(lookout.watch(false)) {}
-OwnCalls::~OwnCalls() { lookout.watch(was_watching_); }
+OwnCalls::OwnCalls() noexcept : was_watching_(thread_watch.watch(false)) {}
+OwnCalls::~OwnCalls() { thread_watch.watch(was_watching_); }
 
-ThreadWire::ThreadWire() : was_watching_(lookout.watch(true)) {
-  if (was_watching_) lookout.look();
-  calls_before_ = lookout.calls;
+ThreadTripwire::ThreadTripwire() : was_watching_(thread_watch.watch(true)) {
+  if (was_watching_) thread_watch.look();
+  calls_before_ = thread_watch.calls;
 }
 
-ThreadWire::~ThreadWire() {
-  lookout.watch(was_watching_);
-  if (!was_watching_) lookout.calls = calls_before_;  // outer wires were not to notice those
+ThreadTripwire::~ThreadTripwire() {
+  thread_watch.watch(was_watching_);
+  if (!was_watching_) thread_watch.calls = calls_before_;  // hidden from outer tripwires
 }
 
-bool ThreadWire::tripped() {
-  lookout.look();
-  return lookout.calls != calls_before_;
+bool ThreadTripwire::tripped() {
+  thread_watch.look();
+  return thread_watch.calls != calls_before_;
 }
 
 }  // namespace refrain::detail::cuda

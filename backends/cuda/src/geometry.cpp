@@ -10,8 +10,8 @@ namespace {
 constexpr int wider_block = 384;
 
 Cost cost_of_kernel(const GridRequest& request) {
-  const bool hungry = request.queue.traits(request.kernel).registers > hungry_registers;
-  return std::max(request.cost, hungry ? Cost::unknown : Cost::light);
+  const bool heavy = request.queue.traits(request.kernel).registers > many_registers;
+  return std::max(request.cost, heavy ? Cost::unknown : Cost::light);
 }
 
 /// How far blocks shrink to reach idle multiprocessors. Each of those has four schedulers.
@@ -36,13 +36,13 @@ LaunchShape with_blocks(const GridRequest& request, LaunchShape shape, Index mem
 
 /// Each block has one team at a time, and all together take at most 1/64 of the GPU's memory.
 LaunchShape grid_with_global_scratch(GridRequest request, const Teams& teams,
-                                     const TeamRoom& room) {
+                                     const TeamLayout& layout) {
   request.waves = Waves::one;
   const Index most_teams =
       static_cast<Index>(request.queue.capabilities().memory_bytes / 64) / teams.scratch_bytes;
-  const LaunchShape shape =
-      with_blocks(request, {.threads = std::max(room.lanes, warp_size), .shared_bytes = room.bytes},
-                  std::min(teams.count, most_teams), 1);
+  const LaunchShape shape = with_blocks(
+      request, {.threads = std::max(layout.lanes, warp_size), .shared_bytes = layout.bytes},
+      std::min(teams.count, most_teams), 1);
   request.queue.reserve_spare(request.label,
                               static_cast<std::size_t>(shape.blocks * teams.scratch_bytes));
   return shape;
@@ -61,9 +61,9 @@ LaunchShape grid_of_threads(const GridRequest& request, Index threads) {
   if (request.waves == Waves::many || request.partial_bytes == 0 || most < wider_block ||
       reducing_threads(request.partial_bytes) < wider_block)
     return usual;
-  // The blocks of an overlapped launch go where there is room first, which may crowd some
-  // multiprocessors. They cannot if the GPU holds little more than the grid. On an H100 that is 5%
-  // of CG at 100,000 rows.
+  // The blocks of a programmatic dependent launch go where there is room first, which may crowd
+  // some multiprocessors. They cannot if the GPU holds little more than the grid. On an H100 that
+  // is 5% of CG at 100,000 rows.
   const auto room = [&](int size) {
     return Index{size} * request.queue.resident_blocks(request.kernel, size, 0);
   };
@@ -77,14 +77,14 @@ LaunchShape grid_of_teams(const GridRequest& request, const Teams& teams) {
   constexpr int modest_bytes = 32 * 1024;
   const int most = std::min(request.queue.traits(request.kernel).max_threads,
                             reducing_threads(request.partial_bytes));
-  const TeamRoom room(teams, most);
-  if (room.bytes > 0 && room.bytes > request.queue.allow_shared_bytes(request.kernel))
-    return grid_with_global_scratch(request, teams, TeamRoom(lanes_of(teams), 0, most));
-  const int per_block = room.per_block(room.wide() ? room.lanes : std::min(usual_block, most),
-                                       std::max(modest_bytes, room.bytes));
+  const TeamLayout layout(teams, most);
+  if (layout.bytes > 0 && layout.bytes > request.queue.allow_shared_bytes(request.kernel))
+    return grid_with_global_scratch(request, teams, TeamLayout(lanes_of(teams), 0, most));
+  const int per_block = layout.per_block(layout.wide() ? layout.lanes : std::min(usual_block, most),
+                                         std::max(modest_bytes, layout.bytes));
   return with_blocks(request,
-                     {.threads = (per_block * room.lanes + warp_size - 1) & -warp_size,
-                      .shared_bytes = per_block * room.bytes},
+                     {.threads = (per_block * layout.lanes + warp_size - 1) & -warp_size,
+                      .shared_bytes = per_block * layout.bytes},
                      teams.count, per_block);
 }
 

@@ -151,7 +151,7 @@ void* DeviceQueue::allocate_pooled(std::size_t bytes, Contents contents) {
   return memory;
 }
 
-// An adopted stream may be gone.
+// The zeroing goes to a stream of the queue's own, as an adopted one may have been destroyed.
 void DeviceQueue::release(void* memory) noexcept {
   the<Pool>().drop(*this, memory, own_stream_ ? own_stream_ : zeroing_stream_);
 }

@@ -26,12 +26,12 @@ class Pool {
  public:
   /// A block of at least `bytes` that this queue has dropped, or null.
   void* reuse(const DeviceQueue& queue, std::size_t bytes, Contents contents);
-  /// Takes charge of memory from `cudaMalloc`.
+  /// Takes ownership of memory from `cudaMalloc`.
   void adopt(const DeviceQueue& queue, void* memory, std::size_t bytes, Contents contents);
   /// Keeps the block or frees it. One that was asked for zeroed is zeroed again, on `stream`.
   void drop(DeviceQueue& queue, void* memory, const OwnedStream& stream) noexcept;
 
-  /// Comes before a GPU is given work.
+  /// Called before a GPU is given work. It waits for a zeroing on another GPU.
   void note_use(int device) {
     if (const int zeroing = zeroing_device_.load(); zeroing >= 0 && zeroing != device)
       await_zeroing();
@@ -40,7 +40,7 @@ class Pool {
 
   /// Frees what has been dropped on a GPU, and says whether there was any.
   bool empty(int device) noexcept;
-  /// The queue is ending.
+  /// Frees what a queue has dropped, as the queue is destroyed.
   void forget(const DeviceQueue& queue) noexcept;
 
  private:
@@ -67,7 +67,8 @@ class Pool {
   std::optional<Zeroing> zeroing_;
   /// Its GPU, or -1.
   std::atomic<int> zeroing_device_ = -1;
-  /// An address comes round again after a reset, though its old View may live.
+  /// The queue is in the key because an address may be reused after a device reset, while its old
+  /// View lives.
   std::map<std::pair<const DeviceQueue*, void*>, Block> live_;
   /// The oldest is first.
   std::vector<Block> dropped_;

@@ -1,5 +1,5 @@
-// CUB's radix sort. The room holds the second buffer of the keys, that of the values, and CUB's own
-// storage.
+// CUB's radix sort. The job's `room` holds the second buffer of the keys, that of the values, and
+// CUB's own storage.
 
 #include <cub/device/device_radix_sort.cuh>
 

@@ -59,17 +59,17 @@ std::optional<Capture::Result> Capture::of(DeviceQueue& queue, std::string_view 
   try {
     enqueue();
     return capture.finish();
-  } catch (const Refusal&) {
+  } catch (const NotCapturable&) {
     throw;
   } catch (...) {
-    if (capture.spoilt()) return std::nullopt;
+    if (capture.invalidated()) return std::nullopt;
     throw;
   }
 }
 
 std::optional<Capture::Result> Capture::for_later(DeviceQueue& queue, std::string_view label,
                                                   FunctionRef<void()> enqueue) {
-  constexpr int tries = 3;  // another thread may have spoilt it
+  constexpr int tries = 3;  // another thread may have invalidated it
   std::optional<Result> captured;
   for (int k = 0; k < tries && !captured; ++k) captured = of(queue, label, enqueue);
   // That memory may be a local of a native function.
@@ -117,10 +117,11 @@ cudaError_t Capture::end_capture() noexcept {
   running_ = false;
   cudaGraph_t ended = nullptr;
   const cudaError_t status = cudaStreamEndCapture(stream_, &ended);
-  // After a spoilt capture, driver 580 has destroyed its graph. If that was a node's body,
-  // destroying the root would crash, so the root is abandoned; `rehearse` makes that rare.
+  // After an invalidated capture, driver 580 has destroyed its graph. If that was a node's body,
+  // destroying the root would crash, so the root is abandoned; `capture_apart` makes that rare.
   failed_ = status != cudaSuccess;
-  if (failed_) (rehearsal_ ? rehearsal_ : root_).release();  // NOLINT(bugprone-unused-return-value)
+  if (failed_)
+    (apart_graph_ ? apart_graph_ : root_).release();  // NOLINT(bugprone-unused-return-value)
   return status;
 }
 
@@ -185,7 +186,7 @@ void Capture::copy(void* to, const void* from, std::size_t bytes) {
   nodes_.push_back(frontier().front());
 }
 
-bool Capture::spoilt() const {
+bool Capture::invalidated() const {
   if (!running_) return failed_;
   cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
   ignore(cudaStreamIsCapturing(stream_, &status));
@@ -200,11 +201,11 @@ void Capture::run_native(const NativeCall& call) {
   }
   mark(Mark::native);
   signature_.push_back(std::hash<std::string_view>{}(call.label));
-  if (in_node_body() && !rehearsal_) {
-    rehearse(call);
+  if (in_node_body() && !apart_graph_) {
+    capture_apart(call);
     call_native(call);
   } else {
-    call_and_vet(call);
+    call_and_check_stream(call);
   }
   mark(Mark::end);
 }
@@ -217,11 +218,12 @@ void Capture::call_native(const NativeCall& call) {
     if (trouble != cudaErrorStreamCaptureUnsupported && trouble != cudaErrorStreamCaptureImplicit)
       check(trouble, "native", call.label);
     cudaGetLastError();
-    throw Refusal(about_native(call,
-                               "it waited, allocated or used the default stream, which a graph "
-                               "cannot hold; only queue work on space.stream(), and do the rest "
-                               "beforehand or in a host_task")
-                      .append(workspace_remedy));
+    throw NotCapturable(
+        about_native(call,
+                     "it waited, allocated or used the default stream, which a graph "
+                     "cannot hold; only queue work on space.stream(), and do the rest "
+                     "beforehand or in a host_task")
+            .append(workspace_remedy));
   };
   // Its nodes are not seen here.
   const Finally restore([was = std::exchange(may_overlap_, false), this] { may_overlap_ = was; });
@@ -234,57 +236,60 @@ void Capture::call_native(const NativeCall& call) {
   look_for_trouble();
 }
 
-// A function that gives the graph nothing may have nothing to do. A second call tells.
-void Capture::call_and_vet(const NativeCall& call) {
+// A function that adds nothing to the graph has either no work or the wrong stream. A second call,
+// under a tripwire, tells which.
+void Capture::call_and_check_stream(const NativeCall& call) {
   if (trusted_ || call.knows_stream) return call_native(call);
   const std::size_t nodes = count_nodes(graph_);
   const Nodes last = last_nodes();
   // To wait for an event moves the frontier, though it adds no node.
   const auto gave_nothing = [&] {
-    return !spoilt() && count_nodes(graph_) == nodes && last_nodes() == last;
+    return !invalidated() && count_nodes(graph_) == nodes && last_nodes() == last;
   };
   call_native(call);
   if (!gave_nothing()) return;
   const auto calls_cuda = [&] {
-    ThreadWire wire;
+    ThreadTripwire tripwire;
     call.work();
-    return wire.tripped();
+    return tripwire.tripped();
   };
   if (!calls_cuda() || !gave_nothing()) return;
-  throw StrayWork(about_native(call,
-                               "it called CUDA but queued nothing on space.stream(), so its work "
-                               "cannot be put in order; bind its handles to that stream"));
+  throw WrongStream(about_native(call,
+                                 "it called CUDA but queued nothing on space.stream(), so its work "
+                                 "cannot be put in order; bind its handles to that stream"));
 }
 
-void Capture::rehearse(const NativeCall& call) {
+void Capture::capture_apart(const NativeCall& call) {
   const Nodes before = pause();
-  rehearsal_ = make_graph(queue_.gpu(), label_);
-  cudaGraph_t body = std::exchange(graph_, rehearsal_.get());
+  apart_graph_ = make_graph(queue_.gpu(), label_);
+  cudaGraph_t body = std::exchange(graph_, apart_graph_.get());
   resume({});
-  call_and_vet(call);
+  call_and_check_stream(call);
   pause();
   if (unfit_for_node_body(nodes_of(graph_)))
-    throw Refusal(about_native(call,
-                               "it queued an allocation, an event, a host function or a copy of "
-                               "unpinned host memory, which a loop or branch on the device cannot "
-                               "hold; do that beforehand or in a host_task")
-                      .append(workspace_remedy));
-  rehearsal_.reset();
+    throw NotCapturable(
+        about_native(call,
+                     "it queued an allocation, an event, a host function or a copy of "
+                     "unpinned host memory, which a loop or branch on the device cannot "
+                     "hold; do that beforehand or in a host_task")
+            .append(workspace_remedy));
+  apart_graph_.reset();
   graph_ = body;
   resume(before);
 }
 
-// Branches share out the tracks. With more branches than tracks, those of a track run in order.
+// The branches divide the scratch slots. With more branches than slots, those that share a slot run
+// in order.
 void Capture::run_branches(std::size_t count, FunctionRef<void(std::size_t)> branch) {
-  const std::size_t first = queue_.track(), tracks = free_tracks_;
-  const std::size_t width = std::min(count, tracks);
+  const std::size_t first = queue_.scratch_slot(), slots = free_slots_;
+  const std::size_t width = std::min(count, slots);
   const Nodes fork = pause();
-  free_tracks_ = tracks / width;
+  free_slots_ = slots / width;
   // A kernel that starts early would hold its multiprocessors against the other branches.
   const bool might_overlap = std::exchange(may_overlap_, false);
   Nodes join;
   for (std::size_t side = 0; side < width; ++side) {
-    queue_.set_track(first + side * free_tracks_);
+    queue_.set_scratch_slot(first + side * free_slots_);
     mark(Mark::branch);
     resume(fork);
     for (std::size_t k = side; k < count; k += width) branch(k);
@@ -293,8 +298,8 @@ void Capture::run_branches(std::size_t count, FunctionRef<void(std::size_t)> bra
   }
   mark(Mark::end);
   may_overlap_ = might_overlap;
-  free_tracks_ = tracks;
-  queue_.set_track(first);
+  free_slots_ = slots;
+  queue_.set_scratch_slot(first);
   resume(join);
 }
 
@@ -324,16 +329,16 @@ void NodeDriver::branch(Signal signal, FunctionRef<void()> body) const {
 namespace {
 
 /// The capture is relaxed, so that it forbids no call and any thread can end it.
-class StreamWire final : public Tripwire {
+class StreamTripwire final : public Tripwire {
  public:
-  StreamWire(const Gpu& gpu, Stream stream)
+  StreamTripwire(const Gpu& gpu, Stream stream)
       : gpu_(gpu), capturing_(gpu), stream_(stream), graph_(make_graph(gpu, {})) {
     check(cudaStreamBeginCaptureToGraph(stream, graph_.get(), nullptr, nullptr, 0,
                                         cudaStreamCaptureModeRelaxed),
           "watching the stream");
   }
 
-  ~StreamWire() override {
+  ~StreamTripwire() override {
     gpu_.dispose([this] {
       cudaGraph_t ended = nullptr;
       // NOLINTNEXTLINE(bugprone-unused-return-value): a spoilt capture has destroyed its graph
@@ -341,7 +346,8 @@ class StreamWire final : public Tripwire {
     });
   }
 
-  /// A spoilt capture does not count: a ThreadWire knows whether this thread was to blame.
+  /// An invalidated capture does not count: a ThreadTripwire knows whether this thread was to
+  /// blame.
   bool tripped() override {
     const DeviceScope scope(gpu_);
     return count_nodes(graph_.get()) > 0;
@@ -363,7 +369,7 @@ std::unique_ptr<Tripwire> watch_by_capture(DeviceQueue& queue) {
   cudaStreamCaptureStatus status = cudaStreamCaptureStatusActive;
   ignore(cudaStreamIsCapturing(stream, &status));
   if (status != cudaStreamCaptureStatusNone) return nullptr;
-  return std::make_unique<StreamWire>(queue.gpu(), stream);
+  return std::make_unique<StreamTripwire>(queue.gpu(), stream);
 }
 
 }  // namespace refrain::detail::cuda

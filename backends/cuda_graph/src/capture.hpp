@@ -18,20 +18,20 @@ namespace refrain::detail::cuda {
 using Signature = std::vector<std::uintptr_t>;
 
 /// A native function did what no graph can hold. It would work without one.
-struct Refusal : Error {
+struct NotCapturable : Error {
   using Error::Error;
 };
 /// A native function's work has gone to a stream that is not the space's, and has run.
-struct StrayWork : Error {
+struct WrongStream : Error {
   using Error::Error;
 };
 
 /// Turns the work that a queue is given into a graph.
 ///
 /// Native work is captured from the queue's own stream, so that a library handle which was bound to
-/// that stream once stays right. Meanwhile no thread can use the default stream, so until the first
-/// such work another stream stands in. To go into a node's body or start a branch, the capture ends
-/// and begins again at another place in the graph.
+/// that stream once stays right. While that is captured no thread can use the legacy default
+/// stream, so a non-blocking stream is captured until the first such work. To go into a node's body
+/// or start a branch, the capture ends and begins again at another place in the graph.
 class Capture final : public LaunchSink, Immovable {
  public:
   enum class From : std::uint8_t { any_stream, queue_stream };
@@ -45,7 +45,7 @@ class Capture final : public LaunchSink, Immovable {
 
   /// The caller makes the queue's GPU the current one for each call here.
   Capture(DeviceQueue& queue, std::string_view label, From from);
-  /// Gives nothing if the capture was spoilt, and it is not known by whom.
+  /// Gives nothing if the capture was invalidated, and the cause is unknown.
   static std::optional<Result> of(DeviceQueue& queue, std::string_view label,
                                   FunctionRef<void()> enqueue);
   /// The same for a graph that will be launched when `enqueue` is long over. It tries again, and
@@ -59,7 +59,7 @@ class Capture final : public LaunchSink, Immovable {
 
   Result finish();
   cudaGraph_t graph() const { return root_.get(); }
-  bool spoilt() const;
+  bool invalidated() const;
   /// Whether native functions are known to use the right stream, and need no test of that.
   void trust_natives(bool trusted) { trusted_ = trusted; }
   /// Appends a copy of a graph.
@@ -82,7 +82,7 @@ class Capture final : public LaunchSink, Immovable {
   enum class Mark : std::uint8_t { copy, native, body, branch, end };
 
   /// The most branches that run side by side. Each has 2.5 megabytes of scratch memory.
-  static constexpr std::size_t most_tracks = 16;
+  static constexpr std::size_t most_scratch_slots = 16;
 
   /// Begins to capture into `graph_`, after these nodes.
   void resume(const Nodes& after);
@@ -95,8 +95,8 @@ class Capture final : public LaunchSink, Immovable {
   cudaError_t end_capture() noexcept;
   void mark(Mark what);
   void call_native(const NativeCall& call);
-  void call_and_vet(const NativeCall& call);
-  void rehearse(const NativeCall& call);
+  void call_and_check_stream(const NativeCall& call);
+  void capture_apart(const NativeCall& call);
 
   DeviceQueue& queue_;
   Gpu::Capturing capturing_;
@@ -105,7 +105,7 @@ class Capture final : public LaunchSink, Immovable {
   /// What is captured now, and what native work must be captured from.
   Stream stream_, native_stream_;
   DeviceQueue::Redirection redirection_;
-  Graph root_, rehearsal_;
+  Graph root_, apart_graph_;
   cudaGraph_t graph_ = nullptr;
   bool running_ = false, failed_ = false, trusted_ = false;
   Signature signature_;
@@ -114,8 +114,9 @@ class Capture final : public LaunchSink, Immovable {
   bool follows_kernel_ = false;
   /// Whether kernels may be overlapped at all.
   bool may_overlap_ = true;
-  /// The branch being captured may use this many of the queue's tracks, from the current one on.
-  std::size_t free_tracks_ = most_tracks;
+  /// The branch being captured may use this many of the queue's scratch slots, from the current one
+  /// on.
+  std::size_t free_slots_ = most_scratch_slots;
 };
 
 }  // namespace refrain::detail::cuda

@@ -16,7 +16,7 @@ constexpr Index longest_fused_scan = Index{1} << 20;
 Index widest_team(const Situation& situation) {
   Index widest = warp_size;
   for (const Teams& teams : situation.teams)
-    widest = std::max<Index>(widest, TeamRoom(teams, situation.kernel.max_threads).lanes);
+    widest = std::max<Index>(widest, TeamLayout(teams, situation.kernel.max_threads).lanes);
   return widest;
 }
 
@@ -32,9 +32,9 @@ LaunchShape spread(const Situation& situation, Index threads, int blocks, int le
       .blocks = static_cast<int>(std::clamp<Index>((threads + each - 1) / each, 1, blocks)),
       .threads = static_cast<int>(each)};
   for (const Teams& teams : situation.teams) {
-    const TeamRoom room(teams, shape.threads);
+    const TeamLayout layout(teams, shape.threads);
     shape.shared_bytes = std::max(
-        shape.shared_bytes, room.bytes * room.per_block(shape.threads, situation.shared_bytes));
+        shape.shared_bytes, layout.bytes * layout.per_block(shape.threads, situation.shared_bytes));
   }
   return shape;
 }
@@ -93,13 +93,13 @@ bool is_crowded(const Situation& situation, const StepNeeds& step) {
 }
 
 /// Why the steps run better as kernels of their own, if they do. A fused kernel holds the registers
-/// of its hungriest step throughout, and has one block on each multiprocessor.
+/// of its most demanding step throughout, and has one block on each multiprocessor.
 std::optional<std::string> case_for_a_graph(const Situation& situation) {
   const int threads = situation.kernel.max_threads;
   for (const StepNeeds& step : situation.steps) {
     const std::string name = "step " + in_quotes(step.label);
     if (situation.cost == Cost::light) {
-      if (step.registers > hungry_registers)
+      if (step.registers > many_registers)
         return words(name, " needs ", step.registers,
                      " registers, and a fused kernel of light steps has ",
                      situation.kernel.registers);
@@ -132,10 +132,10 @@ Choice choose(const Situation& situation) {
   if (situation.resident_blocks == 0)
     return not_fused(situation, "its kernel does not fit on a multiprocessor");
   for (const Teams& teams : situation.teams) {
-    const TeamRoom room(teams, situation.kernel.max_threads);
-    if (room.bytes > situation.shared_bytes)
+    const TeamLayout layout(teams, situation.kernel.max_threads);
+    if (layout.bytes > situation.shared_bytes)
       return not_fused(situation, "a team's scratch does not fit in its shared memory");
-    if (room.wide() && !device.fused_wide_teams && situation.requested == Lowering::automatic)
+    if (layout.wide() && !device.fused_wide_teams && situation.requested == Lowering::automatic)
       return not_fused(situation, "REFRAIN_RACECHECK withholds the fusion of wide teams");
   }
   if (device.kernel_time_limit && situation.requested == Lowering::automatic)
@@ -172,12 +172,12 @@ Plan Choice::plan() const {
   if (kind != Kind::fused)
     return {kind == Kind::graph ? "graph" : "stream", cause, kind == Kind::stream};
   const std::string blocks = std::to_string(shape.blocks) + " blocks";
-  const std::string reach = shape.cooperative   ? "a grid of " + blocks
-                            : shape.one_cluster ? "a cluster of " + blocks
-                                                : "one block";
+  const std::string grid = shape.cooperative   ? "a grid of " + blocks
+                           : shape.one_cluster ? "a cluster of " + blocks
+                                               : "one block";
   return {
       "fused",
-      "one kernel, as " + reach + " of " + std::to_string(shape.threads) + " threads, for " + cause,
+      "one kernel, as " + grid + " of " + std::to_string(shape.threads) + " threads, for " + cause,
       false};
 }
 

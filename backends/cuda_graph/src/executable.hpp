@@ -61,9 +61,9 @@ class Executable {
 
 inline constexpr std::size_t most_graphs = 512;
 
-/// Graphs by signature. When there are too many, the one that was unused for longest goes.
+/// Graphs by signature. When there are too many, the least recently used is evicted.
 template <class Kept>
-class Shelf {
+class LruCache {
  public:
   Kept* find(const Signature& signature) {
     const auto found = entries_.find(signature);

@@ -9,7 +9,7 @@
 #include <refrain/cuda_graph/graphs.hpp>
 
 #include "executable.hpp"
-#include "listing.hpp"
+#include "launch_list.hpp"
 #include "open_piece.hpp"
 
 namespace refrain::detail::cuda {
@@ -21,10 +21,12 @@ using Piece = std::span<const Operation>;
 constexpr std::string_view label = "StaticGraph";
 /// The GPU runs one piece of a segment while the host prepares the next.
 constexpr std::size_t piece_length = 32;
-/// Like pieces take this many graphs in turn, so that none is changed just after its launch.
+/// Pieces with the same signature rotate through this many graphs, so that none is updated just
+/// after its launch.
 constexpr std::size_t turns = 8;
 
-/// A refusal may be for a call that is made only once, so a graph is tried again, ever less often.
+/// A capture may have failed for a call that is made only once, so it is retried with exponential
+/// backoff.
 bool worth_trying(std::uint64_t refusals) { return refusals == 0 || std::has_single_bit(refusals); }
 
 /// Gives the graphs of a StaticGraph their new arguments.
@@ -32,9 +34,9 @@ bool worth_trying(std::uint64_t refusals) { return refusals == 0 || std::has_sin
 /// Patterns and copies are patched node by node, at 0.5 microseconds each on a Xeon. A piece with
 /// anything else is captured afresh and the graph updated from that, at 1.3. One with a user's
 /// native function is captured as the body runs; see OpenPiece.
-class Refresher final : public GraphCache {
+class UpdatingCache final : public GraphCache {
  public:
-  explicit Refresher(DeviceQueue& queue) : owner_(queue.shared_from_this()), queue_(&queue) {}
+  explicit UpdatingCache(DeviceQueue& queue) : owner_(queue.shared_from_this()), queue_(&queue) {}
 
   Outcome submit(std::span<const Operation> operations) override {
     const DeviceScope scope(queue_->gpu());
@@ -64,7 +66,8 @@ class Refresher final : public GraphCache {
       return run_directly(call, known);
     }
 
-    // Until it has been captured once, it is kept from spoiling the capture of others.
+    // Until it has been captured once, it gets a capture of its own, so that it cannot invalidate
+    // other work's.
     if (!known.captured) close();
     Operations before = std::exchange(held, {});
     if (joins_open_piece(before))
@@ -88,7 +91,7 @@ class Refresher final : public GraphCache {
   bool overtaken() const override {
     if (!open_) return false;
     const DeviceScope scope(queue_->gpu());
-    return open_->has_strangers();
+    return open_->has_foreign_nodes();
   }
 
  private:
@@ -96,7 +99,7 @@ class Refresher final : public GraphCache {
     Executable executable;
     /// Its nodes are how CUDA is told what to patch.
     Capture::Result source;
-    Listing arguments;
+    LaunchList arguments;
   };
 
   /// What has been seen of a native function.
@@ -166,7 +169,7 @@ class Refresher final : public GraphCache {
     std::optional<Capture::Result> captured;
     try {
       captured = Capture::of(*queue_, label, call.enqueue);
-    } catch (const Refusal&) {
+    } catch (const NotCapturable&) {
       return false;
     }
     if (!captured) return false;
@@ -214,12 +217,12 @@ class Refresher final : public GraphCache {
   /// Queues nothing and gives nothing if the piece cannot be a graph.
   std::optional<Outcome> launch_as_graph(Piece piece, std::size_t turn) {
     try {
-      if (listing_.list(*queue_, piece)) return launch_patched(piece, turn);
+      if (launches_.list(*queue_, piece)) return launch_patched(piece, turn);
       Capture::Result captured = capture(piece);
       // That memory may be a local of a native function, which is gone before the graph runs.
       if (copies_pageable_memory(nodes_of(captured.graph.get()))) return std::nullopt;
       return launch_updated(captured, turn);
-    } catch (const StrayWork&) {
+    } catch (const WrongStream&) {
       throw;
     } catch (...) {
       return std::nullopt;
@@ -227,18 +230,18 @@ class Refresher final : public GraphCache {
   }
 
   Outcome launch_patched(Piece piece, std::size_t turn) {
-    Signature& signature = listing_.signature();
+    Signature& signature = launches_.signature();
     if (signature.empty()) return Outcome::refreshed;  // every extent is 0
     signature.push_back(turn);
     Patchable* kept = patchable_.find(signature);
     const bool patched =
-        kept != nullptr && listing_.patch(kept->executable, kept->source.nodes, kept->arguments);
+        kept != nullptr && launches_.patch(kept->executable, kept->source.nodes, kept->arguments);
     if (!patched)
       kept = patchable_.put(signature, [&] {
         Capture::Result captured = capture(piece);
         return Patchable{Executable(*queue_, label, captured.graph.get()), std::move(captured), {}};
       });
-    std::swap(kept->arguments, listing_);
+    std::swap(kept->arguments, launches_);
     kept->executable.launch(label, queue_->stream());
     return patched ? Outcome::refreshed : Outcome::built;
   }
@@ -269,10 +272,10 @@ class Refresher final : public GraphCache {
 
   std::shared_ptr<Queue> owner_;
   DeviceQueue* queue_;
-  Shelf<Patchable> patchable_;
-  Shelf<Executable> updatable_;
+  LruCache<Patchable> patchable_;
+  LruCache<Executable> updatable_;
   /// The piece at hand. Its memory is used again.
-  Listing listing_;
+  LaunchList launches_;
   /// How many times in a row each piece has had to run without a graph.
   std::map<std::string, std::uint64_t> refusals_;
   std::map<std::pair<const std::type_info*, std::size_t>, Native> natives_;
@@ -289,7 +292,7 @@ class Refresher final : public GraphCache {
 }  // namespace
 
 std::unique_ptr<GraphCache> make_graph_cache(DeviceQueue& queue) {
-  return std::make_unique<Refresher>(queue);
+  return std::make_unique<UpdatingCache>(queue);
 }
 
 }  // namespace refrain::detail::cuda

@@ -1,6 +1,7 @@
 #pragma once
 
-// Graphs, and what native work has left in one, not counting the bodies of its nodes.
+// Owned CUDA graphs, and queries about their nodes. The bodies of conditional nodes are not
+// searched.
 
 #include <cuda_runtime_api.h>
 

@@ -10,15 +10,15 @@
 namespace refrain::detail::cuda {
 
 /// A piece of a StaticGraph's segment that is captured while the body runs, as its native functions
-/// must be called at once. They cannot be called again later, so if one spoils the capture, the
-/// work before it is saved from the graph.
+/// must be called at once. They cannot be called again later, so if one invalidates the capture,
+/// the work before it is saved from the graph.
 class OpenPiece {
  public:
   OpenPiece(DeviceQueue& queue, std::string_view label)
       : queue_(queue), capture_(queue, label, Capture::From::queue_stream) {}
 
   /// Whether the graph has gained nodes since the last operation.
-  bool has_strangers() const { return count_nodes(capture_.graph()) != nodes_.size(); }
+  bool has_foreign_nodes() const { return count_nodes(capture_.graph()) != nodes_.size(); }
 
   /// Captures an operation. False if a graph cannot hold it. `trusted` says
   /// that it is known to use the right stream.
@@ -27,19 +27,19 @@ class OpenPiece {
     try {
       operation.enqueue();
     } catch (...) {
-      if (capture_.spoilt()) return false;
+      if (capture_.invalidated()) return false;
       adopt_nodes();
       throw;
     }
-    return !capture_.spoilt() && adopt_nodes();
+    return !capture_.invalidated() && adopt_nodes();
   }
 
   /// Whether the last operation gave the graph a node.
   bool grew() const { return grew_; }
 
-  /// The graph of all that was taken, or nothing if the capture is spoilt.
+  /// The graph of all that was taken, or nothing if the capture is invalidated.
   std::optional<Capture::Result> finish() {
-    if (capture_.spoilt()) return std::nullopt;
+    if (capture_.invalidated()) return std::nullopt;
     return capture_.finish();
   }
 

@@ -4,8 +4,8 @@
 
 namespace refrain::detail::mpi {
 
-Mailbox::Mailbox(Queue& queue, const Owner& owner, void* data, std::size_t element_bytes,
-                 Index size, bool in_place)
+MessageBuffer::MessageBuffer(Queue& queue, const Owner& owner, void* data,
+                             std::size_t element_bytes, Index size, bool in_place)
     : queue_(queue.shared_from_this()),
       owner_(owner),
       data_(data),
@@ -14,42 +14,44 @@ Mailbox::Mailbox(Queue& queue, const Owner& owner, void* data, std::size_t eleme
   if (!in_place && size > 0) staging_ = queue.allocate_staging(size * element_bytes);
 }
 
-std::span<std::byte> Mailbox::part(Share elements) const {
+std::span<std::byte> MessageBuffer::part(Share elements) const {
   auto* bytes = static_cast<std::byte*>(staging_ ? staging_.get() : data_);
   return {bytes + elements.first * element_bytes_, elements.count * element_bytes_};
 }
 
-void Mailbox::collect(Index count) const {
+void MessageBuffer::copy_to_host(Index count) const {
   if (staging_)
     queue_->copy_and_wait(staging_.get(), data_, count * element_bytes_);
   else
     wait();
 }
 
-void Mailbox::deliver(Index count) const {
+void MessageBuffer::copy_from_host(Index count) const {
   if (staging_) queue_->copy_from_staging(data_, staging_.get(), count * element_bytes_);
 }
 
 void Exchange::start() const {
   if (routes_.sends.empty() && routes_.receives.empty()) return;
-  ranks_->attempt([&] { outbox_.collect(outbox_.size()); });
+  ranks_->attempt([&] { send_buffer_.copy_to_host(send_buffer_.size()); });
   Transport& transport = ranks_->transport();
   for (const auto& [rank, elements] : routes_.receives)
-    transport.receive(inbox_.part(elements), rank);
-  for (const auto& [rank, elements] : routes_.sends) transport.send(outbox_.part(elements), rank);
+    transport.receive(receive_buffer_.part(elements), rank);
+  for (const auto& [rank, elements] : routes_.sends)
+    transport.send(send_buffer_.part(elements), rank);
   transport.progress();
 }
 
 void Exchange::finish() const {
   ranks_->transport().complete();
-  if (!routes_.receives.empty()) ranks_->attempt([&] { inbox_.deliver(inbox_.size()); });
+  if (!routes_.receives.empty())
+    ranks_->attempt([&] { receive_buffer_.copy_from_host(receive_buffer_.size()); });
 }
 
 void Exchange::broadcast(Index count, int root) const {
   const bool gives = ranks_->rank() == root;
-  ranks_->attempt([&] { gives ? inbox_.collect(count) : inbox_.wait(); });
-  ranks_->transport().broadcast(inbox_.part({0, count}), root);
-  if (!gives) ranks_->attempt([&] { inbox_.deliver(count); });
+  ranks_->attempt([&] { gives ? receive_buffer_.copy_to_host(count) : receive_buffer_.wait(); });
+  ranks_->transport().broadcast(receive_buffer_.part({0, count}), root);
+  if (!gives) ranks_->attempt([&] { receive_buffer_.copy_from_host(count); });
 }
 
 namespace {
@@ -67,8 +69,8 @@ Routes ring_routes(const Ranks& ranks, Index count, Index length) {
 
 }  // namespace
 
-RingExchange::RingExchange(const std::shared_ptr<Ranks>& ranks, Index count, Mailbox sent,
-                           Mailbox received)
+RingExchange::RingExchange(const std::shared_ptr<Ranks>& ranks, Index count, MessageBuffer sent,
+                           MessageBuffer received)
     : count_(count),
       length_(received.size() / 2),
       exchange_(std::make_shared<Exchange>(ranks, std::move(sent), std::move(received),

@@ -52,14 +52,15 @@ std::vector<Message> messages_for(const std::vector<Index>& counts) {
   return messages;
 }
 
-/// Tells the holder of each foreign column that it is wanted, and hears which of its own are.
-std::vector<Index> swap_requests(Ranks& ranks, const std::vector<Index>& foreign,
-                                 const std::vector<Index>& starts, Routes& routes) {
+/// Requests each foreign column from its owner, and returns the columns that other ranks request of
+/// this one.
+std::vector<Index> exchange_requests(Ranks& ranks, const std::vector<Index>& foreign,
+                                     const std::vector<Index>& starts, Routes& routes) {
   Transport& transport = ranks.transport();
   std::vector<Index> wanted(ranks.size()), requested;
   for (int r = 0; r < ranks.size(); ++r)
     wanted[r] = count_below(foreign, starts[r + 1]) - count_below(foreign, starts[r]);
-  const std::vector<Index> owed = transport.transpose(wanted);
+  const std::vector<Index> owed = transport.all_to_all(wanted);
   ranks.collectively([&] {
     routes = {.sends = messages_for(owed), .receives = messages_for(wanted)};
     requested.resize(std::reduce(owed.begin(), owed.end()));
@@ -89,7 +90,7 @@ Halo plan_halo(Ranks& ranks, std::span<const Index> offsets, std::span<const Ind
     foreign = foreign_columns(own);
   });
   Halo halo;
-  for (const Index column : swap_requests(ranks, foreign, starts, halo.routes))
+  for (const Index column : exchange_requests(ranks, foreign, starts, halo.routes))
     halo.sent_rows.push_back(static_cast<int>(column - own.first));
   halo.first_row = own.first;
   halo.all_rows = own.all;

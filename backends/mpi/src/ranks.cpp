@@ -29,10 +29,10 @@ auto one_more(int& count) {
 }  // namespace
 
 Ranks::Ranks(MPI_Comm communicator) : transport_(communicator), statuses_(size()) {
-  Status farewell{.depth = 0, .failed = false, .farewell = true, .value_bytes = 0, .value = {}};
+  Status departure{.depth = 0, .failed = false, .departure = true, .value_bytes = 0, .value = {}};
   const int leaver = rank();
-  std::memcpy(farewell.value.data(), &leaver, sizeof leaver);
-  transport_.set_farewell(std::as_bytes(std::span(&farewell, 1)));
+  std::memcpy(departure.value.data(), &leaver, sizeof leaver);
+  transport_.set_departure(std::as_bytes(std::span(&departure, 1)));
 }
 
 Share Ranks::share(Index count) const {
@@ -98,7 +98,7 @@ void Ranks::all_gather(std::span<const std::byte> value) {
   const Finally forget_failure([this] { own_.reset(); });
   Status mine{.depth = static_cast<std::uint16_t>(own_ ? own_->depth : depth_),
               .failed = own_.has_value(),
-              .farewell = false,
+              .departure = false,
               .value_bytes = static_cast<std::uint32_t>(value.size()),
               .value = {}};
   const bool large = value.size() > mine.value.size();
@@ -113,16 +113,16 @@ void Ranks::all_gather(std::span<const std::byte> value) {
   const auto differs = [&](const Status& status) {
     return status.depth != mine.depth || status.value_bytes != mine.value_bytes;
   };
-  if (const auto gone = std::ranges::find_if(statuses_, &Status::farewell);
+  if (const auto gone = std::ranges::find_if(statuses_, &Status::departure);
       gone != statuses_.end()) {
     // No scope is as wide as 0, so this failure stays.
     agreed_ = {0, "Mpi: rank " +
                       std::to_string(value_of<int>(static_cast<int>(gone - statuses_.begin()))) +
                       " has left, by destroying its space or finishing MPI, so no collective call "
                       "can go on; it may have thrown outside one, or skipped this one"};
-    transport_.set_farewell({});
+    transport_.set_departure({});
   } else if (std::ranges::any_of(statuses_, &Status::failed)) {
-    agreed_ = hear_failure();
+    agreed_ = broadcast_failure();
   } else if (std::ranges::any_of(statuses_, differs)) {
     agreed_ = {std::ranges::min(statuses_, {}, &Status::depth).depth,
                "Mpi: the ranks are in different collective calls; every rank must make the same "
@@ -134,7 +134,7 @@ void Ranks::all_gather(std::span<const std::byte> value) {
 }
 
 // The failure that ends the widest scope counts, and of those the lowest rank's.
-Ranks::Failure Ranks::hear_failure() {
+Ranks::Failure Ranks::broadcast_failure() {
   const auto cause = std::ranges::min_element(
       statuses_, {}, [](const Status& status) { return std::pair(!status.failed, status.depth); });
   const int culprit = static_cast<int>(cause - statuses_.begin());

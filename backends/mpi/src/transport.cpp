@@ -24,14 +24,15 @@ struct Round {
   int known, count, to, from;
 };
 
-/// The duplicated communicator, which outlives its Transport until the other ranks have heard that
-/// this one has left.
+/// The duplicated communicator, which outlives its Transport until the other ranks have received
+/// the news that this one has left.
 struct Channel {
   static constexpr int gather_tag = 1;
 
   /// It stays valid until `close`.
   static Channel* open(MPI_Comm communicator);
-  /// Says farewell without waiting. MPI_Finalize does it for one that is still open, and waits.
+  /// Announces this rank's departure without waiting. MPI_Finalize does it for one that is still
+  /// open, and waits.
   void close() noexcept;
 
   MPI_Comm communicator = MPI_COMM_NULL;
@@ -39,10 +40,10 @@ struct Channel {
   std::vector<Round> rounds;
   /// This rank's status at the all-gather that it will not come to, or nothing if there will be
   /// none.
-  std::vector<std::byte> farewell;
+  std::vector<std::byte> departure;
 
   bool closed = false;
-  std::vector<std::byte> sent, heard;
+  std::vector<std::byte> sent, received;
   std::vector<MPI_Request> requests;
 };
 
@@ -54,41 +55,41 @@ struct Channels {
 
 namespace {
 
-/// Takes part in one more all-gather, all rounds at once, with the farewell for every status.
-void say_farewell(Channel& channel) {
-  const std::size_t bytes = channel.farewell.size();
+/// Takes part in one more all-gather, all rounds at once, with the departure status in every entry.
+void announce_departure(Channel& channel) {
+  const std::size_t bytes = channel.departure.size();
   if (bytes == 0) return;
   for (int r = 0; r < channel.size; ++r)
-    channel.sent.insert(channel.sent.end(), channel.farewell.begin(), channel.farewell.end());
-  channel.heard.resize(channel.sent.size());
-  channel.farewell.clear();
+    channel.sent.insert(channel.sent.end(), channel.departure.begin(), channel.departure.end());
+  channel.received.resize(channel.sent.size());
+  channel.departure.clear();
   for (const Round& round : channel.rounds) {
     const int count = round.count * static_cast<int>(bytes);
-    MPI_Irecv(&channel.heard[round.known * bytes], count, MPI_BYTE, round.from, Channel::gather_tag,
-              channel.communicator, &channel.requests.emplace_back());
+    MPI_Irecv(&channel.received[round.known * bytes], count, MPI_BYTE, round.from,
+              Channel::gather_tag, channel.communicator, &channel.requests.emplace_back());
     MPI_Isend(channel.sent.data(), count, MPI_BYTE, round.to, Channel::gather_tag,
               channel.communicator, &channel.requests.emplace_back());
   }
 }
 
-bool free_if_heard(Channel& channel) {
-  int heard = 0;
-  if (channel.closed && channel.farewell.empty())
-    MPI_Testall(static_cast<int>(channel.requests.size()), channel.requests.data(), &heard,
+bool free_if_complete(Channel& channel) {
+  int complete = 0;
+  if (channel.closed && channel.departure.empty())
+    MPI_Testall(static_cast<int>(channel.requests.size()), channel.requests.data(), &complete,
                 MPI_STATUSES_IGNORE);
-  if (heard != 0) MPI_Comm_free(&channel.communicator);
-  return heard != 0;
+  if (complete != 0) MPI_Comm_free(&channel.communicator);
+  return complete != 0;
 }
 
 /// MPI_Finalize calls this first, as it deletes the attributes of MPI_COMM_SELF.
 int before_finalize(MPI_Comm, int, void*, void*) {
   auto& channels = the<Channels>();
   const std::lock_guard lock(channels.mutex);
-  for (Channel& channel : channels.all) say_farewell(channel);
+  for (Channel& channel : channels.all) announce_departure(channel);
   for (Channel& channel : channels.all)
     MPI_Waitall(static_cast<int>(channel.requests.size()), channel.requests.data(),
                 MPI_STATUSES_IGNORE);
-  channels.all.remove_if([](Channel& channel) { return free_if_heard(channel); });
+  channels.all.remove_if([](Channel& channel) { return free_if_complete(channel); });
   return MPI_SUCCESS;
 }
 
@@ -119,8 +120,8 @@ void Channel::close() noexcept {
   const std::lock_guard lock(channels.mutex);
   closed = true;
   if (!probe()) return;
-  say_farewell(*this);
-  channels.all.remove_if([](Channel& channel) { return free_if_heard(channel); });
+  announce_departure(*this);
+  channels.all.remove_if([](Channel& channel) { return free_if_complete(channel); });
 }
 
 namespace {
@@ -140,7 +141,7 @@ std::atomic<int> threads_gathering = 0;
 
 /// Counts this thread as at an all-gather while the result lives, and throws if MPI was not started
 /// for that.
-auto attend(int thread_level) {
+auto enter_collective(int thread_level) {
   int main_thread = 1;
   if (thread_level < MPI_THREAD_SERIALIZED) MPI_Is_thread_main(&main_thread);
   if (main_thread == 0) fail("Mpi", {}, not_main_thread);
@@ -203,7 +204,7 @@ void Transport::all_gather(const void* mine, std::size_t bytes, void* all) {
   int finished = 0;
   MPI_Finalized(&finished);
   if (finished != 0) fail("Mpi", {}, probe().reason);
-  const auto attendance = attend(thread_level_);
+  const auto in_collective = enter_collective(thread_level_);
   statuses_.resize(bytes * size_);
   std::memcpy(statuses_.data(), mine, bytes);
   for (const Round& round : channel_->rounds) {
@@ -218,8 +219,8 @@ void Transport::all_gather(const void* mine, std::size_t bytes, void* all) {
   std::rotate_copy(statuses_.begin(), rank_0, statuses_.end(), static_cast<std::byte*>(all));
 }
 
-void Transport::set_farewell(std::span<const std::byte> status) {
-  channel_->farewell.assign(status.begin(), status.end());
+void Transport::set_departure(std::span<const std::byte> status) {
+  channel_->departure.assign(status.begin(), status.end());
 }
 
 void Transport::gather(const void* mine, std::size_t bytes, void* all) const {
@@ -233,7 +234,7 @@ void Transport::broadcast(std::span<std::byte> bytes, int root) const {
   });
 }
 
-std::vector<Index> Transport::transpose(const std::vector<Index>& for_each_rank) const {
+std::vector<Index> Transport::all_to_all(const std::vector<Index>& for_each_rank) const {
   std::vector<Index> from_each_rank(for_each_rank.size());
   check(MPI_Alltoall(for_each_rank.data(), 1, MPI_INT64_T, from_each_rank.data(), 1, MPI_INT64_T,
                      communicator_),
@@ -285,7 +286,7 @@ NodeShare share_node(MPI_Comm communicator) {
     return CPU_COUNT(&its) > 0;
   });
   const int threads = std::max(1, CPU_COUNT(&mine) / std::max(1, static_cast<int>(rivals)));
-  // With any but the first, OpenMP has already narrowed this thread's cores to one place.
+  // With any of these but the first, OpenMP has already narrowed this thread's cores to one place.
   const bool arranged = std::ranges::any_of(
       std::array{"OMP_NUM_THREADS", "OMP_PLACES", "OMP_PROC_BIND", "GOMP_CPU_AFFINITY"},
       [](const char* name) { return std::getenv(name) != nullptr; });

@@ -17,7 +17,7 @@ namespace {
 
 std::mutex throttle_mutex;
 Throttle throttle;
-/// Spares an idle machine the lock.
+/// Whether the throttle has a limit. It is read without the lock.
 std::atomic<bool> throttled = false;
 
 /// The child of a fork has none of its parent's other threads, and libgomp would wait for them.
@@ -51,14 +51,14 @@ int own_cores() {
 int usable_threads(int wanted) {
   if (wanted == 1 || lost_its_threads) return 1;
   const int cores = own_cores();
-  if (!crowded()) return std::min(wanted, cores);
+  if (!oversubscribed()) return std::min(wanted, cores);
   const std::lock_guard lock(throttle_mutex);
   throttle.relax(Clock::now(), cores);
   throttled = throttle.limit() != Throttle::unlimited;
   return std::min({wanted, cores, throttle.limit()});
 }
 
-bool crowded() { return throttled.load(std::memory_order_relaxed); }
+bool oversubscribed() { return throttled.load(std::memory_order_relaxed); }
 
 void note_loss(Clock::duration loss, int threads) {
   if (!more_runnable_than(own_cores())) return;
@@ -79,7 +79,8 @@ void Throttle::note_loss(Clock::time_point now, Clock::duration loss, int thread
   last_loss_ = now;
   if (debt_ <= tolerated) return;
 
-  // A trial that fails costs a few time slices, so each makes the wait for the next longer.
+  // Doubling too soon costs a few time slices, so each failure lengthens the pause before the next
+  // try.
   const bool again = now - last_cut_ < 2 * pause_ + 4 * shortest_pause;
   pause_ = again ? std::clamp(2 * pause_, shortest_pause, longest_pause) : shortest_pause;
   limit_ = std::min(limit_, (threads + 1) / 2);

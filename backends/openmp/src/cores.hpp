@@ -1,6 +1,6 @@
 #pragma once
 
-// The process's claim on the machine's cores.
+// How many threads to run when the machine is oversubscribed.
 
 #include <chrono>
 
@@ -11,7 +11,8 @@ using Clock = std::chrono::steady_clock;
 /// How many threads are worth running, where other processes may want the cores.
 ///
 /// A step ends with its last thread, so one that has lost its core holds up all the others for a
-/// time slice. When that keeps happening the threads are halved, and later doubled on trial.
+/// time slice. When that keeps happening the threads are halved, and later doubled again to see
+/// whether it has stopped.
 class Throttle {
  public:
   static constexpr int unlimited = 4096;
@@ -31,10 +32,11 @@ class Throttle {
   Clock::time_point last_loss_, last_cut_, expiry_;
 };
 
-/// How many of `wanted` threads this thread may run now. `Throttle` has one reason for fewer.
+/// How many of `wanted` threads this thread may run now. It is fewer if there are fewer cores,
+/// after a fork, or under the Throttle.
 int usable_threads(int wanted);
 /// Whether other processes have lately kept threads from their cores.
-bool crowded();
+bool oversubscribed();
 /// See `Throttle::note_loss`.
 void note_loss(Clock::duration loss, int threads);
 

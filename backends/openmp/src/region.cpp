@@ -30,15 +30,15 @@ void relax() {
 class Signal {
  public:
   void set(std::uint32_t value) {
-    // Unlike one sequentially consistent store, this takes the cache line along with those of the
-    // stores before it.
+    // A release store and a fence let this cache line's miss overlap with those of the earlier
+    // stores. One sequentially consistent store would wait for them first.
     word_.store(value, std::memory_order_release);
     std::atomic_thread_fence(std::memory_order_seq_cst);
     word_.notify_all();
   }
 
-  /// Gives the first value that `wanted` accepts. It spins for as long as is worth saving a
-  /// wake-up, and then sleeps: to yield would hand a busy process a whole time slice.
+  /// Gives the first value that `wanted` accepts. It spins for `patience`, to save a wake-up, and
+  /// then sleeps. Yielding would hand a busy process a whole time slice.
   template <class Wanted>
   std::uint32_t await(const Wanted& wanted, Clock::duration patience = 1ms) const {
     constexpr int spins_between_looks = 64;
@@ -57,14 +57,16 @@ class Signal {
   std::atomic<std::uint32_t> word_ = 0;
 };
 
-/// What a thread leaves at its first part. A small value shares the cache line.
+/// A thread's completion flag and start time, kept with its first part. A small partial result
+/// shares the cache line.
 struct alignas(line_bytes) Region::Line {
   Signal done;
   Clock::time_point began;
   alignas(32) std::byte value[32];
 };
 
-/// The threads of one parallel region. The one that makes this leads, and is thread 0.
+/// The threads of one parallel region. The one that constructs this is the primary thread, number
+/// 0.
 class Region::Threads {
  public:
   using Work = FunctionRef<void(Parts)>;
@@ -84,7 +86,7 @@ class Region::Threads {
     end_step(start, granted_);
   }
 
-  /// Opens a region in which `lead` may give orders.
+  /// Opens a region in which `lead` may call `dispatch`.
   void stand_by(int team, FunctionRef<void()> lead) {
     std::exception_ptr thrown;
 #pragma omp parallel num_threads(team)
@@ -96,7 +98,7 @@ class Region::Threads {
         thrown = std::current_exception();
       }
       at_work_.set(dismissed);
-      orders_.set(dismissed);
+      ticket_.set(dismissed);
     } else if (thread < parts_) {
       serve(thread);
     }
@@ -105,25 +107,27 @@ class Region::Threads {
 
   int granted() const { return granted_; }
 
-  void order(int threads, Work work) {
+  void dispatch(int threads, Work work) {
     const auto count = static_cast<std::uint32_t>(threads);
-    if (count != last_order_ % next_order) {
+    if (count != last_ticket_ % next_ticket) {
       for (int thread = 1; thread < threads; ++thread) line_of(thread, threads).done.set(0);
       at_work_.set(count);
     }
-    const std::uint32_t order = last_order_ = (last_order_ / next_order + 1) * next_order + count;
+    const std::uint32_t ticket = last_ticket_ =
+        (last_ticket_ / next_ticket + 1) * next_ticket + count;
     work_ = work;
-    orders_.set(order);
+    ticket_.set(ticket);
     do_share(work, 0, threads);
     own_end_ = Clock::now();
     for (int thread = 1; thread < threads; ++thread)
-      line_of(thread, threads).done.await([order](std::uint32_t done) { return done == order; });
+      line_of(thread, threads).done.await([ticket](std::uint32_t done) { return done == ticket; });
     end_step(lines_[0].began, threads);
   }
 
  private:
-  /// An order holds the number of threads that it is for, and above that a count of orders.
-  static constexpr std::uint32_t next_order = 1 << 13, dismissed = next_order - 1;
+  /// A ticket holds the number of threads that are to work, and in the bits above that a sequence
+  /// number.
+  static constexpr std::uint32_t next_ticket = 1 << 13, dismissed = next_ticket - 1;
 
   Parts parts_of(int thread, int threads) const {
     return {parts_ * thread / threads, parts_ * (thread + 1) / threads, parts_};
@@ -135,9 +139,9 @@ class Region::Threads {
   void serve(int thread) {
     const auto needed = [thread](std::uint32_t threads) { return std::cmp_less(thread, threads); };
     for (std::uint32_t last = 0;;) {
-      last = orders_.await([last](std::uint32_t order) { return order != last; });
+      last = ticket_.await([last](std::uint32_t ticket) { return ticket != last; });
       if (last == dismissed) return;
-      if (const auto threads = static_cast<int>(last % next_order); thread < threads) {
+      if (const auto threads = static_cast<int>(last % next_ticket); thread < threads) {
         do_share(work_, thread, threads);
         line_of(thread, threads).done.set(last);
       } else {
@@ -157,8 +161,8 @@ class Region::Threads {
     line_of(thread, threads).began = start;
   }
 
-  /// A thread had no core if it began late, or perhaps if a short step took a time slice. That is a
-  /// loss beyond what half as many threads would add to the step.
+  /// A thread was descheduled if it began late, or perhaps if a short step took a whole time slice.
+  /// The delay counts as a loss as far as it exceeds what halving the threads would cost.
   void end_step(Clock::time_point start, int threads) {
     constexpr auto least_loss = 500us;  // less may be the cost of a wake-up
     constexpr auto few_slices = 20ms;
@@ -181,18 +185,18 @@ class Region::Threads {
   int parts_;
   std::size_t lines_each_;
   Line* lines_;
-  /// How many threads the orders are for. The rest sleep on it.
+  /// How many threads the current tickets are for. The rest sleep on it.
   Signal at_work_;
   std::atomic<bool> failed_ = false;
   std::exception_ptr failure_;
 
-  // What the leader writes for each order.
-  alignas(line_bytes) Signal orders_;
+  // What the primary thread writes for each dispatch.
+  alignas(line_bytes) Signal ticket_;
   Work work_ = idle;
 
-  // What only the leader touches.
+  // What only the primary thread touches.
   alignas(line_bytes) int granted_ = 1;
-  std::uint32_t last_order_ = 0;
+  std::uint32_t last_ticket_ = 0;
   Clock::time_point own_end_;
 };
 
@@ -215,11 +219,11 @@ void Region::find_pace(const void* step, Index width) {
 }
 
 // A step goes to one thread while that takes no longer than sharing it would. Its parts stay the
-// same, and so do its bits.
+// same, and so does its rounding.
 void Region::share(FunctionRef<void(Parts)> work) {
-  constexpr auto barrier = 2us;  // about what it costs 16 cores to start and meet
+  constexpr auto barrier = 2us;  // about what it costs 16 cores to start and synchronise
   const int most = standing_by_ != nullptr ? standing_by_->granted() : split_.threads;
-  const bool alone = pace_ != nullptr && pace_->short_work && pace_->probation == 0;
+  const bool alone = pace_ != nullptr && pace_->short_work && pace_->parallel_runs_left == 0;
   const int threads = parts() == 1 || alone ? 1 : usable_threads(most);
   if (pace_ == nullptr) return share_among(threads, work);
   share_among(threads, [&](Parts parts) {
@@ -229,7 +233,8 @@ void Region::share(FunctionRef<void(Parts)> work) {
     const Index barriers = (Clock::now() - start) * threads / barrier;
     pace_->short_work = barriers == 0;
     // A wrong guess then costs at most an eighth of what the barriers before the next one do.
-    pace_->probation = alone ? 8 * barriers : std::max<Index>(pace_->probation - 1, 0);
+    pace_->parallel_runs_left =
+        alone ? 8 * barriers : std::max<Index>(pace_->parallel_runs_left - 1, 0);
   });
 }
 
@@ -238,17 +243,17 @@ void Region::share_among(int threads, FunctionRef<void(Parts)> work) {
     const KernelScope scope(Kernel::parallel);
     work({0, parts(), parts()});
   } else if (standing_by_ != nullptr) {
-    standing_by_->order(threads, work);
+    standing_by_->dispatch(threads, work);
   } else {
     Threads(*this).fork_and_join(threads, work);
   }
 }
 
-// A team cannot grow, so on a crowded machine each step starts its own.
+// An OpenMP team cannot grow, so on an oversubscribed machine each step opens a region of its own.
 void Region::stand_by(FunctionRef<void()> lead) {
   if (standing_by_ != nullptr) return lead();
   const int team = parts() == 1 ? 1 : usable_threads(split_.threads);
-  if (team == 1 || crowded()) return lead();
+  if (team == 1 || oversubscribed()) return lead();
   Threads threads(*this);
   standing_by_ = &threads;
   const Finally afterwards([this] { standing_by_ = nullptr; });

@@ -9,14 +9,15 @@
 
 namespace refrain::detail::cuda {
 
-/// The largest block of a batch. Two fit on a multiprocessor, and one works while the other meets.
+/// The largest block of a batch. Two fit on a multiprocessor, and one works while the other is at a
+/// barrier.
 inline constexpr int batch_threads = 512;
 
 /// All that the launch of a batch depends on.
 struct BatchNeeds {
   Index problems = 0;
   int multiprocessors = 0;
-  /// That of its costliest body, and how many threads its widest step can use.
+  /// The cost of its costliest body, and how many threads its widest step can use.
   Cost cost = Cost::unknown;
   Index threads = 0;
   /// Its steps over Teams, and the shared memory that its kernel has left for them.
@@ -28,7 +29,7 @@ struct BatchNeeds {
 struct BatchChoice {
   /// Why the problems should run one after another, or empty.
   std::string obstacle;
-  /// Otherwise the block that each has.
+  /// Without an obstacle, the block that each problem gets.
   LaunchShape shape = {};
 };
 

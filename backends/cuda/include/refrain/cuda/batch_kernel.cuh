@@ -1,7 +1,7 @@
 #pragma once
 
-// A batch is the fused kernel with a block for each problem. The blocks lie along the grid's second
-// dimension, so each is the whole of the first, over which the steps are shared out.
+// A batch is the fused kernel with a block for each problem. The problems lie along `gridDim.y`,
+// and `gridDim.x` is 1, so code that partitions a step over the grid sees a grid of one block.
 
 #include <algorithm>
 #include <string>
@@ -60,27 +60,28 @@ class BlockScope {
 };
 
 template <class State, class Program>
-__device__ void run_problem(State* states, bool careful, const Scratch& scratch,
+__device__ void run_problem(State* states, bool control_uses_memory, const Scratch& scratch,
                             const Program& program) {
   __builtin_assume(gridDim.x == 1 && blockIdx.x == 0);
   using Scope = BlockScope<reduction_room<Program>>;
   __shared__ typename Scope::Shared shared;
   Scope scope(scratch, shared);
-  run_in<false>(scope, states + blockIdx.y, careful, program);
+  run_in<false>(scope, states + blockIdx.y, control_uses_memory, program);
 }
 
 template <class State, class Program>
 __global__ void __launch_bounds__(batch_threads, 2)
-    batch_lean_kernel(State* states, bool careful, REFRAIN_DETAIL_IN_PLACE Scratch scratch,
+    batch_lean_kernel(State* states, bool control_uses_memory,
+                      REFRAIN_DETAIL_IN_PLACE Scratch scratch,
                       REFRAIN_DETAIL_IN_PLACE Program program) {
-  run_problem(states, careful, scratch, program);
+  run_problem(states, control_uses_memory, scratch, program);
 }
 
 template <class State, class Program>
 __global__ void REFRAIN_DETAIL_ALL_REGISTERS
-batch_roomy_kernel(State* states, bool careful, REFRAIN_DETAIL_IN_PLACE Scratch scratch,
+batch_roomy_kernel(State* states, bool control_uses_memory, REFRAIN_DETAIL_IN_PLACE Scratch scratch,
                    REFRAIN_DETAIL_IN_PLACE Program program) {
-  run_problem(states, careful, scratch, program);
+  run_problem(states, control_uses_memory, scratch, program);
 }
 
 /// Moderate bodies take the lean kernel if it does not spill, and the roomy one could not hold all
@@ -135,11 +136,11 @@ void launch_blocks([[maybe_unused]] DeviceQueue& queue, [[maybe_unused]] std::st
   if constexpr (fusion_obstacle<Program>().empty()) {
     const auto kernel = batch_kernel_for<State, Program>(queue, problems * widest_step(program));
     const Scratch scratch = scratch_for(queue, DeviceQueue::address_of(kernel));
-    const bool careful = control_reaches_memory(queue, program);
+    const bool control_uses_memory = control_reaches_memory(queue, program);
     LaunchShape shape = choose_batch_for<State>(queue, problems, program).shape;
     for (Index first = 0; first < problems; first += shape.layers) {
       shape.layers = static_cast<int>(std::min<Index>(problems - first, LaunchShape::most_layers));
-      queue.launch(label, kernel, shape, states + first, careful, scratch, program);
+      queue.launch(label, kernel, shape, states + first, control_uses_memory, scratch, program);
     }
   }
 }

@@ -1,7 +1,7 @@
 #pragma once
 
-// What every kernel is made of: its start, and the joining of its threads' results. Blocks are
-// whole warps.
+// The building blocks of every kernel: warp, block and grid reductions, and programmatic dependent
+// launch. Blocks are whole warps.
 
 #include <concepts>
 #include <cstddef>
@@ -43,7 +43,7 @@ __device__ inline int threads_in_block() { return static_cast<int>(blockDim.x); 
 __device__ inline int lane_in_warp() { return thread_in_block() % warp_size; }
 __device__ inline int warp_in_block() { return thread_in_block() / warp_size; }
 
-/// Moves any trivially copyable value between lanes, with `move(word)` for each of its words.
+/// Shuffles any trivially copyable value between lanes, with `move(word)` for each of its words.
 template <class T, class Move>
 __device__ T shuffle(T value, Move move) {
   unsigned words[(sizeof(T) + 3) / 4] = {};
@@ -199,31 +199,33 @@ __device__ Prefix<T> scan_lanes(const R& reducer, const T& value, unsigned lanes
 __device__ inline Index thread_in_grid() { return Index{blockIdx.x} * blockDim.x + threadIdx.x; }
 __device__ inline Index threads_in_grid() { return Index{gridDim.x} * blockDim.x; }
 
-/// Programmatic dependent launch: lets the next kernel start, as far as its wait for this one.
-__device__ inline void admit_next_kernel() {
+/// Programmatic dependent launch: lets the next kernel start, and run until it waits for this one.
+__device__ inline void launch_dependents() {
 #if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.launch_dependents;");
 #endif
 }
 
-/// Comes before all else in a kernel that may be launched to overlap the previous one.
+/// Programmatic dependent launch: waits until the previous kernel has ended. A kernel that may be
+/// launched so calls this before it touches memory.
 __device__ inline void await_previous_kernel(Cost cost = Cost::light) {
-  // A larger grid admits the next only after its own work. Waiting blocks would crowd it, which on
-  // Hopper cost CG a fifth of its speed at 100,000 rows. The kernels that are admitted before the
-  // wait pile up, and leave some multiprocessors several blocks of one: 2.7 times a costly body's
-  // time at 128 blocks. A swarm's rounds are steadiest if none is admitted before it.
+  // A small grid triggers its dependent launch before the wait, and a large one only after its own
+  // work: waiting blocks would crowd it, which on Hopper cost CG a fifth of its speed at 100,000
+  // rows. Kernels that are triggered before the wait pile up, and leave some multiprocessors with
+  // several blocks of one: 2.7 times a costly body's time at 128 blocks. A swarm's rounds are
+  // steadiest if none is triggered before the wait.
   const unsigned early = cost == Cost::light ? 128 : cost == Cost::moderate ? 0 : 32;
-  if (gridDim.x <= early) admit_next_kernel();
+  if (gridDim.x <= early) launch_dependents();
 #if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.wait;" ::: "memory");
 #endif
-  if (cost > Cost::light && gridDim.x > early && gridDim.x <= 128) admit_next_kernel();
+  if (cost > Cost::light && gridDim.x > early && gridDim.x <= 128) launch_dependents();
 }
 
-/// Tells a thread that spins when to stop, as the one that it waits for has left at a fault. It
-/// looks about every half millisecond, by the clock, since a count of its turns would cost a scan a
-/// block on each multiprocessor.
-__device__ inline bool waits_in_vain(const volatile int* halted) {
+/// Tells a spinning thread to stop because the one that it waits for has exited at a fault. It
+/// checks about every half millisecond, by the clock, since a loop counter would cost a scan one
+/// resident block on each multiprocessor.
+__device__ inline bool wait_is_abandoned(const volatile int* halted) {
   return (clock() & 0xFE000) == 0 && *halted != 0;
 }
 

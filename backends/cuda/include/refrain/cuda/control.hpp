@@ -6,8 +6,8 @@
 
 namespace refrain::detail::cuda {
 
-/// Passes a test's outcome from a kernel to the driver that asked for it, which HostDriver never
-/// does. Both backends have this one type, so that they share their kernels.
+/// Sets the handle of a conditional node from a kernel. HostDriver leaves it empty. Both backends
+/// use this one type, so that they share their kernels.
 struct Signal {
   unsigned long long handle = 0;
   bool on_true = false;
@@ -32,7 +32,7 @@ class HostDriver {
   /// The Signal of a loop or a branch.
   virtual Signal open() const { return {}; }
 
-  /// A guarded body is queued before the first look.
+  /// Runs a loop. A guarded body is queued once before the condition is first read back.
   virtual void repeat(Signal, bool guarded, FunctionRef<void()> body) const {
     if (guarded) body();
     while (last_test_held()) body();

@@ -50,7 +50,7 @@ class CudaSpace {
     if (turn.recorder() != nullptr) turn.recorder()->bypass("stream");
     return queue_->hand_out_stream();
   }
-  /// CUDA's number for the GPU.
+  /// The CUDA device number.
   int device() const { return queue_->device(); }
 
   // For core to call; see ExecutionSpace.

@@ -36,7 +36,8 @@ struct LaunchShape {
   int threads = 1;
   /// The dynamic shared memory of each block.
   int shared_bytes = 0;
-  /// It may start before the previous kernel ends, as it begins with `await_previous_kernel`.
+  /// Whether to use programmatic dependent launch. The kernel must then begin with
+  /// `await_previous_kernel`.
   bool overlapped = false;
   bool cooperative = false;
   bool one_cluster = false;
@@ -47,14 +48,14 @@ struct LaunchShape {
   bool operator==(const LaunchShape&) const = default;
 };
 
-/// A launch, without its types.
+/// A type-erased kernel launch.
 struct KernelLaunch {
   std::string_view label;
   const void* kernel;
   LaunchShape shape;
-  /// The address of each argument, for the length of the call.
+  /// The address of each argument, valid only during the call.
   const void* const* arguments;
-  /// The size of each, for good.
+  /// The size of each argument, in static storage.
   std::span<const std::size_t> sizes;
   /// `launch_on`, from the same program or plugin as the kernel. Each may have a CUDA runtime of
   /// its own, which knows only its own kernels.
@@ -64,7 +65,7 @@ struct KernelLaunch {
 void launch_on(Stream stream, const KernelLaunch& launch);
 void copy_on(Stream stream, void* to, const void* from, std::size_t bytes);
 
-/// What takes a queue's work in place of its stream, to make a graph of it.
+/// Receives a queue's work in place of its stream, to make a graph of it.
 class LaunchSink {
  public:
   virtual ~LaunchSink() = default;
@@ -81,18 +82,18 @@ class LaunchSink {
 /// Whether a GPU is usable, and which it is: this one, or else the thread's current one.
 Availability probe_device(std::optional<int> device = std::nullopt);
 
-/// Makes a GPU this thread's current one, and gives its number: `turn`, counted round the GPUs that
-/// there are. If that fails, `probe_device` says why.
+/// Makes a GPU this thread's current one, and gives its number: `turn` modulo the number of GPUs.
+/// If that fails, `probe_device` says why.
 int claim_device(int turn);
 
-/// Whether this is the default stream that synchronises with others.
+/// Whether this is the legacy default stream, which synchronises with blocking streams.
 bool is_legacy(Stream stream);
 
 using OwnedStream = std::shared_ptr<CUstream_st>;
 
 /// What the GPU can do.
 struct Capabilities {
-  /// Those that the queue's stream may use.
+  /// The multiprocessors that the queue's stream may use.
   int multiprocessors = 0;
   std::size_t memory_bytes = 0;
   /// The most shared memory that a block can ask for.
@@ -119,7 +120,7 @@ struct KernelTraits {
   /// The shared memory that it has for its own use.
   int static_shared_bytes = 0;
   /// Whether it was compiled for 9.0 or later, and so holds the instructions for clusters and for
-  /// overlapped launches. Older code may run on a newer GPU.
+  /// programmatic dependent launch. Older code may run on a newer GPU.
   bool hopper_code = false;
 };
 
@@ -147,7 +148,8 @@ struct Scratch {
   Guard* guard;
   /// A step's length, where that is found ahead of its kernel.
   Index* length;
-  /// What the tiles of a scan post, and how many scans have been launched; see <scan_kernel.cuh>.
+  /// The tile totals of a scan's decoupled look-back, and how many scans have been launched; see
+  /// scan_kernel.cuh.
   std::uint64_t* look_back;
   unsigned* scans;
   Alarm alarm;
@@ -193,14 +195,15 @@ class DeviceQueue final : public Queue {
 
   const Gpu& gpu() const { return gpu_; }
   int device() const { return gpu_.device(); }
-  /// Where work goes now.
+  /// The stream that work goes to now, which is the launch sink's if there is one.
   Stream stream() const;
-  /// The same for a user, whose calls on it must be watched for from now on.
+  /// The same stream, for a user. From now on it is watched for bare calls while recording.
   Stream hand_out_stream();
   /// The stream of work that is not redirected.
   Stream own_stream() const { return stream_; }
-  /// A stream to capture in its place, which is not tied to the default stream, if that is as good.
-  Stream stream_to_capture() const { return twin_ ? twin_.get() : stream_; }
+  /// The stream to capture: a non-blocking one if the queue has it, as that leaves the legacy
+  /// default stream usable meanwhile.
+  Stream stream_to_capture() const { return capture_stream_ ? capture_stream_.get() : stream_; }
   OwnedStream make_stream(unsigned flags) const;
 
   /// A backend with graphs sets this to make what `watch_stream` gives.
@@ -222,13 +225,14 @@ class DeviceQueue final : public Queue {
   };
   LaunchSink* sink() const { return sink_; }
 
-  /// Kernels that run side by side are on different tracks, each with a Scratch of its own.
-  const Scratch& scratch() const { return tracks_[track_]; }
-  std::size_t track() const { return track_; }
-  /// The first use of a track allocates.
-  void set_track(std::size_t track);
+  /// The Scratch of the current slot. Kernels in concurrent branches of a graph use different
+  /// slots.
+  const Scratch& scratch() const { return scratch_slots_[scratch_slot_]; }
+  std::size_t scratch_slot() const { return scratch_slot_; }
+  /// The first use of a slot allocates.
+  void set_scratch_slot(std::size_t slot);
 
-  /// Gives this track an `Alarm::spare` of its own, of at least `bytes`, for the kernel `label`.
+  /// Gives this slot an `Alarm::spare` of its own, of at least `bytes`, for the kernel `label`.
   /// Graphs may hold the last one, so that stays for as long as the queue does.
   void reserve_spare(std::string_view label, std::size_t bytes);
 
@@ -283,7 +287,8 @@ class DeviceQueue final : public Queue {
   std::exception_ptr take_fault();
   void dispose_of_retired(std::size_t most_kept) noexcept;
   void* allocate_pooled(std::size_t bytes, Contents contents);
-  /// Memory from CUDA, whose zeroing is over; or null. It does not touch the queue's stream.
+  /// Calls `cudaMalloc`, and waits for any zeroing. Gives null if memory is short. It does not
+  /// touch the queue's stream.
   void* allocate_afresh(std::size_t bytes, Contents contents);
   void* allocate_for_queue(std::size_t bytes);
   /// Frees such memory when the queue ends.
@@ -299,7 +304,7 @@ class DeviceQueue final : public Queue {
   Stream stream_ = nullptr;
   /// Whether a user has the stream, and whether it has only a share of the multiprocessors.
   bool handed_out_ = false, partitioned_ = false;
-  OwnedStream own_stream_, twin_, zeroing_stream_;
+  OwnedStream own_stream_, capture_stream_, zeroing_stream_;
   LaunchSink* sink_ = nullptr;
   std::mutex retired_mutex_;
   std::vector<std::function<void()>> retired_;
@@ -307,10 +312,10 @@ class DeviceQueue final : public Queue {
   std::vector<Staging> own_memory_;
   std::byte* spare_ = nullptr;
   void* result_slot_ = nullptr;
-  std::vector<Scratch> tracks_;
-  /// What `reserve_spare` has given each.
+  std::vector<Scratch> scratch_slots_;
+  /// What `reserve_spare` has given each scratch slot.
   std::map<std::size_t, std::size_t> spare_bytes_;
-  std::size_t track_ = 0;
+  std::size_t scratch_slot_ = 0;
   std::unordered_map<const void*, KnownKernel> kernels_;
   /// A launch asks about its kernel several times.
   decltype(kernels_)::value_type* last_known_ = nullptr;

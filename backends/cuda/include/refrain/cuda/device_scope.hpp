@@ -26,7 +26,7 @@ inline bool succeeds(cudaError_t status) noexcept {
 }
 
 /// Marks this thread's calls to CUDA as the library's own while it lives, so that they trip no
-/// ThreadWire.
+/// ThreadTripwire.
 class OwnCalls : Immovable {
  public:
   OwnCalls() noexcept;
@@ -65,10 +65,10 @@ class DeviceScope : Immovable {
 ///
 /// It takes away the thread's current context. The runtime is documented to make one current again
 /// at the first call that needs it, so the call works as ever, and other threads notice nothing.
-class ThreadWire final : public Tripwire {
+class ThreadTripwire final : public Tripwire {
  public:
-  ThreadWire();
-  ~ThreadWire() override;
+  ThreadTripwire();
+  ~ThreadTripwire() override;
 
   bool tripped() override;
 

@@ -4,13 +4,13 @@
 #include <cstdint>
 
 #include <refrain/core/patterns/scan.hpp>
+#include <refrain/cuda/interleaved_partials.cuh>
 #include <refrain/cuda/partition.cuh>
-#include <refrain/cuda/posts.cuh>
 
 namespace refrain::detail::cuda {
 
-/// How far a fused kernel reaches, and so how its blocks meet. The branches on it are uniform,
-/// which costs less than compiling each program three times.
+/// Whether a fused kernel is a block, a cluster or a cooperative grid, and so which barrier it
+/// uses. The branches on it are uniform, which costs less than compiling each program three times.
 enum class BarrierScope : std::uint8_t { block, cluster, grid };
 
 /// `threadIdx.x`, read here and now. nvcc would otherwise work out all that depends on it before
@@ -64,8 +64,8 @@ class FusedScope {
  public:
   static constexpr Blocks blocks = Blocks::shared;
 
-  /// A fast block may post its next partial result while a slow one still reads the last, so the
-  /// places for them come in two banks, used in turn.
+  /// A fast block may publish its next partial result while a slow one still reads the last, so the
+  /// results are double-buffered in two banks.
   struct Shared {
     alignas(64) std::byte per_warp[warp_size * value_bytes];
     alignas(64) std::byte per_block[2][fused_cluster_blocks * value_bytes];
@@ -82,11 +82,11 @@ class FusedScope {
   /// Waits for all threads, and sees what they wrote.
   __device__ void barrier() {
     if (barrier_scope_ == BarrierScope::cluster) {
-      meet_cluster();
+      sync_cluster();
       return;
     }
     __syncthreads();
-    if (barrier_scope_ == BarrierScope::grid) leave_if_any(threadIdx.x == 0 && !meet_grid());
+    if (barrier_scope_ == BarrierScope::grid) leave_if_any(threadIdx.x == 0 && !sync_grid());
   }
 
   /// A barrier that joins the warps' values. Before it opens, thread 0 of each block calls
@@ -108,12 +108,12 @@ class FusedScope {
   __device__ Prefix<T> scan(const R& reducer, const T& value) {
     const Prefix<T> in_block = scan_block(reducer, value, reinterpret_cast<T*>(shared_.per_warp));
     if (barrier_scope_ == BarrierScope::block) return in_block;
-    T* posted = global_bank<T>();
-    if (threadIdx.x == 0) posted[blockIdx.x] = in_block.total;
+    T* published = global_bank<T>();
+    if (threadIdx.x == 0) published[blockIdx.x] = in_block.total;
     barrier();
     bank_ ^= 1;
     const Prefix<T> in_grid =
-        prefix_among(reducer, posted, static_cast<int>(gridDim.x), static_cast<int>(blockIdx.x));
+        prefix_among(reducer, published, static_cast<int>(gridDim.x), static_cast<int>(blockIdx.x));
     return {reducer.join(in_grid.before, in_block.before), in_grid.total};
   }
 
@@ -127,7 +127,7 @@ class FusedScope {
     return reinterpret_cast<T*>(scratch_.partials + bank_ * (Scratch::partials_bytes / 2));
   }
 
-  __device__ static void meet_cluster() {
+  __device__ static void sync_cluster() {
 #if __CUDA_ARCH__ >= 900
     __cluster_barrier_arrive();
     __cluster_barrier_wait();
@@ -143,10 +143,10 @@ class FusedScope {
     return word;
   }
 
-  /// Thread 0's meeting with those of the other blocks. Their additions make up exactly one round,
-  /// so the word is ready for a grid of any size next. False if it has been abandoned, by this
-  /// kernel or one before it.
-  __device__ bool meet_grid() {
+  /// The grid barrier, which thread 0 of each block calls. Their additions make up exactly one
+  /// round, so the word is ready for a grid of any size next. False if it has been abandoned, by
+  /// this kernel or one before it.
+  __device__ bool sync_grid() {
     const unsigned share =
         blockIdx.x == 0 ? one_round - (gridDim.x - 1) * one_arrival : one_arrival;
     asm volatile("red.release.gpu.global.add.u32 [%0], %1;" ::"l"(scratch_.barrier), "r"(share)
@@ -158,7 +158,7 @@ class FusedScope {
     return (word & barrier_abandoned) == 0;
   }
 
-  /// A barrier of the block.
+  /// A block barrier, after which all threads exit if any `must`.
   __device__ static void leave_if_any(bool must) {
     if (__syncthreads_or(must) != 0) asm volatile("exit;");
   }
@@ -166,35 +166,35 @@ class FusedScope {
   /// Each block writes its value into the shared memory of all.
   template <class R, class T>
   __device__ T join_cluster(const R& reducer, T value, unsigned thread) {
-    T* posted = reinterpret_cast<T*>(shared_.per_block[bank_]);
+    T* published = reinterpret_cast<T*>(shared_.per_block[bank_]);
     if (thread / warp_size == 0) {
       value = from_lane(value, 0);
 #if __CUDA_ARCH__ >= 900
       if (thread < gridDim.x)
-        *static_cast<T*>(__cluster_map_shared_rank(posted + blockIdx.x, thread)) = value;
+        *static_cast<T*>(__cluster_map_shared_rank(published + blockIdx.x, thread)) = value;
 #endif
     }
-    meet_cluster();
+    sync_cluster();
     if (thread / warp_size != 0) return value;
-    return join_warp(reducer, thread < gridDim.x ? posted[thread] : reducer.identity());
+    return join_warp(reducer, thread < gridDim.x ? published[thread] : reducer.identity());
   }
 
-  /// Each block posts its value in global memory. A thread reads each, so that all the loads are in
-  /// flight together: one warp reading several apiece cost 0.7 us more on Hopper.
+  /// Each block publishes its value in global memory. A thread reads each, so that all the loads
+  /// are in flight together: one warp reading several apiece cost 0.7 us more on Hopper.
   template <class R, class T>
   __device__ T join_grid(const R& reducer, T value, unsigned thread) {
-    T* posted = global_bank<T>();
+    T* published = global_bank<T>();
     T* per_warp = reinterpret_cast<T*>(shared_.per_warp);
-    if (thread == 0) posted[blockIdx.x] = value;
-    leave_if_any(thread == 0 && !meet_grid());
+    if (thread == 0) published[blockIdx.x] = value;
+    leave_if_any(thread == 0 && !sync_grid());
     // For a small value, to test which warps have any costs more than it saves.
     const unsigned joined =
         sizeof(T) > 64 ? (gridDim.x + warp_size - 1) & ~(warp_size - 1U) : fused_grid_blocks;
     if (thread < joined) {
-      value = thread < gridDim.x ? posted[thread] : reducer.identity();
+      value = thread < gridDim.x ? published[thread] : reducer.identity();
       if constexpr (narrow)
         for (unsigned block = thread + blockDim.x; block < gridDim.x; block += blockDim.x)
-          value = reducer.join(value, posted[block]);
+          value = reducer.join(value, published[block]);
       value = join_warp(reducer, value);
       if (thread % warp_size == 0) per_warp[thread / warp_size] = value;
     }
@@ -210,28 +210,29 @@ class FusedScope {
 
   template <HasBins T>
   __device__ T join_cluster(const Sum<T>& reducer, T value, unsigned thread) {
-    using Posted = Posts<T, fused_cluster_blocks>;
+    using Partials = InterleavedPartials<T, fused_cluster_blocks>;
 #if __CUDA_ARCH__ >= 900
     if (thread < gridDim.x)
-      Posted(__cluster_map_shared_rank(shared_.per_block[bank_], thread)).put(blockIdx.x, value);
+      Partials(__cluster_map_shared_rank(shared_.per_block[bank_], thread)).put(blockIdx.x, value);
 #endif
-    meet_cluster();
+    sync_cluster();
     if (thread / warp_size != 0) return value;
-    return join_warp(reducer, thread < gridDim.x ? Posted(shared_.per_block[bank_])[thread] : T{});
+    return join_warp(reducer,
+                     thread < gridDim.x ? Partials(shared_.per_block[bank_])[thread] : T{});
   }
 
   template <HasBins T>
   __device__ T join_grid(const Sum<T>& reducer, T value, unsigned thread) {
-    const Posts<T, fused_grid_blocks> posted(global_bank<T>());
+    const InterleavedPartials<T, fused_grid_blocks> published(global_bank<T>());
     T* per_warp = reinterpret_cast<T*>(shared_.per_warp);
-    if (thread == 0) posted.put(blockIdx.x, value);
-    leave_if_any(thread == 0 && !meet_grid());
+    if (thread == 0) published.put(blockIdx.x, value);
+    leave_if_any(thread == 0 && !sync_grid());
     const unsigned warps = (min(gridDim.x, blockDim.x) + warp_size - 1) / warp_size;
     if (thread / warp_size < warps) {
-      value = thread < gridDim.x ? posted[thread] : T{};
+      value = thread < gridDim.x ? published[thread] : T{};
       if constexpr (narrow)
         for (unsigned block = thread + blockDim.x; block < gridDim.x; block += blockDim.x)
-          value = value + posted[block];
+          value = value + published[block];
       value = join_warp(reducer, value);
       if (thread % warp_size == 0) per_warp[thread / warp_size] = value;
     }
@@ -247,10 +248,10 @@ class FusedScope {
   unsigned bank_ = 0;
 };
 
-// A scan inside a fused kernel. Each warp totals a stretch of the indices, all meet, and each then
-// goes over its stretch again from its prefix.
+// A scan inside a fused kernel. Each warp totals a stretch of the indices, all pass a barrier, and
+// each then goes over its stretch again from its prefix.
 
-/// It gives the total. A barrier must follow.
+/// Returns the scan's total. A barrier must follow.
 template <class Scope, class R, class Body, class T = typename R::value_type>
 __device__ T fused_scan(Scope& scope, Span span, const R& reducer, const Body& body) {
   const Index rounds = (span.count - 1) / threads_in_grid() + 1;

@@ -1,7 +1,7 @@
 #pragma once
 
-// How each domain is laid over threads. The host sizes a launch from this, and the kernel finds its
-// share from it.
+// How each domain is mapped to threads. The host sizes a launch from this, and each thread finds
+// its partition from it.
 
 #include <concepts>
 #include <cstddef>
@@ -26,19 +26,20 @@ inline constexpr int fused_cluster_blocks = 16;
 /// The most blocks of a fused grid. A lean kernel's blocks have at least this many threads.
 inline constexpr int fused_grid_blocks = 192;
 
-/// What one of Teams takes of a block.
-struct TeamRoom {
-  /// The bytes that each warp of a wide team has, to show a value to the others.
+/// The CUDA threads and shared memory that one team takes of a block. A team is `wide` if it spans
+/// several warps.
+struct TeamLayout {
+  /// The bytes that each warp of a wide team has, to pass a value to the other warps.
   static constexpr int exchange_bytes = 16;
 
-  /// A power of two up to a warp, or whole warps.
+  /// Its CUDA threads: a power of two up to a warp, or whole warps.
   int lanes;
   /// Its shared memory: the scratch, then the exchange.
   int bytes;
 
-  REFRAIN_FUNCTION constexpr TeamRoom(const Teams& teams, int block_threads)
-      : TeamRoom(lanes_of(teams), static_cast<int>(teams.scratch_bytes), block_threads) {}
-  REFRAIN_FUNCTION constexpr TeamRoom(int wanted, int scratch_bytes, int block_threads)
+  REFRAIN_FUNCTION constexpr TeamLayout(const Teams& teams, int block_threads)
+      : TeamLayout(lanes_of(teams), static_cast<int>(teams.scratch_bytes), block_threads) {}
+  REFRAIN_FUNCTION constexpr TeamLayout(int wanted, int scratch_bytes, int block_threads)
       : lanes(wanted <= warp_size      ? 1 << lanes_log2(wanted)
               : wanted < block_threads ? (wanted + warp_size - 1) & -warp_size
                                        : block_threads),
@@ -54,7 +55,7 @@ struct TeamRoom {
   }
 };
 
-/// How a Box is dealt out: each thread takes a run of points along the slowest dimension.
+/// How a Box is partitioned: each thread takes a run of points along the slowest dimension.
 template <OfPoints D>
 struct Runs {
   static constexpr int longest = 4;
@@ -135,7 +136,7 @@ constexpr Index threads_for(const D& domain) {
   else if constexpr (OfPoints<D>)
     return Runs<D>::threads(domain);
   else if constexpr (std::same_as<D, Teams>)
-    return domain.count * TeamRoom(domain, max_block_threads).lanes;
+    return domain.count * TeamLayout(domain, max_block_threads).lanes;
   else
     return domain.count << lanes_log2(domain.lanes);
 }
@@ -147,7 +148,7 @@ constexpr Index threads_for(const D& domain) {
 inline constexpr Index long_step = Index{3} << 20;
 
 /// A kernel that needs more than these is not cheap, whatever its body is marked as.
-inline constexpr int hungry_registers = 96;
+inline constexpr int many_registers = 96;
 
 /// Whether a kernel seems to have wanted many more registers than it has.
 inline bool spills(const KernelTraits& kernel) { return kernel.stack_bytes > 128; }
@@ -184,7 +185,7 @@ struct GridRequest {
   std::size_t partial_bytes = 0;
 };
 
-// These launches are overlapped, so the kernel must begin with `await_previous_kernel`.
+// These use programmatic dependent launch, so the kernel must begin with `await_previous_kernel`.
 
 LaunchShape grid_of_threads(const GridRequest& request, Index threads);
 /// Scratch that is too large for shared memory goes to the `Alarm::spare` of the queue's Scratch,
@@ -206,7 +207,7 @@ LaunchShape tile_shape(const Tiles<D>& cut) {
           .overlapped = true};
 }
 
-/// `shape`, or one block if that saves a small, cheap reduction the meeting of its blocks.
+/// `shape`, or one block if that saves a small, cheap reduction the join across blocks.
 LaunchShape packed(const GridRequest& request, const LaunchShape& shape, Index threads);
 
 StepNeeds needs_of(const GridRequest& request, Index threads, bool bounded);

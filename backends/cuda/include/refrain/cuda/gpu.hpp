@@ -10,7 +10,7 @@ struct CUctx_st;  // so that a plain C++ file needs no CUDA header
 
 namespace refrain::detail::cuda {
 
-/// A GPU, as it has been since its last reset. All that was made on it goes with a reset.
+/// A GPU's primary context. `cudaDeviceReset` ends it, with all that was made on it.
 class Gpu {
  public:
   /// The caller has found the device usable.
@@ -25,10 +25,11 @@ class Gpu {
 
   /// Calls `destroy` with the GPU current, unless it is lost.
   void dispose(const std::function<void()>& destroy) const noexcept;
-  /// The same for a call that concerns all of the GPU's streams. It would spoil a capture, so it is
-  /// put off while any thread has one.
+  /// The same for a call that concerns all of the GPU's streams. It would invalidate a stream
+  /// capture, so it is put off while any thread has one.
   void outside_captures(std::function<void()> call) const noexcept;
-  /// The same after all of the GPU's work, which `cudaFree` only may wait for.
+  /// The same, after `cudaDeviceSynchronize`. `cudaFree` is allowed to wait for the GPU, but is not
+  /// promised to.
   void dispose_when_idle(std::function<void()> destroy) const noexcept;
 
   /// Lives for as long as a stream of the GPU is being captured.

@@ -13,8 +13,8 @@
 
 namespace refrain::detail::cuda {
 
-/// How the warps of a wide team meet.
-struct Meeting {
+/// How the warps of a wide team synchronise.
+struct TeamSync {
   bool wide = false;
   std::byte* exchange = nullptr;
   /// The number of its barrier, which is 0 if it is the whole block. A kernel that picks barriers
@@ -25,16 +25,17 @@ struct Meeting {
   unsigned* arrivals = nullptr;
 };
 
-/// The lanes of a team: a power of two of neighbouring threads within one warp, or whole warps.
-/// The host compiles these members, as it does every kernel body, but never calls them.
+/// The CUDA threads of a team, one for each vector lane of each of its threads: a power of two of
+/// neighbours within one warp, or whole warps. The host compiles these members, as it does every
+/// kernel body, but never calls them.
 class Lanes {
  public:
   using Memory = CudaMemory;
   /// Small teams get the lanes that they ask for, and `join` adds the upper half to the lower.
   static constexpr bool joins_by_halves = true;
 
-  REFRAIN_FUNCTION Lanes(int lane, int size, Meeting meeting = {})
-      : lane_(lane), size_(size), meeting_(meeting) {}
+  REFRAIN_FUNCTION Lanes(int lane, int size, TeamSync sync = {})
+      : lane_(lane), size_(size), sync_(sync) {}
 
   REFRAIN_FUNCTION int lane() const { return lane_; }
   REFRAIN_FUNCTION int size() const { return size_; }
@@ -44,8 +45,8 @@ class Lanes {
 
   REFRAIN_FUNCTION void barrier() const {
 #ifdef __CUDA_ARCH__
-    if (meeting_.wide)
-      meet_warps();
+    if (sync_.wide)
+      sync_warps();
     else if (warp_is_together())
       __syncwarp();
     else
@@ -61,7 +62,7 @@ class Lanes {
   template <class R, class T>
   REFRAIN_FUNCTION T join([[maybe_unused]] const R& reducer, const T& value) const {
 #ifdef __CUDA_ARCH__
-    if (meeting_.wide) {
+    if (sync_.wide) {
       const T own = join_lanes(reducer, value, whole_warp, warp_size);
       return join_lanes(reducer, total_of_warp(reducer, own), whole_warp, warp_size);
     }
@@ -75,7 +76,7 @@ class Lanes {
   template <class R, class T>
   REFRAIN_FUNCTION Prefix<T> scan([[maybe_unused]] const R& reducer, const T& value) const {
 #ifdef __CUDA_ARCH__
-    if (!meeting_.wide) return scan_lanes(reducer, value, mask(), size_);
+    if (!sync_.wide) return scan_lanes(reducer, value, mask(), size_);
     const Prefix<T> in_warp = scan_lanes(reducer, value, whole_warp, warp_size);
     const Prefix<T> of_warps =
         scan_lanes(reducer, total_of_warp(reducer, in_warp.total), whole_warp, warp_size);
@@ -96,18 +97,18 @@ class Lanes {
     return whole_warp >> (warp_size - size_) << (lane_in_warp() - lane_);
   }
 
-  __device__ void meet_warps() const {
-    if (meeting_.arrivals != nullptr)
+  __device__ void sync_warps() const {
+    if (sync_.arrivals != nullptr)
       count_arrivals();
-    else if (meeting_.barrier == 0)
+    else if (sync_.barrier == 0)
       __syncthreads();
     else
-      asm volatile("bar.sync %0, %1;" ::"r"(meeting_.barrier), "r"(size_) : "memory");
+      asm volatile("bar.sync %0, %1;" ::"r"(sync_.barrier), "r"(size_) : "memory");
   }
 
   /// The warps' additions make up 256 in each round.
   __device__ void count_arrivals() const {
-    const auto word = static_cast<unsigned>(__cvta_generic_to_shared(meeting_.arrivals));
+    const auto word = static_cast<unsigned>(__cvta_generic_to_shared(sync_.arrivals));
     const auto round = [word] {
       unsigned arrivals = 0;
       asm volatile("ld.acquire.cta.shared.u32 %0, [%1];" : "=r"(arrivals) : "r"(word) : "memory");
@@ -124,24 +125,24 @@ class Lanes {
   /// Each warp brings its total, and lane k of each gets that of warp k, a piece at a time.
   template <class R, class T>
   __device__ T total_of_warp(const R& reducer, T value) const {
-    constexpr std::size_t piece = TeamRoom::exchange_bytes;
+    constexpr std::size_t piece = TeamLayout::exchange_bytes;
     const bool fetches = lane_in_warp() < size_ / warp_size;
-    auto* pieces = static_cast<std::byte*>(__builtin_assume_aligned(meeting_.exchange, piece));
+    auto* pieces = static_cast<std::byte*>(__builtin_assume_aligned(sync_.exchange, piece));
 #pragma unroll
     for (std::size_t done = 0; done < sizeof(T); done += piece) {
       std::byte* mine = reinterpret_cast<std::byte*>(&value) + done;
       const std::size_t bytes = sizeof(T) - done < piece ? sizeof(T) - done : piece;
       if (lane_in_warp() == 0) memcpy(pieces + lane_ / warp_size * piece, mine, bytes);
-      meet_warps();
+      sync_warps();
       if (fetches) memcpy(mine, pieces + lane_in_warp() * piece, bytes);
-      meet_warps();
+      sync_warps();
     }
     return fetches ? value : reducer.identity();
   }
 #endif
 
   int lane_, size_;
-  Meeting meeting_;
+  TeamSync sync_;
 };
 
 using Team = BasicTeam<Lanes>;

@@ -1,6 +1,6 @@
 #pragma once
 
-// A thread's share of each domain.
+// How each domain is partitioned among the threads of a grid.
 
 #include <concepts>
 #include <cstddef>
@@ -110,23 +110,24 @@ __device__ bool has_global_scratch(const Teams& teams) {
 }
 
 /// A thread's place among Teams: its team's slot in the block, its lane, and the team's indices.
-struct Seat {
+struct TeamPlacement {
   int slot, lane;
   Index first, stride;
 };
 
-/// A thread with no team gets no index. Teams that need no shared memory are seated without
+/// A thread with no team gets no index. Teams that need no shared memory are placed without
 /// division, which on an H100 saves a fused step 0.3 us.
 template <Blocks blocks>
-__device__ Seat seat_in(const Teams& teams, const TeamRoom& room, Index thread) {
-  if (blocks == Blocks::fitted && room.wide()) return {0, thread_in_block(), blockIdx.x, gridDim.x};
-  if (room.bytes == 0) {
-    const int bits = __ffs(room.lanes) - 1;
-    return {0, thread_in_block() & (room.lanes - 1), thread >> bits, threads_in_grid() >> bits};
+__device__ TeamPlacement placement_of(const Teams& teams, const TeamLayout& layout, Index thread) {
+  if (blocks == Blocks::fitted && layout.wide())
+    return {0, thread_in_block(), blockIdx.x, gridDim.x};
+  if (layout.bytes == 0) {
+    const int bits = __ffs(layout.lanes) - 1;
+    return {0, thread_in_block() & (layout.lanes - 1), thread >> bits, threads_in_grid() >> bits};
   }
-  const int per_block = room.per_block(threads_in_block(), dynamic_shared_bytes());
-  const int slot = thread_in_block() / room.lanes;
-  return {slot, thread_in_block() - slot * room.lanes,
+  const int per_block = layout.per_block(threads_in_block(), dynamic_shared_bytes());
+  const int slot = thread_in_block() / layout.lanes;
+  return {slot, thread_in_block() - slot * layout.lanes,
           slot < per_block ? Index{blockIdx.x} * per_block + slot : teams.count,
           Index{gridDim.x} * per_block};
 }
@@ -144,30 +145,33 @@ __device__ void for_share(const Teams& teams, Index thread, TeamContext context,
   extern __shared__ __align__(scratch_alignment) std::byte refrain_team_memory[];
   context.may_leave = blocks == Blocks::fitted;
   context.vector_bits = __ffs(teams.vector_length) - 1;
-  const auto run_teams = [&](const Seat& seat, const Lanes& lanes, std::byte* scratch) {
+  const auto run_teams = [&](const TeamPlacement& placement, const Lanes& lanes,
+                             std::byte* scratch) {
     context.scratch = {scratch, teams.scratch_bytes};
 #pragma unroll 1
-    for (Index i = seat.first; i < teams.count; i += seat.stride) {
+    for (Index i = placement.first; i < teams.count; i += placement.stride) {
       body(Team(i, lanes, context), rest...);
-      context.settle(seat.lane);
+      context.settle(placement.lane);
       if (teams.scratch_bytes > 0) lanes.barrier();  // the next team takes over the scratch
     }
   };
-  const TeamRoom room(teams, threads_in_block());
+  const TeamLayout layout(teams, threads_in_block());
   if (has_global_scratch<blocks>(teams)) {
-    const Seat seat{0, thread_in_block(), thread_in_block() < room.lanes ? blockIdx.x : teams.count,
-                    gridDim.x};
-    return run_teams(seat, Lanes(seat.lane, room.lanes, {room.wide(), refrain_team_memory}),
+    const TeamPlacement placement{0, thread_in_block(),
+                                  thread_in_block() < layout.lanes ? blockIdx.x : teams.count,
+                                  gridDim.x};
+    return run_teams(placement,
+                     Lanes(placement.lane, layout.lanes, {layout.wide(), refrain_team_memory}),
                      context.alarm.spare + blockIdx.x * teams.scratch_bytes);
   }
-  const Seat seat = seat_in<blocks>(teams, room, thread);
-  std::byte* memory = refrain_team_memory + seat.slot * room.bytes;
-  Meeting meeting{room.wide(), memory + teams.scratch_bytes};
+  const TeamPlacement placement = placement_of<blocks>(teams, layout, thread);
+  std::byte* memory = refrain_team_memory + placement.slot * layout.bytes;
+  TeamSync sync{layout.wide(), memory + teams.scratch_bytes};
   if constexpr (blocks != Blocks::fitted) {
-    meeting.barrier = seat.slot + 1;
-    if (context.alarm.expects_checks) meeting.arrivals = team_arrivals() + seat.slot;
+    sync.barrier = placement.slot + 1;
+    if (context.alarm.expects_checks) sync.arrivals = team_arrivals() + placement.slot;
   }
-  run_teams(seat, Lanes(seat.lane, room.lanes, meeting), memory);
+  run_teams(placement, Lanes(placement.lane, layout.lanes, sync), memory);
 }
 
 /// The partial result of this thread's warp, which is in its lane 0.
@@ -179,9 +183,9 @@ __device__ typename R::value_type reduce_share(const D& domain, Index thread, Te
     LanePartial<typename R::value_type> lane(reducer.identity());
     context.of_kernel = lane;
     for_share<blocks>(domain, thread, context, body, extra..., lane.partial);
-    const TeamRoom room(domain, threads_in_block());
-    return join_warp(reducer, lane.of_lane(room.wide() ? thread_in_block() % room.lanes
-                                                       : thread_in_block() & (room.lanes - 1)));
+    const TeamLayout layout(domain, threads_in_block());
+    return join_warp(reducer, lane.of_lane(layout.wide() ? thread_in_block() % layout.lanes
+                                                         : thread_in_block() & (layout.lanes - 1)));
   } else {
     typename R::value_type partial = reducer.identity();
     for_share<blocks>(domain, thread, context, body, extra..., partial);

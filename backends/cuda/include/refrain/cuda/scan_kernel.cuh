@@ -1,11 +1,12 @@
 #pragma once
 
-// A scan in one pass over memory, a tile to a block, whose rounding does not depend on timing.
+// A single-pass scan by decoupled look-back, with a block for each tile, whose rounding does not
+// depend on timing.
 //
-// Each tile posts its total, the last of every 32 tiles posts theirs, and the last of every 32 such
-// groups likewise. A tile's prefix is then the join of at most 31 posts from each of the three
-// levels, always in the same order, and no tile waits on a long chain of others. Like every
-// single-pass scan it relies on blocks starting in the order of their numbers.
+// Each tile publishes its total, the last of every 32 tiles publishes the total of those, and the
+// last of every 32 such groups likewise. A tile's prefix is then the join of at most 31 totals from
+// each of the three levels, always in the same order, and no tile waits on a long chain of others.
+// Like every single-pass scan it relies on blocks starting in the order of their numbers.
 
 #include <algorithm>
 #include <cstdint>
@@ -29,16 +30,16 @@ struct ScanShape {
   template <class Body>
   static constexpr int tile = threads * items<Body>;
   static constexpr int words = (sizeof(T) + 3) / 4;
-  /// Where the posts of each level begin, the tiles' own coming last.
-  REFRAIN_FUNCTION static constexpr int first_post(int level) {
+  /// Where the published totals of each level begin, the tiles' own coming last.
+  REFRAIN_FUNCTION static constexpr int first_total(int level) {
     return level == 2 ? 0 : level == 1 ? 32 : 32 + 1024;
   }
   /// A longer scan takes several launches.
   static constexpr Index most_tiles =
-      std::min<Index>(32 * 1024, Scratch::look_back_words / words - first_post(0));
+      std::min<Index>(32 * 1024, Scratch::look_back_words / words - first_total(0));
 };
 
-/// The totals that the tiles of one launch post. Each word holds 32 bits of a value and the
+/// The totals that the tiles of one launch publish. Each word holds 32 bits of a value and the
 /// launch's number, so it needs no fence, and the memory is never cleared.
 template <class T>
 class LookBack {
@@ -48,7 +49,7 @@ class LookBack {
 
   __device__ unsigned launch() const { return launch_; }
 
-  __device__ void post(int level, int number, const T& value) const {
+  __device__ void publish(int level, int number, const T& value) const {
     volatile std::uint64_t* word = at(level, number);
     shuffle(value, [&, this](unsigned bits) {
       *word++ = std::uint64_t{launch_} << 32 | bits;
@@ -56,7 +57,7 @@ class LookBack {
     });
   }
 
-  /// A warp joins the posts before `number` in its group of 32. The total is in lane 0.
+  /// A warp joins the published totals before `number` in its group of 32. The total is in lane 0.
   template <class R>
   __device__ T join_before(const R& reducer, int level, int number) const {
     T value = reducer.identity();
@@ -69,7 +70,7 @@ class LookBack {
           complete &= seen >> 32 == launch_;
           return static_cast<unsigned>(seen);
         });
-        if (!complete && waits_in_vain(halted_)) {
+        if (!complete && wait_is_abandoned(halted_)) {
           value = reducer.identity();
           break;
         }
@@ -83,7 +84,7 @@ class LookBack {
 
  private:
   __device__ std::uint64_t* at(int level, int number) const {
-    return words_ + (ScanShape<T>::first_post(level) + number) * ScanShape<T>::words;
+    return words_ + (ScanShape<T>::first_total(level) + number) * ScanShape<T>::words;
   }
 
   std::uint64_t* words_;
@@ -111,18 +112,18 @@ __device__ T prefix_in_grid(const R& reducer, const T& value, const T* carried,
   }
 
   const auto tile = static_cast<int>(blockIdx.x);
-  if (threadIdx.x == 0) look_back.post(0, tile, total);
+  if (threadIdx.x == 0) look_back.publish(0, tile, total);
   if (const int level = warp_in_block(); level < Shape::levels) {
     const T earlier = look_back.join_before(reducer, level, tile >> 5 * level);
     if (lane_in_warp() == 0) per_level.data()[level] = earlier;
     if (threadIdx.x == 0 && tile % 32 == 31)
-      look_back.post(1, tile / 32, reducer.join(earlier, total));
+      look_back.publish(1, tile / 32, reducer.join(earlier, total));
   }
   __syncthreads();
   const T near = reducer.join(per_level.data()[1], per_level.data()[0]);
   if (threadIdx.x == 0 && tile % 1024 == 1023)
-    look_back.post(2, tile / 1024, reducer.join(near, total));
-  // Every other tile has posted by now, and so has read the number.
+    look_back.publish(2, tile / 1024, reducer.join(near, total));
+  // Every other tile has published by now, and so has read the launch's number.
   if (threadIdx.x == 0 && last_tile) *scratch.scans = look_back.launch();
   before = reducer.join(reducer.join(per_level.data()[2], near), before);
   return lane_in_warp() == 0 ? before : reducer.join(before, lower);
@@ -187,7 +188,7 @@ __global__ void __launch_bounds__(ScanShape<T>::threads)
 
 /// Calls `launch(shape, done, count)` at least once, for the `count` indices after the first
 /// `done`. Each launch carries its total to the next. Only its first tile reads that, and has
-/// posted before the last one writes it.
+/// published its total before the last one writes it.
 template <class T, class Body, class Launch>
 void for_scan_launches(Index indices, const Launch& launch) {
   using Shape = ScanShape<T>;

@@ -59,9 +59,9 @@ struct WithTotal {
   }
 };
 
-/// Where a step's kernel stands in its program.
+/// What a step's kernel knows of its program: the State, the Scratch and its depth among guards.
 template <class State>
-struct Place {
+struct StepContext {
   State* state;
   /// What the body reads: the State, or a copy if the body may set it.
   const State* seen;
@@ -94,9 +94,9 @@ struct Place {
 };
 
 template <class State, class Next>
-__device__ void test(const Place<State>& place, [[maybe_unused]] const Next& next,
+__device__ void test(const StepContext<State>& context, [[maybe_unused]] const Next& next,
                      [[maybe_unused]] const State& state) {
-  if constexpr (!std::same_as<Next, NoTest>) next.publish(next.condition(state), place.scratch);
+  if constexpr (!std::same_as<Next, NoTest>) next.publish(next.condition(state), context.scratch);
 }
 
 /// A State such as a solver's, which would take half of a thread's registers.
@@ -105,13 +105,13 @@ concept LargeState = sizeof(State) > 256 && sizeof(State) <= 1024 && alignof(Sta
 
 /// Changes the State and tests it. One thread calls this, when no other needs the State or guard.
 template <class State, class Next, class Update, class... Total>
-__device__ void conclude(const Place<State>& place, const Next& next, const Update& update,
-                         const Total&... total) {
+__device__ void update_and_test(const StepContext<State>& context, const Next& next,
+                                const Update& update, const Total&... total) {
   constexpr bool in_place = sizeof(State) > 256;
-  std::conditional_t<in_place, State&, State> state = *place.state;
+  std::conditional_t<in_place, State&, State> state = *context.state;
   update(state, total...);
-  if constexpr (!in_place) *place.state = state;
-  test(place, next, state);
+  if constexpr (!in_place) *context.state = state;
+  test(context, next, state);
 }
 
 /// Has a warp copy a large State.
@@ -127,51 +127,51 @@ __device__ void copy_by_warp(State* to, const State* from) {
       reinterpret_cast<std::uint64_t*>(to)[word] = own[k];
 }
 
-/// Joins the grid's values and concludes. A large State is updated in shared memory, where the last
-/// warp brings it while the first fetches the blocks' values.
+/// Joins the grid's values, updates the State and tests it. A large State is updated in shared
+/// memory, where the last warp brings it while the first fetches the blocks' values.
 template <class State, class Next, class Step, class T>
-__device__ void join_and_conclude(const Place<State>& place, const Next& next, const Step& step,
-                                  T& value) {
+__device__ void join_and_update(const StepContext<State>& context, const Next& next,
+                                const Step& step, T& value) {
   if constexpr (LargeState<State>) {
     __shared__ Uninitialised<State> copy;
-    const bool concludes = join_grid(step.reducer, value, place.scratch, [&] {
+    const bool has_total = join_grid(step.reducer, value, context.scratch, [&] {
       if (thread_in_block() >= threads_in_block() - warp_size)
-        copy_by_warp(copy.data(), place.state);
+        copy_by_warp(copy.data(), context.state);
     });
-    if (warp_in_block() != 0 || !__any_sync(whole_warp, concludes)) return;
-    if (concludes) {
+    if (warp_in_block() != 0 || !__any_sync(whole_warp, has_total)) return;
+    if (has_total) {
       step.update(*copy.data(), value);
-      test(place, next, *copy.data());
+      test(context, next, *copy.data());
     }
     __syncwarp();
-    copy_by_warp(place.state, copy.data());
-  } else if (join_grid(step.reducer, value, place.scratch)) {
-    conclude(place, next, step.update, value);
+    copy_by_warp(context.state, copy.data());
+  } else if (join_grid(step.reducer, value, context.scratch)) {
+    update_and_test(context, next, step.update, value);
   }
 }
 
 template <class State, class Next, class P, class Body>
-__global__ void for_step_kernel(Place<State> place, Next next,
+__global__ void for_step_kernel(StepContext<State> context, Next next,
                                 REFRAIN_DETAIL_IN_PLACE ForStep<P, Body> step) {
-  if (!place.live(next, cost_of<Body>)) return;
-  const Seen<State, ForStep<P, Body>> state = *place.seen;
-  step_share<Blocks::fitted>(step, place.domain_of(step.domain, state), thread_in_grid(),
-                             place.scratch.alarm, state);
-  admit_next_kernel();
+  if (!context.live(next, cost_of<Body>)) return;
+  const Seen<State, ForStep<P, Body>> state = *context.seen;
+  step_share<Blocks::fitted>(step, context.domain_of(step.domain, state), thread_in_grid(),
+                             context.scratch.alarm, state);
+  launch_dependents();
   if constexpr (!std::same_as<Next, NoTest>) {
     // The test waits for every thread if it may read what they write, or if it ends the kernel's
     // own loop, as all must then be past the guard.
-    if (next.reads_memory || (next.depth == place.depth && !next.condition(state))) {
+    if (next.reads_memory || (next.depth == context.depth && !next.condition(state))) {
       __syncthreads();
-      if (threadIdx.x == 0 && finishes_last(place.scratch))
-        next.publish(next.condition(std::as_const(*place.state)), place.scratch);
+      if (threadIdx.x == 0 && finishes_last(context.scratch))
+        next.publish(next.condition(std::as_const(*context.state)), context.scratch);
     } else if (thread_in_grid() == 0) {
-      next.publish(next.condition(state), place.scratch);
+      next.publish(next.condition(state), context.scratch);
     }
   }
 }
 
-/// It stands under no guard.
+/// A tiled step's kernel, which is never guarded.
 template <class State, class D, class Body>
 __global__ void tile_step_kernel(Tiles<D> cut, [[maybe_unused]] const State* seen,
                                  REFRAIN_DETAIL_IN_PLACE Body body, Alarm alarm) {
@@ -186,55 +186,59 @@ __global__ void tile_step_kernel(Tiles<D> cut, [[maybe_unused]] const State* see
 }
 
 template <class State, class Next, class Step>
-__device__ void run_reduce_step(const Place<State>& place, const Next& next, const Step& step) {
-  if (!place.live(next, Step::outline.cost)) return;
-  const Seen<State, Step> state = *place.seen;
-  auto value = step_share<Blocks::fitted>(step, place.domain_of(step.domain, state),
-                                          thread_in_grid(), place.scratch.alarm, state);
-  admit_next_kernel();
-  join_and_conclude(place, next, step, value);
+__device__ void run_reduce_step(const StepContext<State>& context, const Next& next,
+                                const Step& step) {
+  if (!context.live(next, Step::outline.cost)) return;
+  const Seen<State, Step> state = *context.seen;
+  auto value = step_share<Blocks::fitted>(step, context.domain_of(step.domain, state),
+                                          thread_in_grid(), context.scratch.alarm, state);
+  launch_dependents();
+  join_and_update(context, next, step, value);
 }
 
-/// Without the allowance nvcc keeps to 32 registers by issuing a sparse row's loads one after
+/// Without `__maxnreg__` nvcc keeps to 32 registers by issuing a sparse row's loads one after
 /// another, which made CG a quarter slower at 16M rows on an H100.
 template <class State, class Next, class Step>
-__global__ void REFRAIN_DETAIL_ALL_REGISTERS reduce_step_kernel(Place<State> place, Next next,
+__global__ void REFRAIN_DETAIL_ALL_REGISTERS reduce_step_kernel(StepContext<State> context,
+                                                                Next next,
                                                                 REFRAIN_DETAIL_IN_PLACE Step step) {
-  run_reduce_step(place, next, step);
+  run_reduce_step(context, next, step);
 }
 
-/// With that allowance nvcc would give a swarm on Rastrigin's function 98 registers, not 68.
+/// With `__maxnreg__` nvcc would give a swarm on Rastrigin's function 98 registers, not 68.
 template <class State, class Next, class Step>
 __global__ void __launch_bounds__(512, 1)
-    moderate_reduce_step_kernel(Place<State> place, Next next, REFRAIN_DETAIL_IN_PLACE Step step) {
-  run_reduce_step(place, next, step);
+    moderate_reduce_step_kernel(StepContext<State> context, Next next,
+                                REFRAIN_DETAIL_IN_PLACE Step step) {
+  run_reduce_step(context, next, step);
 }
 
 /// One launch of a scan, for the indices after the first `done`. It adds to `total`.
 template <class State, class P, class R, class Body, class Update, class T = typename R::value_type>
 __global__ void __launch_bounds__(ScanShape<T>::threads)
-    scan_step_kernel(Place<State> place, REFRAIN_DETAIL_IN_PLACE ScanStep<P, R, Body, Update> step,
-                     Index done, T* total) {
+    scan_step_kernel(StepContext<State> context,
+                     REFRAIN_DETAIL_IN_PLACE ScanStep<P, R, Body, Update> step, Index done,
+                     T* total) {
   constexpr Index tile = ScanShape<T>::template tile<Body>;
-  if (!place.live(NoTest{})) return;
-  const Seen<State, ScanStep<P, R, Body, Update>> state = *place.seen;
-  const auto domain = place.domain_of(step.domain, state);
+  if (!context.live(NoTest{})) return;
+  const Seen<State, ScanStep<P, R, Body, Update>> state = *context.seen;
+  const auto domain = context.domain_of(step.domain, state);
   const Index left = domain.count - done, most = gridDim.x * tile;
   if (blockIdx.x > 0 && blockIdx.x * tile >= left) return;
   scan_tile(Span{domain.first + done, left < most ? left : most}, step.reducer,
             scan_body<Keeping::references>(step, state), done > 0 ? total : nullptr, total,
-            place.scratch);
+            context.scratch);
 }
 
 template <class State, class Next, class Update>
-__global__ void update_step_kernel(Place<State> place, Next next, Update update) {
-  if (place.live(next)) conclude(place, next, update);
+__global__ void update_step_kernel(StepContext<State> context, Next next, Update update) {
+  if (context.live(next)) update_and_test(context, next, update);
 }
 
 /// For a length that may read what its step's body may write.
 template <class State, class Length>
-__global__ void length_kernel(Place<State> place, Length length) {
-  if (place.live(NoTest{})) *place.scratch.length = static_cast<Index>(length(*place.state));
+__global__ void length_kernel(StepContext<State> context, Length length) {
+  if (context.live(NoTest{})) *context.scratch.length = static_cast<Index>(length(*context.state));
 }
 
 }  // namespace refrain::detail::cuda

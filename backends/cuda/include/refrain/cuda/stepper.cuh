@@ -49,7 +49,7 @@ template <class State>
 class StepLauncher {
  public:
   StepLauncher(DeviceQueue& queue, State* state, std::vector<StepNeeds>* survey)
-      : queue_(queue), state_(state), trunk_(queue.scratch()), survey_(survey) {}
+      : queue_(queue), state_(state), outer_scratch_(queue.scratch()), survey_(survey) {}
 
   bool surveying() const { return survey_ != nullptr; }
 
@@ -60,7 +60,7 @@ class StepLauncher {
       if (depth == 0 && !surveying() && suits_tiles(step)) {
         const Tiles<P> cut(step.domain);
         queue_.launch(step.label.text(), tile_step_kernel<State, P, Body>, tile_shape(cut), cut,
-                      prepare(step, depth).seen, step.body, trunk_.alarm);
+                      prepare(step, depth).seen, step.body, outer_scratch_.alarm);
         return (*this)(NoStep{}, depth, next);
       }
     }
@@ -103,12 +103,12 @@ class StepLauncher {
   void operator()(const ScanStep<P, R, Body, Update>& step, int depth, const Next& next) const {
     using Value = typename R::value_type;
     if (surveying()) return;
-    const Place<State> place = prepare(step, depth);
-    auto* total = reinterpret_cast<Value*>(place.scratch.partials);
+    const StepContext<State> context = prepare(step, depth);
+    auto* total = reinterpret_cast<Value*>(context.scratch.partials);
     for_scan_launches<Value, Body>(
         bound_of(step.domain).count, [&, this](const LaunchShape& shape, Index done, Index) {
           queue_.launch(step.label.text(), scan_step_kernel<State, P, R, Body, Update>, shape,
-                        place, step, done, total);
+                        context, step, done, total);
         });
     launch_update(step.label.text(), WithTotal<Update, Value>{step.update, total}, depth, next);
   }
@@ -126,36 +126,37 @@ class StepLauncher {
  private:
   static constexpr LaunchShape one_thread{.overlapped = true};
 
-  /// A branch of a graph has scratch memory of its own, but obeys the trunk's guard.
-  Place<State> place_at(int depth) const {
-    Place<State> place{state_, state_, queue_.scratch(), depth};
-    place.scratch.guard = trunk_.guard;
-    place.scratch.alarm.halted = trunk_.alarm.halted;
-    return place;
+  /// A branch of a graph has scratch memory of its own, but obeys the guard of the program around
+  /// it.
+  StepContext<State> context_at(int depth) const {
+    StepContext<State> context{state_, state_, queue_.scratch(), depth};
+    context.scratch.guard = outer_scratch_.guard;
+    context.scratch.alarm.halted = outer_scratch_.alarm.halted;
+    return context;
   }
 
   /// Queues what must come before a step's kernel, as its body may change it: a copy of the State,
   /// and a length that reads memory.
   template <class Step>
-  Place<State> prepare(const Step& step, int depth) const {
-    Place<State> place = place_at(depth);
+  StepContext<State> prepare(const Step& step, int depth) const {
+    StepContext<State> context = context_at(depth);
     if (may_hold(step.body, state_))
-      place.seen =
+      context.seen =
           static_cast<const State*>(queue_.snapshot(step.label.text(), state_, sizeof(State)));
     if constexpr (is_up_to<decltype(step.domain)>) {
-      place.measured = queue_.reaches_memory(step.domain.length);
-      if (place.measured)
+      context.measured = queue_.reaches_memory(step.domain.length);
+      if (context.measured)
         queue_.launch(step.label.text(), length_kernel<State, decltype(step.domain.length)>,
-                      one_thread, place, step.domain.length);
+                      one_thread, context, step.domain.length);
     }
-    return place;
+    return context;
   }
 
   template <class Update, class Next>
   void launch_update(std::string_view label, const Update& update, int depth,
                      const Next& next) const {
     if (!surveying())
-      queue_.launch(label, update_step_kernel<State, Next, Update>, one_thread, place_at(depth),
+      queue_.launch(label, update_step_kernel<State, Next, Update>, one_thread, context_at(depth),
                     next, update);
   }
 
@@ -176,7 +177,7 @@ class StepLauncher {
 
   DeviceQueue& queue_;
   State* state_;
-  Scratch trunk_;
+  Scratch outer_scratch_;
   std::vector<StepNeeds>* survey_;
 };
 

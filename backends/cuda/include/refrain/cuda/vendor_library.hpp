@@ -10,15 +10,15 @@
 
 namespace refrain::detail::cuda {
 
-/// One of the toolkit's shared libraries, loaded for good at first use. A program that does not use
-/// it so neither links it nor needs it to start.
+/// One of the toolkit's shared libraries, loaded at first use and never unloaded. So a program that
+/// does not use it neither links it nor needs it to start.
 class VendorLibrary {
  public:
   /// Loads `lib<name>.so.<major>` from the toolkit of this build, or else from the loader's path:
   /// cuSPARSE has the same file name in CUDA 12 and 13. `user` is the class that errors name.
   VendorLibrary(std::string_view user, std::string_view name, int major);
 
-  /// One that it may lack, and one that it must have.
+  /// The address of a function. If the library lacks it, `look_for` gives null and `find` throws.
   void* look_for(const char* function) const;
   void* find(const char* function) const;
 

@@ -37,7 +37,7 @@ struct Situation {
   bool host_driven = false;
   /// Whether it is going into a WHILE or IF node.
   bool in_node_body = false;
-  /// That of its costliest body.
+  /// The cost of its costliest body.
   Cost cost = Cost::unknown;
   /// The size of the largest value that it reduces.
   std::size_t reduction_bytes = 0;
@@ -70,7 +70,7 @@ struct Choice {
   Plan plan() const;
 };
 
-/// Whether the steps' own kernels can sway the choice. To ask about them loads them.
+/// Whether the steps' own kernels can change the choice. Querying them loads them, which is slow.
 bool needs_survey(const Situation& situation);
 
 /// Throws if `Lowering::fused` was requested and cannot be had.

@@ -16,8 +16,8 @@
 
 namespace refrain::detail::cuda {
 
-/// Captures what `enqueue` gives to the queue as a graph, and gives a function that launches it.
-/// It gives none if the capture keeps being spoilt, or copies host memory that is not pinned.
+/// Captures what `enqueue` gives to the queue as a graph, and gives a function that launches it. It
+/// gives none if the capture keeps being invalidated, or copies host memory that is not pinned.
 std::function<void()> build_graph(DeviceQueue& queue, std::string_view label,
                                   FunctionRef<void()> enqueue);
 

@@ -27,7 +27,7 @@ struct ForFunctor {
   }
 };
 
-/// A value as Kokkos can carry any: whole words, with nothing to construct.
+/// Any value in a form that Kokkos can reduce: whole words, with no constructor.
 template <class T>
 struct Words {
   alignas(T) alignas(unsigned) std::byte bytes[(sizeof(T) + 3) / 4 * 4];
@@ -111,7 +111,7 @@ struct ScanFunctor : Joining<InOrder<R>> {
   Value* total;
 
   REFRAIN_FUNCTION void operator()(Index worker, value_type& words, bool last_pass) const {
-    const Share run = workers.run(worker);
+    const Partition run = workers.run(worker);
     Value partial = words.get().value;
     in_kernel(workers.failure, [&, this] {
       for (Index i = first + run.begin; i < first + run.end; ++i)

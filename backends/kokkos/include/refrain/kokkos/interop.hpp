@@ -49,11 +49,11 @@ using OurLayout =
                        std::conditional_t<(rank > 1) && std::same_as<Layout, ::Kokkos::LayoutLeft>,
                                           LayoutLeft, LayoutRight>>;
 
-/// Keeps a View of Kokkos's alive.
+/// Keeps a `Kokkos::View` alive.
 template <class TheirView>
-class Borrowed final : public Resource {
+class KokkosViewOwner final : public Resource {
  public:
-  explicit Borrowed(const TheirView& view) : Resource(view.label()), view_(view) {}
+  explicit KokkosViewOwner(const TheirView& view) : Resource(view.label()), view_(view) {}
 
  private:
   TheirView view_;
@@ -67,7 +67,7 @@ struct OurView {
 };
 
 template <class Memory, class TheirView>
-typename OurView<TheirView, Memory>::Type borrow(const TheirView& view) {
+typename OurView<TheirView, Memory>::Type wrap(const TheirView& view) {
   using Ours = typename OurView<TheirView, Memory>::Type;
   static_assert(std::same_as<typename TheirView::memory_space, typename TheirMemory<Memory>::Type>,
                 "this View of Kokkos's is not in the memory that the space, or the host, works on");
@@ -76,7 +76,7 @@ typename OurView<TheirView, Memory>::Type borrow(const TheirView& view) {
     shape.extents[k] = static_cast<Index>(view.extent(k));
     shape.strides[k] = static_cast<Index>(view.stride(k));
   }
-  const Ours ours = ViewAccess::make<Ours>(view.data(), shape, Owner(new Borrowed(view)));
+  const Ours ours = ViewAccess::make<Ours>(view.data(), shape, Owner(new KokkosViewOwner(view)));
   for (int k = 0; k < Ours::rank; ++k)
     if (ours.size() > 0 && ours.extent(k) > 1 && ours.stride(k) != shape.strides[k])
       fail("from_kokkos", ours.label(),
@@ -92,7 +92,7 @@ typename OurView<TheirView, Memory>::Type borrow(const TheirView& view) {
 template <ExecutionSpace Space, class Data, class... Properties>
 typename detail::kokkos::OurView<::Kokkos::View<Data, Properties...>, typename Space::Memory>::Type
 from_kokkos(const Space& /*space*/, const ::Kokkos::View<Data, Properties...>& view) {
-  return detail::kokkos::borrow<typename Space::Memory>(view);
+  return detail::kokkos::wrap<typename Space::Memory>(view);
 }
 
 /// Wraps a `Kokkos::View` in `Kokkos::HostSpace` as a View in Host memory, without a copy. The
@@ -100,7 +100,7 @@ from_kokkos(const Space& /*space*/, const ::Kokkos::View<Data, Properties...>& v
 template <class Data, class... Properties>
 typename detail::kokkos::OurView<::Kokkos::View<Data, Properties...>, Host>::Type from_kokkos(
     const ::Kokkos::View<Data, Properties...>& view) {
-  return detail::kokkos::borrow<Host>(view);
+  return detail::kokkos::wrap<Host>(view);
 }
 
 /// Wraps a View as an unmanaged `Kokkos::View`, without a copy. The caller keeps `view` alive while

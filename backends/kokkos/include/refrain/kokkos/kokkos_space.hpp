@@ -122,7 +122,7 @@ class KokkosSpace {
     const Execution instance = queue_->instance();
     const Index most = on_host ? instance.concurrency() : most_on_device;
     HostFailure failure;
-    const auto turn = take_turn();
+    const auto lock = lock_launches();
     Workers workers{domain.count, std::clamp<Index>(domain.count, 1, most), queue_->alarm(),
                     &failure};
     // On a host the levels are the same memory, but Kokkos 5 allows the first only 32 KiB.

@@ -25,7 +25,7 @@ using TheirRange = ::Kokkos::RangePolicy<Execution, ::Kokkos::IndexType<Index>, 
 
 /// Held for each launch. Queues may share one of Kokkos's instances, and with it its scratch
 /// memory.
-inline std::unique_lock<std::recursive_mutex> take_turn() {
+inline std::unique_lock<std::recursive_mutex> lock_launches() {
   static std::recursive_mutex mutex;
   return std::unique_lock(mutex);
 }
@@ -108,7 +108,7 @@ class InstanceQueue final : public Queue {
   void copy(void* to, const void* from, std::size_t bytes) override {
     using Unmanaged = ::Kokkos::MemoryTraits<::Kokkos::Unmanaged>;
     if (bytes == 0) return;
-    const auto turn = take_turn();
+    const auto lock = lock_launches();
     ::Kokkos::deep_copy(
         instance(), ::Kokkos::View<char*, DeviceMemory, Unmanaged>(static_cast<char*>(to), bytes),
         ::Kokkos::View<const char*, DeviceMemory, Unmanaged>(static_cast<const char*>(from),
@@ -116,7 +116,7 @@ class InstanceQueue final : public Queue {
   }
 
   void copy_strided(const StridedCopy& copy) override {
-    const auto turn = take_turn();
+    const auto lock = lock_launches();
     ::Kokkos::parallel_for("refrain: copy", TheirRange<>(instance(), 0, copy.count), copy);
   }
 
@@ -126,7 +126,7 @@ class InstanceQueue final : public Queue {
   }
 
   void fill(void* to, const void* value, std::size_t value_bytes, Index count) override {
-    const auto turn = take_turn();
+    const auto lock = lock_launches();
     for (std::size_t done = 0; done < value_bytes && count > 0; done += FillPiece::most_bytes) {
       FillPiece body{static_cast<std::byte*>(to) + done,
                      value_bytes,

@@ -1,8 +1,8 @@
 #pragma once
 
 // Kokkos is given a modest number of workers, each a thread or a team, and each worker takes a
-// share of the domain. Extents past 2^31 so work on every version, and a host's loops stay plain
-// ones.
+// share of the domain. So extents past 2^31 work on every version of Kokkos, and on a host the
+// loops stay plain ones.
 
 #include <atomic>
 #include <cstddef>
@@ -49,7 +49,7 @@ using Member = TheirTeams::member_type;
 class Lanes {
  public:
   using Memory = KokkosMemory;
-  /// The scratch memory that each lane has, to show a value to another.
+  /// The scratch memory that each lane has, to pass a value to another.
   static constexpr std::size_t exchange_bytes = 16;
 
   Lanes() = default;
@@ -113,7 +113,7 @@ class Lanes {
 using Team = BasicTeam<Lanes>;
 
 /// The members `begin`, `begin + step` and so on, below `end`.
-struct Share {
+struct Partition {
   Index begin, end, step;
 };
 
@@ -124,15 +124,15 @@ struct Workers {
   /// Kokkos's level for a team's scratch.
   int scratch_level = 0;
 
-  REFRAIN_FUNCTION Share run(Index worker) const {
+  REFRAIN_FUNCTION Partition run(Index worker) const {
     if (count == members) return {worker, worker + 1, 1};
     const Index each = members / count, longer = members % count;
     const Index begin = worker * each + (worker < longer ? worker : longer);
     return {begin, begin + each + (worker < longer ? 1 : 0), 1};
   }
-  /// A run suits a host's caches, and a stride a device's.
-  REFRAIN_FUNCTION Share share(Index worker) const {
-    return on_host ? run(worker) : Share{worker, members, count};
+  /// A contiguous range suits a host's caches, and a strided one coalesces on a device.
+  REFRAIN_FUNCTION Partition share(Index worker) const {
+    return on_host ? run(worker) : Partition{worker, members, count};
   }
 };
 
@@ -161,7 +161,7 @@ template <class D, class Call>
 REFRAIN_FUNCTION void work_through(const D& domain, const Workers& workers, Index worker,
                                    TeamContext& context, const Call& call) {
   context.alarm = workers.alarm;
-  const Share share = workers.share(worker);
+  const Partition share = workers.share(worker);
 #ifndef REFRAIN_DETAIL_ON_DEVICE
   if constexpr (OfPoints<D>) {
     for_each_row<KokkosMemory::Layout>(domain, share.begin, share.end, call,
@@ -194,7 +194,7 @@ REFRAIN_FUNCTION void work_through(const Teams& teams, const Workers& workers, c
       member.team_scratch(workers.scratch_level).get_shmem(team_bytes(teams, member.team_size())));
   memory += -reinterpret_cast<std::uintptr_t>(memory) % scratch_alignment;
   const Lanes lanes(member, memory + teams.scratch_bytes);
-  const Share share = workers.share(member.league_rank());
+  const Partition share = workers.share(member.league_rank());
   context.scratch = {memory, teams.scratch_bytes};
   context.alarm = workers.alarm;
   for (Index k = share.begin; k < share.end; k += share.step) {

@@ -98,7 +98,7 @@ class DistributedMatrix {
   template <detail::SpaceWith<Memory> Space>
   detail::mpi::HaloProduct<T, Memory> detail_working_copy(const Mpi<Space>& space) const {
     detail::mpi::check_same_ranks(*shared().ranks, space.detail_ranks());
-    return {space, own_.detail_working_copy(space), edges_, shared().routes};
+    return {space, own_.detail_working_copy(space), indices_, shared().routes};
   }
 
  private:
@@ -131,7 +131,7 @@ class DistributedMatrix {
         shared_(new Shared(space.detail_shared_ranks(), halo.routes)) {
     const detail::mpi::Boundary boundary =
         detail::mpi::find_boundary(offsets, halo.columns, own_.detail_longest_short_row());
-    edges_ = detail::mpi::Edges<Memory>{
+    indices_ = detail::mpi::HaloIndices<Memory>{
         .sent_rows = detail::upload<int>(space, "sent rows", halo.sent_rows),
         .boundary_rows = detail::upload<int>(space, "boundary rows", boundary.rows),
         .on_boundary = detail::upload<std::uint8_t>(space, "boundary", boundary.marks),
@@ -151,7 +151,7 @@ class DistributedMatrix {
   }
 
   SparseMatrix<T, Memory> own_;
-  detail::mpi::Edges<Memory> edges_;
+  detail::mpi::HaloIndices<Memory> indices_;
   Index first_row_, global_rows_;
   detail::Owner shared_;
 };

@@ -16,12 +16,12 @@ namespace refrain::detail::mpi {
 
 /// A View as MPI sees it: in place if the host can reach it, and otherwise through staging memory,
 /// which is pinned on a GPU.
-class Mailbox {
+class MessageBuffer {
  public:
   template <class T, class Memory>
-  Mailbox(Queue& queue, const View<T*, Memory>& view)
-      : Mailbox(queue, ViewAccess::owner(view), view.data(), sizeof(T), view.size(),
-                Memory::host_accessible) {}
+  MessageBuffer(Queue& queue, const View<T*, Memory>& view)
+      : MessageBuffer(queue, ViewAccess::owner(view), view.data(), sizeof(T), view.size(),
+                      Memory::host_accessible) {}
 
   /// The bytes of some elements, on the host.
   std::span<std::byte> part(Share elements) const;
@@ -30,13 +30,13 @@ class Mailbox {
   /// Waits for the queued work.
   void wait() const { queue_->wait(); }
   /// The same, and then the host has the View's first `count` elements.
-  void collect(Index count) const;
+  void copy_to_host(Index count) const;
   /// Queues the copy of them back to the View.
-  void deliver(Index count) const;
+  void copy_from_host(Index count) const;
 
  private:
-  Mailbox(Queue& queue, const Owner& owner, void* data, std::size_t element_bytes, Index size,
-          bool in_place);
+  MessageBuffer(Queue& queue, const Owner& owner, void* data, std::size_t element_bytes, Index size,
+                bool in_place);
 
   std::shared_ptr<Queue> queue_;
   Owner owner_;
@@ -56,36 +56,38 @@ struct Routes {
   std::vector<Message> sends, receives;
 };
 
-/// The same messages, again and again.
+/// A fixed set of point-to-point messages that is sent repeatedly, as in a halo exchange.
 class Exchange final : public Resource {
  public:
-  Exchange(std::shared_ptr<Ranks> ranks, Mailbox outbox, Mailbox inbox, Routes routes)
+  Exchange(std::shared_ptr<Ranks> ranks, MessageBuffer send_buffer, MessageBuffer receive_buffer,
+           Routes routes)
       : Resource("exchange"),
         ranks_(std::move(ranks)),
-        outbox_(std::move(outbox)),
-        inbox_(std::move(inbox)),
+        send_buffer_(std::move(send_buffer)),
+        receive_buffer_(std::move(receive_buffer)),
         routes_(std::move(routes)) {}
 
-  /// Waits for the queued work, which fills the outbox, and starts the transfers.
+  /// Waits for the queued work, which fills the send buffer, and starts the transfers.
   void start() const;
-  /// Waits for them. Work that is queued from now on sees the inbox.
+  /// Waits for them. Work that is queued from now on sees the receive buffer.
   void finish() const;
-  /// Gives every rank the first `count` elements of the root's inbox.
+  /// Gives every rank the first `count` elements of the root's receive buffer.
   void broadcast(Index count, int root) const;
 
   Ranks& ranks() const { return *ranks_; }
 
  private:
   std::shared_ptr<Ranks> ranks_;
-  Mailbox outbox_, inbox_;
+  MessageBuffer send_buffer_, receive_buffer_;
   Routes routes_;
 };
 
-/// Gives the steps that carry messages between the ranks that share out `count` indices. Each
-/// mailbox holds two messages of one length.
+/// Makes the steps that carry messages between the ranks that evenly split `count` indices. Each
+/// buffer holds two messages of one length.
 class RingExchange {
  public:
-  RingExchange(const std::shared_ptr<Ranks>& ranks, Index count, Mailbox sent, Mailbox received);
+  RingExchange(const std::shared_ptr<Ranks>& ranks, Index count, MessageBuffer sent,
+               MessageBuffer received);
 
   /// Sends the first message to the holder of the index before this rank's, and the second to the
   /// holder of the one after, on a ring. Their messages arrive in that order.

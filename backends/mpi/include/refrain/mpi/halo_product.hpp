@@ -29,7 +29,8 @@ struct Halo {
   std::vector<int> columns;
 };
 
-/// Finds who holds the columns, and asks them. It is collective, and throws if rows are malformed.
+/// Finds the ranks that own the halo's columns, and tells each which it must send. It is
+/// collective, and throws if rows are malformed.
 Halo plan_halo(Ranks& ranks, std::span<const Index> offsets, std::span<const Index> columns,
                Index values);
 
@@ -49,7 +50,7 @@ void check_same_ranks(Ranks& made_on, Ranks& used_on);
 
 /// What kernels know of a Halo and its Boundary.
 template <class Memory>
-struct Edges {
+struct HaloIndices {
   View<const int*, Memory> sent_rows, boundary_rows;
   View<const std::uint8_t*, Memory> on_boundary;
   int halo_size = 0, below = 0;
@@ -88,11 +89,11 @@ struct PackHalo {
   static constexpr Cost cost = Cost::light;
   In in;
   View<const int*, Memory> rows;
-  View<T*, Memory> outbox;
+  View<T*, Memory> send_buffer;
 
   template <class State>
   REFRAIN_FUNCTION void operator()(Index k, const State& state) const {
-    outbox(k) = entries_of(in, state)(rows(k));
+    send_buffer(k) = entries_of(in, state)(rows(k));
   }
 };
 
@@ -127,13 +128,13 @@ class HaloProduct {
   static constexpr bool detail_lays_out_steps = true, detail_orders_rows = true;
 
   template <class Space>
-  HaloProduct(const Space& space, const sparse::Product<T, Memory>& own, const Edges<Memory>& edges,
-              const Routes& routes)
+  HaloProduct(const Space& space, const sparse::Product<T, Memory>& own,
+              const HaloIndices<Memory>& indices, const Routes& routes)
       : own_(own),
-        edges_(edges),
-        outbox_(space, "halo sent", edges.sent_rows.size()),
-        ghosts_{{space, "halo received", edges.halo_size}, own.rows(), edges.below},
-        exchange_(new Exchange(space.detail_shared_ranks(), {space.queue(), outbox_},
+        indices_(indices),
+        send_buffer_(space, "halo sent", indices.sent_rows.size()),
+        ghosts_{{space, "halo received", indices.halo_size}, own.rows(), indices.below},
+        exchange_(new Exchange(space.detail_shared_ranks(), {space.queue(), send_buffer_},
                                {space.queue(), ghosts_.values}, routes)) {}
 
   Index rows() const { return own_.rows(); }
@@ -181,8 +182,8 @@ class HaloProduct {
   template <class In, class Step>
   auto exchange_behind(const In& in, const Step& meanwhile) const {
     return sequence(
-        for_step("pack halo", outbox_.size(),
-                 PackHalo<In, T, Memory>{in, edges_.sent_rows, outbox_}),
+        for_step("pack halo", send_buffer_.size(),
+                 PackHalo<In, T, Memory>{in, indices_.sent_rows, send_buffer_}),
         message_step("send halo", [owner = exchange_](const auto&) { exchange(owner).start(); }),
         meanwhile,
         message_step("await halo", [owner = exchange_](const auto&) { exchange(owner).finish(); }));
@@ -194,8 +195,8 @@ class HaloProduct {
 
   template <class Step>
   auto interior(const Step& all) const {
-    const RowTeams teams{edges_.boundary_rows.size() < rows() ? rows() : 0, lanes()};
-    const InteriorRows<decltype(all.body), Memory> body{all.body, edges_.on_boundary};
+    const RowTeams teams{indices_.boundary_rows.size() < rows() ? rows() : 0, lanes()};
+    const InteriorRows<decltype(all.body), Memory> body{all.body, indices_.on_boundary};
     if constexpr (requires { all.update; })
       return reduce_step(all.label.text(), teams, all.reducer, body, FirstPart{});
     else
@@ -204,8 +205,8 @@ class HaloProduct {
 
   template <class Step>
   auto boundary(const Step& all) const {
-    const RowTeams teams{edges_.boundary_rows.size(), lanes()};
-    const ListedRows<decltype(all.body), Memory> body{all.body, edges_.boundary_rows};
+    const RowTeams teams{indices_.boundary_rows.size(), lanes()};
+    const ListedRows<decltype(all.body), Memory> body{all.body, indices_.boundary_rows};
     if constexpr (requires { all.update; })
       return reduce_step(all.label.text(), teams, all.reducer, body,
                          SecondPart<decltype(all.update)>{all.update});
@@ -214,8 +215,8 @@ class HaloProduct {
   }
 
   sparse::Product<T, Memory> own_;
-  Edges<Memory> edges_;
-  View<T*, Memory> outbox_;
+  HaloIndices<Memory> indices_;
+  View<T*, Memory> send_buffer_;
   Ghosts<T, Memory> ghosts_;
   Owner exchange_;
 };

@@ -28,7 +28,7 @@ MessageStep<Pass> message_step(std::string_view label, const Pass& pass) {
 }
 
 /// A reduction in two steps, with other steps between. The first has this in place of an update,
-/// and neither waits nor meets.
+/// and neither waits nor communicates.
 struct FirstPart {
   template <class State, class Value>
   void operator()(State&, const Value&) const {}

@@ -49,7 +49,7 @@ void add_to_digest(std::uint64_t& hash, const T& value) {
   }
 }
 
-/// By this, ranks compare what they were given.
+/// A hash of some arguments, by which ranks check that they were given the same.
 template <class... Values>
 std::uint64_t digest_of(const Values&... values) {
   std::uint64_t hash = 0xcbf29ce484222325;
@@ -77,7 +77,8 @@ class Ranks {
   /// The same as `collectively` for a program, in which `attempt` puts off what it catches until
   /// the next all-gather.
   void as_program(FunctionRef<void()> work);
-  /// Does this rank's own work. In a program, it does none after a failure.
+  /// Does work that is local to this rank. In a program, an exception is kept for the next
+  /// all-gather, and until then such work is skipped.
   void attempt(FunctionRef<void()> work);
   /// The same for work that the other ranks may be waiting for, which is never skipped.
   void persist(FunctionRef<void()> work);
@@ -115,13 +116,14 @@ class Ranks {
   }
 
  private:
-  /// Most values fit in it. A larger one follows in a second exchange.
+  /// What each rank contributes to an all-gather. Most values fit in it; a larger one follows in a
+  /// second all-gather.
   struct Status {
     /// The depth of the scope that ends here, or that has failed.
     std::uint16_t depth;
     bool failed;
-    /// Whether the rank whose number is the value has left.
-    bool farewell;
+    /// Whether a rank has destroyed its space or finished MPI. `value` then holds its number.
+    bool departure;
     std::uint32_t value_bytes;
     std::array<std::byte, 32> value;
   };
@@ -135,10 +137,10 @@ class Ranks {
   void keep_failure();
   /// Sets `agreed_` if a rank has failed.
   void all_gather(std::span<const std::byte> value);
-  Failure hear_failure();
+  Failure broadcast_failure();
   void require_same_digest(std::string_view operation, std::string_view what, std::uint64_t digest);
 
-  /// What a rank brought to the last all-gather.
+  /// The value that rank r contributed to the last all-gather.
   template <class T>
   T value_of(int r) const {
     std::array<std::byte, sizeof(T)> bytes{};

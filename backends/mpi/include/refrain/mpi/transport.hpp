@@ -34,17 +34,17 @@ class Transport : Immovable {
   /// Whether the other has the same processes in the same order.
   bool matches(const Transport& other) const;
 
-  /// Leaves each rank's `bytes` in `all`, in rank order. If a rank has left, some hold its farewell
-  /// instead, its own among them.
+  /// Leaves each rank's `bytes` in `all`, in rank order. If a rank has left, its entry holds its
+  /// departure status instead, and so may others.
   void all_gather(const void* mine, std::size_t bytes, void* all);
-  /// Sets what this rank brings to the next `all_gather` if it leaves first. Without one it is not
-  /// missed.
-  void set_farewell(std::span<const std::byte> status);
-  /// As `all_gather`, for ranks that are known to come.
+  /// Sets the status that this rank contributes to the next `all_gather` if it leaves before that.
+  /// Without one it leaves silently.
+  void set_departure(std::span<const std::byte> status);
+  /// `MPI_Allgather`, for when all ranks are known to take part.
   void gather(const void* mine, std::size_t bytes, void* all) const;
   void broadcast(std::span<std::byte> bytes, int root) const;
-  /// Gives entry r to rank r, and gives back what each rank had for this one.
-  std::vector<Index> transpose(const std::vector<Index>& for_each_rank) const;
+  /// `MPI_Alltoall`: sends entry r to rank r, and returns what each rank had for this one.
+  std::vector<Index> all_to_all(const std::vector<Index>& for_each_rank) const;
 
   /// These start a transfer, whose memory must stay until `complete`. Those from one rank to
   /// another pair up in the order in which they start.
@@ -65,7 +65,7 @@ class Transport : Immovable {
   std::vector<std::byte> statuses_;
 };
 
-// How the ranks on one machine share it out.
+// How the ranks on one node divide its GPUs and cores.
 
 struct NodeShare {
   /// This rank's number among those on its machine, and how many they are.
@@ -74,7 +74,7 @@ struct NodeShare {
   int threads;
 };
 
-/// It is collective.
+/// Finds this rank's part of its node. It is collective.
 NodeShare share_node(MPI_Comm communicator);
 
 /// A space for one rank: on the next GPU in turn, or on its part of the cores.

@@ -30,7 +30,7 @@ namespace refrain::detail::openmp {
 
 using Team = BasicTeam<OneLane<OpenMPMemory>>;
 
-/// Calls `body(team, rest...)` for the teams [begin, end), which take turns with one scratch.
+/// Calls `body(team, rest...)` for the teams [begin, end), which reuse one scratch buffer.
 template <OfTeams D, class Body, class... Rest>
 void for_teams(const D& teams, Index begin, Index end, const Body& body, Rest&... rest) {
   std::unique_ptr<std::byte[]> memory;
@@ -43,8 +43,7 @@ void for_teams(const D& teams, Index begin, Index end, const Body& body, Rest&..
 }
 
 // Each thread gives the body its own copy of a small `extra`, which the body's stores cannot alias.
-// `work` starts a cache line, so that the caller's later use of its stack does not take it from the
-// others.
+// `work` is aligned to a cache line, to avoid false sharing with the rest of the caller's stack.
 
 template <class T>
 struct Carried {

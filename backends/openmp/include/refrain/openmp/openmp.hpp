@@ -13,8 +13,8 @@
 
 namespace refrain::detail::openmp {
 
-/// The calling thread's run through a program. It alone tests the conditions and runs the updates,
-/// on the State where that lives, and it shares out the bodies.
+/// Walks a program on the primary thread. That thread alone tests the conditions and runs the
+/// updates, on the State in place, and it distributes each step's body over the threads.
 template <class State>
 class RegionRunner {
  public:
@@ -72,7 +72,7 @@ class RegionRunner {
     });
   }
 
-  /// Each thread does its part of every step, and of the `earlier` ones, before they meet.
+  /// Each thread does its part of every step, and of the `earlier` ones, before one common barrier.
   template <class... Steps, class... Earlier>
   void share_all(const Sequence<Steps...>& steps, const Earlier&... earlier) const {
     if constexpr (sizeof...(Steps) == 0) {

@@ -11,7 +11,8 @@ namespace refrain::detail::openmp {
 
 inline constexpr std::size_t line_bytes = 64;
 
-/// How a region's work is cut, and the threads of its team, which are no fewer.
+/// The number of parts into which a region's work is cut, and of OpenMP threads, which is no
+/// smaller.
 struct Split {
   int parts;
   int threads;
@@ -32,8 +33,8 @@ struct Parts {
 
 /// Shares work among the threads of OpenMP.
 ///
-/// Work is cut into a fixed number of parts, and a thread takes as many as the threads at hand make
-/// necessary. Results depend on the parts alone, so they repeat however the threads fall.
+/// Work is cut into a fixed number of parts, which are divided among the threads that are granted.
+/// Results depend on the parts alone, so they are deterministic whatever the number of threads.
 class alignas(line_bytes) Region : Immovable {
  public:
   /// `value_bytes` is the room that each part has for a result.
@@ -45,16 +46,16 @@ class alignas(line_bytes) Region : Immovable {
     return values_ + static_cast<std::size_t>(part) * lines_each_ * line_bytes;
   }
 
-  /// Names the step that the next calls of `share` belong to, or with null one that is never short.
-  /// `width()` gives its threads' worth of work this time.
+  /// Names the step that the next calls of `share` belong to; null stands for a costly one, which
+  /// is always shared. `width()` gives how many threads it could use this time.
   template <class Width>
   void begin_step(const void* step, const Width& width) {
     if (split_.paced) find_pace(step, width());
   }
   /// Calls `work` on each thread with its parts, waits, and throws again what any of them threw.
   void share(FunctionRef<void(Parts)> work);
-  /// Calls `lead` on this thread while the others stand by, so that its calls of `share` need not
-  /// each start them.
+  /// Opens a parallel region and calls `lead` on its primary thread. The other threads wait for
+  /// work, so that `lead`'s calls of `share` need no fork and join each.
   void stand_by(FunctionRef<void()> lead);
 
  private:
@@ -65,8 +66,8 @@ class alignas(line_bytes) Region : Immovable {
     Index width = 0;
     /// Whether it was short last time, and has not grown much.
     bool short_work = false;
-    /// How many more times it is shared anyway, having once been long on one thread.
-    Index probation = 0;
+    /// How many more times it runs in parallel regardless, after proving slow on one thread.
+    Index parallel_runs_left = 0;
   };
 
   void find_pace(const void* step, Index width);

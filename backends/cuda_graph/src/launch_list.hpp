@@ -13,7 +13,7 @@
 namespace refrain::detail::cuda {
 
 /// The kernels and copies that some operations would queue, with their arguments.
-class Listing final : public LaunchSink {
+class LaunchList final : public LaunchSink {
  public:
   /// Lists the operations in place of what it had, and queues nothing. False if they are more than
   /// a chain of patterns and copies.
@@ -37,7 +37,7 @@ class Listing final : public LaunchSink {
   /// Gives these arguments to the `nodes` of an executable that has those of `previous`, which has
   /// the same signature. False if CUDA refuses.
   bool patch(const Executable& executable, std::span<const cudaGraphNode_t> nodes,
-             const Listing& previous) {
+             const LaunchList& previous) {
     for (std::size_t k = 0; k < calls_.size(); ++k) {
       const Call& call = calls_[k];
       if (call.kernel == nullptr) {  // always, as an old address may now be another allocation

@@ -6,11 +6,12 @@
 
 namespace refrain::detail::cuda {
 
-/// Room for `count` large values, which lie word by word, so that a warp's lanes read neighbours.
+/// `count` large partial results, stored word by word (a structure of arrays), so that a warp's
+/// loads coalesce.
 template <class T, int count>
-class Posts {
+class InterleavedPartials {
  public:
-  __device__ explicit Posts(void* memory) : words_(static_cast<Word*>(memory)) {}
+  __device__ explicit InterleavedPartials(void* memory) : words_(static_cast<Word*>(memory)) {}
 
   __device__ void put(unsigned k, const T& value) const {
     Word own[words];
