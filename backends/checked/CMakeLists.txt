@@ -1,12 +1,25 @@
 _refrain_library(refrain_checked
-  src/blocks.cpp src/checked.cpp src/crew.cpp src/deferring_queue.cpp src/faults.cpp src/fiber.cpp
-  src/overlaps.cpp src/transfers.cpp src/trials/atomic_log.cpp src/trials/atomic_replay.cpp
-  src/trials/differences.cpp src/trials/independence.cpp src/trials/other_orders.cpp
-  src/trials/overlap_trial.cpp src/trials/runs.cpp src/trials/team_of_one.cpp src/trials/trials.cpp
-  src/trials/witness.cpp)
+  src/blocks.cpp
+  src/checked.cpp
+  src/deferring_queue.cpp
+  src/faults.cpp
+  src/fiber.cpp
+  src/overlaps.cpp
+  src/team_scheduler.cpp
+  src/transfers.cpp
+  src/replay/atomic_log.cpp
+  src/replay/atomic_replay.cpp
+  src/replay/differences.cpp
+  src/replay/independence.cpp
+  src/replay/other_orders.cpp
+  src/replay/overlap_check.cpp
+  src/replay/replay.cpp
+  src/replay/runs.cpp
+  src/replay/snapshot.cpp
+  src/replay/team_of_one.cpp)
 target_link_libraries(refrain_checked PUBLIC refrain_core)
-# Trials spend most of their time in this file, and are most used in unoptimised builds.
-set_property(SOURCE src/trials/differences.cpp PROPERTY COMPILE_OPTIONS -O3)
+# Replays spend most of their time in this file, and are most used in unoptimised builds.
+set_property(SOURCE src/replay/differences.cpp PROPERTY COMPILE_OPTIONS -O3)
 
 # A fiber's jumps must not be fortified, and would break a shadow stack. A program runs without one
 # if any of its objects is not marked as ready for it. These flags keep the file out of the unity.

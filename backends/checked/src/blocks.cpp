@@ -11,7 +11,7 @@
 
 #include <refrain/core/base/detail/per_process.hpp>
 
-#include "graveyard.hpp"
+#include "quarantine.hpp"
 
 namespace refrain::detail::checked {
 
@@ -19,7 +19,7 @@ struct AllBlocks {
   std::recursive_mutex mutex;
   /// By the start of their mappings.
   std::map<const void*, Block*> by_start;
-  Graveyard freed;
+  Quarantine freed;
 };
 
 namespace {
@@ -59,7 +59,7 @@ std::shared_ptr<Block> Block::make(std::size_t bytes) {
   }
   if (start == MAP_FAILED) return nullptr;
   std::shared_ptr<Block> block(new Block({static_cast<std::byte*>(start), length}, bytes));
-  block->margins_are_whole();
+  block->check_canaries();
   mprotect(start, length, PROT_NONE);
   return block;
 }
@@ -82,7 +82,7 @@ void Block::free() {
   const auto lock = lock_everything();
   freed_ = true;
   all_blocks().erase(mapping_.data());
-  the<AllBlocks>().freed.bury(mapping_, label);
+  the<AllBlocks>().freed.add(mapping_, label);
 }
 
 std::optional<std::string> Block::freed_around(const void* address) {
@@ -102,7 +102,7 @@ bool Block::holds(const void* address, std::size_t count) const {
   return count <= bytes_.size() && offset_in(bytes_, address) <= bytes_.size() - count;
 }
 
-bool Block::margins_are_whole() const {
+bool Block::check_canaries() const {
   constexpr std::byte mark{0xC3};
   const std::span pages = mapping_.subspan(page_bytes(), mapping_.size() - 2 * page_bytes());
   const std::size_t start = offset_in(pages, bytes_.data());

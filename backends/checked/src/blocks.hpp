@@ -1,7 +1,7 @@
 #pragma once
 
-// The space's memory. Each allocation has pages of its own, between two that nothing may touch, and
-// they are closed to the processor except while work on them runs.
+// The space's memory. Each allocation is a block with pages of its own between two guard pages. A
+// block is closed (`PROT_NONE`) except while work on it runs.
 
 #include <cstddef>
 #include <cstdint>
@@ -28,7 +28,7 @@ std::size_t page_bytes();
 
 using Bytes = std::span<const std::byte>;
 
-/// It is huge for an address before them.
+/// The offset of an address in these bytes. It wraps round to a huge value for one before them.
 inline std::size_t offset_in(Bytes bytes, const void* address) {
   return reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(bytes.data());
 }
@@ -45,7 +45,7 @@ class Block : public std::enable_shared_from_this<Block>, Immovable {
   /// The block whose pages or guards hold this address, or null.
   static std::shared_ptr<Block> around(const void* address);
 
-  /// The label of the one that did, if that was freed lately.
+  /// The label of the recently freed block that held this address, if any.
   static std::optional<std::string> freed_around(const void* address);
 
   ~Block();
@@ -57,9 +57,9 @@ class Block : public std::enable_shared_from_this<Block>, Immovable {
   bool freed() const { return freed_; }
   std::span<std::byte> bytes() const { return bytes_; }
   bool holds(const void* address, std::size_t count = 1) const;
-  /// Whether the bytes that lie between an open block and its guards are as they were made. It
-  /// mends them.
-  bool margins_are_whole() const;
+  /// Whether the canary bytes between an open block and its guard pages are intact. It rewrites
+  /// them.
+  bool check_canaries() const;
 
   std::string label = "unlabelled";
   ElementType element;
@@ -68,7 +68,7 @@ class Block : public std::enable_shared_from_this<Block>, Immovable {
   ByteRanges unwritten;
   /// Whether it was allocated so, and no work has opened it.
   bool never_used = false;
-  /// The latest of those that other work may overlap.
+  /// The latest uses of the block that other work may overlap.
   std::vector<std::shared_ptr<const Use>> uses;
 
  private:

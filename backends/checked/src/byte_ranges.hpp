@@ -11,7 +11,7 @@ struct ByteRange {
   std::size_t size() const { return end - begin; }
 };
 
-/// Some of a block's bytes, as ranges that are in order and apart.
+/// Some of a block's bytes, as ranges that are sorted and disjoint.
 class ByteRanges {
  public:
   ByteRanges() = default;

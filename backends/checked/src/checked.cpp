@@ -29,7 +29,7 @@ Checked::Checked()
       })) {}
 
 // Waiting kernels hold Views, which hold the queue. The last copy of the space runs them, which
-// breaks that ring and leaves their results to any View that outlives it.
+// breaks that cycle and leaves their results to any View that outlives it.
 Checked::Checked(const Options& options) {
   auto queue = std::make_shared<DeferringQueue>(options.trials);
   queue_ = {queue.get(), [queue](DeferringQueue*) mutable {

@@ -9,15 +9,15 @@
 #include <utility>
 
 #include "faults.hpp"
-#include "trials/trials.hpp"
+#include "replay/replay.hpp"
 
 namespace refrain::detail::checked {
 
 struct AllQueues {
   std::vector<DeferringQueue*> alive;
-  /// The errors of those that went before a wait.
-  std::vector<std::exception_ptr> unheard;
-  bool hears_of_exit = false;
+  /// The errors of queues that were destroyed before a wait.
+  std::vector<std::exception_ptr> unreported;
+  bool has_exit_handler = false;
 
   /// Running one queue's work may drop another.
   std::vector<std::shared_ptr<DeferringQueue>> held() const {
@@ -34,7 +34,7 @@ namespace {
 constexpr std::size_t most_tasks = 1024;
 
 /// Whether a job may reach a block that it has no View of, directly or through a table.
-bool may_borrow(const Job& job, const Blocks& named) {
+bool may_use_unmanaged(const Job& job, const Blocks& named) {
   const std::vector<const Resource*> owned = job.resources();
   return std::ranges::any_of(named, [&](const auto& block) {
     return block->element.kind == ElementType::Kind::other ||
@@ -63,18 +63,18 @@ std::string message_of(const std::exception_ptr& failure) {
 
 }  // namespace
 
-DeferringQueue::DeferringQueue(bool trials)
-    : trials_(trials), slot_(Block::make(max_reduction_bytes)) {
+DeferringQueue::DeferringQueue(bool replay)
+    : replay_(replay), slot_(Block::make(max_reduction_bytes)) {
   if (!slot_) throw std::bad_alloc();
   const auto lock = lock_everything();
   the<AllQueues>().alive.push_back(this);
-  if (!std::exchange(the<AllQueues>().hears_of_exit, true)) std::atexit(at_exit);
+  if (!std::exchange(the<AllQueues>().has_exit_handler, true)) std::atexit(at_exit);
 }
 
 DeferringQueue::~DeferringQueue() {
   const auto lock = lock_everything();
   std::erase(the<AllQueues>().alive, this);
-  if (failure_) the<AllQueues>().unheard.push_back(failure_);
+  if (failure_) the<AllQueues>().unreported.push_back(failure_);
 }
 
 // Nothing can be thrown now, and only ending the process here changes its status.
@@ -84,12 +84,12 @@ void DeferringQueue::at_exit() {
   auto& queues = the<AllQueues>();
   for (const auto& queue : queues.held()) {
     queue->catch_up(Occasion::wait);
-    if (queue->failure_) queues.unheard.push_back(std::exchange(queue->failure_, nullptr));
+    if (queue->failure_) queues.unreported.push_back(std::exchange(queue->failure_, nullptr));
   }
-  if (queues.unheard.empty()) return;
+  if (queues.unreported.empty()) return;
   std::cout.flush();
   std::fflush(nullptr);
-  for (const std::exception_ptr& failure : queues.unheard)
+  for (const std::exception_ptr& failure : queues.unreported)
     std::fprintf(stderr, "refrain: in work that nothing waited for, %s\n",
                  message_of(failure).c_str());
   std::_Exit(EXIT_FAILURE);
@@ -114,7 +114,7 @@ void* DeferringQueue::allocate_unzeroed(std::size_t bytes) {
   access.open(block);
   block->unwritten = ByteRanges({0, bytes});
   block->never_used = true;
-  return std::memset(memory, std::to_integer<int>(rubbish), bytes);
+  return std::memset(memory, std::to_integer<int>(poison), bytes);
 }
 
 void DeferringQueue::release(void* memory) noexcept {
@@ -175,15 +175,15 @@ void DeferringQueue::sort(const SortJob& job) {
 void DeferringQueue::launch(std::unique_ptr<Job> job) {
   const auto lock = lock_everything();
   Blocks named = blocks_named_in(job->captures());
-  if (may_borrow(*job, named)) catch_up(Occasion::early);
-  add(std::move(named), [trials = trials_, kept = std::shared_ptr(std::move(job))](
+  if (may_use_unmanaged(*job, named)) catch_up(Occasion::early);
+  add(std::move(named), [replay = replay_, kept = std::shared_ptr(std::move(job))](
                             const Blocks& blocks, Access& access, const Moment* when) {
-    run_job(*kept, not_freed(blocks), access, trials, when);
+    run_job(*kept, not_freed(blocks), access, replay, when);
   });
 }
 
 void DeferringQueue::check_together(std::vector<std::unique_ptr<Job>> jobs, const void* state) {
-  if (!trials_) return;
+  if (!replay_) return;
   Blocks named;
   for (const auto& job : jobs) {
     for (auto& block : blocks_named_in(job->captures()))
@@ -235,9 +235,9 @@ void DeferringQueue::add(Transfer transfer) {
 
 void DeferringQueue::add(Blocks blocks, Work work) {
   const auto lock = lock_everything();
-  if (trials_)
+  if (replay_)
     for (const auto& other : the<AllQueues>().held())
-      if (other.get() != this && other->trials_ && other->waits_to_use(blocks))
+      if (other.get() != this && other->replay_ && other->waits_to_use(blocks))
         other->catch_up(Occasion::early);
   tasks_.push_back({std::move(blocks), std::move(work), timeline_.now()});
   if (tasks_.size() >= most_tasks) catch_up(Occasion::early);
@@ -261,7 +261,7 @@ void DeferringQueue::catch_up(Occasion occasion) noexcept {
     try {
       if (task.work && !failure_)
         task.work(task.blocks, access,
-                  trials_ && (exposed || task.when.is_overlapped()) ? &task.when : nullptr);
+                  replay_ && (exposed || task.when.is_overlapped()) ? &task.when : nullptr);
     } catch (...) {
       failure_ = std::current_exception();
     }

@@ -26,7 +26,7 @@ namespace refrain::detail::checked {
 /// An error that no wait has thrown fails the program when that ends.
 class DeferringQueue final : public Queue {
  public:
-  explicit DeferringQueue(bool trials);
+  explicit DeferringQueue(bool replay);
   ~DeferringQueue() override;
 
   void* allocate(std::size_t bytes) override;
@@ -71,7 +71,7 @@ class DeferringQueue final : public Queue {
   bool waits_to_use(const Blocks& blocks) const;
   void catch_up(Occasion occasion) noexcept;
 
-  bool trials_;
+  bool replay_;
   std::shared_ptr<Block> slot_;
   std::map<const void*, std::shared_ptr<Block>> allocated_;
   std::vector<Task> tasks_;

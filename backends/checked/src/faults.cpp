@@ -11,8 +11,8 @@
 
 namespace refrain::detail::checked {
 
-REFRAIN_DETAIL_PER_PROCESS thread_local Doorkeeper* doorkeeper = nullptr;
-REFRAIN_DETAIL_PER_PROCESS thread_local sigjmp_buf* landing = nullptr;
+REFRAIN_DETAIL_PER_PROCESS thread_local FaultHandler* fault_handler = nullptr;
+REFRAIN_DETAIL_PER_PROCESS thread_local sigjmp_buf* recovery_point = nullptr;
 REFRAIN_DETAIL_PER_PROCESS thread_local const void* faulty_address = nullptr;
 
 struct Handlers {
@@ -41,9 +41,10 @@ void pass_on(int signal, siginfo_t* info, void* context) {
 
 /// Says whether the access can be tried again. It may allocate, as a fault in a block interrupts
 /// the user's own instruction, and not the allocator.
-bool settle(const void* address) {
+bool resolve_fault(const void* address) {
   const std::shared_ptr<Block> block = Block::around(address);
-  if (landing != nullptr) return block && doorkeeper != nullptr && doorkeeper->admit(block);
+  if (recovery_point != nullptr)
+    return block && fault_handler != nullptr && fault_handler->try_open(block);
   const std::optional<std::string> label = block ? block->label : Block::freed_around(address);
   if (!label) return false;
   const std::string line = words(
@@ -56,9 +57,9 @@ bool settle(const void* address) {
 
 void on_fault(int signal, siginfo_t* info, void* context) {
   if (info->si_code > 0) {
-    if (signal != SIGFPE && settle(info->si_addr)) return;
+    if (signal != SIGFPE && resolve_fault(info->si_addr)) return;
     faulty_address = info->si_addr;
-    if (landing != nullptr) siglongjmp(*landing, signal);
+    if (recovery_point != nullptr) siglongjmp(*recovery_point, signal);
   }
   pass_on(signal, info, context);
 }
@@ -78,12 +79,12 @@ void watch_for_faults() {
   }
 }
 
-Doorkeeper::Doorkeeper() { doorkeeper = this; }
-Doorkeeper::~Doorkeeper() { doorkeeper = nullptr; }
+FaultHandler::FaultHandler() { fault_handler = this; }
+FaultHandler::~FaultHandler() { fault_handler = nullptr; }
 
 void catching_faults(FunctionRef<void()> work) {
   sigjmp_buf here;
-  const Finally restore([outer = std::exchange(landing, &here)] { landing = outer; });
+  const Finally restore([outer = std::exchange(recovery_point, &here)] { recovery_point = outer; });
   switch (sigsetjmp(here, 0)) {
     case 0: return work();
     case SIGFPE: throw Error("it divided an integer by zero");
@@ -99,7 +100,7 @@ void catching_faults(FunctionRef<void()> work) {
 }
 
 void across_stacks(FunctionRef<void()> leave) {
-  const Finally restore([own = landing] { landing = own; });
+  const Finally restore([own = recovery_point] { recovery_point = own; });
   leave();
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// What becomes of an access that the processor refuses.
+// The handling of segmentation faults, bus errors and integer division by zero.
 
 #include <memory>
 
@@ -30,20 +30,21 @@ class Fault : public Error {
 /// names its View: nothing can be thrown into that code.
 void watch_for_faults();
 
-/// While it lives, this thread's faults in a block go to `admit`, which says if it has opened it.
-class Doorkeeper : Immovable {
+/// While it lives, this thread's faults in a block go to `try_open`, which says if it has opened
+/// it.
+class FaultHandler : Immovable {
  public:
-  Doorkeeper();
-  virtual ~Doorkeeper();
+  FaultHandler();
+  virtual ~FaultHandler();
 
-  virtual bool admit(const std::shared_ptr<Block>& block) = 0;
+  virtual bool try_open(const std::shared_ptr<Block>& block) = 0;
 };
 
 /// Calls `work`. Any other fault in it abandons its frames and is thrown from here.
 void catching_faults(FunctionRef<void()> work);
 
-/// Calls `leave`, which switches to another stack and later back, and keeps this stack's place to
-/// throw from.
+/// Calls `leave`, which switches to another stack and later back, and keeps this stack's recovery
+/// point.
 void across_stacks(FunctionRef<void()> leave);
 
 }  // namespace refrain::detail::checked

@@ -61,7 +61,7 @@ class Timeline : Immovable {
 /// What one kernel or copy did to one block.
 struct Use {
   Moment when;
-  /// As an error names it.
+  /// The kernel or copy, as an error names it.
   std::string by;
   /// What it read or wrote other than by atomics, and what it wrote in any way.
   ByteRanges plain, changed;
@@ -69,7 +69,7 @@ struct Use {
   ByteRanges undoable = {};
   std::vector<std::byte> before = {};
 
-  /// Fills in those two from a picture of the block, unless they would be large.
+  /// Fills in those two from a snapshot of the block, unless they would be large.
   void keep_undo(Bytes block_before);
 };
 

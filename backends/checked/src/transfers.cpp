@@ -1,7 +1,7 @@
 #include "transfers.hpp"
 
 #include "faults.hpp"
-#include "trials/differences.hpp"
+#include "replay/differences.hpp"
 
 namespace refrain::detail::checked {
 namespace {

@@ -40,7 +40,7 @@ class Side {
 
 struct Transfer {
   std::string_view operation;
-  /// Host memory is neither.
+  /// Only sides in the space's memory are listed, and none in the host's.
   std::optional<Side> source;
   std::vector<Side> targets;
   std::function<void()> move;

@@ -341,7 +341,7 @@ class StreamTripwire final : public Tripwire {
   ~StreamTripwire() override {
     gpu_.dispose([this] {
       cudaGraph_t ended = nullptr;
-      // NOLINTNEXTLINE(bugprone-unused-return-value): a spoilt capture has destroyed its graph
+      // NOLINTNEXTLINE(bugprone-unused-return-value): a failed capture has destroyed its graph
       if (!succeeds(cudaStreamEndCapture(stream_, &ended))) graph_.release();
     });
   }

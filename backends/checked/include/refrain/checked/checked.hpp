@@ -84,7 +84,7 @@ class Checked {
   /// Backend interface: runs a program for `run`.
   template <class State, class Program>
   void launch_program(State* state, const Program& program) const {
-    detail::checked::TryingRunner runner(*this, state);
+    detail::checked::CheckingRunner runner(*this, state);
     walk(runner, program);
     runner.write_back();
   }

@@ -61,8 +61,8 @@ struct ElementType {
   ValueBits bits = {};
 };
 
-/// While it lives, it hears of each number that a kernel indexes, to read it or to write it. One
-/// kernel runs at a time, and has at most one of these.
+/// While it lives, it is told of each arithmetic element that a kernel indexes, to read or to
+/// write. One kernel runs at a time, and has at most one of these.
 class ElementObserver : Immovable {
  public:
   ElementObserver();
@@ -93,14 +93,16 @@ struct CheckedMemory {
     detail::checked::describe_block(data, label,
                                     detail::checked::ElementType::of<std::remove_const_t<T>>());
   }
-  /// For core to call with each element that a kernel indexes. Of a struct it may use any part.
+  /// For core to call with each element that a kernel indexes. A struct is not reported, as the
+  /// kernel may use only part of it.
   template <class T>
   [[gnu::always_inline]] static void detail_indexed([[maybe_unused]] T* element) {
     if constexpr (std::is_arithmetic_v<T> && sizeof(T) <= 8)
       if (detail::checked::element_observer != nullptr)
         detail::checked::element_observer->indexed(element, sizeof(T), !std::is_const_v<T>);
   }
-  /// For core's errors: the label of a View, or if it is unmanaged of the one that it is over.
+  /// For core's errors: the label of a View, or for an unmanaged one that of the allocation that it
+  /// points into.
   static std::string_view detail_label(const detail::Owner& owner, const void* data);
 };
 

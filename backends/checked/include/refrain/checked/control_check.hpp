@@ -1,7 +1,7 @@
 #pragma once
 
-// A GPU runs a program's conditions, updates and lengths on the device, so they are tried as
-// kernels.
+// A GPU runs a program's conditions, updates and lengths on the device, so each is also given a dry
+// run as a kernel.
 
 #include <algorithm>
 #include <memory>
@@ -17,7 +17,7 @@ namespace refrain::detail::checked {
 
 /// Calls a function with copies of its arguments, and drops the outcome.
 template <class Function, class... Arguments>
-struct TryOut {
+struct DryRun {
   Function function;
   std::tuple<Arguments...> arguments;
 
@@ -32,22 +32,23 @@ struct TryOut {
   }
 };
 
-/// The default lowering, which first tries each piece of control when it meets it.
+/// The `host` lowering, with a dry run of each condition, update and length when it is first
+/// reached.
 template <class Space, class State>
-class TryingRunner {
+class CheckingRunner {
  public:
-  TryingRunner(const Space& space, State* state) : host_{space, state} {}
+  CheckingRunner(const Space& space, State* state) : host_{space, state} {}
 
   void write_back() const { host_.write_back(); }
 
   template <class Condition>
   bool holds(const Condition& condition) {
-    try_out("condition", condition);
+    dry_run("condition", condition);
     return host_.holds(condition);
   }
   template <class P, class Body>
   void operator()(const ForStep<P, Body>& step) {
-    try_length(step);
+    dry_run_length(step);
     host_(step);
   }
   template <class... Steps>
@@ -69,14 +70,14 @@ class TryingRunner {
   }
   template <YieldsTotal Step>
   void operator()(const Step& step) {
-    try_length(step);
+    dry_run_length(step);
     const auto total = host_.total_of(step);
-    try_out(step.label.text(), step.update, total);
+    dry_run(step.label.text(), step.update, total);
     step.update(host_.state(), total);
   }
   template <class Update>
   void operator()(const UpdateStep<Update>& step) {
-    try_out(step.label.text(), step.update);
+    dry_run(step.label.text(), step.update);
     host_(step);
   }
   void operator()(const RecordingStep& step) { host_(step); }
@@ -88,13 +89,13 @@ class TryingRunner {
   }
 
   template <class Step>
-  void try_length([[maybe_unused]] const Step& step) {
-    if constexpr (is_up_to<decltype(step.domain)>) try_out(step.label.text(), step.domain.length);
+  void dry_run_length([[maybe_unused]] const Step& step) {
+    if constexpr (is_up_to<decltype(step.domain)>) dry_run(step.label.text(), step.domain.length);
   }
 
   template <class P, class Body>
   std::unique_ptr<Job> job_for(const ForStep<P, Body>& step) {
-    try_length(step);
+    dry_run_length(step);
     return with_arguments<Team>(step, host_.state(), [&, this]<class... Seen>(const Seen&... seen) {
       return std::unique_ptr<Job>(new ForJob<Bound<P>, Body, Seen...>(
           step.label.text(), domain_for(step, host_.state()), step.body, seen...));
@@ -102,12 +103,12 @@ class TryingRunner {
   }
 
   template <class Function, class... Total>
-  void try_out(std::string_view label, const Function& function, const Total&... total) {
+  void dry_run(std::string_view label, const Function& function, const Total&... total) {
     if constexpr (!std::is_empty_v<Function>) {
       if (std::ranges::count(tried_, &function) > 0) return;
       tried_.push_back(&function);
       host_.space.launch_for(
-          label, Extent{1}, TryOut<Function, State, Total...>{function, {host_.state(), total...}});
+          label, Extent{1}, DryRun<Function, State, Total...>{function, {host_.state(), total...}});
       host_.space.queue().wait();
     }
   }

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include <refrain/checked/crew.hpp>
 #include <refrain/checked/reducer_probe.hpp>
+#include <refrain/checked/team_scheduler.hpp>
 #include <refrain/core/backend/detail/queue.hpp>
 
 namespace refrain::detail::checked {
@@ -18,18 +18,18 @@ struct Stretch {
   Index first, count, step, modulus;
 
   template <class Visit>
-  void for_each(Crew& crew, const Visit& visit) const {
+  void for_each(TeamScheduler& scheduler, const Visit& visit) const {
     const Stretch own = *this;
     for (Index k = 0, at = own.first; k < own.count; ++k) {
-      crew.begin_unit(at);
+      scheduler.begin_unit(at);
       visit(at);
       at -= at < own.modulus - own.step ? -own.step : own.modulus - own.step;
     }
   }
 };
 
-/// A kernel that is waiting to run, without its types. It is cut into units, which a correct one
-/// can run in any order, and more than once.
+/// A type-erased kernel that is waiting to run. It is cut into units, which a correct one can run
+/// in any order, and more than once.
 class Job : Immovable {
  public:
   struct Outline {
@@ -41,14 +41,15 @@ class Job : Immovable {
     /// Where its total goes in the space's memory, or null.
     void* result = nullptr;
     ElementType total_type = {};
-    /// Whether its body can be tried against its reducer, and in how many of the first units.
+    /// Whether its body can be checked against its reducer, and in how many of the first units.
     bool can_probe = false;
     Index probed_units = 0;
     /// Whether a host address among its captures is the user's own: a lambda of nvcc's holds one.
     bool plain_captures = true;
   };
 
-  /// What a run is for. Each but an `only` one keeps `digest`.
+  /// What a run is for: the only one, the first of several, a replay, or a probe of the reducer.
+  /// All but `only` keep `digest`.
   enum class Purpose : std::uint8_t { only, first, again, probe };
 
   explicit Job(Outline what) : outline(std::move(what)) {}
@@ -67,14 +68,14 @@ class Job : Immovable {
 
   /// Begins a run.
   virtual void start(Purpose) {}
-  virtual void run(const Stretch& stretch, Crew& crew) = 0;
+  virtual void run(const Stretch& stretch, TeamScheduler& scheduler) = 0;
   virtual std::span<const std::byte> total() const { return {}; }
   /// A hash of what the units gave to the total, which their order does not change.
   virtual std::uint64_t digest() const { return 0; }
 
   Outline outline;
   /// What the last probe found.
-  Strays strays;
+  Disagreements disagreements;
 
  private:
   /// Copies the captures, and drops the copy.

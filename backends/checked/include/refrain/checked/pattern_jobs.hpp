@@ -56,13 +56,13 @@ class ForJob final : public JobWith<std::tuple<Body, Extra...>> {
   ForJob(std::string_view label, const D& domain, const Body& body, const Extra&... extra)
       : ForJob::JobWith(label, domain, domain.count, nullptr, body, extra...), domain_(domain) {}
 
-  void run(const Stretch& stretch, Crew& crew) override {
+  void run(const Stretch& stretch, TeamScheduler& scheduler) override {
     const auto run_with = [&, this](const Body& body, const Extra&... extra) {
-      stretch.for_each(crew, [&, this](Index k) {
+      stretch.for_each(scheduler, [&, this](Index k) {
         if constexpr (OfTeams<D>)
-          crew.run([&](int lane) {
-            TeamContext context = crew.context();
-            body(Team(k, Lanes(crew, lane), context), extra...);
+          scheduler.run([&](int lane) {
+            TeamContext context = scheduler.context();
+            body(Team(k, Lanes(scheduler, lane), context), extra...);
           });
         else
           with_member(domain_, k, [&](const auto&... member) { body(member..., extra...); });
@@ -102,30 +102,30 @@ class ReduceJob final : public JobWith<std::tuple<R, Body, Extra...>> {
     if (purpose == Job::Purpose::first) plain_.clear();
   }
 
-  void run(const Stretch& stretch, Crew& crew) override {
+  void run(const Stretch& stretch, TeamScheduler& scheduler) override {
     const auto run_with = [&, this](const R& reducer, const Body& body, const Extra&... extra) {
       const Index units = this->outline.units, count = domain_.count;
       Value sum = reducer.identity();
       [[maybe_unused]] std::vector<LanePartial<Value>>& lanes = lanes_;
-      stretch.for_each(crew, [&, this](Index unit) {
+      stretch.for_each(scheduler, [&, this](Index unit) {
         Value partial = seed(reducer);
         bool shared = false;
         if constexpr (OfTeams<D>) {
-          lanes.assign(crew.size(), LanePartial<Value>(reducer.identity()));
+          lanes.assign(scheduler.size(), LanePartial<Value>(reducer.identity()));
           lanes[0].partial = partial;
           for (Index k = unit; k < count; k += units)
-            crew.run([&](int lane) {
-              TeamContext context = crew.context();
+            scheduler.run([&](int lane) {
+              TeamContext context = scheduler.context();
               if constexpr (std::same_as<D, Teams>) context.of_kernel = lanes[lane];
-              body(Team(k, Lanes(crew, lane), context), extra..., lanes[lane].partial);
+              body(Team(k, Lanes(scheduler, lane), context), extra..., lanes[lane].partial);
               context.settle(lane);
             });
           partial = lanes[0].partial;
-          for (int lane = 1; lane < crew.size(); ++lane) {
+          for (int lane = 1; lane < scheduler.size(); ++lane) {
             partial = reducer.join(partial, lanes[lane].own);
             shared = shared || may_have_added(reducer, lanes[lane].own);
           }
-          crew.facts().rounded_total |= shared && !joins_exactly<Value>;
+          scheduler.facts().rounded_total |= shared && !joins_exactly<Value>;
         } else {
           for (Index k = unit; k < count; k += units)
             with_member(domain_, k,
@@ -160,7 +160,7 @@ class ReduceJob final : public JobWith<std::tuple<R, Body, Extra...>> {
     Value value = reducer.identity();
     if constexpr (Probe<R>::possible)
       if (purpose_ == Job::Purpose::probe)
-        Probe<R>::sow(value, plain_[done_].value, {done_ % 2 != 0});
+        Probe<R>::make_seed(value, plain_[done_].value, {done_ % 2 != 0});
     return value;
   }
 
@@ -172,15 +172,16 @@ class ReduceJob final : public JobWith<std::tuple<R, Body, Extra...>> {
       if (purpose_ == Job::Purpose::first && done_ < this->outline.probed_units)
         plain_.push_back({partial});
       if (purpose_ == Job::Purpose::probe)
-        this->strays.note(Probe<R>::strays(seed(reducer), plain_[done_].value, partial),
-                          shared && std::is_arithmetic_v<Value>);
+        this->disagreements.note(
+            Probe<R>::disagreements(seed(reducer), plain_[done_].value, partial),
+            shared && std::is_arithmetic_v<Value>);
       ++done_;
     }
   }
 
   D domain_;
   Value total_;
-  /// It is no local, as a fault abandons the frames of a run.
+  /// It is a member, as a fault abandons a run's stack frames without unwinding them.
   std::vector<LanePartial<Value>> lanes_;
   Job::Purpose purpose_ = Job::Purpose::only;
   /// The partial results of the first units of the first run, and the units that this run has done.
@@ -212,8 +213,8 @@ class ScanJob final : public JobWith<std::tuple<R, Body>> {
       prefixes_[k].value = reducer.join(prefixes_[k - 1].value, prefixes_[k].value);
   }
 
-  void run(const Stretch& stretch, Crew& crew) override {
-    stretch.for_each(crew, [&, this](Index unit) { pass(unit, prefixes_[unit].value, true); });
+  void run(const Stretch& stretch, TeamScheduler& scheduler) override {
+    stretch.for_each(scheduler, [&, this](Index unit) { pass(unit, prefixes_[unit].value, true); });
   }
 
   std::span<const std::byte> total() const override {
@@ -232,8 +233,8 @@ class ScanJob final : public JobWith<std::tuple<R, Body>> {
       for (Index unit = 0; unit < std::min<Index>(this->outline.units, 1024); ++unit) {
         const Value plain = pass(unit, reducer.identity(), false);
         Value seed = prefixes_[unit].value;
-        Probe<R>::sow(seed, plain, {.other_sort = unit % 2 != 0, .is_prefix = true});
-        this->strays.note(Probe<R>::strays(seed, plain, pass(unit, seed, false)));
+        Probe<R>::make_seed(seed, plain, {.other_kind = unit % 2 != 0, .is_prefix = true});
+        this->disagreements.note(Probe<R>::disagreements(seed, plain, pass(unit, seed, false)));
       }
   }
 

@@ -14,14 +14,14 @@
 
 namespace refrain::detail::checked {
 
-/// Which seed to take. Units take turns with two sorts, and a scan has the true prefix to offer.
-struct Sowing {
-  bool other_sort, is_prefix = false;
+/// Which seed to take. Units alternate between two kinds, and a scan can use its true prefix.
+struct SeedChoice {
+  bool other_kind, is_prefix = false;
 };
 
-/// The totals in which the body has strayed from the reducer, a bit for each. One unit may, as it
-/// may be the only one that gives anything.
-class Strays {
+/// The totals in which the body has disagreed with the reducer, a bit for each. One unit is no
+/// proof, as it may be the only one that contributes anything.
+class Disagreements {
  public:
   void note(std::uint64_t totals, bool among_several = false) {
     twice_ |= among_several ? totals : once_ & totals;
@@ -33,14 +33,15 @@ class Strays {
   std::uint64_t once_ = 0, twice_ = 0;
 };
 
-/// `sow` turns a partial result into a seed, for a body that left `plain` from the identity.
-/// `strays` judges what the body then left. Nothing is known of the values of other reducers.
+/// `make_seed` turns a partial result into a seed, for a body that left `plain` from the identity.
+/// `disagreements` judges what the body then left. Nothing is known of the values of other
+/// reducers.
 template <class R>
 struct Probe {
   using Value = typename R::value_type;
   static constexpr bool possible = false;
-  static void sow(Value&, const Value&, Sowing) {}
-  static bool strays(const Value&, const Value&, const Value&) { return false; }
+  static void make_seed(Value&, const Value&, SeedChoice) {}
+  static bool disagreements(const Value&, const Value&, const Value&) { return false; }
 };
 
 template <class T>
@@ -54,16 +55,16 @@ template <Probeable T>
 struct Probe<Sum<T>> {
   static constexpr bool possible = true;
 
-  static void sow(T& seed, T plain, Sowing sowing) {
+  static void make_seed(T& seed, T plain, SeedChoice choice) {
     if constexpr (std::floating_point<T>)
       seed = size_of(plain) * T{0x1p20} + T{0x1p80};
     else
       seed = large_seed<T>;
     if constexpr (std::is_signed_v<T>)
-      if (plain == 0 ? sowing.other_sort : plain > 0) seed = -seed;
+      if (plain == 0 ? choice.other_kind : plain > 0) seed = -seed;
   }
 
-  static bool strays(T seed, T plain, T left) {
+  static bool disagreements(T seed, T plain, T left) {
     if constexpr (std::floating_point<T>) {
       return is_finite(seed) && !(size_of(left - seed) <= size_of(seed) / 1024);
     } else {
@@ -81,11 +82,11 @@ template <class R, class T>
 struct ExtremeProbe {
   static constexpr bool possible = true;
 
-  static void sow(T& seed, T, Sowing sowing) {
+  static void make_seed(T& seed, T, SeedChoice choice) {
     const T least = std::is_signed_v<T> ? T{0} - large_seed<T> : 0;
-    if (!sowing.is_prefix) seed = sowing.other_sort ? T{1} : R::join(large_seed<T>, least);
+    if (!choice.is_prefix) seed = choice.other_kind ? T{1} : R::join(large_seed<T>, least);
   }
-  static bool strays(T seed, T plain, T left) {
+  static bool disagreements(T seed, T plain, T left) {
     if (std::integral<T> && left == plain && plain != R::identity()) return false;
     const T joined = R::join(seed, plain);
     return left < joined || joined < left;
@@ -101,14 +102,15 @@ struct Probe<Reducers<First, Rest...>> {
   using Value = typename Reducers<First, Rest...>::value_type;
   static constexpr bool possible = (Probe<First>::possible || ... || Probe<Rest>::possible);
 
-  static void sow(Value& seed, const Value& plain, Sowing sowing) {
-    Probe<First>::sow(seed.first, plain.first, sowing);
-    if constexpr (sizeof...(Rest) > 0) Probe<Reducers<Rest...>>::sow(seed.rest, plain.rest, sowing);
-  }
-  static std::uint64_t strays(const Value& seed, const Value& plain, const Value& left) {
-    std::uint64_t totals = Probe<First>::strays(seed.first, plain.first, left.first) ? 1 : 0;
+  static void make_seed(Value& seed, const Value& plain, SeedChoice choice) {
+    Probe<First>::make_seed(seed.first, plain.first, choice);
     if constexpr (sizeof...(Rest) > 0)
-      totals |= Probe<Reducers<Rest...>>::strays(seed.rest, plain.rest, left.rest) << 1;
+      Probe<Reducers<Rest...>>::make_seed(seed.rest, plain.rest, choice);
+  }
+  static std::uint64_t disagreements(const Value& seed, const Value& plain, const Value& left) {
+    std::uint64_t totals = Probe<First>::disagreements(seed.first, plain.first, left.first) ? 1 : 0;
+    if constexpr (sizeof...(Rest) > 0)
+      totals |= Probe<Reducers<Rest...>>::disagreements(seed.rest, plain.rest, left.rest) << 1;
     return totals;
   }
 };

@@ -1,6 +1,6 @@
 #pragma once
 
-// Two ways to find lanes that change the same memory between one of their meetings and the next.
+// Two ways to find lanes that change the same memory between one barrier and the next.
 
 #include <cstddef>
 #include <cstring>
@@ -36,13 +36,13 @@ class LaneWatch {
         threads_(threads),
         atomics_(&atomics),
         turns_left_(turns),
-        at_meeting_(memory.size()),
+        at_barrier_(memory.size()),
         before_turn_(memory.size()) {}
 
   void start_phase() {
     if (turns_left_ == 0) return;
-    at_meeting_.assign(memory_.data(), memory_.data() + memory_.size());
-    before_turn_.assign(at_meeting_.begin(), at_meeting_.end());
+    at_barrier_.assign(memory_.data(), memory_.data() + memory_.size());
+    before_turn_.assign(at_barrier_.begin(), at_barrier_.end());
   }
 
   /// Throws if the one that has just run was the second to change something.
@@ -52,7 +52,7 @@ class LaneWatch {
     if (memory_.empty() || std::memcmp(memory_.data(), before_turn_.data(), memory_.size()) == 0)
       return;
     if (changed_twice(block_ != nullptr ? block_->element.bits : ValueBits(),
-                      atomics_->marks_of(memory_.data()), at_meeting_, before_turn_, memory_))
+                      atomics_->marks_of(memory_.data()), at_barrier_, before_turn_, memory_))
       throw changed_by_two(threads_, Place{block_}.name());
     std::memcpy(before_turn_.data(), memory_.data(), memory_.size());
   }
@@ -63,20 +63,23 @@ class LaneWatch {
   bool threads_;
   const AtomicLog* atomics_;
   Index turns_left_;
-  Buffer<std::byte> at_meeting_, before_turn_;
+  Buffer<std::byte> at_barrier_, before_turn_;
 };
 
 /// Looks only at the numbers that lanes index in code that they run together, and so can watch
 /// every team to its end.
 class RepeatWatch final : ElementObserver {
  public:
-  RepeatWatch(const Crew& crew, int vector_length, const AtomicLog& atomics)
-      : crew_(crew), vector_length_(vector_length), atomics_(atomics), indexed_(crew.size()) {}
+  RepeatWatch(const TeamScheduler& scheduler, int vector_length, const AtomicLog& atomics)
+      : scheduler_(scheduler),
+        vector_length_(vector_length),
+        atomics_(atomics),
+        indexed_(scheduler.size()) {}
 
   void start_team() {
     for (std::vector<Element>& elements : indexed_) elements.clear();
   }
-  /// After the team has met, or only the lanes of a thread.
+  /// After a barrier of the team, or of only one thread's lanes.
   void start_phase(bool of_team) {
     if (of_team && !changes_.empty()) changes_ = {};
     ++phase_;
@@ -103,7 +106,7 @@ class RepeatWatch final : ElementObserver {
   }
 
  private:
-  /// A lane may hold a reference across a meeting, so its first few are watched from then on.
+  /// A lane may hold a reference across a barrier, so its first few are watched from then on.
   static constexpr std::size_t kept_elements = 4, most_elements = 1024;
 
   struct Element {
@@ -118,14 +121,14 @@ class RepeatWatch final : ElementObserver {
   };
 
   void indexed(const void* address, std::size_t bytes, bool writable) override {
-    if (!writable || !is_shared(crew_.here().level, vector_length_)) return;
+    if (!writable || !is_shared(scheduler_.here().level, vector_length_)) return;
     const Element element{address, bytes, load_bits(address, bytes)};
-    std::vector<Element>& elements = indexed_[crew_.here().lane];
+    std::vector<Element>& elements = indexed_[scheduler_.here().lane];
     if (elements.size() == most_elements) elements.resize(kept_elements);
     elements.push_back(element);
   }
 
-  const Crew& crew_;
+  const TeamScheduler& scheduler_;
   int vector_length_;
   const AtomicLog& atomics_;
   std::vector<std::vector<Element>> indexed_;

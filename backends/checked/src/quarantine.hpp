@@ -15,28 +15,30 @@ namespace refrain::detail::checked {
 
 /// Keeps the addresses and labels of the blocks that were freed last, so that a pointer into one
 /// faults, and can be named. Its size is fixed, so that it does not look like a leak.
-class Graveyard {
+class Quarantine {
  public:
-  /// Takes over a mapping. A new one in its place has no pages, and does not count as promised.
-  void bury(std::span<std::byte> mapping, std::string_view label) {
+  /// Takes over a mapping. It is mapped afresh, so that it has no pages and does not count as
+  /// committed memory.
+  void add(std::span<std::byte> mapping, std::string_view label) {
     if (mapping.size() > most_bytes ||
         mmap(mapping.data(), mapping.size(), PROT_NONE,
              MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1, 0) == MAP_FAILED) {
       munmap(mapping.data(), mapping.size());
       return;
     }
-    while (end_ - begin_ == graves_.size() || bytes_ + mapping.size() > most_bytes) forget_oldest();
-    Grave& grave = graves_[end_++ % graves_.size()];
-    grave = {mapping, {}};
-    label.copy(grave.label.data(), grave.label.size() - 1);
+    while (end_ - begin_ == entries_.size() || bytes_ + mapping.size() > most_bytes)
+      forget_oldest();
+    Entry& entry = entries_[end_++ % entries_.size()];
+    entry = {mapping, {}};
+    label.copy(entry.label.data(), entry.label.size() - 1);
     bytes_ += mapping.size();
   }
 
-  /// It looks at every grave, which only an error can afford.
+  /// A linear search, which is used only to word an error.
   std::optional<std::string> label_at(const void* address) const {
     for (std::size_t k = begin_; k < end_; ++k)
-      if (const Grave& grave = graves_[k % graves_.size()]; lies_in(grave.mapping, address))
-        return grave.label.data();
+      if (const Entry& entry = entries_[k % entries_.size()]; lies_in(entry.mapping, address))
+        return entry.label.data();
     return std::nullopt;
   }
 
@@ -47,19 +49,19 @@ class Graveyard {
  private:
   static constexpr std::size_t most_bytes = std::size_t{1} << 36;
 
-  struct Grave {
+  struct Entry {
     std::span<std::byte> mapping;
     std::array<char, 80> label;
   };
 
   void forget_oldest() {
-    const std::span<std::byte> mapping = graves_[begin_++ % graves_.size()].mapping;
+    const std::span<std::byte> mapping = entries_[begin_++ % entries_.size()].mapping;
     munmap(mapping.data(), mapping.size());
     bytes_ -= mapping.size();
   }
 
   /// A ring. Each may take one of the 65,530 mappings that Linux allows by default.
-  std::array<Grave, 8192> graves_{};
+  std::array<Entry, 8192> entries_{};
   std::size_t begin_ = 0, end_ = 0, bytes_ = 0;
 };
 

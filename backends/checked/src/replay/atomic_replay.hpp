@@ -9,22 +9,22 @@
 namespace refrain::detail::checked {
 
 /// Makes each atomic give what it gave in an earlier run, whatever the order of this one. That
-/// takes away the one right reason for a kernel's results to depend on the order.
+/// takes away the one legitimate reason for a kernel's results to depend on the order.
 ///
 /// Meanwhile each place goes through the values that it had in that run, as those are what plain
 /// code finds there after a barrier.
 class AtomicReplay final : public AtomicObserver {
  public:
   /// `earlier` is whole. `own` is told only of the places.
-  AtomicReplay(const AtomicLog& earlier, AtomicLog& own, const Crew& crew);
+  AtomicReplay(const AtomicLog& earlier, AtomicLog& own, const TeamScheduler& scheduler);
 
   void before(void* address, const AtomicForm& form) override;
   void after() override;
 
   /// Whether the kernel has gone another way, as one may that peeks at a place before its atomic.
   /// The run then shows nothing.
-  bool has_strayed() const { return strayed_; }
-  bool is_complete() const { return !strayed_ && replayed_ == calls_.size(); }
+  bool has_diverged() const { return diverged_; }
+  bool is_complete() const { return !diverged_ && replayed_ == calls_.size(); }
   /// Where the kernel added something else, or plain code came between the atomics elsewhere.
   std::optional<Place> disturbed() const { return disturbed_; }
 
@@ -42,7 +42,7 @@ class AtomicReplay final : public AtomicObserver {
 
   const std::vector<AtomicLog::Call>& calls_;
   AtomicLog& own_;
-  const Whereabouts& here_;
+  const Position& here_;
   std::vector<Links> links_;
   /// Each unit that made calls, and its first, in the order of the units.
   std::vector<std::pair<Index, int>> starts_;
@@ -55,7 +55,7 @@ class AtomicReplay final : public AtomicObserver {
   int call_ = -1, turn_ = -1;
 
   std::size_t replayed_ = 0;
-  bool strayed_ = false;
+  bool diverged_ = false;
   std::optional<Place> disturbed_;
 };
 

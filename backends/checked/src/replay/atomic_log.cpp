@@ -85,7 +85,7 @@ void AtomicLog::before(void* address, const AtomicForm& form) {
   const std::uint64_t found = load_bits(address, form.bytes);  // which may fault
   Region* const region = open_region(address);
   if (region == nullptr) return;
-  const Whereabouts& by = *here_;
+  const Position& by = *here_;
   ++count_;
   const Place place{region->block.get(), offset_in(bytes_of(*region), address)};
   std::uint32_t* const words = &region->latest[place.offset / 4];
@@ -120,8 +120,9 @@ std::optional<std::string> repeated_atomic(const AtomicLog& many, const AtomicLo
     return !(std::abs(entry.second.net) > entry.second.rounding);
   });
 
-  // Lanes that draw tickets until none is left also leave more than one would, and the shares of a
-  // sum that cancels may round otherwise. But those lanes are not in step.
+  // Lanes that take work from a counter until none is left also add more than one lane would, and
+  // the terms of a sum that cancels may round otherwise. But those lanes do not all make the same
+  // calls.
   const int group = vector_length > 1 ? vector_length : lanes;
   std::map<Place, std::map<Index, std::map<int, Tally>>> counts;
   for (const AtomicLog::Call& call : many.calls())

@@ -5,54 +5,54 @@
 #include <refrain/core/base/detail/owner.hpp>
 
 #include "../fiber.hpp"
-#include "trials.hpp"
-#include "witness.hpp"
+#include "replay.hpp"
+#include "snapshot.hpp"
 
 namespace refrain::detail::checked {
 namespace {
 
 using Jobs = std::vector<Job*>;
 
-class Rehearsal {
+class OrderCheck {
  public:
-  Rehearsal(const Blocks& blocks, Access& access, const void* state)
-      : blocks_(blocks), state_(state), witnesses_(blocks, access, true) {}
-  ~Rehearsal() {
-    for (Witness& witness : witnesses_) witness.leave_start();
+  OrderCheck(const Blocks& blocks, Access& access, const void* state)
+      : blocks_(blocks), state_(state), snapshots_(blocks, access, true) {}
+  ~OrderCheck() {
+    for (Snapshot& snapshot : snapshots_) snapshot.leave_start();
   }
 
-  /// How the jobs' order shows, if it does. Jobs that all use atomics may rightly show it.
+  /// How the jobs' order shows, if it does. Jobs that all use atomics may legitimately show it.
   std::optional<std::string> conflict(const Jobs& jobs, bool scrubbed) {
-    witnesses_.restore_start();
+    snapshots_.restore_start();
     AtomicLog atomics;
-    const Witness* rewritten = nullptr;
+    const Snapshot* rewritten = nullptr;
     bool all_atomic = true;
     for (Job* job : jobs) {
       const std::size_t calls = atomics.count();
       if (!runs(*job, scrubbed, atomics)) return std::nullopt;  // which its own run will report
       all_atomic = all_atomic && atomics.count() > calls;
-      for (Witness& witness : witnesses_)
-        if (witness.note_progress(atomics)) rewritten = &witness;
+      for (Snapshot& snapshot : snapshots_)
+        if (snapshot.note_progress(atomics)) rewritten = &snapshot;
     }
     if (rewritten != nullptr) return "both change an element of " + rewritten->block().name();
     if (all_atomic) return std::nullopt;
-    for (Witness& witness : witnesses_) witness.note_result();
+    for (Snapshot& snapshot : snapshots_) snapshot.note_result();
 
-    witnesses_.restore_start();
+    snapshots_.restore_start();
     for (std::size_t k = jobs.size(); k-- > 0;)
       if (!runs(*jobs[k], scrubbed, atomics)) return "in the other order one of them fails";
-    for (const Witness& witness : witnesses_)
-      if (!witness.shows_result())
-        return "what they leave in " + witness.block().name() + " depends on their order";
+    for (const Snapshot& snapshot : snapshots_)
+      if (!snapshot.shows_result())
+        return "what they leave in " + snapshot.block().name() + " depends on their order";
     return std::nullopt;
   }
 
  private:
   bool runs(Job& job, bool scrubbed, AtomicLog& atomics) {
     const Job::Outline& outline = job.outline;
-    Crew crew(granted_lanes(outline.lanes), outline.vector_length, outline.scratch_bytes,
-              {.scrubbed = scrubbed}, blocks_, atomics);
-    atomics.follow(crew);
+    TeamScheduler scheduler(granted_lanes(outline.lanes), outline.vector_length,
+                            outline.scratch_bytes, {.scrubbed = scrubbed}, blocks_, atomics);
+    atomics.follow(scheduler);
     const Observing observing(&atomics);
     Shuffle order(outline.units, false);
     const KernelScope in_kernel(Kernel::checked);
@@ -61,20 +61,20 @@ class Rehearsal {
         const Index stretch = scrubbed ? 1 : outline.units;
         for (Index done = 0; done < outline.units; done += stretch) {
           if (scrubbed) scrub_stack();
-          job.run(order.take(stretch), crew);
+          job.run(order.take(stretch), scheduler);
         }
       });
     } catch (const Error&) {
       return false;
     }
-    for (Witness& witness : witnesses_)
-      if (witness.block().holds(state_)) witness.restore_start();
+    for (Snapshot& snapshot : snapshots_)
+      if (snapshot.block().holds(state_)) snapshot.restore_start();
     return true;
   }
 
   const Blocks& blocks_;
   const void* state_;
-  Witnesses witnesses_;
+  Snapshots snapshots_;
 };
 
 }  // namespace
@@ -83,21 +83,21 @@ void check_independence(std::span<const std::unique_ptr<Job>> jobs, const Blocks
                         Access& access, const void* state) {
   Jobs all;
   for (const auto& job : jobs) {
-    if (!fits_trials(*job, blocks)) return;
+    if (!fits_replay(*job, blocks)) return;
     all.push_back(job.get());
   }
-  Rehearsal rehearsal(blocks, access, state);
-  if (!rehearsal.conflict(all, false)) return;
+  OrderCheck order_check(blocks, access, state);
+  if (!order_check.conflict(all, false)) return;
   // The unset part of a struct holds what was on the stack, so the pairs start on a cleared one.
   if (state == nullptr) {
-    if (const auto how = rehearsal.conflict(all, true))
+    if (const auto how = order_check.conflict(all, true))
       fail("run_batch", all[0]->outline.label, "the first problem and the others touch each ",
            "other's data: ", *how, "; give each problem a part of its own");
     return;
   }
   for (std::size_t second = 1; second < all.size(); ++second)
     for (std::size_t first = 0; first < second; ++first)
-      if (const auto how = rehearsal.conflict({all[first], all[second]}, true))
+      if (const auto how = order_check.conflict({all[first], all[second]}, true))
         fail("independent", {}, "steps ", in_quotes(all[first]->outline.label), " and ",
              in_quotes(all[second]->outline.label), " are not independent: ", *how,
              "; run one after the other");

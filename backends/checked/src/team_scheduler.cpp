@@ -5,12 +5,12 @@
 #include <optional>
 #include <vector>
 
-#include <refrain/checked/crew.hpp>
 #include <refrain/checked/job.hpp>
+#include <refrain/checked/team_scheduler.hpp>
 
 #include "faults.hpp"
 #include "fiber.hpp"
-#include "trials/lane_watches.hpp"
+#include "replay/lane_watches.hpp"
 
 namespace refrain::detail::checked {
 namespace {
@@ -23,43 +23,43 @@ constexpr Index most_watched_scratch = Index{1} << 18;
 
 }  // namespace
 
-class Crew::Turns {
+class TeamScheduler::Turns {
  public:
-  Turns(Crew& crew, int vector_length, Index scratch_bytes, CrewManner manner,
+  Turns(TeamScheduler& scheduler, int vector_length, Index scratch_bytes, Schedule schedule,
         std::span<const std::shared_ptr<Block>> blocks, const AtomicLog& atomics)
       : scratch(static_cast<std::size_t>(scratch_bytes)),
-        here_(crew.here_),
-        manner_(manner),
+        here_(scheduler.here_),
+        schedule_(schedule),
         vector_length_(vector_length) {
-    const int size = crew.size();
-    if (manner.watchful && size > 1) {
+    const int size = scheduler.size();
+    if (schedule.detects_races && size > 1) {
       watch(scratch, nullptr, atomics, size, scratch_bytes <= most_watched_scratch);
       for (const auto& block : blocks) watch(block->bytes(), block.get(), atomics, size, false);
-      repeats_.emplace(crew, vector_length, atomics);
+      repeats_.emplace(scheduler, vector_length, atomics);
     }
     for (int lane = 0; size > 1 && lane < size; ++lane)
       lanes_.emplace_back([this, lane] { serve(lane); });
   }
 
   void run(FunctionRef<void(int)> work) {
-    std::ranges::fill(scratch, manner_.other_rubbish ? std::byte{0xF5} : rubbish);
+    std::ranges::fill(scratch, schedule_.other_poison ? std::byte{0xF5} : poison);
     if (lanes_.empty()) return work(0);
     work_ = &work;
     if (repeats_) repeats_->start_team();
     try {
       do take_a_turn_each();
-      while (hold_meeting(0, lanes_.size()));
+      while (complete_collective(0, lanes_.size()));
     } catch (...) {
       failure_ = std::current_exception();
     }
     if (failure_) abandon();
   }
 
-  void meet(int number, const Meeting& meeting) {
+  void synchronise(int number, const Collective& collective) {
     Lane& lane = lanes_[number];
-    lane.meeting = &meeting;
+    lane.collective = &collective;
     across_stacks([&] { lane.fiber.yield(); });
-    lane.meeting = nullptr;
+    lane.collective = nullptr;
     if (failure_) throw Abandoned{};
   }
 
@@ -69,15 +69,15 @@ class Crew::Turns {
   struct Lane {
     explicit Lane(std::function<void()> body) : fiber(std::move(body)) {}
     Fiber fiber;
-    /// What it waits at, or null when it is between teams.
-    const Meeting* meeting = nullptr;
+    /// The collective that it waits at, or null when it is between teams.
+    const Collective* collective = nullptr;
     Level level = Level::team;
   };
 
   [[noreturn]] void serve(int lane) {
     for (;; lanes_[lane].fiber.yield()) {
       try {
-        if (manner_.scrubbed) scrub_stack();
+        if (schedule_.scrubbed) scrub_stack();
         catching_faults([&] { (*work_)(lane); });
       } catch (...) {
         if (!failure_) failure_ = std::current_exception();
@@ -99,23 +99,24 @@ class Crew::Turns {
 
   /// Number `k` of `count`, in the order of this run.
   std::size_t in_order(std::size_t k, std::size_t count) const {
-    return manner_.lanes_rising ? k : count - 1 - k;
+    return schedule_.lanes_ascending ? k : count - 1 - k;
   }
 
-  /// Each thread runs until it must meet the others.
+  /// Each thread runs until it reaches a collective of the whole team.
   void take_a_turn_each() {
     const std::size_t threads = lanes_.size() / vector_length_;
     for (LaneWatch& watch : of_threads_) watch.start_phase();
     if (repeats_) repeats_->start_phase(true);
     for (std::size_t k = 0; k < threads; ++k) {
       const std::size_t first = in_order(k, threads) * vector_length_;
-      const auto meets_alone = [](const Lane& lane) {
-        return lane.meeting != nullptr && lane.meeting->of_thread;
+      const auto in_thread_collective = [](const Lane& lane) {
+        return lane.collective != nullptr && lane.collective->of_thread;
       };
       do run_lanes(first);
       while (std::any_of(lanes_.begin() + std::ptrdiff_t(first),
-                         lanes_.begin() + std::ptrdiff_t(first + vector_length_), meets_alone) &&
-             hold_meeting(first, vector_length_));
+                         lanes_.begin() + std::ptrdiff_t(first + vector_length_),
+                         in_thread_collective) &&
+             complete_collective(first, vector_length_));
       for (LaneWatch& watch : of_threads_) watch.end_turn();
     }
   }
@@ -141,12 +142,12 @@ class Crew::Turns {
     lane.level = here_.level;
   }
 
-  /// Says whether these lanes go on.
-  bool hold_meeting(std::size_t begin, std::size_t count) {
-    const Meeting* first = lanes_[begin].meeting;
+  /// Completes the collective that these lanes wait at. False if they have all finished instead.
+  bool complete_collective(std::size_t begin, std::size_t count) {
+    const Collective* first = lanes_[begin].collective;
     values_.clear();
     for (std::size_t k = 0; k < count; ++k) {
-      const Meeting* own = lanes_[begin + k].meeting;
+      const Collective* own = lanes_[begin + k].collective;
       if (first == nullptr
               ? own != nullptr
               : own == nullptr || own->join != first->join || own->of_thread != first->of_thread)
@@ -166,12 +167,12 @@ class Crew::Turns {
 
   [[noreturn]] void abandon() {
     for (Lane& lane : lanes_)
-      while (lane.meeting != nullptr) across_stacks([&] { lane.fiber.resume(); });
+      while (lane.collective != nullptr) across_stacks([&] { lane.fiber.resume(); });
     std::rethrow_exception(std::exchange(failure_, nullptr));
   }
 
-  Whereabouts& here_;
-  CrewManner manner_;
+  Position& here_;
+  Schedule schedule_;
   std::size_t vector_length_;
   std::vector<LaneWatch> of_threads_, of_lanes_;
   std::optional<RepeatWatch> repeats_;
@@ -181,29 +182,32 @@ class Crew::Turns {
   std::vector<void*> values_;
 };
 
-Crew::Crew(int size, int vector_length, Index scratch_bytes, CrewManner manner,
-           std::span<const std::shared_ptr<Block>> blocks, const AtomicLog& atomics)
-    : size_(size), last_leads_(manner.last_leads) {
+TeamScheduler::TeamScheduler(int size, int vector_length, Index scratch_bytes, Schedule schedule,
+                             std::span<const std::shared_ptr<Block>> blocks,
+                             const AtomicLog& atomics)
+    : size_(size), last_leads_(schedule.last_leads) {
   if (size == 1 && scratch_bytes == 0) return;
-  turns_ = std::make_unique<Turns>(*this, vector_length, scratch_bytes, manner, blocks, atomics);
+  turns_ = std::make_unique<Turns>(*this, vector_length, scratch_bytes, schedule, blocks, atomics);
   context_.scratch = {turns_->scratch.data(), scratch_bytes};
   context_.vector_bits = lanes_log2(vector_length);
 }
 
-Crew::~Crew() = default;
+TeamScheduler::~TeamScheduler() = default;
 
-void Crew::take_turns(FunctionRef<void(int)> work) { turns_->run(work); }
+void TeamScheduler::take_turns(FunctionRef<void(int)> work) { turns_->run(work); }
 
 // In a thread with several lanes, its share is with whichever ran the `single` that added it.
-void Crew::note_share(double share, bool of_thread, bool to_sum) {
+void TeamScheduler::note_contribution(double share, bool of_thread, bool to_sum) {
   constexpr std::size_t sums_kept = 16;
   if (of_thread || context_.vector_bits == 0)
-    facts_.shares_digest +=
+    facts_.contributions_digest +=
         hash_value(here_.unit * size_ + here_.lane, std::as_bytes(std::span(&share, 1)), {});
   if (to_sum && !of_thread && facts_.summands.size() < sums_kept * size_)
     facts_.summands.push_back(share);
 }
 
-void Crew::meet(int lane, const Meeting& meeting) { turns_->meet(lane, meeting); }
+void TeamScheduler::synchronise(int lane, const Collective& collective) {
+  turns_->synchronise(lane, collective);
+}
 
 }  // namespace refrain::detail::checked

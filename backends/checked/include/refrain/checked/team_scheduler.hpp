@@ -13,35 +13,37 @@
 
 namespace refrain::detail::checked {
 
-/// Fills what is not zeroed. As a float or a double it is huge, and as an integer out of any
-/// bounds.
-inline constexpr std::byte rubbish{0x7A};
+/// The byte that fills uninitialised memory. As a float or a double it is huge, and as an integer
+/// out of any bounds.
+inline constexpr std::byte poison{0x7A};
 
-/// What a lane brings to a `reduce`, or with no `join` to a `barrier`.
-struct Meeting {
+/// One lane's arguments to a team collective: a `reduce`, a scan, or with no `join` a `barrier`.
+struct Collective {
   /// Leaves the total of the values in each.
   void (*join)(const void* reducer, std::span<void* const> values) = nullptr;
   const void* reducer = nullptr;
   void* value = nullptr;
-  /// Whether only the lanes of its thread come.
+  /// Whether only the vector lanes of one thread take part.
   bool of_thread = false;
 };
 
-/// How the lanes of a run behave, among the ways that a GPU's might.
-struct CrewManner {
-  /// Otherwise the last lane goes first, so that none can count on what lane 0 did.
-  bool lanes_rising = false;
-  bool other_rubbish = false;
-  /// Two lanes that change the same memory between barriers are an error.
-  bool watchful = false;
-  /// The last of the lanes runs a `single`, and not the first.
+/// How a run schedules a team's lanes, among the ways that a GPU might.
+struct Schedule {
+  /// Whether lane 0 goes first. By default the last does, so that none can count on what lane 0
+  /// did.
+  bool lanes_ascending = false;
+  /// Whether scratch starts with a second poison value.
+  bool other_poison = false;
+  /// Whether to throw if two lanes change the same memory between barriers.
+  bool detects_races = false;
+  /// Whether the last lane runs each `single`, and not the first.
   bool last_leads = false;
-  /// Each unit starts on a cleared stack.
+  /// Whether each unit starts on a zeroed stack.
   bool scrubbed = false;
 };
 
-/// Who is running.
-struct Whereabouts {
+/// The unit, lane and level that are running.
+struct Position {
   /// -1 before the first, as in the first pass of a scan.
   Index unit = -1;
   Index units_begun = 0;
@@ -54,16 +56,16 @@ inline bool is_shared(Level level, int vector_length) {
   return level == Level::team || (level == Level::thread && vector_length > 1);
 }
 
-/// What the teams of a run did, of all that lets them end otherwise than teams of one.
+/// What a run's teams did that lets a correct kernel give another result on teams of size 1.
 struct TeamFacts {
   /// Whether a body asked for its `lane` or `size`.
   bool asked = false;
   /// Whether lanes joined values that may round, for the body or for the kernel's total.
   bool rounded = false, rounded_total = false;
   bool has_single = false;
-  /// A hash of the numbers that each lane brought to each `reduce`.
-  std::uint64_t shares_digest = 0;
-  /// What each lane brought to the first few sums of a whole team.
+  /// A hash of the numbers that each lane contributed to each `reduce`.
+  std::uint64_t contributions_digest = 0;
+  /// What each lane contributed to the first few sums of a whole team.
   std::vector<double> summands;
 };
 
@@ -74,21 +76,22 @@ inline constexpr bool joins_exactly = std::has_unique_object_representations_v<T
 class AtomicLog;
 class Block;
 
-/// The lanes that run a kernel's teams, one team after another. Each lane has a stack of its own,
-/// and runs alone until it must meet the others.
-class Crew : Immovable {
+/// Runs a kernel's teams, one after another. Each vector lane of each thread is a fiber, which runs
+/// alone until it reaches a barrier or another collective.
+class TeamScheduler : Immovable {
  public:
-  /// A watchful one watches `blocks` too, through its first turns, except where `atomics` were.
-  Crew(int size, int vector_length, Index scratch_bytes, CrewManner manner,
-       std::span<const std::shared_ptr<Block>> blocks, const AtomicLog& atomics);
-  ~Crew();
+  /// If it detects races, it also watches `blocks` during its first turns, except where `atomics`
+  /// were.
+  TeamScheduler(int size, int vector_length, Index scratch_bytes, Schedule schedule,
+                std::span<const std::shared_ptr<Block>> blocks, const AtomicLog& atomics);
+  ~TeamScheduler();
 
   int size() const { return size_; }
   TeamContext context() const { return context_; }
   std::span<const std::byte> scratch() const {
     return {context_.scratch.data, static_cast<std::size_t>(context_.scratch.bytes)};
   }
-  const Whereabouts& here() const { return here_; }
+  const Position& here() const { return here_; }
   TeamFacts& facts() { return facts_; }
   bool last_leads() const { return last_leads_; }
 
@@ -97,7 +100,8 @@ class Crew : Immovable {
     ++here_.units_begun;
   }
 
-  /// Calls `work(lane)` for each lane. Throws what one threw, or if they fail to meet.
+  /// Calls `work(lane)` for each lane. Throws what one threw, or if they reach different
+  /// collectives.
   template <class Work>
   void run(const Work& work) {
     if (size_ == 1 && context_.scratch.bytes == 0)
@@ -105,12 +109,12 @@ class Crew : Immovable {
     else
       take_turns(work);
   }
-  /// Returns to a lane when all have called it.
-  void meet(int lane, const Meeting& meeting);
-  /// Hears that the running lane changes its level.
+  /// Suspends a lane until all have reached the same collective.
+  void synchronise(int lane, const Collective& collective);
+  /// Notes that the running lane changes its level.
   void note_move(Level to) { here_.level = to; }
-  /// Hears of a number that the running lane brings to a `reduce`.
-  void note_share(double share, bool of_thread, bool to_sum);
+  /// Notes a number that the running lane contributes to a `reduce`.
+  void note_contribution(double share, bool of_thread, bool to_sum);
 
  private:
   class Turns;
@@ -119,17 +123,18 @@ class Crew : Immovable {
   int size_;
   bool last_leads_;
   TeamContext context_;
-  Whereabouts here_;
+  Position here_;
   TeamFacts facts_;
   std::unique_ptr<Turns> turns_;
 };
 
-/// nvcc compiles these for a GPU too, which never calls them.
+/// The backend's part of a Team. nvcc compiles these members for a GPU too, which never calls them.
 class Lanes {
  public:
   using Memory = CheckedMemory;
 
-  Lanes(Crew& crew, int lane) : crew_(&crew), in_team_(lane), size_(crew.size()) {}
+  Lanes(TeamScheduler& scheduler, int lane)
+      : scheduler_(&scheduler), in_team_(lane), size_(scheduler.size()) {}
 
   REFRAIN_FUNCTION int lane() const { return in_team_ % size_; }
   REFRAIN_FUNCTION int size() const { return size_; }
@@ -141,22 +146,22 @@ class Lanes {
   }
   REFRAIN_FUNCTION void note_move([[maybe_unused]] Level to) const {
 #ifndef REFRAIN_DETAIL_ON_DEVICE
-    crew_->note_move(to);
+    scheduler_->note_move(to);
 #endif
   }
   REFRAIN_FUNCTION void note_asked() const {
 #ifndef REFRAIN_DETAIL_ON_DEVICE
-    crew_->facts().asked = true;
+    scheduler_->facts().asked = true;
 #endif
   }
   REFRAIN_FUNCTION bool leads() const {
 #ifndef REFRAIN_DETAIL_ON_DEVICE
-    crew_->facts().has_single |= size_ > 1;
-    if (crew_->last_leads()) return lane() == size_ - 1;
+    scheduler_->facts().has_single |= size_ > 1;
+    if (scheduler_->last_leads()) return lane() == size_ - 1;
 #endif
     return lane() == 0;
   }
-  REFRAIN_FUNCTION void barrier() const { meet({}); }
+  REFRAIN_FUNCTION void barrier() const { synchronise({}); }
 
   REFRAIN_DETAIL_EITHER_SIDE
   template <class Body, class... Arguments>
@@ -168,11 +173,12 @@ class Lanes {
   REFRAIN_FUNCTION T join([[maybe_unused]] const R& reducer, T value) const {
 #ifndef REFRAIN_DETAIL_ON_DEVICE
     if constexpr (!std::same_as<R, KeepFirst<T>>) {
-      crew_->facts().rounded |= !joins_exactly<T>;
+      scheduler_->facts().rounded |= !joins_exactly<T>;
       if constexpr (std::is_arithmetic_v<T>)
-        crew_->note_share(static_cast<double>(value), of_thread_, std::same_as<R, Sum<T>>);
+        scheduler_->note_contribution(static_cast<double>(value), of_thread_,
+                                      std::same_as<R, Sum<T>>);
     }
-    meet({join_all<R, T>, &reducer, &value});
+    synchronise({join_all<R, T>, &reducer, &value});
 #endif
     return value;
   }
@@ -182,17 +188,17 @@ class Lanes {
   REFRAIN_FUNCTION Prefix<T> scan(const R& reducer, const T& value) const {
     Prefix<T> prefix{reducer.identity(), value};
 #ifndef REFRAIN_DETAIL_ON_DEVICE
-    crew_->facts().rounded |= !joins_exactly<T>;
-    meet({scan_all<R, T>, &reducer, &prefix});
+    scheduler_->facts().rounded |= !joins_exactly<T>;
+    synchronise({scan_all<R, T>, &reducer, &prefix});
 #endif
     return prefix;
   }
 
  private:
-  REFRAIN_FUNCTION void meet([[maybe_unused]] Meeting meeting) const {
+  REFRAIN_FUNCTION void synchronise([[maybe_unused]] Collective collective) const {
 #ifndef REFRAIN_DETAIL_ON_DEVICE
-    meeting.of_thread = of_thread_;
-    if (size_ > 1) crew_->meet(in_team_, meeting);
+    collective.of_thread = of_thread_;
+    if (size_ > 1) scheduler_->synchronise(in_team_, collective);
 #endif
   }
 
@@ -215,7 +221,7 @@ class Lanes {
     for (void* each : prefixes) static_cast<Prefix<T>*>(each)->total = total;
   }
 
-  Crew* crew_;
+  TeamScheduler* scheduler_;
   int in_team_, size_;
   bool of_thread_ = false;
 };

@@ -38,16 +38,16 @@ class Shuffle {
   Index count_, step_ = 0, next_ = 0;
 };
 
-/// As CUDA rounds them.
+/// A team's lanes, rounded up as the CUDA backends round them.
 int granted_lanes(int lanes);
 
 /// Whether a job on these blocks is small enough to be run several times.
-bool fits_trials(const Job& job, const Blocks& blocks);
+bool fits_replay(const Job& job, const Blocks& blocks);
 
-/// Runs a job on the `blocks` that its captures name, and throws what it did wrong. With `trials`
-/// it runs again from the same start, in other ways that a GPU might, and must end alike. It
-/// is given its moment if other work may overlap it.
-void run_job(Job& job, const Blocks& blocks, Access& access, bool trials, const Moment* when);
+/// Runs a job on the `blocks` that its captures name, and throws what it did wrong. With `replay`
+/// it runs again from the same start, in other ways that a GPU might, and must end alike. It is
+/// given its moment if other work may overlap it.
+void run_job(Job& job, const Blocks& blocks, Access& access, bool replay, const Moment* when);
 
 /// Runs the jobs in both orders, and throws if one reads or writes what another writes. It leaves
 /// the memory as it was. None sees what another has done to the block that holds `state`.

@@ -5,13 +5,13 @@
 
 namespace refrain::detail::checked {
 
-AtomicReplay::AtomicReplay(const AtomicLog& earlier, AtomicLog& own, const Crew& crew)
+AtomicReplay::AtomicReplay(const AtomicLog& earlier, AtomicLog& own, const TeamScheduler& scheduler)
     : calls_(earlier.calls()),
       own_(own),
-      here_(crew.here()),
+      here_(scheduler.here()),
       links_(calls_.size()),
-      next_(crew.size(), -1) {
-  std::vector<int> last_of_lane(crew.size(), -1);
+      next_(scheduler.size(), -1) {
+  std::vector<int> last_of_lane(scheduler.size(), -1);
   for (int k = 0; k < std::ssize(calls_); ++k) {
     const AtomicLog::Call& call = calls_[k];
     if (starts_.empty() || starts_.back().first != call.by.unit)
@@ -46,21 +46,21 @@ void AtomicReplay::note_disturbed(const Place& place) {
 void AtomicReplay::before(void* address, const AtomicForm& form) {
   const std::uint64_t held = load_bits(address, form.bytes);  // which may fault
   const std::optional<Place> place = own_.mark(address, form.bytes);
-  if (!place || strayed_) return;
+  if (!place || diverged_) return;
   call_ = take_call();
   const bool moved = call_ >= 0 && calls_[call_].place != *place;
-  strayed_ = call_ < 0 || calls_[call_].form->kind != form.kind ||
-             calls_[call_].form->bytes != form.bytes ||
-             (moved && form.kind != AtomicKind::accumulate);
-  if (strayed_) return;
+  diverged_ = call_ < 0 || calls_[call_].form->kind != form.kind ||
+              calls_[call_].form->bytes != form.bytes ||
+              (moved && form.kind != AtomicKind::accumulate);
+  if (diverged_) return;
   ++replayed_;
   if (moved) return note_disturbed(*place);
 
   int& due = links_[links_[call_].first_at_place].due;
   turn_ = std::exchange(due, links_[due].next_at_place);
   const AtomicLog::Call& turn = calls_[turn_];
-  const bool overwrites_rubbish = turn.earlier < 0 && turn.form->kind == AtomicKind::exchange;
-  if (held != turn.found && !overwrites_rubbish) note_disturbed(*place);
+  const bool overwrites_poison = turn.earlier < 0 && turn.form->kind == AtomicKind::exchange;
+  if (held != turn.found && !overwrites_poison) note_disturbed(*place);
   std::memcpy(address_ = address, &calls_[call_].found, form.bytes);
 }
 
@@ -69,7 +69,7 @@ void AtomicReplay::after() {
   const AtomicLog::Call& call = calls_[call_];
   if (load_bits(address_, call.form->bytes) != call.left) {
     note_disturbed(call.place);
-    strayed_ = call.form->kind != AtomicKind::accumulate;
+    diverged_ = call.form->kind != AtomicKind::accumulate;
   }
   std::memcpy(std::exchange(address_, nullptr), &calls_[turn_].left, call.form->bytes);
 }

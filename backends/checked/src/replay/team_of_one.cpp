@@ -5,14 +5,14 @@
 #include <cmath>
 #include <span>
 
+#include "replay.hpp"
 #include "runs.hpp"
-#include "trials.hpp"
 
 namespace refrain::detail::checked {
 namespace {
 
-/// Whether a `reduce` under Sum gave, on a team of one, just what one of many lanes brought to it,
-/// as a body does that keeps a maximum. Only the first to differ had the same inputs.
+/// Whether a `reduce` under Sum gave, on a team of one, just what one of many lanes contributed to
+/// it, as a body does that keeps a maximum. Only the first to differ had the same inputs.
 bool selects_under_sum(const TeamFacts& many, const TeamFacts& one, std::size_t lanes) {
   for (std::size_t k = 0; k < std::min(one.summands.size(), many.summands.size() / lanes); ++k) {
     const std::span shares = std::span(many.summands).subspan(k * lanes, lanes);
@@ -40,8 +40,8 @@ std::optional<Departure> departure(const Runs& runs) {
       found = {block != nullptr ? "what it leaves in " + block->name() : "its total",
                type.kind != ElementType::Kind::other, block == nullptr};
   };
-  for (const Witness& witness : runs.witnesses())
-    look(witness.block().element, witness.result(), witness.block().bytes(), &witness.block());
+  for (const Snapshot& snapshot : runs.snapshots())
+    look(snapshot.block().element, snapshot.result(), snapshot.block().bytes(), &snapshot.block());
   if (!runs.total().empty())
     look(runs.job().outline.total_type, runs.total(), runs.job().total(), nullptr);
   return found;
@@ -58,11 +58,11 @@ bool same_calls(const AtomicLog& a, const AtomicLog& b) {
 /// Whether it matters which lane runs each `single`, as it does if that sets a local variable.
 bool depends_on_leader(Runs& runs) {
   const Findings& first = runs.first();
-  const Findings* led = runs.attempt({.crew = {.last_leads = true}});
+  const Findings* led = runs.attempt({.schedule = {.last_leads = true}});
   if (led == nullptr) return false;
   if (!same_calls(first.atomics, led->atomics)) return false;
   const bool totals_compare = !first.teams.rounded_total && !led->teams.rounded_total;
-  return led->teams.shares_digest != first.teams.shares_digest ||
+  return led->teams.contributions_digest != first.teams.contributions_digest ||
          (totals_compare ? runs.difference() : runs.difference_in_views());
 }
 
@@ -89,7 +89,7 @@ bool is_worth_a_run(Runs& runs, int lanes) {
 
 }  // namespace
 
-void try_team_of_one(Runs& runs) {
+void check_team_of_one(Runs& runs) {
   const Job::Outline& outline = runs.job().outline;
   const int lanes = granted_lanes(outline.lanes);
   if (lanes == 1 || !is_worth_a_run(runs, lanes)) return;

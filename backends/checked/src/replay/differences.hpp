@@ -1,6 +1,6 @@
 #pragma once
 
-// How two pictures of some memory differ.
+// How two snapshots of some memory differ.
 
 #include <cstddef>
 #include <cstdint>
@@ -26,12 +26,12 @@ ByteRanges differences(Bytes a, Bytes b);
 ByteRanges not_zero(Bytes bytes);
 ByteRanges marked(Marks marks);
 
-/// Two runs began with `rubbish` and with `filling` in unwritten memory, and left `first` and
+/// Two runs began with `poison` and with `fill_byte` in unwritten memory, and left `first` and
 /// `second` in a block that had `unwritten`. This gives what is unwritten there now, and puts
-/// `rubbish` in that part of the second. A struct may be copied with members that were never set,
+/// `poison` in that part of the second. A struct may be copied with members that were never set,
 /// which are then unwritten in the copy too.
 ByteRanges hide_unwritten(const ElementType& type, const ByteRanges& unwritten, Bytes first,
-                          std::span<std::byte> second, std::byte filling);
+                          std::span<std::byte> second, std::byte fill_byte);
 
 /// The number of 1, 2, 4 or 8 bytes at this address, which may be on a stack that has shrunk.
 std::uint64_t load_bits(const void* address, std::size_t bytes);

@@ -1,4 +1,4 @@
-#include "witness.hpp"
+#include "snapshot.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -16,7 +16,7 @@ Buffer<std::byte> copy_of(Bytes bytes) {
 }  // namespace
 
 // A piece holds whole elements, and whole words of an atomic's marks.
-Witness::Witness(std::shared_ptr<Block> block)
+Snapshot::Snapshot(std::shared_ptr<Block> block)
     : block_(std::move(block)),
       start_(copy_of(block_->bytes())),
       unwritten_(std::exchange(block_->unwritten, {})) {
@@ -25,15 +25,15 @@ Witness::Witness(std::shared_ptr<Block> block)
     pieces_.push_back({{begin, std::min(begin + length, start_.size())}});
 }
 
-bool Witness::is_as_at_start() const {
+bool Snapshot::is_as_at_start() const {
   if (!up_to_date_) return !differ({}, start_, block_->bytes());
   return std::ranges::all_of(pieces_, [](const Piece& piece) { return piece.seen.empty(); });
 }
 
-void Witness::restore_start(std::byte filling) {
-  if (std::exchange(filling_, filling) != filling)
+void Snapshot::restore_start(std::byte fill_byte) {
+  if (std::exchange(fill_byte_, fill_byte) != fill_byte)
     for (const ByteRange& range : unwritten_) {
-      std::memset(&start_[range.begin], std::to_integer<int>(filling), range.size());
+      std::memset(&start_[range.begin], std::to_integer<int>(fill_byte), range.size());
       up_to_date_ = false;
     }
   for (auto& [range, seen] : pieces_) {
@@ -44,7 +44,7 @@ void Witness::restore_start(std::byte filling) {
   up_to_date_ = false;
 }
 
-bool Witness::note_progress(const AtomicLog& atomics, bool ended) {
+bool Snapshot::note_progress(const AtomicLog& atomics, bool ended) {
   const Marks marks = atomics.marks_of(block_->bytes().data());
   bool twice = false;
   for (auto& [range, seen] : pieces_) {
@@ -61,24 +61,25 @@ bool Witness::note_progress(const AtomicLog& atomics, bool ended) {
   return twice;
 }
 
-// A start with unwritten elements changes with their filling, so it cannot stand for the result.
-void Witness::note_result() {
+// A start with unwritten elements changes with their fill byte, so it cannot stand for the result.
+void Snapshot::note_result() {
   result_ = !has_unwritten() && is_as_at_start() ? Buffer<std::byte>() : copy_of(block_->bytes());
 }
 
-void Witness::note_unwritten(std::byte filling) {
+void Snapshot::note_unwritten(std::byte fill_byte) {
   if (result_.empty() && has_unwritten()) return;  // the first run failed
   up_to_date_ = false;
-  ByteRanges left = hide_unwritten(block_->element, unwritten_, result(), block_->bytes(), filling);
-  if (filling_ == filling) left_unwritten_ = std::move(left);
+  ByteRanges left =
+      hide_unwritten(block_->element, unwritten_, result(), block_->bytes(), fill_byte);
+  if (fill_byte_ == fill_byte) left_unwritten_ = std::move(left);
 }
 
-bool Witness::shows_result() const {
+bool Snapshot::shows_result() const {
   if (result_.empty() && up_to_date_ && is_as_at_start()) return true;
   return !differ(block_->element.bits, result(), block_->bytes());
 }
 
-void Witness::leave_result() {
+void Snapshot::leave_result() {
   if (result_.empty())
     restore_start();
   else
@@ -86,24 +87,24 @@ void Witness::leave_result() {
   block_->unwritten = left_unwritten_;
 }
 
-void Witness::leave_start() {
+void Snapshot::leave_start() {
   restore_start();
   block_->unwritten = unwritten_;
 }
 
-Witnesses::Witnesses(const Blocks& blocks, Access& access, bool wanted)
+Snapshots::Snapshots(const Blocks& blocks, Access& access, bool wanted)
     : access_(access), wanted_(wanted) {
   access.open_only(blocks);
   for (const auto& block : blocks) add(block);
 }
 
-bool Witnesses::admit(const std::shared_ptr<Block>& block) {
+bool Snapshots::try_open(const std::shared_ptr<Block>& block) {
   if (!access_.open(block)) return false;
   add(block);
   return true;
 }
 
-void Witnesses::add(const std::shared_ptr<Block>& block) {
+void Snapshots::add(const std::shared_ptr<Block>& block) {
   if (wanted_)
     emplace_back(block);
   else

@@ -11,23 +11,23 @@
 #include "../overlaps.hpp"
 #include "atomic_log.hpp"
 #include "indexed_bytes.hpp"
-#include "witness.hpp"
+#include "snapshot.hpp"
 
 namespace refrain::detail::checked {
 
 /// How one run of a kernel goes, among the ways that a GPU or the host might take.
-struct Manner {
+struct RunOptions {
   Job::Purpose purpose = Job::Purpose::again;
   /// How many of the first units run, if not all.
   std::optional<Index> units = std::nullopt;
   bool units_reversed = false;
-  CrewManner crew = {};
+  Schedule schedule = {};
   /// Each team has one lane, as on the host.
   bool alone = false;
   /// Each atomic gives what it gave in the first run.
   bool replayed = false;
   /// What the bytes of unwritten elements hold, in one block or in all.
-  std::byte filling = rubbish;
+  std::byte fill_byte = poison;
   const Block* filled = nullptr;
   /// Changes the memory from which it starts.
   std::function<void()> prepare = {};
@@ -40,9 +40,9 @@ struct Findings {
   /// Only in the first, and only if other work may overlap the kernel.
   IndexedBytes indexed;
   /// A block in which two parts of the run changed the same element.
-  const Witness* raced = nullptr;
+  const Snapshot* raced = nullptr;
   /// See AtomicReplay.
-  bool strayed = false;
+  bool diverged = false;
   std::optional<Place> disturbed;
 };
 
@@ -61,11 +61,11 @@ inline std::string reads_unwritten(const Block& block) {
 /// Runs one job as often as it is asked to, each time from the memory as it was at first.
 class Runs {
  public:
-  /// Unless it is `repeatable`, there is one run, and nothing is seen in it.
+  /// Unless it is `repeatable`, there is one run, and nothing is recorded of it.
   Runs(Job& job, const Blocks& blocks, Access& access, bool repeatable, bool overlapped);
 
   Job& job() const { return job_; }
-  const Witnesses& witnesses() const { return witnesses_; }
+  const Snapshots& snapshots() const { return snapshots_; }
   /// Makes each unit from now on start on a cleared stack.
   void scrub() { scrubbed_ = true; }
 
@@ -73,10 +73,10 @@ class Runs {
   void run_first();
   const Findings& first() const { return *first_; }
 
-  /// Another. What it gives lasts until the next.
-  const Findings& run(const Manner& manner);
+  /// Runs the job again. The findings last until the next run.
+  const Findings& run(const RunOptions& options);
   /// The same, which gives null if the kernel fails.
-  const Findings* attempt(const Manner& manner);
+  const Findings* attempt(const RunOptions& options);
 
   /// What the last run left otherwise than the first did, in its Views or at all.
   std::optional<std::string> difference_in_views() const;
@@ -88,29 +88,29 @@ class Runs {
   void finish();
 
  private:
-  void run(const Manner& manner, Findings& findings);
-  void run_units(const Manner& manner, Crew& crew, Findings& findings,
+  void run(const RunOptions& options, Findings& findings);
+  void run_units(const RunOptions& options, TeamScheduler& scheduler, Findings& findings,
                  const std::function<bool()>& is_futile);
 
   Job& job_;
   const Blocks& blocks_;
   Access& access_;
   bool repeatable_, overlapped_, has_run_ = false, scrubbed_ = false;
-  Witnesses witnesses_;
+  Snapshots snapshots_;
   std::unique_ptr<Findings> first_, last_;
   std::vector<std::byte> total_;
   std::uint64_t digest_ = 0;
 };
 
-// The trials, each of which follows the first run and throws what it finds.
+// The replay checks, each of which follows the first run and throws what it finds.
 
-/// Runs the indices and the lanes in other orders, with other rubbish in scratch and in Views.
-void try_other_orders(Runs& runs);
+/// Runs the indices and the lanes in other orders, with another poison in scratch and in Views.
+void check_other_orders(Runs& runs);
 /// Runs it with NaNs in each View that nothing had written.
-void try_nans(Runs& runs);
+void check_with_nans(Runs& runs);
 /// Team code must mean what it does on a team of one.
-void try_team_of_one(Runs& runs);
+void check_team_of_one(Runs& runs);
 /// Compares the kernel with the work that it may overlap, and has its blocks remember it.
-void try_overlaps(Runs& runs, const Moment& when);
+void check_overlaps(Runs& runs, const Moment& when);
 
 }  // namespace refrain::detail::checked

@@ -101,10 +101,10 @@ ByteRanges marked(Marks marks) {
 }
 
 ByteRanges hide_unwritten(const ElementType& type, const ByteRanges& unwritten, Bytes first,
-                          std::span<std::byte> second, std::byte filling) {
+                          std::span<std::byte> second, std::byte fill_byte) {
   if (std::memcmp(first.data(), second.data(), first.size()) == 0) return {};
   const auto is_unwritten = [&](std::size_t k) {
-    return first[k] == rubbish && second[k] == filling;
+    return first[k] == poison && second[k] == fill_byte;
   };
   const bool of_structs = type.kind == ElementType::Kind::other;
   const std::size_t word = of_structs ? std::gcd(type.bytes, std::size_t{4}) : type.bytes;
@@ -118,12 +118,12 @@ ByteRanges hide_unwritten(const ElementType& type, const ByteRanges& unwritten, 
       if (k == end && !is_padding) left.append({begin, end});
       if (k == end || of_structs)
         for (k = begin; k < end; ++k)
-          if (is_unwritten(k)) second[k] = rubbish;
+          if (is_unwritten(k)) second[k] = poison;
     }
   if (of_structs)  // whose bit-fields share their bytes
     for (const ByteRange& range : unwritten)
       for (std::size_t k = range.begin; k < range.end; ++k)
-        second[k] ^= (first[k] ^ second[k]) & ~(first[k] ^ rubbish) & ~(second[k] ^ filling);
+        second[k] ^= (first[k] ^ second[k]) & ~(first[k] ^ poison) & ~(second[k] ^ fill_byte);
   return left;
 }
 

@@ -12,13 +12,13 @@
 
 namespace refrain::detail::checked {
 
-/// What the runs of one kernel do to one open block.
+/// Snapshots of one open block at the start and the end of a kernel, to compare its runs with.
 ///
-/// Until it leaves the block with a result or with its start, the block counts as written, since
-/// nothing is known of a kernel that fails.
-class Witness {
+/// Until `leave_result` or `leave_start` is called, the block counts as written, since nothing is
+/// known of a kernel that fails.
+class Snapshot {
  public:
-  explicit Witness(std::shared_ptr<Block> block);
+  explicit Snapshot(std::shared_ptr<Block> block);
 
   Block& block() const { return *block_; }
   Bytes start() const { return start_; }
@@ -32,16 +32,16 @@ class Witness {
   bool is_unwritten() const { return unwritten_.bytes() == start_.size(); }
   bool stays_unwritten() const { return left_unwritten_.bytes() == start_.size(); }
 
-  /// Restores the start for a run, with `filling` in the bytes of the unwritten elements.
-  void restore_start(std::byte filling = rubbish);
+  /// Restores the start for a run, with `fill_byte` in the bytes of the unwritten elements.
+  void restore_start(std::byte fill_byte = poison);
   /// Notes what a run has done so far, and says whether it has changed again what it had changed,
   /// other than by atomics. If the run has `ended`, that saves later looks at the whole block.
   bool note_progress(const AtomicLog& atomics, bool ended = false);
   /// Notes the block as the kernel's result.
   void note_result();
-  /// After a run with another `filling` in some block, finds what neither it nor the first wrote,
+  /// After a run with another `fill_byte` in some block, finds what neither it nor the first wrote,
   /// and makes that look as it does in the result.
-  void note_unwritten(std::byte filling);
+  void note_unwritten(std::byte fill_byte);
 
   bool shows_result() const;
 
@@ -65,21 +65,21 @@ class Witness {
   /// Whether the pieces say what the block holds now.
   bool up_to_date_ = false;
   ByteRanges unwritten_, left_unwritten_;
-  std::byte filling_ = rubbish;
+  std::byte fill_byte_ = poison;
 };
 
-/// Opens a kernel's blocks, and any other that it finds a pointer to, each with a Witness if
+/// Opens a kernel's blocks, and any other that it finds a pointer to, each with a Snapshot if
 /// wanted.
-class Witnesses final : public std::deque<Witness>, Doorkeeper {
+class Snapshots final : public std::deque<Snapshot>, FaultHandler {
  public:
-  Witnesses(const Blocks& blocks, Access& access, bool wanted);
+  Snapshots(const Blocks& blocks, Access& access, bool wanted);
 
   void restore_start() {
-    for (Witness& witness : *this) witness.restore_start();
+    for (Snapshot& snapshot : *this) snapshot.restore_start();
   }
 
  private:
-  bool admit(const std::shared_ptr<Block>& block) override;
+  bool try_open(const std::shared_ptr<Block>& block) override;
   void add(const std::shared_ptr<Block>& block);
 
   Access& access_;

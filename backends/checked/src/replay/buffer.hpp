@@ -41,7 +41,7 @@ class Buffer : public std::vector<T> {
  private:
   static constexpr std::size_t least_bytes = 1 << 15, most_bytes = 1 << 23, most_spares = 16;
 
-  /// The oldest first. Only a kernel's trials use them, so the one lock is held.
+  /// The oldest first. Only a kernel's replays use them, under the global lock.
   static std::vector<std::vector<T>>& spares() {
     static auto* const all = new std::vector<std::vector<T>>;
     return *all;

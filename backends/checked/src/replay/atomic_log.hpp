@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include <refrain/checked/crew.hpp>
+#include <refrain/checked/team_scheduler.hpp>
 #include <refrain/core/patterns/detail/atomic_observer.hpp>
 
 #include "../blocks.hpp"
@@ -29,7 +29,7 @@ struct Place {
 class AtomicLog final : public AtomicObserver {
  public:
   struct Call {
-    Whereabouts by;
+    Position by;
     Place place;
     const AtomicForm* form;
     /// The bytes at the place, before and after.
@@ -43,10 +43,10 @@ class AtomicLog final : public AtomicObserver {
     }
   };
 
-  /// Names the crew that makes the calls from now on.
-  void follow(const Crew& crew) {
-    here_ = &crew.here();
-    scratch_ = crew.scratch();
+  /// Names the scheduler whose lanes make the calls from now on.
+  void follow(const TeamScheduler& scheduler) {
+    here_ = &scheduler.here();
+    scratch_ = scheduler.scratch();
   }
 
   void before(void* address, const AtomicForm& form) override;
@@ -79,7 +79,7 @@ class AtomicLog final : public AtomicObserver {
   const Region* region_of(const void* address) const;
   Region* open_region(const void* address);
 
-  const Whereabouts* here_ = nullptr;
+  const Position* here_ = nullptr;
   Bytes scratch_;
   std::size_t count_ = 0;
   std::vector<Region> regions_;
