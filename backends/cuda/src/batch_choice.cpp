@@ -19,20 +19,15 @@ BatchChoice choose_batch(const BatchNeeds& needs) {
   if (needs.cost == Cost::light && needs.problems * width > 4 * wave)
     rounds = std::max<Index>(rounds, 2);
 
-  Index unit = warp_size;
-  for (const Teams& teams : needs.teams)
-    unit = std::max<Index>(unit, TeamLayout(teams, most).lanes);
+  const Index unit = widest_team(needs.teams, most);
   if (unit > warp_size && under_racecheck())
     return {"REFRAIN_RACECHECK withholds the fusion of wide teams"};
   LaunchShape shape{
       .threads = static_cast<int>(std::min(parts(parts(width, rounds), unit), most / unit) * unit)};
-  for (const Teams& teams : needs.teams) {
-    const TeamLayout layout(teams, shape.threads);
-    if (layout.bytes > needs.shared_bytes)
+  for (const Teams& teams : needs.teams)
+    if (TeamLayout(teams, shape.threads).bytes > needs.shared_bytes)
       return {"a team's scratch does not fit in a block's shared memory"};
-    shape.shared_bytes = std::max(
-        shape.shared_bytes, layout.bytes * layout.per_block(shape.threads, needs.shared_bytes));
-  }
+  shape.shared_bytes = shared_bytes_for(needs.teams, shape.threads, needs.shared_bytes);
   return {{}, shape};
 }
 

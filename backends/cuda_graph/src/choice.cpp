@@ -12,30 +12,18 @@ namespace {
 /// A fused scan reads its input twice, with one load in flight for each thread.
 constexpr Index longest_fused_scan = Index{1} << 20;
 
-/// The threads of the program's widest team, or a warp's.
-Index widest_team(const Situation& situation) {
-  Index widest = warp_size;
-  for (const Teams& teams : situation.teams)
-    widest = std::max<Index>(widest, TeamLayout(teams, situation.kernel.max_threads).lanes);
-  return widest;
-}
-
 /// Spreads `threads` over at most `blocks` blocks, each at least `least` wide. They are made of
 /// whole warps, or of the program's widest teams, and have shared memory for as many teams as will
 /// fit.
 LaunchShape spread(const Situation& situation, Index threads, int blocks, int least) {
   const int most = situation.kernel.max_threads;
-  const Index unit = widest_team(situation);
+  const Index unit = widest_team(situation.teams, most);
   const Index wanted = std::max<Index>((threads + blocks - 1) / blocks, least);
   const Index each = std::min((wanted + unit - 1) / unit, most / unit) * unit;
   LaunchShape shape{
       .blocks = static_cast<int>(std::clamp<Index>((threads + each - 1) / each, 1, blocks)),
       .threads = static_cast<int>(each)};
-  for (const Teams& teams : situation.teams) {
-    const TeamLayout layout(teams, shape.threads);
-    shape.shared_bytes = std::max(
-        shape.shared_bytes, layout.bytes * layout.per_block(shape.threads, situation.shared_bytes));
-  }
+  shape.shared_bytes = shared_bytes_for(situation.teams, shape.threads, situation.shared_bytes);
   return shape;
 }
 
@@ -145,7 +133,8 @@ Choice choose(const Situation& situation) {
       return not_fused(situation, *cause);
 
   const Growth growth = growth_of(situation);
-  if (situation.threads <= growth.load || situation.threads <= widest_team(situation))
+  if (situation.threads <= growth.load ||
+      situation.threads <= widest_team(situation.teams, situation.kernel.max_threads))
     return fused(situation,
                  spread(situation, std::min<Index>(situation.threads, 512), 1, warp_size));
 

@@ -3,9 +3,11 @@
 // How each domain is mapped to threads. The host sizes a launch from this, and each thread finds
 // its partition from it.
 
+#include <algorithm>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string_view>
 
 #include <refrain/core/backend/detail/domains.hpp>
@@ -54,6 +56,25 @@ struct TeamLayout {
     return bytes > 0 && shared_bytes / bytes < teams ? shared_bytes / bytes : teams;
   }
 };
+
+/// The CUDA threads of the widest of these teams, or a warp's if that is more.
+inline Index widest_team(std::span<const Teams> all, int block_threads) {
+  Index widest = warp_size;
+  for (const Teams& teams : all)
+    widest = std::max<Index>(widest, TeamLayout(teams, block_threads).lanes);
+  return widest;
+}
+
+/// The dynamic shared memory that lets a block run as many teams of each of these steps as fit in
+/// `most_bytes`.
+inline int shared_bytes_for(std::span<const Teams> all, int block_threads, int most_bytes) {
+  int bytes = 0;
+  for (const Teams& teams : all) {
+    const TeamLayout layout(teams, block_threads);
+    bytes = std::max(bytes, layout.bytes * layout.per_block(block_threads, most_bytes));
+  }
+  return bytes;
+}
 
 /// How a Box is partitioned: each thread takes a run of points along the slowest dimension.
 template <OfPoints D>
