@@ -20,12 +20,13 @@ namespace refrain::detail::checked {
 /// - at an allocation and when the list grows long, to bound what it holds;
 /// - before work that may use memory that it does not own, as a waiting kernel would keep alive a
 ///   View that has gone;
-/// - before another queue's work on the same memory, which is then the one to be refused.
+/// - before another queue's work on the same memory, which is then the one to be refused;
+/// - before another queue frees memory that the pending work uses.
 ///
 /// An error that no wait has thrown fails the program when that ends.
 class DeferringQueue final : public Queue {
  public:
-  explicit DeferringQueue(bool trials);
+  explicit DeferringQueue(bool replay);
   ~DeferringQueue() override;
 
   void* allocate(std::size_t bytes) override;
@@ -70,7 +71,7 @@ class DeferringQueue final : public Queue {
   bool waits_to_use(const Blocks& blocks) const;
   void catch_up(Occasion occasion) noexcept;
 
-  bool trials_;
+  bool replay_;
   std::shared_ptr<Block> slot_;
   std::map<const void*, std::shared_ptr<Block>> allocated_;
   std::vector<Task> tasks_;

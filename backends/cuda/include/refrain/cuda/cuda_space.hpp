@@ -34,8 +34,9 @@ constexpr bool require_nvcc() {
 /// What Cuda and CudaGraph have in common: the memory, the queue, the patterns and batches.
 class CudaSpace {
  public:
-  /// Where its Views live, and what a body over Teams is handed.
+  /// The kind of memory in which this space's Views live.
   using Memory = CudaMemory;
+  /// The team handle that a kernel body over `Teams` receives, like Kokkos's `member_type`.
   using Team = cuda::Team;
 
   /// Waits for the queued work, and throws what went wrong in it. Throws while recording.
@@ -49,7 +50,7 @@ class CudaSpace {
     if (turn.recorder() != nullptr) turn.recorder()->bypass("stream");
     return queue_->hand_out_stream();
   }
-  /// CUDA's number for the GPU.
+  /// The CUDA device number.
   int device() const { return queue_->device(); }
 
   // For core to call; see ExecutionSpace.

@@ -49,11 +49,11 @@ using OurLayout =
                        std::conditional_t<(rank > 1) && std::same_as<Layout, ::Kokkos::LayoutLeft>,
                                           LayoutLeft, LayoutRight>>;
 
-/// Keeps a View of Kokkos's alive.
+/// Keeps a `Kokkos::View` alive.
 template <class TheirView>
-class Borrowed final : public Resource {
+class KokkosViewOwner final : public Resource {
  public:
-  explicit Borrowed(const TheirView& view) : Resource(view.label()), view_(view) {}
+  explicit KokkosViewOwner(const TheirView& view) : Resource(view.label()), view_(view) {}
 
  private:
   TheirView view_;
@@ -67,7 +67,7 @@ struct OurView {
 };
 
 template <class Memory, class TheirView>
-typename OurView<TheirView, Memory>::Type borrow(const TheirView& view) {
+typename OurView<TheirView, Memory>::Type wrap(const TheirView& view) {
   using Ours = typename OurView<TheirView, Memory>::Type;
   static_assert(std::same_as<typename TheirView::memory_space, typename TheirMemory<Memory>::Type>,
                 "this View of Kokkos's is not in the memory that the space, or the host, works on");
@@ -76,7 +76,7 @@ typename OurView<TheirView, Memory>::Type borrow(const TheirView& view) {
     shape.extents[k] = static_cast<Index>(view.extent(k));
     shape.strides[k] = static_cast<Index>(view.stride(k));
   }
-  const Ours ours = ViewAccess::make<Ours>(view.data(), shape, Owner(new Borrowed(view)));
+  const Ours ours = ViewAccess::make<Ours>(view.data(), shape, Owner(new KokkosViewOwner(view)));
   for (int k = 0; k < Ours::rank; ++k)
     if (ours.size() > 0 && ours.extent(k) > 1 && ours.stride(k) != shape.strides[k])
       fail("from_kokkos", ours.label(),
@@ -86,23 +86,25 @@ typename OurView<TheirView, Memory>::Type borrow(const TheirView& view) {
 
 }  // namespace detail::kokkos
 
-/// A View of Kokkos's as one in the memory of `space`. It shares the elements and their ownership,
-/// so it must go before Kokkos is finalized. Throws if a left or right layout has padding.
+/// Wraps a `Kokkos::View` as a View in the memory of `space`, without a copy. The result shares
+/// ownership of the elements, so it must be destroyed before Kokkos is finalized. Throws if a left
+/// or right layout has padding.
 template <ExecutionSpace Space, class Data, class... Properties>
 typename detail::kokkos::OurView<::Kokkos::View<Data, Properties...>, typename Space::Memory>::Type
 from_kokkos(const Space& /*space*/, const ::Kokkos::View<Data, Properties...>& view) {
-  return detail::kokkos::borrow<typename Space::Memory>(view);
+  return detail::kokkos::wrap<typename Space::Memory>(view);
 }
 
-/// The same for one in `Kokkos::HostSpace`, as a View in Host memory.
+/// Wraps a `Kokkos::View` in `Kokkos::HostSpace` as a View in Host memory, without a copy. The
+/// result must be destroyed before Kokkos is finalized.
 template <class Data, class... Properties>
 typename detail::kokkos::OurView<::Kokkos::View<Data, Properties...>, Host>::Type from_kokkos(
     const ::Kokkos::View<Data, Properties...>& view) {
-  return detail::kokkos::borrow<Host>(view);
+  return detail::kokkos::wrap<Host>(view);
 }
 
-/// A View of Kokkos's, with no ownership, over the elements of `view`, which the caller keeps
-/// alive.
+/// Wraps a View as an unmanaged `Kokkos::View`, without a copy. The caller keeps `view` alive while
+/// the result is used.
 template <class Data, class Memory, class Layout, class Keeper>
 ::Kokkos::View<Data, detail::kokkos::TheirLayout<Layout>,
                typename detail::kokkos::TheirMemory<Memory>::Type>
