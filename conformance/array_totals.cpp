@@ -44,6 +44,13 @@ struct Deposit {
   }
 };
 
+template <class Space, class Sum = rf::Scatter<int*, typename Space::Memory>>
+struct AddToBoth {
+  REFRAIN_FUNCTION void operator()(Index, const Sum& first, const Sum& second) const {
+    for (Index k = 0; k < first.extent(0); ++k) ++first(k), ++second(k);
+  }
+};
+
 std::vector<int> even_counts(Index n, Index bins) {
   std::vector<int> counts(bins);
   for (Index k = 0; k < bins; ++k) counts[k] = static_cast<int>(n / bins + (k < n % bins));
@@ -112,4 +119,18 @@ TEST_CASE_TEMPLATE("a scatter-add over teams is a step", Space, ALL_SPACES) {
   for (const int teams : {30, 2})
     rf::run(space, test::Scalar<Space, int>(space, "teams", teams), step);
   CHECK(test::download(space, count) == std::vector(7, 30 * 30 + 2 * 2));
+}
+
+TEST_CASE_TEMPLATE("a scatter-add to Views that overlap loses nothing", Space, ALL_SPACES) {
+  const Space space = test::each_brisk_variant<Space>();
+  constexpr Index half = 2048;
+  constexpr int rounds = 100, indices = 5;
+  const test::Vector<Space, int> all(space, "all", 3 * half);
+  for (int round = 0; round < rounds; ++round)
+    rf::scatter_add(space, "both", indices, AddToBoth<Space>{},
+                    rf::subview(all, rf::Range(0, 2 * half)),
+                    rf::subview(all, rf::Range(half, 3 * half)));
+  std::vector expected(3 * half, rounds * indices);
+  std::fill_n(expected.begin() + half, half, 2 * rounds * indices);
+  CHECK(test::download(space, all) == expected);
 }

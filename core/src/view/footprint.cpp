@@ -85,6 +85,13 @@ bool overlap(const Footprint& a, const Footprint& b) {
   return can_make(terms, distance);
 }
 
+bool any_overlap(std::initializer_list<Footprint> footprints) {
+  for (const Footprint* a = footprints.begin(); a != footprints.end(); ++a)
+    for (const Footprint* b = footprints.begin(); b != a; ++b)
+      if (overlap(*a, *b)) return true;
+  return false;
+}
+
 StridedCopy plan_copy(const Footprint& to, const Footprint& from) {
   const Index alignment = address_of(to) | address_of(from) | to.element_bytes;
   const int word_bytes = alignment % 8 == 0 ? 8 : alignment % 4 == 0 ? 4 : 1;

@@ -97,11 +97,11 @@ struct ScatterTarget {
     return Sum(ViewAccess::make<UnmanagedView<Data, Memory, Layout>>(own, shape_of(view), {}));
   }
 
-  /// Adds up one worker's part of the elements.
-  void gather(Index worker, Index workers) const {
-    const Range part = run_of(worker, workers, view.size());
+  /// Adds the copies to the View, for one of `parts` parts of its elements.
+  void gather(Index which, Index parts) const {
+    const Range part = run_of(which, parts, view.size());
     T* const to = ViewAccess::address(view);
-    for (Index copy = 0; copy + 1 < workers; ++copy)
+    for (Index copy = 0; copy < copies.extent(0); ++copy)
       for (Index k = part.begin; k < part.end; ++k) to[k] += copies(copy, k);
   }
 };
@@ -174,12 +174,12 @@ struct ScatterToCopies {
 template <class... Targets>
 struct GatherCopies {
   static constexpr Cost cost = Cost::costly;
-  Index workers;
+  Index parts;
   Totals<Targets...> targets;
 
-  void operator()(Index worker) const {
+  void operator()(Index part) const {
     [&, this]<std::size_t... k>(std::index_sequence<k...>) {
-      (targets.template get<k>().gather(worker, workers), ...);
+      (targets.template get<k>().gather(part, parts), ...);
     }(std::index_sequence_for<Targets...>{});
   }
 };
@@ -204,10 +204,11 @@ auto scatter_steps(const Space& space, std::string_view operation, std::string_v
         return workers;
     };
     using Add = ScatterToCopies<D, Team, Memory, Body, ScatterTarget<Data, Memory, Layout>...>;
-    return sequence(
-        for_step(label, crew(), Add{domain, workers, {body}, targets}),
-        for_step(label, workers > 1 ? workers : 0,
-                 GatherCopies<ScatterTarget<Data, Memory, Layout>...>{workers, targets}));
+    // Threads that gathered different parts of overlapping Views would race.
+    const Index parts = workers > 1 && any_overlap({footprint_of(views)...}) ? 1 : workers;
+    return sequence(for_step(label, crew(), Add{domain, workers, {body}, targets}),
+                    for_step(label, workers > 1 ? parts : 0,
+                             GatherCopies<ScatterTarget<Data, Memory, Layout>...>{parts, targets}));
   } else {
     using Add = ScatterByAtomics<D, Team, Body, ScatterTarget<Data, Memory, Layout>...>;
     return sequence(for_step(label, policy, Add{{body}, targets}));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <initializer_list>
 #include <string>
 #include <string_view>
 
@@ -49,6 +50,8 @@ Footprint footprint_of(const BasicView<Data, Memory, Layout, Keeper>& view) {
 /// Whether the two have any byte in common. Two columns of a matrix have none, though they
 /// interleave.
 bool overlap(const Footprint& a, const Footprint& b);
+/// Whether any two of them overlap.
+bool any_overlap(std::initializer_list<Footprint> footprints);
 
 /// The copy between two footprints of the same extents.
 StridedCopy plan_copy(const Footprint& to, const Footprint& from);
