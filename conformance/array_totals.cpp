@@ -51,6 +51,14 @@ struct AddToBoth {
   }
 };
 
+template <class Space>
+struct CountTeams {
+  REFRAIN_FUNCTION void operator()(const typename Space::Team& team,
+                                   const rf::Scatter<int*, typename Space::Memory>& count) const {
+    team.for_each(7, [&](int k) { ++count(k); });
+  }
+};
+
 std::vector<int> even_counts(Index n, Index bins) {
   std::vector<int> counts(bins);
   for (Index k = 0; k < bins; ++k) counts[k] = static_cast<int>(n / bins + (k < n % bins));
@@ -133,4 +141,11 @@ TEST_CASE_TEMPLATE("a scatter-add to Views that overlap loses nothing", Space, A
   std::vector expected(3 * half, rounds * indices);
   std::fill_n(expected.begin() + half, half, 2 * rounds * indices);
   CHECK(test::download(space, all) == expected);
+}
+
+TEST_CASE_TEMPLATE("a scatter-add runs over SmallTeams", Space, ALL_SPACES) {
+  const Space space;
+  const test::Vector<Space, int> count(space, "count", 7);
+  rf::scatter_add(space, "count", rf::SmallTeams(50, 4), CountTeams<Space>{}, count);
+  CHECK(test::download(space, count) == std::vector(7, 50));
 }

@@ -210,7 +210,7 @@ auto scatter_steps(const Space& space, std::string_view operation, std::string_v
                     for_step(label, workers > 1 ? parts : 0,
                              GatherCopies<ScatterTarget<Data, Memory, Layout>...>{parts, targets}));
   } else {
-    using Add = ScatterByAtomics<D, Team, Body, ScatterTarget<Data, Memory, Layout>...>;
+    using Add = ScatterByAtomics<LoopDomain<P>, Team, Body, ScatterTarget<Data, Memory, Layout>...>;
     return sequence(for_step(label, policy, Add{{body}, targets}));
   }
 }
