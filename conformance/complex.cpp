@@ -63,6 +63,7 @@ TEST_CASE_TEMPLATE("Complex computes what std::complex does", Space, ALL_SPACES)
       CHECK(abs(results[i][k] - Complex(expected[k])) <= 1e-14 * (1 + abs(expected[k])));
   }
   CHECK(Complex(1e308, 1e308) / Complex(1e308, -1e308) == Complex(0, 1));
+  CHECK(Complex(1e308, 1e308) / Complex(1, 1) == Complex(1e308, 0));
   CHECK(abs(sqrt(Complex(0, 1.62e308)) / 9e153 - Complex(1, 1)) < 1e-15);
   CHECK((std::ostringstream() << Complex(1, -2.5)).str() == "(1,-2.5)");
 }

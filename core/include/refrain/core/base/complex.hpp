@@ -59,7 +59,7 @@ class alignas(2 * sizeof(T)) Complex {
       a = {a.im_, -a.re_};
       b = {b.im_, -b.re_};
     }
-    if (std::fabs(b.re_) > 1) {  // so that the sums below cannot overflow
+    if (std::fabs(b.re_) > T(0.5)) {  // so that the sums below overflow only if the quotient does
       a = a * T(0.5);
       b = b * T(0.5);
     }
