@@ -51,3 +51,9 @@ TEST_CASE_TEMPLATE("Philox gives the published answers in a kernel", Space, ALL_
     CHECK(uniforms[2 * i + 1] == on_host.uniform<float>(3));
   }
 }
+
+TEST_CASE("the host refuses a draw that the random bits do not hold") {
+  const rf::RandomBits bits = rf::Philox(1)(0);
+  CHECK_ERROR(bits.uniform(2), "they hold the draws 0 to 1");
+  CHECK_ERROR(bits.normal<float>(4), "they hold the draws 0 to 3");
+}

@@ -4,6 +4,7 @@
 #include <concepts>
 #include <cstdint>
 
+#include <refrain/core/base/error.hpp>
 #include <refrain/core/base/portability.hpp>
 
 namespace refrain {
@@ -16,6 +17,12 @@ struct RandomBits {
   template <class T = double>
     requires std::same_as<T, double> || std::same_as<T, float>
   REFRAIN_FUNCTION constexpr T uniform(int k = 0) const {
+#ifndef REFRAIN_DETAIL_ON_DEVICE
+    constexpr int count = std::same_as<T, float> ? 4 : 2;
+    if (k < 0 || k >= count)
+      detail::fail("RandomBits", {}, "they hold the draws 0 to ", count - 1,
+                   " of this type; for more, call the generator with another counter");
+#endif
     if constexpr (std::same_as<T, float>) {
       return static_cast<float>(words[k] >> 8) * 0x1p-24F;
     } else {
