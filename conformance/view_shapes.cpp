@@ -64,6 +64,7 @@ TEST_CASE_TEMPLATE("fixed extents are those of the type", Space, ALL_SPACES) {
 
   CHECK(rf::View<int[2][3], Memory>(space, "all fixed").size() == 6);
   CHECK(rf::View<int[2][3], Memory>().size() == 0);
+  CHECK(rf::View<int**, Memory>(rf::View<int[2][3], Memory>()).size() == 0);
   CHECK(rf::View<int* [3], Memory>(space, "all given", 5, 3).size() == 15);
   CHECK_ERROR((rf::View<int* [3], Memory>(space, "wrong", 5, 4)),
               "fixes the extent of dimension 1 at 3, not 4");

@@ -122,6 +122,9 @@ class BasicView {
         owner_(other.owner_) {
     if constexpr (std::same_as<Layout, LayoutStride>)
       for (int k = 0; k < rank; ++k) shape_.strides[k] = other.stride(k);
+    // An empty View whose extents are all fixed still reports them.
+    if constexpr (Stars<FromData>::dynamic_rank == 0 && dynamic_rank > 0)
+      if (data_ == nullptr) shape_.extents = {};
   }
 
   /// One element. Only the Checked space checks the indices. Throws if host code asks for one in
