@@ -1,7 +1,25 @@
+#include <new>
+
 #include <refrain/core/base/detail/host_memory.hpp>
 
 #include "files.hpp"
 #include "support.hpp"
+
+namespace {
+
+/// A body whose copy fails when `copies_left` runs out, as one that holds a std::vector may.
+struct FailsToCopy {
+  rf::View<int*, rf::OpenMP::Memory> held;
+  int* copies_left;
+
+  FailsToCopy(const decltype(held)& view, int* left) : held(view), copies_left(left) {}
+  FailsToCopy(const FailsToCopy& other) : held(other.held), copies_left(other.copies_left) {
+    if ((*copies_left)-- == 0) throw std::bad_alloc();
+  }
+  void operator()(Index) const {}
+};
+
+}  // namespace
 
 TEST_CASE("the memory available is the least that the machine and the control groups allow") {
   const test::TemporaryFolder root;
@@ -25,4 +43,16 @@ TEST_CASE("what is beyond the memory available is refused before it is touched")
               "not enough memory");
   if (available < 20e9)
     CHECK_ERROR(rf::poisson2d(19'999), "does not fit in memory: it needs 25.6 GB");
+}
+
+TEST_CASE("a body that cannot be copied leaves the counting of owners as it was") {
+  const rf::OpenMP space;
+  const rf::View<int*, rf::OpenMP::Memory> states(space, "states", 4);
+  int copies_left = -1;
+  const auto step = rf::for_step("step", 1, FailsToCopy(states, &copies_left));
+  for (const int copies : {0, 1}) {
+    copies_left = copies;
+    CHECK_THROWS_AS(rf::run_batch(space, states, step), std::bad_alloc);
+    CHECK(rf::detail::DeferredCounts::open(nullptr) == nullptr);
+  }
 }

@@ -33,9 +33,8 @@ bool may_hold(const T& value, const void* address) {
 template <class T, class Wanted>
 bool owns_any(const T& value, const Wanted& wanted) {
   DeferredCounts copied;
-  DeferredCounts* const outer = DeferredCounts::open(&copied);
+  const Finally restore([outer = DeferredCounts::open(&copied)] { DeferredCounts::open(outer); });
   static_cast<void>(T(value));
-  DeferredCounts::open(outer);
   return std::ranges::any_of(copied.known(), wanted);
 }
 
