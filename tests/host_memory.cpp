@@ -1,3 +1,7 @@
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <fstream>
 #include <new>
 
 #include <refrain/core/base/detail/host_memory.hpp>
@@ -55,4 +59,17 @@ TEST_CASE("a body that cannot be copied leaves the counting of owners as it was"
     CHECK_THROWS_AS(rf::run_batch(space, states, step), std::bad_alloc);
     CHECK(rf::detail::DeferredCounts::open(nullptr) == nullptr);
   }
+}
+
+TEST_CASE("a sort asks for its temporary memory before it touches any") {
+  const rf::OpenMP space({.threads = 1});
+  const rf::View<int*, rf::OpenMP::Memory> keys(space, "keys", 4'000'000);  // it needs 128 MB
+  rlim_t pages = 0;
+  std::ifstream("/proc/self/statm") >> pages;
+  rlimit old{};
+  REQUIRE(getrlimit(RLIMIT_AS, &old) == 0);
+  const rlimit tight{pages * sysconf(_SC_PAGESIZE) + 64'000'000, old.rlim_max};
+  REQUIRE(setrlimit(RLIMIT_AS, &tight) == 0);
+  const rf::detail::Finally restore([&] { setrlimit(RLIMIT_AS, &old); });
+  CHECK_ERROR(rf::sort(space, keys), "a sort of 4000000 keys does not fit in memory");
 }

@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include <refrain/core/base/detail/host_memory.hpp>
 #include <refrain/core/base/error.hpp>
 #include <refrain/core/patterns/detail/workers.hpp>
 #include <refrain/core/patterns/sort.hpp>
@@ -38,6 +39,12 @@ void move_word(std::byte* to, const std::byte* from, std::size_t bytes) {
     std::memcpy(to, from, 8);
 }
 
+/// Throws unless the host has memory for the sort, and for `extra_bytes` more for each key.
+void require_memory(const SortJob& job, std::size_t extra_bytes) {
+  require_host_bytes(words("a sort of ", job.count, " keys"),
+                     static_cast<double>(job.count * (2 * sizeof(Ranked) + extra_bytes)));
+}
+
 }  // namespace
 
 void check_sort(const Footprint& keys, const Footprint* values) {
@@ -52,6 +59,7 @@ void check_sort(const Footprint& keys, const Footprint* values) {
 }
 
 void sort_on_host(const SortJob& job, int parts, ForParts for_parts) {
+  require_memory(job, 0);
   const auto both = std::make_unique_for_overwrite<Ranked[]>(2 * job.count);
   Ranked *ranked = both.get(), *spare = ranked + job.count;
   const auto start = [&](int part) {
@@ -95,6 +103,7 @@ void sort_on_host(const SortJob& job) {
 }
 
 void sort_through_host(Queue& queue, const SortJob& job) {
+  require_memory(job, job.key_bytes + job.value_bytes);
   std::vector<std::byte> keys(job.count * job.key_bytes), values(job.count * job.value_bytes);
   queue.copy_and_wait(keys.data(), job.keys, keys.size());
   queue.copy_and_wait(values.data(), job.values, values.size());
