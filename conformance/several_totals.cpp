@@ -64,6 +64,10 @@ struct FlipBits {
   }
 };
 
+template <std::size_t k, class All>
+concept HasTotal = requires(All all) { all.template get<k>(); };
+static_assert(HasTotal<1, rf::Totals<int, int>> && !HasTotal<2, rf::Totals<int, int>>);
+
 }  // namespace
 
 TEST_CASE_TEMPLATE("each of several totals has its own reducer", Space, ALL_SPACES) {

@@ -22,6 +22,7 @@ struct Totals {
 
   /// Total number `k`.
   template <std::size_t k>
+    requires(k <= sizeof...(Rest))
   REFRAIN_FUNCTION auto& get() {
     if constexpr (k == 0)
       return first;
@@ -29,6 +30,7 @@ struct Totals {
       return rest.template get<k - 1>();
   }
   template <std::size_t k>
+    requires(k <= sizeof...(Rest))
   REFRAIN_FUNCTION const auto& get() const {
     return const_cast<Totals*>(this)->template get<k>();
   }
@@ -37,11 +39,13 @@ template <class Last>
 struct Totals<Last> {
   Last first;
 
-  template <std::size_t>
+  template <std::size_t k>
+    requires(k == 0)
   REFRAIN_FUNCTION Last& get() {
     return first;
   }
-  template <std::size_t>
+  template <std::size_t k>
+    requires(k == 0)
   REFRAIN_FUNCTION const Last& get() const {
     return first;
   }
