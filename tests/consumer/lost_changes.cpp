@@ -13,6 +13,10 @@ void use(const rf::DefaultSpace& space, const rf::Scalar<int>& n) {
   rf::parallel_for(
       space, "team", rf::Teams(1, 1),
       REFRAIN_LAMBDA(const rf::Team& team) { team.reduce(1, rf::Sum<int>{}, [](int, int) {}); });
+  rf::parallel_for(
+      space, "team scan", rf::Teams(1, 1), REFRAIN_LAMBDA(const rf::Team& team) {
+        team.scan(1, rf::Sum<int>{}, rf::inclusive([](rf::Index, int) {}, [](rf::Index, int) {}));
+      });
   rf::run(space, n, rf::update_step("update", REFRAIN_LAMBDA(int){}));
   rf::run(space, n,
           rf::reduce_step("step", 1, rf::Sum<int>{}, REFRAIN_LAMBDA(rf::Index, const int&, int){},

@@ -123,7 +123,11 @@ class BasicTeam {
   REFRAIN_FUNCTION typename R::value_type scan(Begin begin, I end, const R& reducer,
                                                const Body& body) const {
     using Value = typename R::value_type;
-    static_assert(!TakesCopy<Body, 1>, "a team's scan body takes its total by reference");
+    if constexpr (requires { Body::prefix_has_own; })  // from `inclusive` or `exclusive`
+      static_assert(!TakesCopy<decltype(Body::add), 1>,
+                    "a team's scan add takes its total by reference");
+    else
+      static_assert(!TakesCopy<Body, 1>, "a team's scan body takes its total by reference");
     using Parameter = IndexParameter<Body, TypeList<>, I, TypeList<Value&, bool>>;
     const Lanes lanes = together();
     const LaneIndices<I> rounds = indices<Parameter, I>(begin, end, {0, lanes.size()});
