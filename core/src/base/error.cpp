@@ -14,6 +14,12 @@ std::string to_text(double value) {
   return {text.data(), std::to_chars(text.data(), text.data() + text.size(), value).ptr};
 }
 
+std::string join_numbers(std::span<const Index> numbers, std::string_view separator) {
+  std::string text;
+  for (const Index number : numbers) text += words(text.empty() ? "" : separator, number);
+  return text;
+}
+
 void fail(std::string_view operation, std::string_view label, std::string_view problem) {
   std::string message(operation);
   if (!label.empty()) message.append(" ").append(in_quotes(label));

@@ -50,23 +50,17 @@ std::string element_text(const Numbers& numbers, std::size_t k) {
                             : words("(", real, ", ", number_text(value.imag(), numbers.kind), ")");
 }
 
-std::string listed(const std::vector<Index>& numbers, std::string_view separator) {
-  std::string text;
-  for (const Index number : numbers) text += words(text.empty() ? "" : separator, number);
-  return text;
-}
-
 std::string element_name(const Numbers& numbers, std::size_t k) {
   if (numbers.extents.empty()) return "the result";
   std::vector<Index> indices(numbers.extents.size());
   auto rest = static_cast<Index>(k);
   for (std::size_t d = indices.size(); d-- > 0; rest /= numbers.extents[d])
     indices[d] = rest % numbers.extents[d];
-  return words("element (", listed(indices, ", "), ") of ", in_quotes(numbers.label));
+  return words("element (", join_numbers(indices, ", "), ") of ", in_quotes(numbers.label));
 }
 
 std::string shape_text(const Numbers& numbers) {
-  return words(numbers.extents.empty() ? "1" : listed(numbers.extents, " x "),
+  return words(numbers.extents.empty() ? "1" : join_numbers(numbers.extents, " x "),
                numbers.parts == 2 ? " complex" : "", " elements");
 }
 

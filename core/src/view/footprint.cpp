@@ -51,9 +51,7 @@ bool can_make(std::span<const Term> terms, Index sum) {
 }  // namespace
 
 std::string Footprint::shape() const {
-  std::string text = std::to_string(rank == 0 ? size : extents[0]);
-  for (int d = 1; d < rank; ++d) text += " x " + std::to_string(extents[d]);
-  return text;
+  return rank == 0 ? std::to_string(size) : join_numbers({extents.at, extents.at + rank}, " x ");
 }
 
 Footprint Footprint::packed() const {

@@ -1,18 +1,8 @@
 #include <refrain/core/base/error.hpp>
-#include <refrain/core/team.hpp>
 #include <refrain/core/view/resize.hpp>
 #include <refrain/core/view/subview.hpp>
 
 namespace refrain::detail {
-namespace {
-
-std::string joined(int rank, const Index* values, std::string_view separator) {
-  std::string text;
-  for (int k = 0; k < rank; ++k) text.append(k > 0 ? separator : "") += std::to_string(values[k]);
-  return text;
-}
-
-}  // namespace
 
 void fail_unmanaged(Index least_extent) {
   in_range("View", {}, "an extent", least_extent, 0);
@@ -42,8 +32,9 @@ void fail_access(const Owner& owner) {
 }
 
 void fail_bounds(std::string_view label, int rank, const Index* point, const Index* extents) {
-  fail("View", label, "the index (", joined(rank, point, ", "), ") is out of bounds, as it holds ",
-       joined(rank, extents, " x "), " elements");
+  fail("View", label, "the index (", join_numbers({point, point + rank}, ", "),
+       ") is out of bounds, as it holds ", join_numbers({extents, extents + rank}, " x "),
+       " elements");
 }
 
 void fail_subview(const Owner& owner, int dimension, Index extent, Slice slice, bool single) {

@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <span>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -21,6 +22,9 @@ std::string in_quotes(std::string_view text);
 
 /// The shortest text that reads back as `value`.
 std::string to_text(double value);
+
+/// The numbers with `separator` between them, as "3 x 5".
+std::string join_numbers(std::span<const std::int64_t> numbers, std::string_view separator);
 
 /// Pieces of text and numbers, joined.
 template <class... Pieces>

@@ -113,6 +113,15 @@ Domain<P> scan_domain(const Space& space, std::string_view label, const P& polic
   return collective_domain(space, "parallel_scan", label, policy, check, total...);
 }
 
+/// Scans, waits and returns the total. It is never recorded.
+template <class Space, class D, class R, class Body>
+typename R::value_type scan_to_host(const Space& space, std::string_view label, const D& domain,
+                                    const R& reducer, const Body& body) {
+  auto* slot = static_cast<typename R::value_type*>(space.queue().result_slot());
+  space.launch_scan(label, domain, reducer, body, slot);
+  return read_back(space.queue(), slot);
+}
+
 }  // namespace detail
 
 /// Queues a prefix sum over an extent or a Range. It can be recorded.
@@ -154,9 +163,8 @@ void parallel_scan(const Space& space, std::string_view label, P policy, const R
   detail::check_scan_types<R, Body>();
   const detail::Turn turn(space.queue(), "parallel_scan", label,
                           "waits for a host total; give it a Scalar");
-  auto* slot = static_cast<typename R::value_type*>(space.queue().result_slot());
-  space.launch_scan(label, detail::scan_domain<R, Body>(space, label, policy), reducer, body, slot);
-  total = detail::read_back(space.queue(), slot);
+  total = detail::scan_to_host(space, label, detail::scan_domain<R, Body>(space, label, policy),
+                               reducer, body);
   detail::run_wait_checks(space.queue());
 }
 

@@ -66,9 +66,7 @@ struct HostRunner {
   template <class P, class R, class Body, class Update>
   typename R::value_type total_of(const ScanStep<P, R, Body, Update>& step) {
     return scanned(step, [&, this](const auto& body) {
-      auto* slot = static_cast<typename R::value_type*>(space.queue().result_slot());
-      space.launch_scan(step.label.text(), domain_for(step, state()), step.reducer, body, slot);
-      return read_back(space.queue(), slot);
+      return scan_to_host(space, step.label.text(), domain_for(step, state()), step.reducer, body);
     });
   }
   template <YieldsTotal Step>
