@@ -83,7 +83,7 @@ class Scatter;
 template <class T, MemoryKind Memory = DefaultSpace::Memory>
 using Partials = UnmanagedView<T*, Memory, LayoutStride>;
 template <class Data, detail::AnyLayout Layout>
-struct detail::Complement<Data, Layout> {
+struct detail::DefaultArgument<Data, Layout> {
   using Type = DefaultSpace::Memory;
 };
 template <class T, MemoryKind Memory = DefaultSpace::Memory>

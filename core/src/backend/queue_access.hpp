@@ -72,8 +72,8 @@ struct QueueAccess {
 
 /// Waits, with the lock held once, until no other thread's recorder is in the way. Gives the
 /// recording that this thread has joined instead, if any.
-Recorder* make_way(QueueAccess& access, std::string_view operation, std::string_view label,
-                   bool may_join);
+Recorder* wait_for_other_recorders(QueueAccess& access, std::string_view operation,
+                                   std::string_view label, bool may_join);
 
 /// This thread's, on whichever queue.
 REFRAIN_DETAIL_PER_PROCESS thread_local Recorder* innermost_recorder = nullptr;

@@ -30,10 +30,10 @@ Recorder::Recorder(Queue& queue, std::string_view label, Mode mode)
     const std::lock_guard lock(access);
     // A queue that needs no turns may have let two threads come this far.
     if (access.depth == 1 && !made_in_kernel_ && (outer_ == nullptr || outer_->defers()))
-      make_way(access, "record", label, false);
+      wait_for_other_recorders(access, "record", label, false);
     if (mode == Mode::recording) {
-      thread_wire = queue.watch_thread();
-      stream_wire = queue.watch_stream();
+      thread_tripwire = queue.watch_thread();
+      stream_tripwire = queue.watch_stream();
     }
     // What a kernel or a helper thread records is its own affair.
     outer_recording_ = access.recording;
@@ -51,7 +51,7 @@ Recorder::~Recorder() {
     access.add(access.natives, -1);
   } else if (!defers()) {
     const std::lock_guard lock(access);
-    stream_wire.reset();
+    stream_tripwire.reset();
     if (access.recording == this) access.recording = outer_recording_;
     access.announce();
   }
@@ -107,8 +107,8 @@ Operations Recorder::finish() {
 }
 
 bool Recorder::saw_bare_call() {
-  const bool on_stream = stream_wire && std::exchange(stream_wire, nullptr)->tripped();
-  return on_stream || (on_this_thread() && thread_wire && thread_wire->tripped());
+  const bool on_stream = stream_tripwire && std::exchange(stream_tripwire, nullptr)->tripped();
+  return on_stream || (on_this_thread() && thread_tripwire && thread_tripwire->tripped());
 }
 
 void Recorder::fail_bare_call() const {

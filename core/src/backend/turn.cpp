@@ -29,10 +29,10 @@ using namespace std::chrono_literals;
 
 /// For how long another thread must be in the way before it is taken to be waiting for this one:
 /// asleep, or else busy, as when it polls or loads a library.
-constexpr auto patience = 2000ms, patience_if_busy = 10'000ms;
+constexpr auto timeout_if_asleep = 2000ms, timeout_if_busy = 10'000ms;
 /// The same before this one joins its recording. A stranger's work would go wrong there, so this is
 /// far longer than a crowded machine keeps a thread from its core.
-constexpr auto time_to_join = 1000ms;
+constexpr auto delay_before_joining = 1000ms;
 constexpr auto tick = 100ms;
 
 /// Unlike a `std::thread::id`, it is never used again.
@@ -53,7 +53,7 @@ std::chrono::nanoseconds time_on(clockid_t clock) {
 /// waiting for this thread.
 void lock_for(QueueAccess& access, std::string_view operation, std::string_view label) {
   if (!access.mutex.try_lock())
-    for (std::uint64_t seen = access.progress; !access.mutex.try_lock_for(patience_if_busy);
+    for (std::uint64_t seen = access.progress; !access.mutex.try_lock_for(timeout_if_busy);
          seen = access.progress) {
       if (access.forks_when_locked != forks)
         fail(operation, label,
@@ -69,8 +69,8 @@ void lock_for(QueueAccess& access, std::string_view operation, std::string_view 
 
 }  // namespace
 
-Recorder* make_way(QueueAccess& access, std::string_view operation, std::string_view label,
-                   bool may_join) {
+Recorder* wait_for_other_recorders(QueueAccess& access, std::string_view operation,
+                                   std::string_view label, bool may_join) {
   const auto foreign = [](Recorder* recorder) {
     return recorder != nullptr && !recorder->on_this_thread() ? recorder : nullptr;
   };
@@ -79,15 +79,15 @@ Recorder* make_way(QueueAccess& access, std::string_view operation, std::string_
     Recorder* const recording = foreign(access.recording);
     Recorder* const holder = foreign(access.holder);
     if (recording != nullptr) {
-      if (may_join && recording->admit_helper(asleep >= time_to_join)) return recording;
-      if (asleep >= patience || waited >= patience_if_busy)
+      if (may_join && recording->admit_helper(asleep >= delay_before_joining)) return recording;
+      if (asleep >= timeout_if_asleep || waited >= timeout_if_busy)
         fail(operation, label, "another thread is recording ", in_quotes(recording->label()),
              " on this queue, and seems to be waiting for this one; to be recorded, work must "
              "come while the body sleeps, from a thread that is handed the space and makes "
              "none itself, and to run apart, from a space made with options");
     } else if (holder == nullptr || holder->flush_for_another_thread()) {
       return nullptr;
-    } else if (waited >= patience_if_busy) {
+    } else if (waited >= timeout_if_busy) {
       fail(operation, label, "another thread's StaticGraph ", in_quotes(holder->label()),
            " is capturing native work from this queue, and seems to be waiting for this "
            "thread; call fence before that wait");
@@ -161,7 +161,8 @@ Recorder* Turn::take(Queue& queue, std::string_view operation, std::string_view 
   // recording of this thread's began when the way was clear.
   const bool under_way = in_kernel || access.depth > 1 || (own != nullptr && !own->defers());
   if (!under_way)
-    if (Recorder* joined = make_way(access, operation, label, own == nullptr)) own = joined;
+    if (Recorder* joined = wait_for_other_recorders(access, operation, label, own == nullptr))
+      own = joined;
   if (own != nullptr && own->collects()) access.note_progress();
   if (!in_turns && (own == nullptr || !own->collects())) lock_.reset();
   return own;
@@ -178,26 +179,26 @@ Turn::Turn(Queue& queue, std::string_view operation, std::string_view label, std
     recorder->interrupt(operation, label, why);
 }
 
-void Turn::set_aside(Queue& queue, std::string_view label, FunctionRef<void()> task) {
+void Turn::run_unlocked(Queue& queue, std::string_view label, FunctionRef<void()> task) {
   QueueAccess& access = queue.access();
   int held = 0;
   if (const std::unique_lock probe(access.mutex, std::try_to_lock); probe) held = access.depth;
   if (held == 0) return task();
 
-  const auto take_back = [&](int times) {
+  const auto relock = [&](int times) {
     while (times-- > 0) access.lock();
   };
   for (int k = 0; k < held; ++k) access.unlock();
   int taken = 0;
   try {
     task();
-    take_back(taken = 1);
-    make_way(access, "host_task", label, false);
+    relock(taken = 1);
+    wait_for_other_recorders(access, "host_task", label, false);
   } catch (...) {
-    take_back(held - taken);
+    relock(held - taken);
     throw;
   }
-  take_back(held - taken);
+  relock(held - taken);
 }
 
 std::shared_ptr<Queue> default_queue(std::string_view name, std::shared_ptr<Queue> (*make)()) {

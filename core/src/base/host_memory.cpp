@@ -41,7 +41,7 @@ double left_under_limit(int resource, const std::string& used_key) {
 }
 
 /// So few bytes are not worth a look.
-constexpr double few_bytes = 0x1p25;
+constexpr double unchecked_bytes = 0x1p25;
 
 std::string in_gigabytes(double bytes) { return to_text(std::round(bytes / 1e7) / 100) + " GB"; }
 
@@ -63,10 +63,12 @@ double available_host_bytes(const std::string& root) {
   return std::max(least, 0.0);
 }
 
-bool fits_on_host(double bytes) { return bytes < few_bytes || bytes <= available_host_bytes(); }
+bool fits_on_host(double bytes) {
+  return bytes < unchecked_bytes || bytes <= available_host_bytes();
+}
 
 void require_host_bytes(const std::string& what, double bytes, int processes) {
-  if (bytes * processes < few_bytes) return;
+  if (bytes * processes < unchecked_bytes) return;
   const auto require = [&](double needed, double left, const char* where) {
     if (needed > left)
       throw Error(what + " does not fit in memory: it needs " + in_gigabytes(needed) + ", and " +

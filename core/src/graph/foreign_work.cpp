@@ -32,7 +32,7 @@ void submit_host_task(Queue& queue, std::string_view label, std::function<void()
       native->interrupt("host_task", name, "waits; put it before or after");
     queue.wait();
     const ProfiledRange range(queue, name);
-    Turn::set_aside(queue, name, call);
+    Turn::run_unlocked(queue, name, call);
   };
   const Turn turn(queue, "host_task", label);
   if (turn.recorder() == nullptr) return enqueue();

@@ -11,16 +11,16 @@ namespace detail {
 namespace {
 
 /// Holds back the work of one call's body, and gives it to the cache in segments.
-class Deferrer final : public Recorder {
+class DeferringRecorder final : public Recorder {
  public:
-  Deferrer(Queue& queue, std::string_view label, GraphCache& cache, StaticGraph::Counters& counters,
-           Operations& room)
+  DeferringRecorder(Queue& queue, std::string_view label, GraphCache& cache,
+                    StaticGraph::Counters& counters, Operations& spare_operations)
       : Recorder(queue, label, Mode::deferring),
         cache_(cache),
         counters_(counters),
-        room_(room),
+        spare_operations_(spare_operations),
         outer_counts_(DeferredCounts::open(&counts_)) {}
-  ~Deferrer() override { DeferredCounts::open(outer_counts_); }
+  ~DeferringRecorder() override { DeferredCounts::open(outer_counts_); }
 
   void add(Operation&& operation) override {
     if (operation.host_driven) {
@@ -48,7 +48,7 @@ class Deferrer final : public Recorder {
     {
       const std::lock_guard lock(queue().access());
       if (overtaken()) drop();
-      thread_wire.reset();
+      thread_tripwire.reset();
       if (failure_) {
         discard();
         std::rethrow_exception(std::exchange(failure_, nullptr));
@@ -83,9 +83,9 @@ class Deferrer final : public Recorder {
 
   void hold() {
     if (holding()) return;
-    if (!thread_wire) thread_wire = queue().watch_thread();
-    if (counters_.calls <= closely_watched_calls) stream_wire = queue().watch_stream();
-    operations().swap(room_);
+    if (!thread_tripwire) thread_tripwire = queue().watch_thread();
+    if (counters_.calls <= closely_watched_calls) stream_tripwire = queue().watch_stream();
+    operations().swap(spare_operations_);
     queue().access().holder = this;
   }
 
@@ -106,7 +106,7 @@ class Deferrer final : public Recorder {
       case GraphCache::Outcome::direct: ++counters_.direct; break;
     }
     segment.clear();
-    room_ = std::move(segment);
+    spare_operations_ = std::move(segment);
   }
 
   void discard() {
@@ -118,14 +118,14 @@ class Deferrer final : public Recorder {
   /// The held work cannot run, as a bare call may have freed its memory.
   [[noreturn]] void drop() {
     overtaken_ = false;
-    thread_wire.reset();
+    thread_tripwire.reset();
     discard();
     fail_bare_call();
   }
 
   GraphCache& cache_;
   StaticGraph::Counters& counters_;
-  Operations& room_;
+  Operations& spare_operations_;
   /// Deferred work may hold the bare address of memory that the body drops.
   DeferredCounts counts_;
   DeferredCounts* outer_counts_;
@@ -154,15 +154,15 @@ void StaticGraph::run(detail::FunctionRef<void()> body) {
     return body();
   }
 
-  detail::Deferrer deferrer(*queue_, label_, *cache_, counters_, room_);
+  detail::DeferringRecorder recorder(*queue_, label_, *cache_, counters_, spare_operations_);
   try {
     body();
   } catch (...) {
-    deferrer.flush();
+    recorder.flush();
     throw;
   }
-  deferrer.flush();
-  if (deferrer.mode() == detail::Recorder::Mode::bypassed) ++counters_.direct;
+  recorder.flush();
+  if (recorder.mode() == detail::Recorder::Mode::bypassed) ++counters_.direct;
 }
 
 }  // namespace refrain

@@ -12,11 +12,11 @@ namespace refrain::detail {
 namespace {
 
 /// A key, as an integer of the same order, and where it was. No two are equal.
-struct Ranked {
+struct KeyAndIndex {
   std::uint64_t order;
   Index place;
 
-  bool operator<(const Ranked& other) const {
+  bool operator<(const KeyAndIndex& other) const {
     return order < other.order || (order == other.order && place < other.place);
   }
 };
@@ -42,7 +42,7 @@ void move_word(std::byte* to, const std::byte* from, std::size_t bytes) {
 /// Throws unless the host has memory for the sort, and for `extra_bytes` more for each key.
 void require_memory(const SortJob& job, std::size_t extra_bytes) {
   require_host_bytes(words("a sort of ", job.count, " keys"),
-                     static_cast<double>(job.count * (2 * sizeof(Ranked) + extra_bytes)));
+                     static_cast<double>(job.count * (2 * sizeof(KeyAndIndex) + extra_bytes)));
 }
 
 }  // namespace
@@ -60,8 +60,8 @@ void check_sort(const Footprint& keys, const Footprint* values) {
 
 void sort_on_host(const SortJob& job, int parts, ForParts for_parts) {
   require_memory(job, 0);
-  const auto both = std::make_unique_for_overwrite<Ranked[]>(2 * job.count);
-  Ranked *ranked = both.get(), *spare = ranked + job.count;
+  const auto both = std::make_unique_for_overwrite<KeyAndIndex[]>(2 * job.count);
+  KeyAndIndex *ranked = both.get(), *spare = ranked + job.count;
   const auto start = [&](int part) {
     return part < parts ? run_of(part, parts, job.count).begin : job.count;
   };

@@ -14,10 +14,10 @@ std::size_t bytes_of(const StridedCopy& copy) {
 }
 
 /// Memory that one side of a copy passes through, if it is not laid out as `packed` already.
-class Stage {
+class StagingBuffer {
  public:
   /// `queue` is null for the host's side.
-  Stage(Queue* queue, const Footprint& side, const Footprint& packed) : footprint_(packed) {
+  StagingBuffer(Queue* queue, const Footprint& side, const Footprint& packed) : footprint_(packed) {
     footprint_.data = side.data;
     if (plan_copy(footprint_, side).contiguous()) return;
     memory_.emplace(queue, "a packed copy of " + std::string(side.label), side.element_bytes,
@@ -43,7 +43,7 @@ void copy_on_host(const Footprint& to, const Footprint& from) {
 void copy_in_stages(Queue& queue, const Footprint& to, const Footprint& from) {
   const Footprint &host = to.on_host ? to : from, &device = to.on_host ? from : to;
   const Footprint packed = device.packed();
-  const Stage on_host(nullptr, host, packed), on_device(&queue, device, packed);
+  const StagingBuffer on_host(nullptr, host, packed), on_device(&queue, device, packed);
   const Footprint &near = on_host.footprint(), &far = on_device.footprint();
   const StridedCopy crossing = to.on_host ? plan_copy(near, far) : plan_copy(far, near);
   if (to.on_host && on_device.needed()) queue.copy_strided(plan_copy(far, from));

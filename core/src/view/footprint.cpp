@@ -25,7 +25,7 @@ std::array<int, max_rank> by_stride(const Footprint& footprint) {
 }
 
 /// The bytes from the first element to the end of the last.
-Index reach(const Footprint& footprint) {
+Index span_bytes(const Footprint& footprint) {
   Index last = 0;
   for (int d = 0; d < footprint.rank; ++d)
     last += (footprint.extents[d] - 1) * footprint.strides[d];
@@ -69,8 +69,8 @@ bool Footprint::dense() const { return plan_copy(*this, packed()).contiguous(); 
 // Counting a's bytes up from its first and b's down from its last, they meet if the two counts add
 // up to the distance between those.
 bool overlap(const Footprint& a, const Footprint& b) {
-  const Index distance = address_of(b) + reach(b) - 1 - address_of(a);
-  if (a.size == 0 || b.size == 0 || distance < 0 || distance > reach(a) + reach(b) - 2)
+  const Index distance = address_of(b) + span_bytes(b) - 1 - address_of(a);
+  if (a.size == 0 || b.size == 0 || distance < 0 || distance > span_bytes(a) + span_bytes(b) - 2)
     return false;
   std::map<Index, Index, std::greater<>> most{{1, a.element_bytes + b.element_bytes - 2}};
   for (const Footprint* side : {&a, &b})

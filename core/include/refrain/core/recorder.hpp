@@ -96,7 +96,7 @@ class Recorder : Immovable {
   bool saw_bare_call();
   [[noreturn]] void fail_bare_call() const;
 
-  std::unique_ptr<Tripwire> thread_wire, stream_wire;
+  std::unique_ptr<Tripwire> thread_tripwire, stream_tripwire;
   void note_disturbance() { ++disturbances_; }
 
  private:
@@ -121,7 +121,7 @@ void submit(Queue& queue, std::string_view operation, std::string_view label,
         {.kind = operation,
          .label = std::string(label),
          .enqueue = Closure::of<Enqueue, std::string, Arguments...>(enqueue, label, arguments...),
-         .abandon = operation == "parallel_for" ? nullptr : abandonment(arguments...),
+         .abandon = operation == "parallel_for" ? nullptr : abandon_handler(arguments...),
          .host_driven = (Distributed<Arguments> || ...)});
   } else {
     enqueue(label, arguments...);

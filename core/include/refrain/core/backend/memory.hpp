@@ -83,8 +83,8 @@ concept CheckingMemory =
     requires(int* elements, std::string_view label) { M::detail_describe(elements, label); };
 
 /// Comes before each use of an element on the host. It costs OpenMP's own memory nothing.
-template <class Memory, class Keeper, int rank>
-void check_access(const Keeper& owner, const void* data, const Point<rank>& point,
+template <class Memory, class Tracker, int rank>
+void check_access(const Tracker& owner, const void* data, const Point<rank>& point,
                   const Point<rank>& extents) {
   if constexpr (CheckingMemory<Memory>) {
     if (running_kernel != Kernel::checked) fail_access(owner);

@@ -43,12 +43,12 @@ REFRAIN_DETAIL_CALLS_USER T plus(const T& a, const T& b) {
 
 /// The base of Refrain's reducers.
 template <class T>
-struct Yielding {
+struct ReducerBase {
   using value_type = T;
 
-  Yielding() = default;
+  ReducerBase() = default;
   template <std::same_as<T> Result>
-  Yielding(Result&) {
+  ReducerBase(Result&) {
     static_assert(sizeof(Result) == 0,
                   "a reducer holds no result, and goes before the body: write "
                   "rf::parallel_reduce(space, label, n, rf::Max<T>{}, body, result)");
@@ -59,21 +59,21 @@ struct Yielding {
 
 /// Adds numbers, or structs that have `operator+` and are zero when value-initialised.
 template <class T>
-struct Sum : detail::Yielding<T> {
+struct Sum : detail::ReducerBase<T> {
   REFRAIN_FUNCTION static T identity() { return detail::zero<T>(); }
   REFRAIN_FUNCTION static T join(const T& a, const T& b) { return detail::plus(a, b); }
 };
 
 /// Keeps the least value, or a NaN if it meets one. A body that calls `join` does the same.
 template <detail::Arithmetic T>
-struct Min : detail::Yielding<T> {
+struct Min : detail::ReducerBase<T> {
   REFRAIN_FUNCTION static T identity() { return detail::highest<T>; }
   REFRAIN_FUNCTION static T join(T a, T b) { return b < a || detail::is_nan(b) ? b : a; }
 };
 
 /// Keeps the greatest value, or a NaN if it meets one. A body that calls `join` does the same.
 template <detail::Arithmetic T>
-struct Max : detail::Yielding<T> {
+struct Max : detail::ReducerBase<T> {
   REFRAIN_FUNCTION static T identity() { return detail::lowest<T>; }
   REFRAIN_FUNCTION static T join(T a, T b) { return a < b || detail::is_nan(b) ? b : a; }
 };
@@ -87,7 +87,7 @@ struct Located {
 
 /// Keeps the least value and its index. A NaN counts as least, and ties go to the lowest index.
 template <detail::Arithmetic T>
-struct MinLoc : detail::Yielding<Located<T>> {
+struct MinLoc : detail::ReducerBase<Located<T>> {
   REFRAIN_FUNCTION static Located<T> identity() {
     return {detail::highest<T>, detail::highest<Index>};
   }
@@ -101,7 +101,7 @@ struct MinLoc : detail::Yielding<Located<T>> {
 /// Keeps the greatest value and its index. A NaN counts as greatest, and ties go to the lowest
 /// index.
 template <detail::Arithmetic T>
-struct MaxLoc : detail::Yielding<Located<T>> {
+struct MaxLoc : detail::ReducerBase<Located<T>> {
   REFRAIN_FUNCTION static Located<T> identity() {
     return {detail::lowest<T>, detail::highest<Index>};
   }
@@ -120,7 +120,7 @@ struct Extremes {
 
 /// Keeps both, as Min and Max do. A body joins `{value, value}`.
 template <detail::Arithmetic T>
-struct MinMax : detail::Yielding<Extremes<T>> {
+struct MinMax : detail::ReducerBase<Extremes<T>> {
   REFRAIN_FUNCTION static Extremes<T> identity() {
     return {Min<T>::identity(), Max<T>::identity()};
   }
@@ -131,14 +131,14 @@ struct MinMax : detail::Yielding<Extremes<T>> {
 
 /// Whether all values are true, which is so of none.
 template <std::integral T = bool>
-struct LAnd : detail::Yielding<T> {
+struct LAnd : detail::ReducerBase<T> {
   REFRAIN_FUNCTION static T identity() { return true; }
   REFRAIN_FUNCTION static T join(T a, T b) { return a && b; }
 };
 
 /// Whether any value is true.
 template <std::integral T = bool>
-struct LOr : detail::Yielding<T> {
+struct LOr : detail::ReducerBase<T> {
   REFRAIN_FUNCTION static T identity() { return false; }
   REFRAIN_FUNCTION static T join(T a, T b) { return a || b; }
 };

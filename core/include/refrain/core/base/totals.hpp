@@ -100,27 +100,27 @@ inline constexpr std::size_t totals_in<Totals<Values...>> = sizeof...(Values);
 
 REFRAIN_DETAIL_EITHER_SIDE
 template <class First, class... Rest>
-REFRAIN_FUNCTION Totals<First, Rest...> gathered(const First& first, const Rest&... rest) {
+REFRAIN_FUNCTION Totals<First, Rest...> make_totals(const First& first, const Rest&... rest) {
   if constexpr (sizeof...(Rest) == 0)
     return {first};
   else
-    return {first, gathered(rest...)};
+    return {first, make_totals(rest...)};
 }
 
 /// The arguments `Done` and then `Rest`, with a last one that is Totals taken apart.
 template <class Done, class... Rest>
-struct TakenApart {
+struct UnpackTotals {
   using Type = void;
 };
 template <class... Done, class First, class Second, class... Rest>
-struct TakenApart<TypeList<Done...>, First, Second, Rest...>
-    : TakenApart<TypeList<Done..., First>, Second, Rest...> {};
+struct UnpackTotals<TypeList<Done...>, First, Second, Rest...>
+    : UnpackTotals<TypeList<Done..., First>, Second, Rest...> {};
 template <class... Done, class... Values>
-struct TakenApart<TypeList<Done...>, Totals<Values...>&> {
+struct UnpackTotals<TypeList<Done...>, Totals<Values...>&> {
   using Type = TypeList<Done..., Values&...>;
 };
 template <class... Done, class... Values>
-struct TakenApart<TypeList<Done...>, const Totals<Values...>&> {
+struct UnpackTotals<TypeList<Done...>, const Totals<Values...>&> {
   using Type = TypeList<Done..., const Values&...>;
 };
 
@@ -137,17 +137,17 @@ struct Spread {
   Function function;
 
   template <class... Arguments>
-    requires takes_list<Function, typename TakenApart<TypeList<>, Arguments...>::Type>
+    requires takes_list<Function, typename UnpackTotals<TypeList<>, Arguments...>::Type>
   REFRAIN_FUNCTION void operator()(Arguments&&... arguments) const {
-    turn<sizeof...(Arguments) - 1>(arguments...);
+    rotate<sizeof...(Arguments) - 1>(arguments...);
   }
 
  private:
   /// Brings the Totals to the front.
   template <std::size_t turns, class First, class... Rest>
-  REFRAIN_FUNCTION void turn(First& first, Rest&... rest) const {
+  REFRAIN_FUNCTION void rotate(First& first, Rest&... rest) const {
     if constexpr (turns > 0)
-      turn<turns - 1>(rest..., first);
+      rotate<turns - 1>(rest..., first);
     else
       call(std::make_index_sequence<totals_in<std::remove_const_t<First>>>{}, first, rest...);
   }
@@ -167,7 +167,7 @@ using SpreadFor = std::conditional_t<(totals_in<Value> > 0), Spread<Function>, F
 template <class Function, class Before, class T, class... After>
 inline constexpr bool takes_whole<Spread<Function>, Before, T, TypeList<After...>> =
     takes_whole<std::remove_cvref_t<Function>, Before, T,
-                typename TakenApart<TypeList<>, After...>::Type>;
+                typename UnpackTotals<TypeList<>, After...>::Type>;
 
 /// Whether the parameters for a `Value`, which begin at `place`, have one that is a copy.
 template <class Function, std::size_t place, class Value>

@@ -82,7 +82,7 @@ class StaticGraph {
   std::unique_ptr<detail::GraphCache> cache_;
   Counters counters_;
   /// Empty, and kept from call to call for its capacity.
-  detail::Operations room_;
+  detail::Operations spare_operations_;
 };
 
 }  // namespace refrain

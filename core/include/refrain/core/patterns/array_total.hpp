@@ -33,7 +33,7 @@ struct AddToRow {
 
   REFRAIN_DETAIL_EITHER_SIDE
   template <class... State>
-    requires Serves<D, void, Body, const Row&, State...>
+    requires InvocableOver<D, void, Body, const Row&, State...>
   REFRAIN_FUNCTION void operator()(Index worker, const State&... state) const {
     const Row row = subview(UnmanagedView<T**, Memory>(rows), worker, Range(0, length));
     for (Index k = 0; k < length; ++k) row(k) = reducer.identity();
@@ -43,9 +43,9 @@ struct AddToRow {
   template <class... State>
     requires Memory::host_accessible
   void add(Index worker, const Bound<D>& members, const Row& row, const State&... state) const {
-    visit_in_turn<Memory>(
+    visit_serially<Memory>(
         members, run_of(worker, rows.extent(0), members.count), [&, this](const auto&... member) {
-          Call<D, void, Body, const Row&, State...>::at(body, row, state..., member...);
+          BodyCall<D, void, Body, const Row&, State...>::at(body, row, state..., member...);
         });
   }
   template <class... State>
@@ -53,7 +53,7 @@ struct AddToRow {
                             const State&... state) const {
     for (Index k = worker; k < members.count; k += rows.extent(0))
       if constexpr (Linear<Bound<D>>)
-        Call<D, void, Body, const Row&, State...>::at(body, row, state..., members.first + k);
+        BodyCall<D, void, Body, const Row&, State...>::at(body, row, state..., members.first + k);
       else
         add_at(std::make_integer_sequence<int, Bound<D>::rank>{},
                members.template point<typename Memory::Layout>(k), row, state...);
@@ -61,12 +61,12 @@ struct AddToRow {
   template <int... d, class... State>
   REFRAIN_FUNCTION void add_at(std::integer_sequence<int, d...>, const Point<sizeof...(d)>& point,
                                const Row& row, const State&... state) const {
-    Call<D, void, Body, const Row&, State...>::at(body, row, state..., point[d]...);
+    BodyCall<D, void, Body, const Row&, State...>::at(body, row, state..., point[d]...);
   }
 
   template <class... State>
   void detail_check(std::string_view label, Extent) const {
-    Call<D, void, Body, const Row&, State...>::check(label, domain);
+    BodyCall<D, void, Body, const Row&, State...>::check(label, domain);
   }
 };
 
@@ -159,10 +159,10 @@ void queue_join_over_ranks(const Space& space, std::string_view label, const R& 
 /// `const Partials<T>&` last, a vector of that length. If `totals` is in Host memory it waits, and
 /// otherwise it can be recorded.
 template <ExecutionSpace Space, Policy P, Reducer R, class Body, class Memory, class Layout,
-          class Keeper>
+          class Tracker>
 void parallel_reduce(
     const Space& space, std::string_view label, P policy, const R& reducer, const Body& body,
-    const detail::BasicView<typename R::value_type*, Memory, Layout, Keeper>& totals) {
+    const detail::BasicView<typename R::value_type*, Memory, Layout, Tracker>& totals) {
   using T = typename R::value_type;
   if constexpr (std::same_as<Memory, Host>) {
     detail::will_wait(space.queue(), "parallel_reduce",
@@ -184,9 +184,9 @@ void parallel_reduce(
 
 /// Without a reducer, sums.
 template <ExecutionSpace Space, Policy P, class Body, class T, class Memory, class Layout,
-          class Keeper>
+          class Tracker>
 void parallel_reduce(const Space& space, std::string_view label, P policy, const Body& body,
-                     const detail::BasicView<T*, Memory, Layout, Keeper>& totals) {
+                     const detail::BasicView<T*, Memory, Layout, Tracker>& totals) {
   parallel_reduce(space, label, policy, Sum<T>{}, body, totals);
 }
 

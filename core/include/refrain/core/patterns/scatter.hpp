@@ -17,7 +17,8 @@ namespace refrain {
 
 /// What the body of a `scatter_add` has in place of a View, with the same template arguments. Any
 /// index may add to any element, by `sum(j) += value` or `-=`, and none can read one.
-template <class Data, class First, class Second = typename detail::Complement<Data, First>::Type>
+template <class Data, class First,
+          class Second = typename detail::DefaultArgument<Data, First>::Type>
 class Scatter {
   using Memory = typename detail::Placement<First, Second>::Memory;
   using Elements = UnmanagedView<Data, First, Second>;
@@ -69,7 +70,7 @@ namespace detail {
 /// A View that is added to, and on the host a copy for each worker but the first.
 template <class Data, class Memory, class Layout>
 struct ScatterTarget {
-  using T = typename Stars<Data>::Element;
+  using T = typename DataTraits<Data>::Element;
   using Sum = Scatter<Data, Memory, Layout>;
   static_assert(DenseLayout<Layout> && !std::is_const_v<T>,
                 "scatter_add needs a writable View with LayoutLeft or LayoutRight");
@@ -121,13 +122,13 @@ struct ScatterByAtomics {
   }
   template <std::size_t... k, class... Arguments>
   REFRAIN_FUNCTION void call(std::index_sequence<k...>, const Arguments&... arguments) const {
-    const Sums sums = gathered(targets.template get<k>().whole()...);
+    const Sums sums = make_totals(targets.template get<k>().whole()...);
     body(arguments..., sums);
   }
 
   template <class... State>
   void detail_check(std::string_view label, const D& domain) const {
-    Call<D, Team, Spread<Body>, const Sums&, State...>::check(label, domain);
+    BodyCall<D, Team, Spread<Body>, const Sums&, State...>::check(label, domain);
   }
 };
 
@@ -144,7 +145,7 @@ struct ScatterToCopies {
   Totals<Targets...> targets;
 
   template <class... State>
-    requires Serves<D, Team, Spread<Body>, const Sums&, State...>
+    requires InvocableOver<D, Team, Spread<Body>, const Sums&, State...>
   void operator()(Worker worker, const State&... state) const {
     Index number = 0;
     if constexpr (OfTeams<Bound<D>>)
@@ -152,22 +153,22 @@ struct ScatterToCopies {
     else
       number = worker;
     const Sums sums = [&, this]<std::size_t... k>(std::index_sequence<k...>) {
-      return gathered(targets.template get<k>().zeroed_for(number)...);
+      return make_totals(targets.template get<k>().zeroed_for(number)...);
     }(std::index_sequence_for<Targets...>{});
     const auto visit = [&, this](const auto&... member) {
-      Call<D, Team, Spread<Body>, const Sums&, State...>::at(body, sums, state..., member...);
+      BodyCall<D, Team, Spread<Body>, const Sums&, State...>::at(body, sums, state..., member...);
     };
     const Bound<D> members = cut_to_length(domain, state...);
     const Range run = run_of(number, workers, members.count);
     if constexpr (OfTeams<Bound<D>>)
       for (Index i = run.begin; i < run.end; ++i) visit(detail_moved_to(worker, i));
     else
-      visit_in_turn<Memory>(members, run, visit);
+      visit_serially<Memory>(members, run, visit);
   }
 
   template <class... State, class Workers>
   void detail_check(std::string_view label, const Workers&) const {
-    Call<D, Team, Spread<Body>, const Sums&, State...>::check(label, domain);
+    BodyCall<D, Team, Spread<Body>, const Sums&, State...>::check(label, domain);
   }
 };
 
@@ -184,10 +185,10 @@ struct GatherCopies {
   }
 };
 
-template <class Space, class P, class Body, class... Data, class... Layout, class... Keeper>
+template <class Space, class P, class Body, class... Data, class... Layout, class... Tracker>
 auto scatter_steps(const Space& space, std::string_view operation, std::string_view label,
                    const P& policy, const Body& body,
-                   const BasicView<Data, typename Space::Memory, Layout, Keeper>&... views) {
+                   const BasicView<Data, typename Space::Memory, Layout, Tracker>&... views) {
   using Memory = typename Space::Memory;
   using Team = typename Space::Team;
   using D = Domain<P>;
@@ -195,9 +196,9 @@ auto scatter_steps(const Space& space, std::string_view operation, std::string_v
   const Index workers = Memory::host_accessible ? std::clamp<Index>(bound_of(domain).count, 1,
                                                                     capacity_of(space).threads)
                                                 : 1;
-  const auto targets = gathered(ScatterTarget<Data, Memory, Layout>(space, views, workers)...);
+  const auto targets = make_totals(ScatterTarget<Data, Memory, Layout>(space, views, workers)...);
   if constexpr (Memory::host_accessible) {
-    const auto crew = [&] {
+    const auto worker_policy = [&] {
       if constexpr (OfTeams<Bound<D>>)
         return Teams(workers, 1).with_scratch<std::byte>(scratch_bytes_of(bound_of(domain)));
       else
@@ -206,7 +207,7 @@ auto scatter_steps(const Space& space, std::string_view operation, std::string_v
     using Add = ScatterToCopies<D, Team, Memory, Body, ScatterTarget<Data, Memory, Layout>...>;
     // Threads that gathered different parts of overlapping Views would race.
     const Index parts = workers > 1 && any_overlap({footprint_of(views)...}) ? 1 : workers;
-    return sequence(for_step(label, crew(), Add{domain, workers, {body}, targets}),
+    return sequence(for_step(label, worker_policy(), Add{domain, workers, {body}, targets}),
                     for_step(label, workers > 1 ? parts : 0,
                              GatherCopies<ScatterTarget<Data, Memory, Layout>...>{parts, targets}));
   } else {

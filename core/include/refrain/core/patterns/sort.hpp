@@ -49,8 +49,8 @@ void submit_sort(const Space& space, std::string_view label, SortJob job, const 
 }
 
 /// Calls `work` with a vector that has no gaps, and stands for `view`.
-template <class Space, class T, class Memory, class Layout, class Keeper, class Work>
-void without_gaps(const Space& space, const BasicView<T*, Memory, Layout, Keeper>& view,
+template <class Space, class T, class Memory, class Layout, class Tracker, class Work>
+void without_gaps(const Space& space, const BasicView<T*, Memory, Layout, Tracker>& view,
                   const Work& work) {
   if constexpr (DenseLayout<Layout>) {
     work(View<T*, Memory>(view));
@@ -64,7 +64,7 @@ void without_gaps(const Space& space, const BasicView<T*, Memory, Layout, Keeper
 
 /// Copies each value aside, and notes its place.
 template <class T, class Memory>
-struct SetAside {
+struct CopyAndNumber {
   View<T*, Memory> values, aside;
   View<std::uint32_t*, Memory> places;
 
@@ -74,7 +74,7 @@ struct SetAside {
   }
 };
 template <class T, class Memory>
-struct FetchInOrder : SetAside<T, Memory> {
+struct GatherValues : CopyAndNumber<T, Memory> {
   REFRAIN_FUNCTION void operator()(Index i) const {
     this->values(i) = this->aside(this->places(i));
   }
@@ -89,12 +89,12 @@ void sort_pairs(const Space& space, const View<Key*, Memory>& keys,
                  ViewAccess::address(values), sizeof(T), keys.size()},
                 ViewAccess::owner(keys), ViewAccess::owner(values));
   } else {
-    const SetAside<T, Memory> before{values,
-                                     {space, without_zeroing, values.label(), keys.size()},
-                                     {space, without_zeroing, "places", keys.size()}};
+    const CopyAndNumber<T, Memory> before{values,
+                                          {space, without_zeroing, values.label(), keys.size()},
+                                          {space, without_zeroing, "places", keys.size()}};
     parallel_for(space, "set values aside", keys.size(), before);
     sort_pairs(space, keys, before.places);
-    parallel_for(space, "fetch values in order", keys.size(), FetchInOrder<T, Memory>{before});
+    parallel_for(space, "fetch values in order", keys.size(), GatherValues<T, Memory>{before});
   }
 }
 
@@ -103,9 +103,9 @@ void sort_pairs(const Space& space, const View<Key*, Memory>& keys,
 /// Sorts a vector of up to 2^32 - 1 numbers of 4 or 8 bytes, in rising order. The two zeros are
 /// equal, and a NaN lies beyond the infinity of its sign. It can be recorded, and so be a step.
 /// Over MPI each rank sorts its own.
-template <ExecutionSpace Space, class Key, class Layout, class Keeper>
+template <ExecutionSpace Space, class Key, class Layout, class Tracker>
 void sort(const Space& space,
-          const detail::BasicView<Key*, typename Space::Memory, Layout, Keeper>& keys) {
+          const detail::BasicView<Key*, typename Space::Memory, Layout, Tracker>& keys) {
   detail::check_sort(detail::footprint_of(keys), nullptr);
   if (keys.size() < 2) return;
   detail::without_gaps(space, keys, [&](const View<Key*, typename Space::Memory>& dense) {
@@ -117,14 +117,15 @@ void sort(const Space& space,
 }
 
 /// The same, and `values`, of any type, move with their keys. Equal keys keep their order.
-template <ExecutionSpace Space, class Key, class Layout, class Keeper, class T, class ValueLayout,
-          class ValueKeeper>
+template <ExecutionSpace Space, class Key, class Layout, class Tracker, class T, class ValueLayout,
+          class ValueTracker>
 void sort_by_key(
-    const Space& space, const detail::BasicView<Key*, typename Space::Memory, Layout, Keeper>& keys,
-    const detail::BasicView<T*, typename Space::Memory, ValueLayout, ValueKeeper>& values) {
+    const Space& space,
+    const detail::BasicView<Key*, typename Space::Memory, Layout, Tracker>& keys,
+    const detail::BasicView<T*, typename Space::Memory, ValueLayout, ValueTracker>& values) {
   using Memory = typename Space::Memory;
   static_assert(
-      detail::Stars<T>::rank == 0 && !std::is_const_v<T>,
+      detail::DataTraits<T>::rank == 0 && !std::is_const_v<T>,
       "sort_by_key's values are a writable vector; to move rows, sort their numbers and gather");
   const detail::Footprint moved = detail::footprint_of(values);
   detail::check_sort(detail::footprint_of(keys), &moved);

@@ -92,7 +92,7 @@ Operation describe_run(const Space& space, std::string_view kind, std::string_vi
   describe(program, *parts);
   return {.kind = kind,
           .label = std::string(label),
-          .abandon = abandonment(space),
+          .abandon = abandon_handler(space),
           .host_driven = plan.host_driven,
           .workspace = state,
           .note = summary(plan),

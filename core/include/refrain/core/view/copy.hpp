@@ -23,12 +23,13 @@ void copy_with_host(Queue& queue, bool queue_reaches_host, const Footprint& to,
 void enqueue_strided_fill(Queue& queue, const Footprint& to, const void* value);
 
 /// Queues or records the setting of every element.
-template <class Data, class Memory, class Layout, class Keeper>
+template <class Data, class Memory, class Layout, class Tracker>
 void fill(Queue& queue, std::string_view operation,
-          const BasicView<Data, Memory, Layout, Keeper>& view,
-          const typename Stars<Data>::Element& value) {
-  const auto enqueue = [&queue](std::string_view, const BasicView<Data, Memory, Layout, Keeper>& to,
-                                const typename Stars<Data>::Element& v) {
+          const BasicView<Data, Memory, Layout, Tracker>& view,
+          const typename DataTraits<Data>::Element& value) {
+  const auto enqueue = [&queue](std::string_view,
+                                const BasicView<Data, Memory, Layout, Tracker>& to,
+                                const typename DataTraits<Data>::Element& v) {
     if constexpr (DenseLayout<Layout>)
       queue.fill(ViewAccess::address(to), &v, sizeof v, to.size());
     else
@@ -38,10 +39,10 @@ void fill(Queue& queue, std::string_view operation,
 }
 
 /// A writable View in `To`, with the label, extents and layout of `view`, and without gaps.
-template <class To, class Data, class Memory, class Layout, class Keeper>
-View<typename Stars<Data>::Mutable, To, Layout> allocate_like(
-    Queue* queue, Contents contents, const BasicView<Data, Memory, Layout, Keeper>& view) {
-  using Like = View<typename Stars<Data>::Mutable, To, Layout>;
+template <class To, class Data, class Memory, class Layout, class Tracker>
+View<typename DataTraits<Data>::Mutable, To, Layout> allocate_like(
+    Queue* queue, Contents contents, const BasicView<Data, Memory, Layout, Tracker>& view) {
+  using Like = View<typename DataTraits<Data>::Mutable, To, Layout>;
   const auto storage = ViewAccess::allocate<typename Like::value_type*, To, LayoutRight>(
       queue, contents, view.label(), {{view.size()}});
   auto shape = shape_of(view);
@@ -59,13 +60,13 @@ concept Reachable = std::same_as<Memory, typename Space::Memory> || std::same_as
 /// Copies every element of `from` to `to`, whatever their layouts, in order with the other work of
 /// `space`. A copy within the space can be recorded. One to or from Host memory waits, so it
 /// cannot.
-template <ExecutionSpace Space, class ToData, class ToMemory, class ToLayout, class ToKeeper,
-          class FromData, class FromMemory, class FromLayout, class FromKeeper>
+template <ExecutionSpace Space, class ToData, class ToMemory, class ToLayout, class ToTracker,
+          class FromData, class FromMemory, class FromLayout, class FromTracker>
 void deep_copy(const Space& space,
-               const detail::BasicView<ToData, ToMemory, ToLayout, ToKeeper>& to,
-               const detail::BasicView<FromData, FromMemory, FromLayout, FromKeeper>& from) {
-  using To = detail::BasicView<ToData, ToMemory, ToLayout, ToKeeper>;
-  using From = detail::BasicView<FromData, FromMemory, FromLayout, FromKeeper>;
+               const detail::BasicView<ToData, ToMemory, ToLayout, ToTracker>& to,
+               const detail::BasicView<FromData, FromMemory, FromLayout, FromTracker>& from) {
+  using To = detail::BasicView<ToData, ToMemory, ToLayout, ToTracker>;
+  using From = detail::BasicView<FromData, FromMemory, FromLayout, FromTracker>;
   static_assert(
       std::same_as<typename To::value_type, std::remove_const_t<typename From::value_type>> &&
           To::rank == From::rank,
@@ -87,35 +88,36 @@ void deep_copy(const Space& space,
 }
 
 /// Sets every element of `to`, without waiting. It can be recorded.
-template <ExecutionSpace Space, class Data, class Layout, class Keeper>
+template <ExecutionSpace Space, class Data, class Layout, class Tracker>
 void deep_copy(const Space& space,
-               const detail::BasicView<Data, typename Space::Memory, Layout, Keeper>& to,
-               const typename detail::Stars<Data>::Element& value) {
-  static_assert(!std::is_const_v<typename detail::Stars<Data>::Element>,
+               const detail::BasicView<Data, typename Space::Memory, Layout, Tracker>& to,
+               const typename detail::DataTraits<Data>::Element& value) {
+  static_assert(!std::is_const_v<typename detail::DataTraits<Data>::Element>,
                 "deep_copy needs a writable destination");
   detail::fill(space.queue(), "deep_copy", to, value);
 }
 
 /// Waits, and reads the one element of a View of rank 0.
-template <ExecutionSpace Space, class T, class Data, class Memory, class Layout, class Keeper>
+template <ExecutionSpace Space, class T, class Data, class Memory, class Layout, class Tracker>
   requires std::same_as<T, std::remove_const_t<Data>>
 void deep_copy(const Space& space, T& to,
-               const detail::BasicView<Data, Memory, Layout, Keeper>& from) {
+               const detail::BasicView<Data, Memory, Layout, Tracker>& from) {
   deep_copy(space, View<T, Host>(&to), from);
 }
 
 /// A new, zeroed View in Host memory with the extents and layout of `view`, and without gaps.
-template <class Data, class Memory, class Layout, class Keeper>
-View<typename detail::Stars<Data>::Mutable, Host, Layout> create_mirror(
-    const detail::BasicView<Data, Memory, Layout, Keeper>& view) {
+template <class Data, class Memory, class Layout, class Tracker>
+View<typename detail::DataTraits<Data>::Mutable, Host, Layout> create_mirror(
+    const detail::BasicView<Data, Memory, Layout, Tracker>& view) {
   return detail::allocate_like<Host>(nullptr, detail::Contents::zeros, view);
 }
 
 /// The same, unless `view` is writable and the host can reach it: the two then share their storage.
-template <class Data, class Memory, class Layout, class Keeper>
-View<typename detail::Stars<Data>::Mutable, Host, Layout> create_mirror_view(
-    const detail::BasicView<Data, Memory, Layout, Keeper>& view) {
-  if constexpr (Memory::host_accessible && !std::is_const_v<typename detail::Stars<Data>::Element>)
+template <class Data, class Memory, class Layout, class Tracker>
+View<typename detail::DataTraits<Data>::Mutable, Host, Layout> create_mirror_view(
+    const detail::BasicView<Data, Memory, Layout, Tracker>& view) {
+  if constexpr (Memory::host_accessible &&
+                !std::is_const_v<typename detail::DataTraits<Data>::Element>)
     return detail::ViewAccess::make<View<Data, Host, Layout>>(view.data(), detail::shape_of(view),
                                                               detail::ViewAccess::owner(view));
   else
@@ -123,20 +125,20 @@ View<typename detail::Stars<Data>::Mutable, Host, Layout> create_mirror_view(
 }
 
 /// Waits, and gives `create_mirror_view(view)` with the values of a View in the space's memory.
-template <ExecutionSpace Space, class Data, class Layout, class Keeper>
-View<typename detail::Stars<Data>::Mutable, Host, Layout> create_mirror_view_and_copy(
+template <ExecutionSpace Space, class Data, class Layout, class Tracker>
+View<typename detail::DataTraits<Data>::Mutable, Host, Layout> create_mirror_view_and_copy(
     const Space& space,
-    const detail::BasicView<Data, typename Space::Memory, Layout, Keeper>& view) {
+    const detail::BasicView<Data, typename Space::Memory, Layout, Tracker>& view) {
   const auto mirror = create_mirror_view(view);
   deep_copy(space, mirror, view);
   return mirror;
 }
 
 /// The other way: a new View in the space's memory, with the layout and values of one in Host.
-template <ExecutionSpace Space, class Data, class Layout, class Keeper>
-View<typename detail::Stars<Data>::Mutable, typename Space::Memory, Layout>
+template <ExecutionSpace Space, class Data, class Layout, class Tracker>
+View<typename detail::DataTraits<Data>::Mutable, typename Space::Memory, Layout>
 create_mirror_view_and_copy(const Space& space,
-                            const detail::BasicView<Data, Host, Layout, Keeper>& view) {
+                            const detail::BasicView<Data, Host, Layout, Tracker>& view) {
   const auto copy =
       detail::allocate_like<typename Space::Memory>(&space.queue(), detail::Contents::any, view);
   deep_copy(space, copy, view);

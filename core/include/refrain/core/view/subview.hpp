@@ -47,14 +47,14 @@ constexpr bool stays_dense() {
   }
 }
 
-template <class Data, class Memory, class Layout, class Keeper, class... Selectors>
+template <class Data, class Memory, class Layout, class Tracker, class... Selectors>
 struct SubviewOf {
   static constexpr int rank = (0 + ... + (std::integral<Selectors> ? 0 : 1));
   static constexpr bool dense = rank == 0 || stays_dense<Layout, Selectors...>();
-  using Part = typename Starred<typename Stars<Data>::Element, rank>::Data;
+  using Part = typename Starred<typename DataTraits<Data>::Element, rank>::Data;
   using PartLayout =
       std::conditional_t<!dense, LayoutStride, std::conditional_t<rank <= 1, LayoutRight, Layout>>;
-  using Type = std::conditional_t<std::same_as<Keeper, Owner>, View<Part, Memory, PartLayout>,
+  using Type = std::conditional_t<std::same_as<Tracker, Owner>, View<Part, Memory, PartLayout>,
                                   UnmanagedView<Part, Memory, PartLayout>>;
 };
 
@@ -103,12 +103,12 @@ struct Selection {
 /// Part of a View, with which it shares its elements and their ownership. Its layout is
 /// LayoutStride unless the selectors' types show that it has no gaps. Kernels may call it. Outside
 /// a GPU's, it throws if a selector is out of range.
-template <class Data, class Memory, class Layout, class Keeper, detail::Selector... Selectors>
-REFRAIN_FUNCTION typename detail::SubviewOf<Data, Memory, Layout, Keeper, Selectors...>::Type
-subview(const detail::BasicView<Data, Memory, Layout, Keeper>& view, Selectors... selectors) {
-  static_assert(sizeof...(Selectors) == detail::Stars<Data>::rank,
+template <class Data, class Memory, class Layout, class Tracker, detail::Selector... Selectors>
+REFRAIN_FUNCTION typename detail::SubviewOf<Data, Memory, Layout, Tracker, Selectors...>::Type
+subview(const detail::BasicView<Data, Memory, Layout, Tracker>& view, Selectors... selectors) {
+  static_assert(sizeof...(Selectors) == detail::DataTraits<Data>::rank,
                 "subview takes a selector for each dimension");
-  using Part = typename detail::SubviewOf<Data, Memory, Layout, Keeper, Selectors...>::Type;
+  using Part = typename detail::SubviewOf<Data, Memory, Layout, Tracker, Selectors...>::Type;
   detail::Selection<Part::rank> selection;
   (selection.take(view, selectors), ...);
   return detail::ViewAccess::make<Part>(detail::ViewAccess::address(view) + selection.offset,

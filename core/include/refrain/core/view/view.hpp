@@ -21,9 +21,11 @@ struct WithoutZeroing {};
 /// Asks for elements that hold anything until they are written.
 inline constexpr WithoutZeroing without_zeroing;
 
-template <class Data, class First, class Second = typename detail::Complement<Data, First>::Type>
+template <class Data, class First,
+          class Second = typename detail::DefaultArgument<Data, First>::Type>
 class View;
-template <class Data, class First, class Second = typename detail::Complement<Data, First>::Type>
+template <class Data, class First,
+          class Second = typename detail::DefaultArgument<Data, First>::Type>
 class UnmanagedView;
 
 namespace detail {
@@ -40,19 +42,19 @@ struct NoOwner {
   REFRAIN_FUNCTION operator Owner() const { return {}; }
 };
 
-/// The members of View and UnmanagedView. `Keeper` is Owner or NoOwner.
-template <class Data, class Memory, class Layout, class Keeper>
+/// The members of View and UnmanagedView. `Tracker` is Owner or NoOwner.
+template <class Data, class Memory, class Layout, class Tracker>
 class BasicView {
-  static constexpr int dynamic_rank = Stars<Data>::dynamic_rank;
-  static constexpr bool owning = std::same_as<Keeper, Owner>;
+  static constexpr int dynamic_rank = DataTraits<Data>::dynamic_rank;
+  static constexpr bool owning = std::same_as<Tracker, Owner>;
   static constexpr bool allocates = owning && DenseLayout<Layout>;
 
  public:
   /// The type of an element, and the number of indices.
-  using value_type = typename Stars<Data>::Element;
-  static constexpr int rank = Stars<Data>::rank;
+  using value_type = typename DataTraits<Data>::Element;
+  static constexpr int rank = DataTraits<Data>::rank;
   /// What `create_mirror_view` gives.
-  using HostMirror = View<typename Stars<Data>::Mutable, Host, Layout>;
+  using HostMirror = View<typename DataTraits<Data>::Mutable, Host, Layout>;
 
   static_assert(rank <= max_rank, "a View has at most rank 8");
   static_assert(!IsView<value_type> || std::is_trivially_copyable_v<value_type>,
@@ -107,23 +109,23 @@ class BasicView {
     requires std::same_as<Layout, LayoutStride>
       : data_(data) {
     for (int k = 0; k < rank; ++k) {
-      shape_.extents[k] = settled(k, extents[k]);
+      shape_.extents[k] = checked_extent(k, extents[k]);
       shape_.strides[k] = in_range("View", {}, "a stride", strides[k], 0);
     }
     check_unmanaged();
   }
 
   /// The same elements, made read-only or unmanaged, or described by strides or run-time extents.
-  template <class FromData, class FromLayout, class FromKeeper>
-    requires Widens<FromData, FromLayout, Data, Layout>
-  REFRAIN_FUNCTION BasicView(const BasicView<FromData, Memory, FromLayout, FromKeeper>& other)
+  template <class FromData, class FromLayout, class FromTracker>
+    requires ViewConvertible<FromData, FromLayout, Data, Layout>
+  REFRAIN_FUNCTION BasicView(const BasicView<FromData, Memory, FromLayout, FromTracker>& other)
       : data_(owning ? other.data_ : other.data()),
         shape_{other.shape().extents},
         owner_(other.owner_) {
     if constexpr (std::same_as<Layout, LayoutStride>)
       for (int k = 0; k < rank; ++k) shape_.strides[k] = other.stride(k);
     // An empty View whose extents are all fixed still reports them.
-    if constexpr (Stars<FromData>::dynamic_rank == 0 && dynamic_rank > 0)
+    if constexpr (DataTraits<FromData>::dynamic_rank == 0 && dynamic_rank > 0)
       if (data_ == nullptr) shape_.extents = {};
   }
 
@@ -194,17 +196,18 @@ class BasicView {
     Shape<rank, Layout> known = shape_;
     known.extents = {
         {(k < dynamic_rank ? shape_.extents[k]
-                           : std::integral_constant<Index, Stars<Data>::fixed(k)>::value)...}};
+                           : std::integral_constant<Index, DataTraits<Data>::fixed(k)>::value)...}};
     return known;
   }
 
   /// Gives the extent of dimension `k`. Outside a GPU's kernel, throws if the type fixes another.
-  REFRAIN_FUNCTION static Index settled(int k, Index given) {
+  REFRAIN_FUNCTION static Index checked_extent(int k, Index given) {
     if (k < dynamic_rank) return given;
 #ifndef REFRAIN_DETAIL_ON_DEVICE
-    if (given != Stars<Data>::fixed(k)) fail_fixed_extent(k, Stars<Data>::fixed(k), given);
+    if (given != DataTraits<Data>::fixed(k))
+      fail_fixed_extent(k, DataTraits<Data>::fixed(k), given);
 #endif
-    return Stars<Data>::fixed(k);
+    return DataTraits<Data>::fixed(k);
   }
 
   template <class... Extents>
@@ -214,7 +217,8 @@ class BasicView {
                   "a View takes an extent for each * in its type");
     const Index list[] = {static_cast<Index>(extents)..., 0};
     Point<rank> all{};
-    for (int k = 0; k < rank; ++k) all[k] = k < given ? settled(k, list[k]) : Stars<Data>::fixed(k);
+    for (int k = 0; k < rank; ++k)
+      all[k] = k < given ? checked_extent(k, list[k]) : DataTraits<Data>::fixed(k);
     return all;
   }
 
@@ -228,12 +232,12 @@ class BasicView {
 
   value_type* data_ = nullptr;
   Shape<rank, Layout> shape_;
-  Keeper owner_;  // with [[no_unique_address]], nvcc 13.0 gives an array of these the wrong stride
+  Tracker owner_;  // with [[no_unique_address]], nvcc 13.0 gives an array of these the wrong stride
 };
 
-template <class Data, class First, class Second, class Keeper>
+template <class Data, class First, class Second, class Tracker>
 using ViewBase = BasicView<Data, typename Placement<First, Second>::Memory,
-                           typename Placement<First, Second>::Layout, Keeper>;
+                           typename Placement<First, Second>::Layout, Tracker>;
 
 }  // namespace detail
 
@@ -297,7 +301,7 @@ struct ViewAccess {
   template <class Data, class Memory, class Layout>
   static View<Data, Memory, Layout> allocate(Queue* queue, Contents contents,
                                              std::string_view label,
-                                             const Point<Stars<Data>::rank>& extents) {
+                                             const Point<DataTraits<Data>::rank>& extents) {
     return BasicView<Data, Memory, Layout, Owner>(queue, contents, label, extents);
   }
   /// The extents that these arguments would give a `V`.

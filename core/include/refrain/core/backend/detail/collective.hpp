@@ -50,7 +50,7 @@ std::invoke_result_t<const Checks&> before_collective(const Space& space, const 
 
 /// The `Operation::abandon` of a collective call on a space, whatever follows it.
 template <class Space, class... Rest>
-std::function<void()> abandonment(const Space& space, const Rest&...) {
+std::function<void()> abandon_handler(const Space& space, const Rest&...) {
   if constexpr (Distributed<Space>)
     return [ranks = space.detail_shared_ranks()] { ranks->abandon(); };
   else

@@ -220,7 +220,7 @@ template <class Body, class Places, class... Rest>
 inline constexpr bool takes_indices = false;
 template <class Body, std::size_t... k, class... Rest>
 inline constexpr bool takes_indices<Body, std::index_sequence<k...>, Rest...> =
-    std::invocable<const Body&, typename AnIndex<k>::Type..., Rest...>;
+    std::invocable<const Body&, typename IndexAt<k>::Type..., Rest...>;
 
 /// Whether `body(member, rest...)` is well formed, the member being an index, several or a team.
 template <class D, class Team, class Body, class... Rest>

@@ -157,7 +157,7 @@ class Turn : Immovable {
   Recorder* recorder() const { return recorder_; }
 
   /// Calls `task`, which may wait for other threads, while they may use the queue.
-  static void set_aside(Queue& queue, std::string_view label, FunctionRef<void()> task);
+  static void run_unlocked(Queue& queue, std::string_view label, FunctionRef<void()> task);
 
  private:
   struct Unlock {

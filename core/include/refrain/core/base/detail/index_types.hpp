@@ -15,7 +15,7 @@ template <class... Types>
 struct TypeList {};
 
 template <std::size_t>
-struct AnIndex {
+struct IndexAt {
   using Type = Index;
 };
 
@@ -76,8 +76,8 @@ template <class Body, std::size_t d, std::size_t rank, class... Rest>
 void check_index(std::string_view label, Index begin, Index end) {
   [&]<std::size_t... before, std::size_t... after>(std::index_sequence<before...>,
                                                    std::index_sequence<after...>) {
-    using Parameter = IndexParameter<Body, TypeList<typename AnIndex<before>::Type...>, Index,
-                                     TypeList<typename AnIndex<after>::Type..., Rest...>>;
+    using Parameter = IndexParameter<Body, TypeList<typename IndexAt<before>::Type...>, Index,
+                                     TypeList<typename IndexAt<after>::Type..., Rest...>>;
     const KernelFault fault = narrowing<Parameter>(begin, end);
     if (fault.kind != KernelFault::Kind::none) fail(fault, label);
   }(std::make_index_sequence<d>{}, std::make_index_sequence<rank - 1 - d>{});

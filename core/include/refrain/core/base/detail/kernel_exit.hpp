@@ -86,7 +86,7 @@ REFRAIN_FUNCTION inline void arm_checks([[maybe_unused]] const Alarm& alarm,
 
 #ifdef __CUDA_ARCH__
 
-__device__ inline void post_message(FaultRecord& record, const char* message) {
+__device__ inline void record_failed_check(FaultRecord& record, const char* message) {
   if (*static_cast<volatile int*>(&record.claimed) != 0 || atomicExch(&record.claimed, 1) != 0)
     return;
   if (record.kind == KernelFault::Kind::none) record.kind = KernelFault::Kind::check;
@@ -120,7 +120,7 @@ REFRAIN_FUNCTION inline void check_failed([[maybe_unused]] const char* message) 
     __assert_fail(message, "", 0, "");
     __builtin_unreachable();
   }
-  if (atomicExch(kernel.halted, 1) == 0) post_message(*kernel.fault, message);
+  if (atomicExch(kernel.halted, 1) == 0) record_failed_check(*kernel.fault, message);
   if (kernel.barrier != nullptr) ask_all_to_leave(kernel.barrier);
   __threadfence();
   leave_kernel();

@@ -41,15 +41,15 @@ struct LanePartial {
 };
 
 /// A LanePartial, without its type; or none.
-struct OpenTotal {
+struct ErasedPartial {
   void *partial = nullptr, *own = nullptr;
   std::size_t bytes = 0;
   /// Whether it has no padding, so that its bytes can be compared.
   bool comparable = false;
 
-  OpenTotal() = default;
+  ErasedPartial() = default;
   template <class T>
-  REFRAIN_FUNCTION OpenTotal(LanePartial<T>& lane)
+  REFRAIN_FUNCTION ErasedPartial(LanePartial<T>& lane)
       : partial(&lane.partial),
         own(&lane.own),
         bytes(sizeof(T)),
@@ -81,7 +81,7 @@ struct TeamContext {
   Level level = Level::team;
 
   /// The total of a reduction over teams, and that of the `reduce` that the threads are sharing.
-  OpenTotal of_kernel = {}, of_team = {};
+  ErasedPartial of_kernel = {}, of_team = {};
   /// Whether the body has asked for these outside the team's loops, since the lanes last joined.
   bool knows_lane = false, knows_size = false;
 

@@ -18,13 +18,13 @@ namespace refrain::detail {
 /// Whether a body takes a member of `D`, the State if one is given, and `Last`. `up_to` needs the
 /// State in any case.
 template <class D, class Team, class Body, class Last, class... State>
-concept Serves =
+concept InvocableOver =
     takes_member<Bound<D>, Team, Body, const State&..., Last>() ||
     (is_up_to<D> && sizeof...(State) == 1 && takes_member<Bound<D>, Team, Body, Last>());
 
 /// A body, with the arguments that follow the member.
 template <class D, class Team, class Body, class Last, class... State>
-struct Call {
+struct BodyCall {
   static constexpr bool with_state = takes_member<Bound<D>, Team, Body, const State&..., Last>();
 
   /// Throws unless the body's parameters can hold the domain's indices.
@@ -67,7 +67,7 @@ inline Range run_of(Index worker, Index workers, Index count) {
 
 /// Calls `visit(indices...)` for a run of a domain's members, one after another.
 template <class Memory, class D, class Visit>
-void visit_in_turn(const D& domain, Range run, const Visit& visit) {
+void visit_serially(const D& domain, Range run, const Visit& visit) {
   for_each_row<typename Memory::Layout>(domain, run.begin, run.end, visit,
                                         [](Index first, Index last, const auto& row) {
                                           for (Index i = first; i < last; ++i) row(i);

@@ -34,11 +34,11 @@ struct HostRunner {
   }
   template <class P, class Body>
   void operator()(const ForStep<P, Body>& step) {
-    const bool lent = lend_if(may_hold(step.body, home));
+    const bool uploaded = upload_state_if(may_hold(step.body, home));
     with_arguments<typename Space::Team>(step, state(), [&, this](const auto&... seen) {
       space.launch_for(step.label.text(), domain_for(step, state()), step.body, snapshot(seen)...);
     });
-    if (lent) take_back();
+    if (uploaded) download_state();
   }
   template <class... Steps>
   void operator()(const Independent<Steps...>& group) {
@@ -46,21 +46,21 @@ struct HostRunner {
   }
   template <class P, class R, class Body, class Update>
   typename R::value_type total_of(const ReduceStep<P, R, Body, Update>& step) {
-    const bool lent = lend_if(may_hold(step.body, home));
+    const bool uploaded = upload_state_if(may_hold(step.body, home));
     const auto total =
         with_arguments<typename Space::Team>(step, state(), [&, this](const auto&... seen) {
           return reduce_to_host(space, step.label.text(), domain_for(step, state()), step.reducer,
                                 step.body, snapshot(seen)...);
         });
-    if (lent) take_back();
+    if (uploaded) download_state();
     return total;
   }
   /// Gives the total of `scan(body)`, which does the step.
   template <class P, class R, class Body, class Update, class Scan>
   typename R::value_type scanned(const ScanStep<P, R, Body, Update>& step, const Scan& scan) {
-    const bool lent = lend_if(may_hold(step.body, home));
+    const bool uploaded = upload_state_if(may_hold(step.body, home));
     const auto total = scan(scan_body<Keeping::copies>(step, state()));
-    if (lent) take_back();
+    if (uploaded) download_state();
     return total;
   }
   template <class P, class R, class Body, class Update>
@@ -80,9 +80,9 @@ struct HostRunner {
   }
   void operator()(const RecordingStep& step) {
     const Recorded& recorded = step.recording.detail_recorded();
-    const bool lent = lend_if(recorded.may_know_state());
+    const bool uploaded = upload_state_if(recorded.may_know_state());
     recorded.launch();
-    if (lent) take_back();
+    if (uploaded) download_state();
   }
 
  private:
@@ -90,11 +90,11 @@ struct HostRunner {
   static std::conditional_t<is_large<State>, const State&, State> snapshot(const State& seen) {
     return seen;  // NOLINT(bugprone-return-const-ref-from-parameter): it is the running State
   }
-  bool lend_if(bool wanted) const {
+  bool upload_state_if(bool wanted) const {
     if (wanted) write_back();
     return wanted && home != nullptr;
   }
-  void take_back() { copy = read_back(space.queue(), home); }
+  void download_state() { copy = read_back(space.queue(), home); }
 };
 
 /// The default lowering, which works on any space and defines what the others must compute.

@@ -36,8 +36,8 @@ using OwnOrShared = std::conditional_t<is_large<State>, const State&, const Stat
 
 /// Gives `call(state)`. What a body sets through the State's Scalar does not show in it. A capture
 /// by reference cannot be detected, so the threads share one copy of a large State.
-template <class State, class Call>
-auto with_steady_state(const State& state, const Call& call) {
+template <class State, class BodyCall>
+auto with_steady_state(const State& state, const BodyCall& call) {
   if constexpr (is_large<State>)
     return call(*std::make_unique<const State>(state));
   else
@@ -45,9 +45,9 @@ auto with_steady_state(const State& state, const Call& call) {
 }
 
 /// The same for a for_step or a reduce_step, or `call()` if its body takes no State.
-template <class Team, class Step, class State, class Call>
+template <class Team, class Step, class State, class BodyCall>
 auto with_arguments([[maybe_unused]] const Step& step, [[maybe_unused]] const State& state,
-                    const Call& call) {
+                    const BodyCall& call) {
   if constexpr (takes_state<Team, Step, State>)
     return with_steady_state(state, call);
   else

@@ -30,8 +30,8 @@ struct Footprint {
   bool dense() const;
 };
 
-template <class Data, class Memory, class Layout, class Keeper>
-Footprint footprint_of(const BasicView<Data, Memory, Layout, Keeper>& view) {
+template <class Data, class Memory, class Layout, class Tracker>
+Footprint footprint_of(const BasicView<Data, Memory, Layout, Tracker>& view) {
   Footprint footprint{view.label(),
                       ViewAccess::address(view),
                       sizeof(*view.data()),

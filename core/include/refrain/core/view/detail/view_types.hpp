@@ -13,7 +13,7 @@ namespace refrain::detail {
 
 /// Reads `double**[3]` as rank 3 of `double`, with two extents that are given at run time.
 template <class Data>
-struct Stars {
+struct DataTraits {
   using Element = Data;
   using Mutable = std::remove_const_t<Data>;
   static constexpr int rank = 0, dynamic_rank = 0;
@@ -21,17 +21,17 @@ struct Stars {
   REFRAIN_FUNCTION static constexpr Index fixed(int) { return 0; }
 };
 template <class Data>
-struct Stars<Data*> : Stars<Data> {
+struct DataTraits<Data*> : DataTraits<Data> {
   static_assert(!std::is_array_v<Data>, "a View's fixed extents come last, as in double*[3]");
-  using Mutable = typename Stars<Data>::Mutable*;
-  static constexpr int rank = Stars<Data>::rank + 1, dynamic_rank = rank;
+  using Mutable = typename DataTraits<Data>::Mutable*;
+  static constexpr int rank = DataTraits<Data>::rank + 1, dynamic_rank = rank;
 };
 template <class Data, std::size_t extent>
-struct Stars<Data[extent]> : Stars<Data> {
-  using Mutable = typename Stars<Data>::Mutable[extent];
-  static constexpr int rank = Stars<Data>::rank + 1;
+struct DataTraits<Data[extent]> : DataTraits<Data> {
+  using Mutable = typename DataTraits<Data>::Mutable[extent];
+  static constexpr int rank = DataTraits<Data>::rank + 1;
   REFRAIN_FUNCTION static constexpr Index fixed(int k) {
-    return k == Stars<Data>::dynamic_rank ? Index{extent} : Stars<Data>::fixed(k - 1);
+    return k == DataTraits<Data>::dynamic_rank ? Index{extent} : DataTraits<Data>::fixed(k - 1);
   }
 };
 
@@ -47,7 +47,7 @@ struct Starred<Element, 0> {
 
 /// `Data` with no fixed extents.
 template <class Data>
-using Dynamic = typename Starred<typename Stars<Data>::Element, Stars<Data>::rank>::Data;
+using Dynamic = typename Starred<typename DataTraits<Data>::Element, DataTraits<Data>::rank>::Data;
 
 template <class Layout>
 concept AnyLayout = DenseLayout<Layout> || std::same_as<Layout, LayoutStride>;
@@ -55,13 +55,14 @@ concept AnyLayout = DenseLayout<Layout> || std::same_as<Layout, LayoutStride>;
 /// What a View has if it names only `First`. After a layout that is the default memory, which only
 /// <refrain.hpp> knows.
 template <class Data, class First>
-struct Complement {
+struct DefaultArgument {
   using Type = void;
 };
 /// Ranks 0 and 1 have the same layout everywhere, so that a vector has one type in each memory.
 template <class Data, MemoryKind Memory>
-struct Complement<Data, Memory> {
-  using Type = std::conditional_t<Stars<Data>::rank <= 1, LayoutRight, typename Memory::Layout>;
+struct DefaultArgument<Data, Memory> {
+  using Type =
+      std::conditional_t<DataTraits<Data>::rank <= 1, LayoutRight, typename Memory::Layout>;
 };
 
 /// Tells the memory from the layout.
@@ -79,12 +80,14 @@ struct Placement {
 };
 
 template <class From, class To>
-concept SameOrLessConst = std::same_as<From, To> || std::same_as<From, typename Stars<To>::Mutable>;
+concept SameOrLessConst =
+    std::same_as<From, To> || std::same_as<From, typename DataTraits<To>::Mutable>;
 
 /// Whether a View of one type can stand for the elements of another.
 template <class FromData, class FromLayout, class Data, class Layout>
-concept Widens = (SameOrLessConst<FromData, Data> || SameOrLessConst<Dynamic<FromData>, Data>) &&
-                 (std::same_as<FromLayout, Layout> || std::same_as<Layout, LayoutStride> ||
-                  (Stars<Data>::rank <= 1 && DenseLayout<FromLayout>));
+concept ViewConvertible =
+    (SameOrLessConst<FromData, Data> || SameOrLessConst<Dynamic<FromData>, Data>) &&
+    (std::same_as<FromLayout, Layout> || std::same_as<Layout, LayoutStride> ||
+     (DataTraits<Data>::rank <= 1 && DenseLayout<FromLayout>));
 
 }  // namespace refrain::detail
