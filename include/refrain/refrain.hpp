@@ -66,10 +66,11 @@
 
 namespace refrain {
 
-/// The space that CMake's REFRAIN_BACKEND names.
+/// The default execution space, which CMake's REFRAIN_BACKEND names.
 using DefaultSpace = REFRAIN_DETAIL_DEFAULT_SPACE;
 
-/// What a body over Teams is handed on the default space.
+/// The team handle that a body over Teams takes on the default space. Its members are those of
+/// BasicTeam.
 using Team = DefaultSpace::Team;
 
 // These live in the default space's memory unless another is named.
@@ -79,7 +80,7 @@ template <class Data, class First = DefaultSpace::Memory, class Second>
 class UnmanagedView;
 template <class Data, class First = DefaultSpace::Memory, class Second>
 class Scatter;
-/// What the body of a reduction to a View adds to.
+/// The vector of partial results that the body of a reduction to an array adds to.
 template <class T, MemoryKind Memory = DefaultSpace::Memory>
 using Partials = UnmanagedView<T*, Memory, LayoutStride>;
 template <class Data, detail::AnyLayout Layout>
@@ -108,7 +109,8 @@ class SparseMatrix;
 
 namespace detail {
 
-/// Every file of a program comes here before `main`, or a plugin's when it is loaded.
+/// Each source file registers its REFRAIN_REPRODUCIBLE setting here, before `main` or when its
+/// plugin is loaded.
 [[maybe_unused]] const bool file_is_noted = note_file(reproducible);
 
 }  // namespace detail

@@ -96,12 +96,12 @@ inline namespace with_nvcc {
 inline namespace without_nvcc {
 #endif
 
-/// Calls `function(space)` with a new queue of every space and lowering that this file can launch,
-/// and compares what it gives: a number, or a View or a Scalar of numbers, in any layout. The
-/// reference is OpenMP with one thread.
+/// Runs a function on every space, and compares the results. It calls `function(space)` with a new
+/// queue of each space and lowering that this file can launch. The function returns a number, or a
+/// View or a Scalar of numbers in any layout. The reference is OpenMP with one thread.
 ///
-/// A `std::exception` fails its run. Checked runs first, and if it fails no other space does, as a
-/// bug that it names might crash them. Throws only for a bad option.
+/// A `std::exception` fails its run. Checked runs first, and if it fails no other space runs, as a
+/// bug that it names might crash them. It throws an Error only for a bad option.
 template <class Function>
 [[nodiscard]] Agreement compare_spaces(const Function& function,
                                        const CompareOptions& options = {}) {

@@ -14,11 +14,12 @@ namespace refrain {
 
 /// Whether a backend can run on this machine.
 struct Availability {
-  /// The answer, which is also what it converts to.
+  /// Whether it can run.
   bool usable = false;
   /// What it would run on, or why it cannot.
   std::string reason;
 
+  /// Converts to `usable`.
   explicit operator bool() const { return usable; }
 };
 
@@ -27,18 +28,20 @@ namespace detail {
 struct AnyBody {};
 }  // namespace detail
 
-/// An in-order queue and a kind of memory. Copies share the queue, on which the calls of
-/// several threads take turns.
+/// An execution space: an in-order queue of work, and the memory that its kernels use. Copies of a
+/// space share the queue. Several threads may use it at once.
 ///
-/// `queue` and the `launch_` members are for core to call, with any of the <domains.hpp>.
-/// - `launch_for(label, domain, body, extra...)` queues `body(member, extra...)`.
+/// Users call `name()`, `available()` and `fence()`. The other members are for the library to call,
+/// with any domain of `domains.hpp`:
+/// - `queue()` returns the backend's `detail::Queue`.
+/// - `launch_for(label, domain, body, extra...)` queues `body(member, extra...)` for each member of
+///   the domain.
 /// - `launch_reduce(label, domain, reducer, body, result, extra...)` queues `body(member, extra...,
 ///   partial)` and leaves the total in the space's memory.
-/// - `launch_scan(label, domain, reducer, body, total)` queues a `parallel_scan` over a Linear
-///   domain. `total` is in the space's memory, or null.
+/// - `launch_scan(label, domain, reducer, body, total)` queues a `parallel_scan` over a range of
+///   indices. `total` is in the space's memory, or null.
 ///
-/// A space may add the members described at `record`, `StaticGraph`, `run` and `Capacity`, and in
-/// <collective.hpp>.
+/// The manual's page on writing a backend lists the members that a space may add.
 template <class S>
 concept ExecutionSpace = MemoryKind<typename S::Memory> && std::copy_constructible<S> &&
                          requires(const S space, std::string_view label, detail::Extent extent,
@@ -63,11 +66,12 @@ concept SpaceWith = ExecutionSpace<S> && std::same_as<typename S::Memory, Memory
 
 // What an algorithm may ask of a space to lay out its work.
 
-/// How a space would like work over Teams to be cut. No result depends on it beyond rounding.
+/// The parallelism that a space offers, by which algorithms size their teams. No result depends on
+/// it beyond rounding.
 struct Capacity {
-  /// The largest team that it grants.
+  /// The largest team that it grants, in threads times vector lanes.
   int lanes = 1;
-  /// The lanes that it runs at once, over all teams.
+  /// The hardware threads that it runs at once, over all teams.
   Index threads = 1;
 };
 
@@ -83,9 +87,10 @@ Capacity capacity_of(const Space& space) {
 
 /// How a space runs a program or a recording, and why.
 struct Plan {
-  /// "host", "region", "stream", "graph" or "fused"; for a recording, "graph" or "replay".
+  /// The way that the work is run. For a program it is "host", "region", "stream", "graph" or
+  /// "fused"; for a batch it may also be "batch"; for a recording it is "graph" or "replay".
   std::string lowering;
-  /// A phrase for people to read.
+  /// Why, in a phrase for people to read.
   std::string reason;
   /// Whether the calling thread takes part in the control flow, so that `run` may wait.
   bool host_driven = true;

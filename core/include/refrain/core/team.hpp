@@ -14,38 +14,42 @@
 
 namespace refrain::detail {
 
-/// What a body over Teams is handed, under the name `Space::Team`. Every lane of every thread runs
-/// the body, and all must reach each `reduce`, `scan` and `barrier` that is not inside a loop.
+/// The team handle that a body over Teams takes, under the name `Space::Team`. It is Kokkos's
+/// `member_type`. Every vector lane of every thread runs the body, and all must reach each
+/// `reduce`, `scan` and `barrier` that is not inside a loop.
 ///
-/// The outermost loop is shared among the threads, and a loop inside that one among the thread's
-/// lanes, which wait for each other before and after it. Whatever is deeper, or inside a `single`
-/// or a `scan`, belongs to one lane: there a loop is serial and a `single` runs. So nested code
-/// means what it does on a team of one. A backend supplies `Lanes`; see OneLane.
+/// The outermost loop is shared among the team's threads, like a `TeamThreadRange`. A loop inside
+/// that one is shared among the thread's vector lanes, like a `ThreadVectorRange`, and the lanes
+/// synchronise before and after it. Anything deeper, or inside a `single` or a `scan`, runs on one
+/// lane: there a loop is serial and a `single` just runs. So nested code means what it does on a
+/// team of one thread.
 template <class Lanes>
 class BasicTeam {
  public:
+  /// For a backend, which supplies `Lanes` with the members of OneLane.
   REFRAIN_FUNCTION BasicTeam(Index index, Lanes lanes, TeamContext& context)
       : index_(index), lanes_(lanes), context_(&context) {}
-  /// For a team that is made in the call of its body, and is in no reduction of several lanes.
+  /// For a backend that makes the team in the call of its body, outside a reduction of several
+  /// lanes.
   REFRAIN_FUNCTION BasicTeam(Index index, Lanes lanes, TeamContext&& context)
       : index_(index), lanes_(lanes), context_(&context) {}
 
-  /// The index that the threads share.
+  /// This team's number, from 0, like Kokkos's `league_rank()`.
   REFRAIN_FUNCTION Index index() const { return index_; }
-  /// This thread's number, from 0.
+  /// This thread's number in the team, from 0, like Kokkos's `team_rank()`.
   REFRAIN_FUNCTION int lane() const {
     note_asked();
     if (level() == Level::team) context_->tell_lane(lanes_.lane());
     return threads().rank;
   }
-  /// How many threads were granted.
+  /// The number of threads that the team was granted, like Kokkos's `team_size()`.
   REFRAIN_FUNCTION int size() const {
     note_asked();
     context_->knows_size |= level() == Level::team;
     return threads().count;
   }
 
-  /// Shares out `body(k)` for k in [begin, end). No barrier of the team follows.
+  /// Calls `body(k)` in parallel for k in [begin, end). No team barrier follows.
   template <std::integral I, class Body, std::convertible_to<I> Begin>
   REFRAIN_FUNCTION void for_each(Begin begin, I end, const Body& body) const {
     using Parameter = IndexParameter<Body, TypeList<>, I, TypeList<>>;
@@ -62,13 +66,14 @@ class BasicTeam {
     }
     ascend(outer);
   }
-  /// Shares out `body(k)` for k in [0, count).
+  /// Calls `body(k)` in parallel for k in [0, count). No team barrier follows.
   template <std::integral I, class Body>
   REFRAIN_FUNCTION void for_each(I count, const Body& body) const {
     for_each<I>(I{0}, count, body);
   }
 
-  /// Shares out `body(k, partial)` for k in [begin, end), and gives all the same total.
+  /// Reduces `body(k, partial)` in parallel over k in [begin, end). Every caller gets the same
+  /// total.
   REFRAIN_DETAIL_EITHER_SIDE
   template <std::integral I, Reducer R, class Body, std::convertible_to<I> Begin>
   REFRAIN_FUNCTION typename R::value_type reduce(Begin begin, I end, const R& reducer,
@@ -99,15 +104,15 @@ class BasicTeam {
     context_->of_team = {};
     return detail_joined(*this, reducer, total.of_lane(thread().lane()));
   }
-  /// Reduces over k in [0, count).
+  /// Reduces `body(k, partial)` in parallel over k in [0, count).
   template <std::integral I, Reducer R, class Body>
   REFRAIN_FUNCTION typename R::value_type reduce(I count, const R& reducer,
                                                  const Body& body) const {
     return reduce<I>(I{0}, count, reducer, body);
   }
 
-  /// Joins a value from each thread, as after a loop that was shared out by `lane` and `size`, and
-  /// gives all the same total. Inside a loop the thread is alone.
+  /// Reduces one value from each thread, as after a loop that was divided by `lane` and `size`.
+  /// Every thread gets the same total. Inside a team's loop it returns `value`.
   REFRAIN_DETAIL_EITHER_SIDE
   template <Reducer R>
   REFRAIN_FUNCTION typename R::value_type reduce(const R& reducer,
@@ -116,8 +121,8 @@ class BasicTeam {
     return detail_joined(*this, reducer, thread().lane() == 0 ? value : reducer.identity());
   }
 
-  /// Shares out a `parallel_scan`'s body for k in [begin, end), and gives all the same total. No
-  /// barrier of the team follows.
+  /// Scans k in [begin, end) in parallel, with a body as for `parallel_scan`. Every caller gets the
+  /// same total. No team barrier follows.
   REFRAIN_DETAIL_EITHER_SIDE
   template <std::integral I, Reducer R, class Body, std::convertible_to<I> Begin>
   REFRAIN_FUNCTION typename R::value_type scan(Begin begin, I end, const R& reducer,
@@ -157,7 +162,7 @@ class BasicTeam {
     if (outer == Level::team) context_->settle(lanes_.lane());
     return total;
   }
-  /// Scans k in [0, count).
+  /// Scans k in [0, count) in parallel.
   template <std::integral I, Reducer R, class Body>
   REFRAIN_FUNCTION typename R::value_type scan(I count, const R& reducer, const Body& body) const {
     return scan<I>(I{0}, count, reducer, body);
@@ -172,8 +177,8 @@ class BasicTeam {
     if (first) Lanes::call(body);
     ascend(outer);
   }
-  /// Runs `body(value)` likewise, and gives all that would have run it what it leaves in `value`,
-  /// which is each one's own variable. All must reach it.
+  /// Runs `body(value)` once, and broadcasts what it leaves in `value`, a local variable. Every
+  /// thread, or inside a loop every vector lane of the thread, must reach it.
   template <class Body, class T>
     requires std::is_trivially_copyable_v<T>
   REFRAIN_FUNCTION void single(const Body& body, T& value) const {
@@ -187,14 +192,15 @@ class BasicTeam {
     value = found;  // only now, so that a partial result counts once
   }
 
-  /// Waits for the other threads, and sees what they wrote. Inside a loop it does nothing.
+  /// Waits for the team's other threads, and makes their writes visible. Inside a loop it does
+  /// nothing.
   REFRAIN_FUNCTION void barrier() const {
     if (level() == Level::team) lanes_.barrier();
   }
 
-  /// The next unused part of the team's scratch memory, which is not zeroed. To go beyond
-  /// `Teams::with_scratch`, or to ask inside a loop or a `single`, is an error, which on a GPU the
-  /// next wait throws.
+  /// Returns a View of the next unused part of the team's scratch memory, which is not zeroed. It
+  /// is an error to ask for more than `Teams::with_scratch` reserved, or to ask inside a loop or a
+  /// `single`; on a GPU the next wait throws it.
   template <class T, std::integral... Extents>
   REFRAIN_FUNCTION View<typename Starred<T, sizeof...(Extents)>::Data, typename Lanes::Memory>
   scratch(Extents... extents) const {
@@ -223,13 +229,14 @@ class BasicTeam {
   REFRAIN_DETAIL_INSTEAD("write team.size()") REFRAIN_FUNCTION int team_size() const;
   REFRAIN_DETAIL_INSTEAD("write team.barrier()") REFRAIN_FUNCTION void team_barrier() const;
 
-  /// All the lanes that are here, for a loop that is shared out by hand and has none inside.
+  /// This lane's rank among those that run this code together, for an innermost loop that is
+  /// divided by hand.
   REFRAIN_FUNCTION friend Sharers detail_sharers(const BasicTeam& team) {
     team.note_asked();
     return team.lanes_here();
   }
 
-  /// Joins those lanes' values, and gives each the same total.
+  /// Reduces a value from each lane that runs this code, and returns the same total to each.
   REFRAIN_DETAIL_EITHER_SIDE
   template <Reducer R>
   REFRAIN_FUNCTION friend typename R::value_type detail_joined(
@@ -245,13 +252,13 @@ class BasicTeam {
     return total;
   }
 
-  /// The same lanes at another index.
+  /// The same team with another index.
   REFRAIN_FUNCTION friend BasicTeam detail_moved_to(const BasicTeam& team, Index index) {
     return {index, team.lanes_, *team.context_};
   }
 
  private:
-  /// Takes the lane down to a level, and gives the one that it was at.
+  /// Enters a nested level, and returns the level that it left.
   REFRAIN_FUNCTION Level descend(Level inner) const {
     const Level outer = level();
     if (outer == Level::team) context_->check_additions(lanes_.lane());
@@ -272,7 +279,7 @@ class BasicTeam {
     context_->level = next;
   }
 
-  /// Checked hears that the body may depend on the team's size, and tries `single` on other lanes.
+  /// Tells Checked that the body may depend on the team's size.
   REFRAIN_FUNCTION void note_asked() const {
     if constexpr (requires { lanes_.note_asked(); }) lanes_.note_asked();
   }
@@ -286,7 +293,7 @@ class BasicTeam {
   REFRAIN_FUNCTION static Level below(Level outer) {
     return outer == Level::team ? Level::thread : Level::lane;
   }
-  /// Whether a thread's lanes part to go below this level.
+  /// Whether a loop at this level is divided among a thread's vector lanes.
   REFRAIN_FUNCTION bool splits_thread(Level outer) const {
     return outer == Level::thread && vector_bits() > 0;
   }
@@ -348,7 +355,8 @@ class BasicTeam {
     return own;
   }
 
-  /// Where a lane leaves, the compiler knows which kind of memory scratch is.
+  /// Reports scratch that was not reserved, and exits the thread or returns spare memory. Where the
+  /// thread exits, the compiler can still tell whether scratch is shared or global memory.
   REFRAIN_FUNCTION std::byte* in_place_of_scratch(Index bytes) const {
     const Alarm& alarm = context_->alarm;
     alarm.raise({KernelFault::Kind::scratch, scratch_used_, context_->scratch.bytes});
@@ -373,7 +381,8 @@ struct SoloContext {
   mutable TeamContext context;
 };
 
-/// A team of the calling thread alone, for a function that has no team to be called without one.
+/// A team of the calling thread alone, with which serial code can call a function that takes a
+/// team.
 template <class M = Host>
 class SoloTeam : SoloContext, public BasicTeam<OneLane<M>> {
  public:

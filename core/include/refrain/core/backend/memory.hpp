@@ -13,16 +13,19 @@
 
 namespace refrain {
 
-/// A kind of memory: whether host code may touch it, and the layout that its kernels prefer.
+/// A memory space, such as Host or `Space::Memory`. It has `host_accessible`, which says whether
+/// host code may touch it, and `Layout`, the layout that its kernels prefer.
 template <class M>
 concept MemoryKind = requires {
   typename M::Layout;
   { M::host_accessible } -> std::convertible_to<bool>;
 };
 
-/// The caller's own memory, which belongs to no space.
+/// Ordinary host memory, which belongs to no execution space. Mirrors live in it.
 struct Host {
+  /// The default layout of its Views.
   using Layout = LayoutRight;
+  /// Host code may index it.
   static constexpr bool host_accessible = true;
 };
 
@@ -55,7 +58,7 @@ class Allocation final : public Resource {
 
  private:
   Allocation(Queue* queue, std::string_view label);
-  /// False if there is not enough.
+  /// Allocates the memory, or returns false if there is not enough.
   bool take(std::size_t bytes, Contents contents);
 
   std::shared_ptr<Queue> queue_;
@@ -63,7 +66,7 @@ class Allocation final : public Resource {
   mutable std::atomic<bool> exposed_ = false;
 };
 
-/// Memory whose queues must hear of each address that a user takes.
+/// Memory whose queue must be told when a user takes an address in it; see `Queue::expose`.
 template <class M>
 concept PooledMemory = M::detail_pooled;
 
@@ -76,13 +79,13 @@ concept PooledMemory = M::detail_pooled;
                               const Index* extents);
 
 /// Memory that only a `Kernel::checked` may index, and only within bounds. It is told of each View
-/// that is allocated in it and each element that is indexed, and can name the one that an unmanaged
-/// View is over.
+/// that is allocated in it and each element that is indexed, and can find the label behind an
+/// unmanaged View.
 template <class M>
 concept CheckingMemory =
     requires(int* elements, std::string_view label) { M::detail_describe(elements, label); };
 
-/// Comes before each use of an element on the host. It costs OpenMP's own memory nothing.
+/// Called before each access to an element on the host. For OpenMP's memory it compiles to nothing.
 template <class Memory, class Tracker, int rank>
 void check_access(const Tracker& owner, const void* data, const Point<rank>& point,
                   const Point<rank>& extents) {

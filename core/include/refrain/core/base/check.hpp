@@ -5,9 +5,10 @@
 #define REFRAIN_DETAIL_QUOTE(text) #text
 #define REFRAIN_DETAIL_QUOTE_VALUE(macro) REFRAIN_DETAIL_QUOTE(macro)
 
-/// Unless `condition` holds, ends the body and its program, and has an Error thrown with `message`,
-/// a string literal. On the host that is at once. On a GPU the next wait throws, the results of the
-/// work between are meaningless, and the space goes on.
+/// An assertion for kernels, which throws an Error with `message`, a string literal, unless
+/// `condition` holds. A failure ends the body and its program. The host throws at once. On a GPU
+/// the next wait throws, and the results of the work in between are meaningless; the space remains
+/// usable.
 #define REFRAIN_CHECK(condition, message)                                                          \
   (__builtin_expect(static_cast<bool>(condition), 1)                                               \
        ? void()                                                                                    \

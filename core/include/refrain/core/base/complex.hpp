@@ -9,8 +9,9 @@
 namespace refrain {
 
 /// A complex number that kernels can compute with, laid out as `std::complex` is. Its functions are
-/// found by argument lookup: write `abs(z)`, not `std::abs(z)`. Division, `abs` and `sqrt` overflow
-/// only if their result does. Infinite arguments are not treated as in C.
+/// those of `<complex>`, but are found by argument-dependent lookup: write `abs(z)`, not
+/// `std::abs(z)`. Division, `abs` and `sqrt` overflow only if their result does. Infinite arguments
+/// get none of C's special treatment.
 template <std::floating_point T>
 class alignas(2 * sizeof(T)) Complex {
  public:
@@ -19,21 +20,22 @@ class alignas(2 * sizeof(T)) Complex {
 
   /// Zero.
   Complex() = default;
-  /// From its parts.
+  /// Makes a number from its real and imaginary parts.
   REFRAIN_FUNCTION constexpr Complex(T real, T imaginary = 0) : re_(real), im_(imaginary) {}
-  /// From a `std::complex`, or a Complex of another precision, explicitly if that is higher.
+  /// Converts from a `std::complex` or a Complex of another precision. It is explicit if it
+  /// narrows.
   template <class Other>
     requires requires(const Other& z) { z.real() + z.imag(); }
   REFRAIN_FUNCTION constexpr explicit(sizeof(Other) > 2 * sizeof(T)) Complex(const Other& z)
       : re_(static_cast<T>(z.real())), im_(static_cast<T>(z.imag())) {}
 
-  /// The parts.
+  /// The real part.
   REFRAIN_FUNCTION constexpr T real() const { return re_; }
+  /// The imaginary part.
   REFRAIN_FUNCTION constexpr T imag() const { return im_; }
   REFRAIN_FUNCTION constexpr T& real() { return re_; }
   REFRAIN_FUNCTION constexpr T& imag() { return im_; }
 
-  /// Arithmetic, with another or with a real number.
   REFRAIN_FUNCTION friend constexpr Complex operator+(Complex z) { return z; }
   REFRAIN_FUNCTION friend constexpr Complex operator-(Complex z) { return {-z.re_, -z.im_}; }
   REFRAIN_FUNCTION friend constexpr Complex operator+(Complex a, Complex b) {
@@ -52,7 +54,7 @@ class alignas(2 * sizeof(T)) Complex {
   REFRAIN_FUNCTION friend constexpr Complex operator/(Complex z, T x) {
     return {z.re_ / x, z.im_ / x};
   }
-  /// By Smith's method (CACM 5(8), 1962), which squares nothing.
+  /// Divides by Smith's method (CACM 5(8), 1962), which squares nothing.
   REFRAIN_FUNCTION friend Complex operator/(Complex a, Complex b) {
     if (b.im_ == 0) return a / b.re_;
     if (std::fabs(b.re_) < std::fabs(b.im_)) {
@@ -75,13 +77,14 @@ class alignas(2 * sizeof(T)) Complex {
     return a.re_ == b.re_ && a.im_ == b.im_;
   }
 
-  /// As those of `<complex>`.
   REFRAIN_FUNCTION friend constexpr T real(Complex z) { return z.re_; }
   REFRAIN_FUNCTION friend constexpr T imag(Complex z) { return z.im_; }
   REFRAIN_FUNCTION friend constexpr Complex conj(Complex z) { return {z.re_, -z.im_}; }
+  /// The square of the magnitude.
   REFRAIN_FUNCTION friend constexpr T norm(Complex z) { return z.re_ * z.re_ + z.im_ * z.im_; }
   REFRAIN_FUNCTION friend T abs(Complex z) { return std::hypot(z.re_, z.im_); }
   REFRAIN_FUNCTION friend T arg(Complex z) { return std::atan2(z.im_, z.re_); }
+  /// Makes a number from its magnitude and its phase in radians.
   REFRAIN_FUNCTION static Complex polar(T radius, T angle) {
     return {radius * std::cos(angle), angle == 0 ? angle : radius * std::sin(angle)};
   }

@@ -9,7 +9,8 @@
 
 namespace refrain {
 
-/// What the library throws. The message names the operation, the object and the cause.
+/// The exception that the library throws. Its message names the operation, the object and the
+/// cause.
 class Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
@@ -26,7 +27,7 @@ std::string to_text(double value);
 /// The numbers with `separator` between them, as "3 x 5".
 std::string join_numbers(std::span<const std::int64_t> numbers, std::string_view separator);
 
-/// Pieces of text and numbers, joined.
+/// Concatenates strings and numbers.
 template <class... Pieces>
 std::string words(const Pieces&... pieces) {
   const auto text_of = []<class Piece>(const Piece& piece) {
@@ -51,7 +52,7 @@ template <class First, class Second, class... Rest>
   fail(operation, label, words(first, second, rest...));
 }
 
-/// Gives `value`, which an error calls `what`, or throws if it is out of range.
+/// Returns `value`, or throws if it is outside [least, most]. The message calls it `what`.
 std::int64_t in_range(std::string_view operation, std::string_view label, std::string_view what,
                       std::int64_t value, std::int64_t least, std::int64_t most = INT64_MAX);
 

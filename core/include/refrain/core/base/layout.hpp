@@ -7,11 +7,11 @@
 
 namespace refrain {
 
-/// The last index is contiguous, as in C.
+/// The row-major layout: the last index is contiguous, as in C.
 struct LayoutRight {};
-/// The first index is contiguous, as in Fortran.
+/// The column-major layout: the first index is contiguous, as in Fortran.
 struct LayoutLeft {};
-/// Each dimension has a stride of its own, as in most subviews.
+/// The layout with an arbitrary stride for each dimension, which most subviews have.
 struct LayoutStride {};
 
 namespace detail {
@@ -36,7 +36,7 @@ struct Point {
   REFRAIN_FUNCTION constexpr Index operator[](int k) const { return at[k]; }
 };
 
-/// Where a View's elements lie, counted from the first.
+/// A View's mapping from indices to offsets.
 template <int rank, class Layout>
 struct Shape {
   Point<rank> extents = {};
@@ -48,9 +48,10 @@ struct Shape {
     return stride;
   }
 
-  /// As a sum of products, which a stencil's neighbours mostly share. Horner's rule shares none.
-  /// With loops, g++ would find a user's function too large to inline. Without them, nvcc would
-  /// give a WENO5 flux 131 registers, not 70.
+  /// A sum of products, most of which a stencil's neighbouring points share; with Horner's rule
+  /// they would share none. The host uses fold expressions, as loops make a user's function too
+  /// large for g++ to inline. The device uses loops, as with folds nvcc gives a WENO5 flux 131
+  /// registers, not 70.
   REFRAIN_FUNCTION Index offset(const Point<rank>& point) const {
 #ifdef __CUDA_ARCH__
     Index offset = 0;

@@ -9,11 +9,13 @@
 
 namespace refrain {
 
-/// 128 random bits.
+/// The 128 random bits of one Philox draw, and the numbers that they make.
 struct RandomBits {
+  /// The bits.
   std::uint32_t words[4];
 
-  /// The k-th of the two doubles, or four floats, that the bits hold, uniform in [0, 1).
+  /// Returns number `k`, uniform in [0, 1). The bits hold two doubles or four floats. Any other `k`
+  /// throws on the host, and is not checked on a GPU.
   template <class T = double>
     requires std::same_as<T, double> || std::same_as<T, float>
   REFRAIN_FUNCTION constexpr T uniform(int k = 0) const {
@@ -31,8 +33,9 @@ struct RandomBits {
     }
   }
 
-  /// The k-th of as many independent draws from the standard normal distribution, by Box and
-  /// Muller's transform of the uniform ones. Their last bits may differ between backends.
+  /// Returns number `k` from the standard normal distribution, for the same `k` as `uniform`. They
+  /// come from the uniform numbers by the Box-Muller transform, and their last bits may differ
+  /// between backends.
   template <class T = double>
     requires std::same_as<T, double> || std::same_as<T, float>
   REFRAIN_FUNCTION T normal(int k = 0) const {
@@ -42,16 +45,17 @@ struct RandomBits {
   }
 };
 
-/// The Philox4x32-10 generator of Salmon, Moraes, Dror and Shaw (SC 2011). It has no state: a draw
-/// is a function of the seed and of two counters, such as an index and a time step. So a kernel may
-/// capture it, and draws the same bits on every backend, in any order.
+/// A counter-based random number generator: Philox4x32-10 of Salmon, Moraes, Dror and Shaw (SC
+/// 2011). It has no state. A draw is a function of the seed and of two counters, such as an index
+/// and a time step, so a kernel may capture it, and gets the same bits on every backend and in any
+/// order.
 class Philox {
  public:
-  /// Any seed will do.
+  /// Makes a generator. All seeds are equally good.
   REFRAIN_FUNCTION constexpr explicit Philox(std::uint64_t seed) : seed_(seed) {}
 
-  /// The published counter is the low and high words of `first`, then those of `second`. The key is
-  /// the low and high words of the seed.
+  /// Returns the random bits for a pair of counters. In the paper's terms, the counter is the low
+  /// and high words of `first` and then of `second`, and the key is those of the seed.
   REFRAIN_FUNCTION RandomBits operator()(std::uint64_t first, std::uint64_t second = 0) const {
     RandomBits bits{{low(first), high(first), low(second), high(second)}};
     for (std::uint32_t round = 0; round < 10; ++round)

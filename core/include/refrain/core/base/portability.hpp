@@ -7,13 +7,15 @@
 #endif
 
 #if defined(__CUDACC__) || defined(__HIPCC__)
-/// Marks a function that kernels call.
 #define REFRAIN_FUNCTION __host__ __device__
-/// Opens a kernel lambda, which captures by value.
 #define REFRAIN_LAMBDA [=] __host__ __device__
 #else
+/// Marks a function that kernels call, as `KOKKOS_FUNCTION` does. Under nvcc and hipcc it is
+/// `__host__ __device__`.
 #define REFRAIN_FUNCTION
 #ifndef REFRAIN_LAMBDA  // refrain_compile defines it
+/// Opens a kernel lambda, which captures by value, as `KOKKOS_LAMBDA` does. Under nvcc and hipcc
+/// it is `[=] __host__ __device__`.
 #define REFRAIN_LAMBDA [=]
 #endif
 #endif
@@ -23,26 +25,25 @@
 #define REFRAIN_DETAIL_ON_DEVICE
 #endif
 
-// Stands before a REFRAIN_FUNCTION template whose arguments decide the side it runs on. Without it
-// nvcc rejects the instantiations that only the host ever calls.
+// Goes before a REFRAIN_FUNCTION template whose arguments decide whether it runs on the host or the
+// device. Without it nvcc rejects the instantiations that only the host ever calls.
 #ifdef __NVCC__
 #define REFRAIN_DETAIL_EITHER_SIDE _Pragma("nv_exec_check_disable")
 #else
 #define REFRAIN_DETAIL_EITHER_SIDE
 #endif
 
-// Marks a helper through which a REFRAIN_FUNCTION of ours calls a user's code. If that code lacks
-// REFRAIN_FUNCTION, nvcc drops the call, and with it the kernel; in a system header, as an
-// installed one may be, it does so without a word. From a function of the device alone it is always
-// an error.
+// Marks a helper through which the library's device code calls a user's. If the user's lacks
+// REFRAIN_FUNCTION, nvcc drops a call from a `__host__ __device__` function, and with it the
+// kernel; in a system header, as an installed one may be, it gives no warning. A call from a
+// `__device__` function is always an error.
 #ifdef __CUDA_ARCH__
 #define REFRAIN_DETAIL_CALLS_USER __device__
 #else
 #define REFRAIN_DETAIL_CALLS_USER REFRAIN_FUNCTION
 #endif
 
-// Stands before a loop that is often short, where nvcc's own choice of 16 copies only adds
-// branches.
+// Goes before a loop that is often short, where nvcc's default unrolling by 16 only adds branches.
 #ifdef __CUDA_ARCH__
 #define REFRAIN_DETAIL_UNROLL _Pragma("unroll 4")
 #define REFRAIN_DETAIL_NO_UNROLL _Pragma("unroll 1")
@@ -62,7 +63,7 @@
 
 namespace refrain {
 
-/// Counts and addresses elements.
+/// The signed 64-bit integer type of indices, extents and counts.
 using Index = std::int64_t;
 
 namespace detail {

@@ -9,8 +9,9 @@
 
 namespace refrain {
 
-/// Says how partial results combine. `join` must be associative, up to rounding, and except in a
-/// scan commutative.
+/// A type that says how a reduction or a scan combines partial results. It has a trivially copyable
+/// `value_type`, `identity()` and `join(a, b)`. `join` must be associative, up to rounding, and
+/// except in a scan also commutative.
 template <class R>
 concept Reducer = std::is_trivially_copyable_v<typename R::value_type> &&
                   requires(const R reducer, const typename R::value_type value) {
@@ -41,7 +42,7 @@ REFRAIN_DETAIL_CALLS_USER T plus(const T& a, const T& b) {
   return static_cast<T>(a + b);
 }
 
-/// The base of Refrain's reducers.
+/// The base of Refrain's reducers. Its constructor explains the error in Kokkos's `Max<T>(result)`.
 template <class T>
 struct ReducerBase {
   using value_type = T;
@@ -57,35 +58,39 @@ struct ReducerBase {
 
 }  // namespace detail
 
-/// Adds numbers, or structs that have `operator+` and are zero when value-initialised.
+/// The reducer that adds, and the default one. `T` is a number, or a struct that has `operator+`
+/// and is zero when value-initialised.
 template <class T>
 struct Sum : detail::ReducerBase<T> {
   REFRAIN_FUNCTION static T identity() { return detail::zero<T>(); }
   REFRAIN_FUNCTION static T join(const T& a, const T& b) { return detail::plus(a, b); }
 };
 
-/// Keeps the least value, or a NaN if it meets one. A body that calls `join` does the same.
+/// The reducer that finds the least value, or a NaN if there is one. A comparison in the body would
+/// drop a NaN, so write `least = Min<T>::join(least, value)`.
 template <detail::Arithmetic T>
 struct Min : detail::ReducerBase<T> {
   REFRAIN_FUNCTION static T identity() { return detail::highest<T>; }
   REFRAIN_FUNCTION static T join(T a, T b) { return b < a || detail::is_nan(b) ? b : a; }
 };
 
-/// Keeps the greatest value, or a NaN if it meets one. A body that calls `join` does the same.
+/// The reducer that finds the greatest value, or a NaN if there is one. A comparison in the body
+/// would drop a NaN, so write `most = Max<T>::join(most, value)`.
 template <detail::Arithmetic T>
 struct Max : detail::ReducerBase<T> {
   REFRAIN_FUNCTION static T identity() { return detail::lowest<T>; }
   REFRAIN_FUNCTION static T join(T a, T b) { return a < b || detail::is_nan(b) ? b : a; }
 };
 
-/// A value and the index where it was found.
+/// The result of MinLoc or MaxLoc: a value, and the index where it was found.
 template <class T>
 struct Located {
   T value;
   Index index;
 };
 
-/// Keeps the least value and its index. A NaN counts as least, and ties go to the lowest index.
+/// The reducer that finds the least value and its index. A NaN counts as least, and ties go to the
+/// lowest index.
 template <detail::Arithmetic T>
 struct MinLoc : detail::ReducerBase<Located<T>> {
   REFRAIN_FUNCTION static Located<T> identity() {
@@ -98,8 +103,8 @@ struct MinLoc : detail::ReducerBase<Located<T>> {
   }
 };
 
-/// Keeps the greatest value and its index. A NaN counts as greatest, and ties go to the lowest
-/// index.
+/// The reducer that finds the greatest value and its index. A NaN counts as greatest, and ties go
+/// to the lowest index.
 template <detail::Arithmetic T>
 struct MaxLoc : detail::ReducerBase<Located<T>> {
   REFRAIN_FUNCTION static Located<T> identity() {
@@ -112,13 +117,14 @@ struct MaxLoc : detail::ReducerBase<Located<T>> {
   }
 };
 
-/// The least and the greatest of some values.
+/// The result of MinMax: the least and the greatest value.
 template <class T>
 struct Extremes {
   T min, max;
 };
 
-/// Keeps both, as Min and Max do. A body joins `{value, value}`.
+/// The reducer that finds both the least and the greatest value, as Min and Max do. A body writes
+/// `both = MinMax<T>::join(both, {value, value})`.
 template <detail::Arithmetic T>
 struct MinMax : detail::ReducerBase<Extremes<T>> {
   REFRAIN_FUNCTION static Extremes<T> identity() {
@@ -129,14 +135,14 @@ struct MinMax : detail::ReducerBase<Extremes<T>> {
   }
 };
 
-/// Whether all values are true, which is so of none.
+/// The reducer for logical AND. Over an empty range the result is true.
 template <std::integral T = bool>
 struct LAnd : detail::ReducerBase<T> {
   REFRAIN_FUNCTION static T identity() { return true; }
   REFRAIN_FUNCTION static T join(T a, T b) { return a && b; }
 };
 
-/// Whether any value is true.
+/// The reducer for logical OR. Over an empty range the result is false.
 template <std::integral T = bool>
 struct LOr : detail::ReducerBase<T> {
   REFRAIN_FUNCTION static T identity() { return false; }

@@ -7,9 +7,10 @@
 
 namespace refrain {
 
-/// A sum of floats or doubles that has the same bits however its terms are ordered and grouped. It
-/// starts at 0. Each term loses less than 2^-63 of the largest, and the total is rounded once, when
-/// it is converted. Infinities and NaNs add up as usual, but a partial sum cannot overflow.
+/// A sum of floats or doubles that is bitwise reproducible, however its terms are ordered and
+/// grouped. It starts at 0. Each term loses less than 2^-63 of the largest, and the total is
+/// rounded only when it is converted. Infinities and NaNs add up as usual, but a partial sum cannot
+/// overflow.
 template <class T>
   requires std::same_as<T, double> || std::same_as<T, float>
 class BinnedSum final {
@@ -18,19 +19,21 @@ class BinnedSum final {
   /// The sum of one term.
   REFRAIN_FUNCTION explicit BinnedSum(double term) { bins_.add(term); }
 
-  /// These take one more term, or all of another sum's.
+  /// Adds a term.
   REFRAIN_FUNCTION BinnedSum& operator+=(double term) {
     bins_.add(term);
     return *this;
   }
+  /// Subtracts a term.
   REFRAIN_FUNCTION BinnedSum& operator-=(double term) { return *this += -term; }
+  /// Adds all the terms of another sum.
   REFRAIN_FUNCTION BinnedSum& operator+=(const BinnedSum& other) {
     bins_ = bins_ + other.bins_;
     return *this;
   }
   REFRAIN_FUNCTION friend BinnedSum operator+(BinnedSum a, const BinnedSum& b) { return a += b; }
 
-  /// The total.
+  /// The total, rounded to the nearest double and then converted to `T`.
   REFRAIN_FUNCTION operator T() const { return static_cast<T>(bins_.rounded()); }
 
   static constexpr bool detail_has_bins = true;
@@ -43,7 +46,8 @@ class BinnedSum final {
   detail::Bins bins_;
 };
 
-/// The reducer whose total is the same on every backend, and for any number of threads or ranks.
+/// The reducer for a bitwise reproducible sum. Its total, a BinnedSum, is the same on every backend
+/// and for any number of threads or ranks.
 template <class T>
 using ReproducibleSum = Sum<BinnedSum<T>>;
 

@@ -14,13 +14,14 @@
 
 namespace refrain {
 
-/// What Reducers yields: `const auto [sum, most] = totals`.
+/// The result of Reducers: a tuple of totals that kernels can use. Unpack it with a structured
+/// binding, `const auto [sum, most] = totals`, or with `get`.
 template <class First, class... Rest>
 struct Totals {
   First first;
   Totals<Rest...> rest;
 
-  /// Total number `k`.
+  /// Total number `k`, counting from 0.
   template <std::size_t k>
     requires(k <= sizeof...(Rest))
   REFRAIN_FUNCTION auto& get() {
@@ -35,6 +36,7 @@ struct Totals {
     return const_cast<Totals*>(this)->template get<k>();
   }
 };
+/// The last of several totals.
 template <class Last>
 struct Totals<Last> {
   Last first;
@@ -51,14 +53,14 @@ struct Totals<Last> {
   }
 };
 
-/// A reducer for each of several totals. A body then takes a partial result for each, and a
-/// `reduce_step`'s update each total.
+/// Combines reducers, so that one reduction yields several totals. The body then takes a partial
+/// result for each, and a `reduce_step`'s update takes each total.
 template <Reducer First, Reducer... Rest>
 class Reducers {
  public:
   using value_type = Totals<typename First::value_type, typename Rest::value_type...>;
 
-  /// In the order of the body's parameters.
+  /// Takes the reducers in the order of the body's parameters.
   REFRAIN_FUNCTION explicit Reducers(const First& first, const Rest&... rest)
       : first_(first), rest_(rest...) {}
 
@@ -107,7 +109,7 @@ REFRAIN_FUNCTION Totals<First, Rest...> make_totals(const First& first, const Re
     return {first, make_totals(rest...)};
 }
 
-/// The arguments `Done` and then `Rest`, with a last one that is Totals taken apart.
+/// The argument types `Done` and then `Rest`, with a final Totals unpacked into its members.
 template <class Done, class... Rest>
 struct UnpackTotals {
   using Type = void;
@@ -130,7 +132,7 @@ template <class Function, class... Arguments>
 inline constexpr bool takes_list<Function, TypeList<Arguments...>> =
     std::invocable<const Function&, Arguments...>;
 
-/// A function of several totals, or a reference to one, as a function of their Totals.
+/// Adapts a function that takes several totals, or a reference to one, to take their Totals.
 template <class Function>
 struct Spread {
   static constexpr Cost cost = cost_of<std::remove_cvref_t<Function>>;
@@ -143,7 +145,7 @@ struct Spread {
   }
 
  private:
-  /// Brings the Totals to the front.
+  /// Rotates the arguments until the Totals come first.
   template <std::size_t turns, class First, class... Rest>
   REFRAIN_FUNCTION void rotate(First& first, Rest&... rest) const {
     if constexpr (turns > 0)

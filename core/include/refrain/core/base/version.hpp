@@ -1,6 +1,10 @@
 #pragma once
 
-/// This release's number. The build takes its own from here.
+// CMake reads the project's version from here.
+
+/// The first part of this release's number, major.minor.patch.
 #define REFRAIN_VERSION_MAJOR 0
+/// The second part of this release's number.
 #define REFRAIN_VERSION_MINOR 1
+/// The third part of this release's number.
 #define REFRAIN_VERSION_PATCH 0

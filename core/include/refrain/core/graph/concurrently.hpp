@@ -12,15 +12,16 @@ void run_concurrently(Queue& queue, Index count, FunctionRef<void(Index)> branch
 
 }  // namespace detail
 
-/// Calls `branch(k)` for k from 0 to `count - 1`, in order and on this thread. The caller promises
-/// that no branch's work touches what another's writes. In a graph the branches then run side by
-/// side, and later work follows them all. Elsewhere, or if one needs the host, they run in order.
+/// Marks work as independent branches, which a graph may run side by side. It calls `branch(k)` for
+/// k in [0, count), in order and on this thread. No branch's work may touch what another's writes,
+/// which the Checked space checks. Later work follows all the branches. Outside a graph, or if a
+/// branch needs the host, they run in order.
 template <ExecutionSpace Space, std::invocable<Index> Branch>
 void concurrently(const Space& space, Index count, Branch&& branch) {
   detail::run_concurrently(space.queue(), count, [&](Index k) { branch(k); });
 }
 
-/// The same, with a function for each branch.
+/// Marks work as independent branches, with a function for each branch.
 template <ExecutionSpace Space, std::invocable... Branches>
   requires(sizeof...(Branches) > 0)
 void concurrently(const Space& space, Branches&&... branches) {

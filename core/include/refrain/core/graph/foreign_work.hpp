@@ -28,9 +28,10 @@ void submit_host_task(Queue& queue, std::string_view label, std::function<void()
 
 }  // namespace detail
 
-/// Calls `work(space)` to queue another library's calls or hand-written kernels, on a GPU to
-/// `space.stream()`. It does nothing but queue: waiting or allocating in it throws. It can be
-/// recorded, and is then called later and any number of times, so it must own what it captures.
+/// Puts another library's calls, or hand-written kernels, in order with the space's work. It calls
+/// `work(space)`, which on a GPU must queue them on `space.stream()`. That function may do nothing
+/// but queue: waiting or allocating in it throws. It can be recorded, and is then called later and
+/// any number of times, so it must capture by value.
 template <ExecutionSpace Space, std::copy_constructible Work>
 void native(const Space& space, std::string_view label, Work work) {
   static_assert(std::invocable<const Work&, const Space&>,
@@ -38,8 +39,9 @@ void native(const Space& space, std::string_view label, Work work) {
   detail::submit_native(space.queue(), label, [space, call = std::move(work)] { call(space); });
 }
 
-/// Waits for the queued work, then calls `task()` on this thread, where it may do anything. It can
-/// be recorded: each launch then waits and calls a copy of it, and a loop around it is host-driven.
+/// Runs host code in order with the space's work. It waits for the queue, and then calls `task()`
+/// on this thread, where anything is allowed. It can be recorded: each launch then waits and calls
+/// the recording's copy of `task`, and the host drives any loop around it.
 template <ExecutionSpace Space, std::invocable Task>
   requires std::copy_constructible<Task>
 void host_task(const Space& space, std::string_view label, Task task) {

@@ -8,11 +8,11 @@
 
 namespace refrain {
 
-/// Names the time for which it lives to the space's profiler: NVTX on a GPU, and Kokkos Tools on
-/// KokkosSpace. It waits for nothing. Inside `record` it covers the recording, not the launches.
+/// Marks a scope as a named range for the space's profiler: NVTX on a GPU, and Kokkos Tools on
+/// KokkosSpace. It does not wait. Inside `record` it covers the recording, not the launches.
 class ProfileRegion {
  public:
-  /// Regions nest, on each thread.
+  /// Opens the range, which the destructor closes. Ranges nest, on each thread.
   template <ExecutionSpace Space>
   [[nodiscard]] ProfileRegion(const Space& space, std::string_view name)
       : queue_(space.queue().shared_from_this()), range_(*queue_, name) {}

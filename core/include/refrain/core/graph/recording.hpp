@@ -17,15 +17,16 @@
 namespace refrain {
 namespace detail {
 
-/// Turns operations that need no host into one function that queues them all, or gives none if the
-/// device would not have them so.
+/// Builds a device graph of operations that need no host, and returns the function that launches
+/// it. The function is empty if the device refused the graph.
 using Compile = std::function<std::function<void()>(std::string_view, std::span<const Operation>)>;
 
 /// Whose code a recording's body is.
 enum class Author : std::uint8_t {
   /// The library's.
   library,
-  /// A user's, called by the library, whose programs it knows nothing of.
+  /// A user's callback inside an algorithm, which cannot know the State of that algorithm's
+  /// program.
   callback,
   /// A user's, given to `record`.
   user,
@@ -63,14 +64,14 @@ class Recorded : public std::enable_shared_from_this<Recorded> {
   Operations operations_;
   /// The host-driven operations, and a graph for each run of others.
   mutable std::optional<std::vector<std::function<void()>>> stages_;
-  /// Whether some run could not be a graph.
+  /// Whether the device refused a graph for some of the operations.
   mutable bool refused_ = false;
 };
 
 }  // namespace detail
 
-/// Work recorded once, to be launched many times or used as a step of a program.
-/// It is a cheap handle, and keeps the Views that its work uses alive.
+/// Work that was recorded once, to be launched many times or used as a step of a program. On
+/// CudaGraph it is a CUDA graph. Copies share it, and it keeps the Views that its work uses alive.
 class Recording {
  public:
   /// Only `record` makes a Recording.
@@ -105,11 +106,12 @@ Recording record_part(const Space& space, std::string_view label, FunctionRef<vo
 
 }  // namespace detail
 
-/// Calls `body` once and records, without running, the work that it gives to `space`. Inside it,
-/// waiting, making a solver, using another queue and calling CUDA outside `native` throw. A thread
-/// that the body hands the space to, and waits for, is recorded too.
+/// Records, without running it, the work that `body` gives to `space`. `body` is called once, and
+/// the values that its kernels capture are frozen. Inside it, waiting, making a solver, using
+/// another queue and calling CUDA outside `native` all throw. The work of a thread that the body
+/// hands the space to, and waits for, is recorded too.
 ///
-/// A space with `compiler()`, which gives a `detail::Compile`, launches recordings as graphs.
+/// A backend with `compiler()`, which returns a `detail::Compile`, launches recordings as graphs.
 template <ExecutionSpace Space, std::invocable Body>
 Recording record(const Space& space, std::string_view label, Body&& body) {
   Recording recording =

@@ -24,8 +24,8 @@ class GraphCache {
   virtual ~GraphCache() = default;
   /// Ends a segment: queues the operations, none of which is host-driven, and says how.
   virtual Outcome submit(std::span<const Operation> operations) = 0;
-  /// Calls a native function before it returns, so that its work follows the `held` operations. It
-  /// either takes those over, or adds one to them, as a branch of `concurrently` would like.
+  /// Calls a native function now, and orders its work after the `held` operations. It either takes
+  /// those operations over, or, as suits a branch of `concurrently`, appends one to them.
   virtual void run_native(Operations& held, Operation&& call, bool in_branch);
   /// Ends a segment without queuing what was taken over.
   virtual void discard() noexcept {}
@@ -37,16 +37,17 @@ class GraphCache {
 
 }  // namespace detail
 
-/// Gives the body of an existing loop the speed of a graph. The body runs at every call, so its
-/// arguments, extents, Views and operations may all change. Other libraries' calls go inside
-/// `native`; a bare call to CUDA that overtakes the body's work makes this throw.
+/// Runs the body of an existing loop as a graph, which is reused from call to call. The body runs
+/// at every call, so its arguments, extents, Views and operations may all change. Calls to CUDA or
+/// other libraries go inside `native`; one outside it that overtakes the body's work makes this
+/// throw.
 ///
-/// A space with `graph_cache()`, which gives a `detail::GraphCache`, holds the body's work back and
-/// submits it in segments. One ends with the body, and before each wait, allocation, host task and
-/// use of another queue. Other spaces just run the body.
+/// On a backend with `graph_cache()`, such as CudaGraph, the body's work is held back and submitted
+/// in segments. A segment ends with the body, and before each wait, host task and use of another
+/// queue. Other backends just run the body.
 class StaticGraph {
  public:
-  /// What has happened so far.
+  /// Counts of how the work has been submitted.
   struct Counters {
     /// How often a body has run.
     Index calls = 0;
@@ -58,14 +59,15 @@ class StaticGraph {
     Index direct = 0;
   };
 
-  /// The label names it to a profiler.
+  /// Makes a graph for the work of `space`. The label names it to a profiler.
   template <ExecutionSpace Space>
   explicit StaticGraph(const Space& space, std::string_view label = "static graph")
       : label_(label), queue_(space.queue().shared_from_this()) {
     if constexpr (requires { space.graph_cache(); }) cache_ = space.graph_cache();
   }
 
-  /// Calls `body`, and has queued all its work on return, even if it throws. It can be recorded.
+  /// Calls `body` and submits its work. All of that is queued on return, even if the body throws.
+  /// It can be recorded.
   template <std::invocable Body>
   void operator()(Body&& body) {
     run([&] { std::forward<Body>(body)(); });

@@ -155,9 +155,10 @@ void queue_join_over_ranks(const Space& space, std::string_view label, const R& 
 
 }  // namespace detail
 
-/// Reduces to each element of `totals`, over an extent, a Range or an MDRange. The body takes a
-/// `const Partials<T>&` last, a vector of that length. If `totals` is in Host memory it waits, and
-/// otherwise it can be recorded.
+/// Runs a parallel reduction to an array, such as a histogram, and overwrites `totals` with it. The
+/// policy is an extent, a Range or an MDRange. The body's last parameter is a `const Partials<T>&`,
+/// a vector as long as `totals`. It waits if `totals` is in Host memory, and otherwise can be
+/// recorded.
 template <ExecutionSpace Space, Policy P, Reducer R, class Body, class Memory, class Layout,
           class Tracker>
 void parallel_reduce(
@@ -182,7 +183,7 @@ void parallel_reduce(
   }
 }
 
-/// Without a reducer, sums.
+/// Sums into an array, as with the reducer Sum.
 template <ExecutionSpace Space, Policy P, class Body, class T, class Memory, class Layout,
           class Tracker>
 void parallel_reduce(const Space& space, std::string_view label, P policy, const Body& body,
@@ -190,8 +191,8 @@ void parallel_reduce(const Space& space, std::string_view label, P policy, const
   parallel_reduce(space, label, policy, Sum<T>{}, body, totals);
 }
 
-/// The same as a step, whose body may take the State before the Partials. The space is for the
-/// partial results.
+/// Makes a step that reduces to an array. Its body may take the State before the Partials. The
+/// partial results are allocated on `space`.
 template <ExecutionSpace Space, detail::StepPolicy P, Reducer R, class Body>
 Step auto reduce_step(
     const Space& space, std::string_view label, const P& policy, const R& reducer, const Body& body,

@@ -1,7 +1,6 @@
 #pragma once
 
-// Atomic operations on a number in a space's memory or in a team's scratch. Each gives the value
-// that it found. None orders any other access, and floating-point sums depend on timing.
+// Relaxed atomic operations on a number in a space's memory or in a team's scratch.
 
 #include <concepts>
 #include <cstring>
@@ -30,7 +29,8 @@ using IntegerWord =
 
 }  // namespace detail
 
-/// Reads `*place`.
+/// Atomically reads `*place`. Like all of Refrain's atomics it takes an integer or floating-point
+/// number of 4 or 8 bytes, and orders no other access.
 template <detail::AtomicNumber T>
 REFRAIN_FUNCTION T atomic_load(const T* place) {
   const detail::ObservedAtomic<detail::AtomicKind::idempotent, T> observed(place);
@@ -43,7 +43,7 @@ REFRAIN_FUNCTION T atomic_load(const T* place) {
 #endif
 }
 
-/// Sets `*place` to `value`.
+/// Atomically sets `*place` to `value`, and returns the old value.
 template <detail::AtomicNumber T>
 REFRAIN_FUNCTION T atomic_exchange(T* place, std::type_identity_t<T> value) {
   const detail::ObservedAtomic<detail::AtomicKind::exchange, T> observed(place);
@@ -58,7 +58,8 @@ REFRAIN_FUNCTION T atomic_exchange(T* place, std::type_identity_t<T> value) {
 #endif
 }
 
-/// Sets `*place` to `desired` if it has the bits of `expected`.
+/// Atomically sets `*place` to `desired` if it has the bits of `expected`, and returns the old
+/// value.
 template <detail::AtomicNumber T>
 REFRAIN_FUNCTION T atomic_compare_exchange(T* place, std::type_identity_t<T> expected,
                                            std::type_identity_t<T> desired) {
@@ -92,7 +93,8 @@ REFRAIN_FUNCTION T atomic_update(T* place, const Next& next) {
 
 }  // namespace detail
 
-/// Adds `value` to `*place`. Integers wrap round.
+/// Atomically adds `value` to `*place`, and returns the old value. Integers wrap round. The
+/// rounding of a floating-point sum depends on timing.
 template <detail::AtomicNumber T>
 REFRAIN_FUNCTION T atomic_add(T* place, std::type_identity_t<T> value) {
   const detail::ObservedAtomic<detail::AtomicKind::accumulate, T> observed(place);
@@ -111,14 +113,14 @@ REFRAIN_FUNCTION T atomic_add(T* place, std::type_identity_t<T> value) {
 #endif
 }
 
-/// Adds to each part in turn, so it has no one value to give.
+/// Adds to a complex number, with one atomic addition for each part. It returns nothing.
 template <detail::AtomicNumber T>
 REFRAIN_FUNCTION void atomic_add(Complex<T>* place, std::type_identity_t<Complex<T>> value) {
   atomic_add(&place->real(), value.real());
   atomic_add(&place->imag(), value.imag());
 }
 
-/// Sets `*place` to `value` if that is less.
+/// Atomically sets `*place` to `value` if that is less, and returns the old value.
 template <detail::AtomicNumber T>
 REFRAIN_FUNCTION T atomic_min(T* place, std::type_identity_t<T> value) {
   const detail::ObservedAtomic<detail::AtomicKind::idempotent, T> observed(place);
@@ -131,7 +133,7 @@ REFRAIN_FUNCTION T atomic_min(T* place, std::type_identity_t<T> value) {
     return detail::atomic_update(place, [value](T seen) { return value < seen ? value : seen; });
 }
 
-/// Sets `*place` to `value` if that is greater.
+/// Atomically sets `*place` to `value` if that is greater, and returns the old value.
 template <detail::AtomicNumber T>
 REFRAIN_FUNCTION T atomic_max(T* place, std::type_identity_t<T> value) {
   const detail::ObservedAtomic<detail::AtomicKind::idempotent, T> observed(place);
@@ -144,7 +146,7 @@ REFRAIN_FUNCTION T atomic_max(T* place, std::type_identity_t<T> value) {
     return detail::atomic_update(place, [value](T seen) { return seen < value ? value : seen; });
 }
 
-/// Sets `*place` to `*place & bits`.
+/// Atomically sets `*place` to `*place & bits`, and returns the old value.
 template <detail::AtomicInteger T>
 REFRAIN_FUNCTION T atomic_and(T* place, std::type_identity_t<T> bits) {
   const detail::ObservedAtomic<detail::AtomicKind::idempotent, T> observed(place);
@@ -156,7 +158,7 @@ REFRAIN_FUNCTION T atomic_and(T* place, std::type_identity_t<T> bits) {
 #endif
 }
 
-/// Sets `*place` to `*place | bits`.
+/// Atomically sets `*place` to `*place | bits`, and returns the old value.
 template <detail::AtomicInteger T>
 REFRAIN_FUNCTION T atomic_or(T* place, std::type_identity_t<T> bits) {
   const detail::ObservedAtomic<detail::AtomicKind::idempotent, T> observed(place);
@@ -168,7 +170,7 @@ REFRAIN_FUNCTION T atomic_or(T* place, std::type_identity_t<T> bits) {
 #endif
 }
 
-/// Sets `*place` to `*place ^ bits`.
+/// Atomically sets `*place` to `*place ^ bits`, and returns the old value.
 template <detail::AtomicInteger T>
 REFRAIN_FUNCTION T atomic_xor(T* place, std::type_identity_t<T> bits) {
   const detail::ObservedAtomic<detail::AtomicKind::accumulate, T> observed(place);

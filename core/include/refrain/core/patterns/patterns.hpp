@@ -65,8 +65,9 @@ typename R::value_type reduce_to_host(const Space& space, std::string_view label
 
 }  // namespace detail
 
-/// Queues `body(i)` for each index of an extent or a Range, `body(i, j, ...)` for each of an
-/// MDRange, or `body(team)` for each of Teams, in any order. It can be recorded.
+/// Runs a parallel loop, in no particular order. It calls `body(i)` for each index of an extent or
+/// a Range, `body(i, j, ...)` for each point of an MDRange, or `body(team)` for each team of Teams.
+/// It does not wait, and can be recorded. The label names the kernel in errors and to a profiler.
 template <ExecutionSpace Space, Policy P, class Body>
 void parallel_for(const Space& space, std::string_view label, P policy, const Body& body) {
   static_assert(detail::takes_member<detail::Domain<P>, typename Space::Team, Body>(),
@@ -76,9 +77,9 @@ void parallel_for(const Space& space, std::string_view label, P policy, const Bo
   detail::submit_for(space, label, domain, body);
 }
 
-/// Joins what the body adds to the partial result that is its last argument. What a team adds
-/// outside its loops counts once. The total goes to a Scalar without waiting, so it can be
-/// recorded.
+/// Runs a parallel reduction, and leaves the total in a Scalar. The body takes what a
+/// `parallel_for`'s does, and then a reference to a partial result, to which it adds. What a team
+/// adds outside its loops counts once. It does not wait, and can be recorded.
 template <ExecutionSpace Space, Policy P, Reducer R, class Body>
 void parallel_reduce(const Space& space, std::string_view label, P policy, const R& reducer,
                      const Body& body,
@@ -93,7 +94,8 @@ void parallel_reduce(const Space& space, std::string_view label, P policy, const
   detail::submit(space.queue(), "parallel_reduce", label, enqueue, space, body, result);
 }
 
-/// The same with the total in a host variable. It waits, so it cannot be recorded.
+/// Runs a parallel reduction, and leaves the total in a host variable. It waits, so it cannot be
+/// recorded.
 template <ExecutionSpace Space, Policy P, Reducer R, class Body>
 void parallel_reduce(const Space& space, std::string_view label, P policy, const R& reducer,
                      const Body& body, typename R::value_type& result) {
@@ -105,14 +107,14 @@ void parallel_reduce(const Space& space, std::string_view label, P policy, const
   detail::run_wait_checks(space.queue());
 }
 
-/// Without a reducer, sums into a Scalar.
+/// Sums into a Scalar, as with the reducer Sum.
 template <ExecutionSpace Space, Policy P, class Body, class T>
 void parallel_reduce(const Space& space, std::string_view label, P policy, const Body& body,
                      const Scalar<T, typename Space::Memory>& result) {
   parallel_reduce(space, label, policy, Sum<T>{}, body, result);
 }
 
-/// Without a reducer, sums into a host variable.
+/// Sums into a host variable, as with the reducer Sum.
 template <ExecutionSpace Space, Policy P, class Body, class T>
   requires(std::is_trivially_copyable_v<T> && !Reducer<T> && !detail::IsView<T>)
 void parallel_reduce(const Space& space, std::string_view label, P policy, const Body& body,

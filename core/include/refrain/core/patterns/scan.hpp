@@ -18,12 +18,11 @@
 namespace refrain {
 namespace detail {
 
-// The two usual bodies of a `parallel_scan`. As they keep reading apart from writing, a GPU can
-// read each input once.
-
 /// The largest value that a scan may carry, in bytes.
 inline constexpr std::size_t max_scan_bytes = 128;
 
+/// What `inclusive` and `exclusive` make. As it keeps reading apart from writing, a GPU can read
+/// each input once.
 template <bool with_own, class Add, class Store>
 struct SplitScan {
   static constexpr bool prefix_has_own = with_own;
@@ -63,16 +62,18 @@ REFRAIN_DETAIL_CALLS_USER void store_index(const Body& body, Index i, T prefix) 
 
 }  // namespace detail
 
-/// A scan's body. `add(i, partial)` joins index i's value into `partial`, as a reduction's body
-/// does, and writes nothing else. `store(i, prefix)` is then called once, with the join of the
-/// values up to and including i's. It may overwrite what `add` read at i.
+/// Makes the body of an inclusive scan from two functions. `add(i, partial)` joins index i's value
+/// into `partial`, as a reduction's body does, and writes nothing else. `store(i, prefix)` is then
+/// called once, with the join of the values up to and including i's. It may overwrite what `add`
+/// read at i.
 REFRAIN_DETAIL_EITHER_SIDE
 template <class Add, class Store>
 REFRAIN_FUNCTION detail::SplitScan<true, Add, Store> inclusive(const Add& add, const Store& store) {
   return {add, store};
 }
 
-/// The same, with a prefix that leaves out i's own value.
+/// Makes the body of an exclusive scan. It is as `inclusive`, but the prefix leaves out i's own
+/// value.
 REFRAIN_DETAIL_EITHER_SIDE
 template <class Add, class Store>
 REFRAIN_FUNCTION detail::SplitScan<false, Add, Store> exclusive(const Add& add,
@@ -124,11 +125,12 @@ typename R::value_type scan_to_host(const Space& space, std::string_view label, 
 
 }  // namespace detail
 
-/// Queues a prefix sum over an extent or a Range. It can be recorded.
+/// Runs a parallel scan, or prefix sum, over an extent or a Range. It does not wait, and can be
+/// recorded.
 ///
-/// The body is what `inclusive` or `exclusive` makes, or has Kokkos's form: `body(i, partial,
-/// final)` joins index i's value into `partial`, and may be called more than once. It writes only
-/// when `final` is true, which is once, with `partial` holding the join of all lower indices.
+/// The body is what `inclusive` or `exclusive` makes, or has Kokkos's form, `body(i, partial,
+/// final)`. That joins index i's value into `partial`, and may be called more than once. It writes
+/// only when `final` is true, which is once, with `partial` holding the join of all lower indices.
 template <ExecutionSpace Space, detail::ExtentOrRange P, Reducer R, class Body>
 void parallel_scan(const Space& space, std::string_view label, P policy, const R& reducer,
                    const Body& body) {
@@ -141,7 +143,7 @@ void parallel_scan(const Space& space, std::string_view label, P policy, const R
   detail::submit(space.queue(), "parallel_scan", label, enqueue, space, body);
 }
 
-/// The same, and the total goes to a Scalar without waiting.
+/// Runs a parallel scan, and leaves the total in a Scalar. It does not wait, and can be recorded.
 template <ExecutionSpace Space, detail::ExtentOrRange P, Reducer R, class Body>
 void parallel_scan(const Space& space, std::string_view label, P policy, const R& reducer,
                    const Body& body,
@@ -156,7 +158,8 @@ void parallel_scan(const Space& space, std::string_view label, P policy, const R
   detail::submit(space.queue(), "parallel_scan", label, enqueue, space, body, total);
 }
 
-/// The same with the total in a host variable. It waits, so it cannot be recorded.
+/// Runs a parallel scan, and leaves the total in a host variable. It waits, so it cannot be
+/// recorded.
 template <ExecutionSpace Space, detail::ExtentOrRange P, Reducer R, class Body>
 void parallel_scan(const Space& space, std::string_view label, P policy, const R& reducer,
                    const Body& body, typename R::value_type& total) {
@@ -168,14 +171,14 @@ void parallel_scan(const Space& space, std::string_view label, P policy, const R
   detail::run_wait_checks(space.queue());
 }
 
-/// Without a reducer, sums in the type of a Scalar.
+/// Runs a prefix sum in the type of a Scalar, which gets the total.
 template <ExecutionSpace Space, detail::ExtentOrRange P, class Body, class T>
 void parallel_scan(const Space& space, std::string_view label, P policy, const Body& body,
                    const Scalar<T, typename Space::Memory>& total) {
   parallel_scan(space, label, policy, Sum<T>{}, body, total);
 }
 
-/// Without a reducer, sums in the type of a host variable.
+/// Runs a prefix sum in the type of a host variable, which gets the total.
 template <ExecutionSpace Space, detail::ExtentOrRange P, class Body, class T>
   requires(std::is_trivially_copyable_v<T> && !Reducer<Body>)
 void parallel_scan(const Space& space, std::string_view label, P policy, const Body& body,

@@ -15,8 +15,9 @@
 
 namespace refrain {
 
-/// What the body of a `scatter_add` has in place of a View, with the same template arguments. Any
-/// index may add to any element, by `sum(j) += value` or `-=`, and none can read one.
+/// What the body of a `scatter_add` takes in place of a View, like the accessor of Kokkos's
+/// `ScatterView`. It has that View's template arguments. Any index may add to any element, by
+/// `sum(j) += value`, `-=` or `++`, and none can read one.
 template <class Data, class First,
           class Second = typename detail::DefaultArgument<Data, First>::Type>
 class Scatter {
@@ -27,7 +28,7 @@ class Scatter {
   /// The type of an element.
   using value_type = typename Elements::value_type;
 
-  /// One element.
+  /// A reference to one element, which can only be added to.
   struct Element {
     value_type* place;
 
@@ -42,9 +43,9 @@ class Scatter {
     REFRAIN_FUNCTION void operator++(int) const { *this += 1; }
   };
 
-  /// For Refrain to make.
+  /// Only `scatter_add` and `scatter_step` make a Scatter.
   REFRAIN_FUNCTION explicit Scatter(const Elements& elements) : elements_(elements) {}
-  /// From one that has its memory and its layout in the other order.
+  /// Converts from one that names its memory and its layout in the other order.
   template <class OtherFirst, class OtherSecond>
     requires(std::same_as<OtherFirst, Second> && std::same_as<OtherSecond, First>)
   REFRAIN_FUNCTION Scatter(const Scatter<Data, OtherFirst, OtherSecond>& other)
@@ -55,7 +56,7 @@ class Scatter {
   REFRAIN_FUNCTION Element operator()(Indices... indices) const {
     return {&elements_(indices...)};
   }
-  /// As a View's.
+  /// The View's length along dimension `k`.
   REFRAIN_FUNCTION Index extent(int k) const { return elements_.extent(k); }
 
  private:
@@ -218,9 +219,10 @@ auto scatter_steps(const Space& space, std::string_view operation, std::string_v
 
 }  // namespace detail
 
-/// A `parallel_for` whose body takes a Scatter for each of `views` as well, and adds to them. A GPU
-/// uses atomics, so its rounding depends on timing. On the host each thread has a copy of the
-/// Views. It can be recorded.
+/// Runs a parallel loop in which any index may add to any element of `views`. The body takes what a
+/// `parallel_for`'s does, and then a Scatter for each View. A GPU uses atomics, so its rounding
+/// depends on timing. On the host each thread adds to its own copy of the Views. It can be
+/// recorded.
 template <ExecutionSpace Space, Policy P, class Body, class... Views>
   requires(sizeof...(Views) > 0)
 void scatter_add(const Space& space, std::string_view label, P policy, const Body& body,
@@ -233,8 +235,8 @@ void scatter_add(const Space& space, std::string_view label, P policy, const Bod
   detail::run_as_patterns(space, steps);
 }
 
-/// The same as a step, whose body may take the State before the Scatters. The space is for the
-/// host's copies.
+/// Makes a step that is a `scatter_add`. Its body may take the State before the Scatters. The
+/// host's copies of the Views are allocated on `space`.
 template <ExecutionSpace Space, detail::StepPolicy P, class Body, class... Views>
   requires(sizeof...(Views) > 0)
 Step auto scatter_step(const Space& space, std::string_view label, const P& policy,

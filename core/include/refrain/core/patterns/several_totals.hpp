@@ -42,8 +42,8 @@ struct CopyToScalars {
 
 }  // namespace detail
 
-/// Reduces to several results at once, each a host variable or a Scalar. The body takes a partial
-/// result for each. It waits, unless all are Scalars.
+/// Runs a parallel reduction to several results, each a host variable or a Scalar. The body takes a
+/// partial result for each. It waits, unless all are Scalars; it can then be recorded.
 template <ExecutionSpace Space, Policy P, class... Rs, class Body, class... Results>
   requires(sizeof...(Results) > 1)
 void parallel_reduce(const Space& space, std::string_view label, P policy,
@@ -75,7 +75,7 @@ void parallel_reduce(const Space& space, std::string_view label, P policy,
   }
 }
 
-/// Without reducers, sums each.
+/// Sums into each of several results, as with the reducer Sum for each.
 template <ExecutionSpace Space, Policy P, class Body, class... Results>
   requires(sizeof...(Results) > 1 && !Reducer<Body> &&
            !(Reducer<std::remove_cvref_t<Results>> || ...))

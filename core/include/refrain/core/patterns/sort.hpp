@@ -62,7 +62,7 @@ void without_gaps(const Space& space, const BasicView<T*, Memory, Layout, Tracke
   }
 }
 
-/// Copies each value aside, and notes its place.
+/// Copies each value aside, and numbers it, so that the numbers can be sorted in its place.
 template <class T, class Memory>
 struct CopyAndNumber {
   View<T*, Memory> values, aside;
@@ -100,9 +100,9 @@ void sort_pairs(const Space& space, const View<Key*, Memory>& keys,
 
 }  // namespace detail
 
-/// Sorts a vector of up to 2^32 - 1 numbers of 4 or 8 bytes, in rising order. The two zeros are
-/// equal, and a NaN lies beyond the infinity of its sign. It can be recorded, and so be a step.
-/// Over MPI each rank sorts its own.
+/// Sorts a vector in ascending order. It takes up to 2^32 - 1 integers or floating-point numbers of
+/// 4 or 8 bytes. The two zeros are equal, and a NaN lies beyond the infinity of its sign. It can be
+/// recorded, and so be a step. Over MPI each rank sorts its own.
 template <ExecutionSpace Space, class Key, class Layout, class Tracker>
 void sort(const Space& space,
           const detail::BasicView<Key*, typename Space::Memory, Layout, Tracker>& keys) {
@@ -116,7 +116,8 @@ void sort(const Space& space,
   });
 }
 
-/// The same, and `values`, of any type, move with their keys. Equal keys keep their order.
+/// Sorts `keys` as `sort` does, and moves `values`, a vector of any type, with them. The sort is
+/// stable. It throws if the two differ in length or overlap.
 template <ExecutionSpace Space, class Key, class Layout, class Tracker, class T, class ValueLayout,
           class ValueTracker>
 void sort_by_key(

@@ -9,9 +9,9 @@
 
 namespace refrain {
 
-/// The base of a State that `run_batch` tells its number.
+/// A base for the State of a batch, through which a body learns which problem it works on.
 struct InBatch {
-  /// The State's place in the batch, from 0.
+  /// The State's index in the batch, from 0, which `run_batch` sets.
   Index problem = 0;
 };
 
@@ -87,7 +87,7 @@ void launch_batch(const Space& space, const View<State*, typename Space::Memory>
 
 }  // namespace detail
 
-/// Says how `run_batch` would run the program, without running it.
+/// Says how `run_batch` would execute the program, and why, without running it.
 template <ExecutionSpace Space, class State, Step Program>
 Plan plan(const Space& space, const View<State*, typename Space::Memory>& states,
           const Program& program) {
@@ -96,12 +96,13 @@ Plan plan(const Space& space, const View<State*, typename Space::Memory>& states
                             sequence(program));
 }
 
-/// Runs a program from each of `states`, to its own end, and leaves its last State there. No
-/// problem may touch what another writes, but by atomics. It can be recorded, and waits only where
-/// `run` would. Throws if the program has captured `states`.
+/// Runs a program once for each of `states`, side by side where the space can. Each problem runs to
+/// its own end, and leaves its final State in the View. No problem may touch what another writes,
+/// except through atomics. It can be recorded, and waits only where `run` would. It throws if the
+/// program has captured `states`.
 ///
-/// A space with `plan_batch(states, count, program)` and `launch_batch(label, states, count,
-/// program)` runs the problems side by side in its own way.
+/// A backend with `plan_batch(states, count, program)` and `launch_batch(label, states, count,
+/// program)` runs the problems in its own way.
 template <ExecutionSpace Space, class State, Step Program>
 void run_batch(const Space& space, const View<State*, typename Space::Memory>& states,
                const Program& program) {

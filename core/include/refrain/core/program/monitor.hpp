@@ -9,13 +9,14 @@
 
 namespace refrain {
 
-/// Watches a run, and may cancel it. The run goes in slices of `every` iterations, with a wait
-/// after each, and gives the same bits as without a monitor.
+/// A callback that follows the progress of a solver or a swarm, and may cancel it. The host waits
+/// for the space every `every` iterations to call it. The result has the same bits as without a
+/// monitor.
 template <class Progress>
 struct Monitor {
-  /// `keep_going` may change it for the next slice.
+  /// The iterations between calls, at least 1. `keep_going` may change it.
   Index every = 100;
-  /// Called on the caller's thread between slices. Returning false cancels the run.
+  /// Called on the caller's thread. Returning false cancels the run.
   std::function<bool(const Progress&)> keep_going = nullptr;
 };
 
@@ -34,10 +35,10 @@ class Watch {
   }
 
   bool active() const { return every_ != never; }
-  /// The iterations until the next look.
+  /// The iterations until the next call of `look`.
   Index every() const { return every_; }
 
-  /// Whether the run goes on.
+  /// Calls the monitor, and returns whether the run goes on.
   bool look(const Progress& progress) {
     agree(!monitor_.keep_going || monitor_.keep_going(progress) ? interval() : cancelled);
     return every_ != cancelled;

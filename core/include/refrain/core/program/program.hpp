@@ -101,7 +101,8 @@ Operation describe_run(const Space& space, std::string_view kind, std::string_vi
 
 }  // namespace detail
 
-/// Says how `run` would lower the program, without running it. Throws where `run` would refuse.
+/// Says how `run` would execute the program, and why, without running it. It throws if the space's
+/// options force a lowering that cannot take the program.
 template <ExecutionSpace Space, class State, Step Program>
 Plan plan(const Space& space, const Scalar<State, typename Space::Memory>& state,
           const Program& program) {
@@ -109,10 +110,11 @@ Plan plan(const Space& space, const Scalar<State, typename Space::Memory>& state
   return detail::plan_program(space, state.detail_address(), sequence(program));
 }
 
-/// Runs a program that starts from the value of `state` and leaves its last State there. It can be
-/// recorded. It may wait, except on CudaGraph without host tasks.
+/// Runs a program, whose loops and branches a device can then run without the host. It starts from
+/// the value of `state`, and leaves the final State there. It can be recorded. It may wait, except
+/// on CudaGraph if the program has no host task.
 ///
-/// A space with `launch_program(state, program)` and `plan_program(state, program)` lowers the
+/// A backend with `launch_program(state, program)` and `plan_program(state, program)` lowers the
 /// program in its own way.
 template <ExecutionSpace Space, class State, Step Program>
 void run(const Space& space, const Scalar<State, typename Space::Memory>& state,

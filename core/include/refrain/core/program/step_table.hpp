@@ -9,8 +9,8 @@
 
 namespace refrain {
 
-/// A step that runs for_steps of one type in order, whose number is known only at run time. It
-/// fuses as they would, and holds copies of up to `capacity` of them.
+/// A sequence of `for_step`s of one type, whose length is known only at run time. It is itself a
+/// step, which fuses as its members would. It holds copies of up to `capacity` of them.
 template <class ForStep, int capacity = 32>
 class StepTable {
   static_assert(detail::IsForStep<ForStep>, "a StepTable holds what for_step makes");
@@ -21,7 +21,7 @@ class StepTable {
                                            .cost = ForStep::outline.cost,
                                            .kernels = capacity};
 
-  /// No steps.
+  /// Makes an empty table.
   StepTable() : room_{} {}
   REFRAIN_FUNCTION StepTable(const StepTable& other) : independent_(other.independent_), room_{} {
     for (; size_ < other.size_; ++size_) new (steps_ + size_) ForStep(other[size_]);
@@ -40,14 +40,16 @@ class StepTable {
     ++size_;
   }
 
-  /// Appends a step that is `independent` of those since the last that `add` appended, and of that.
+  /// Appends a step that needs no barrier before it. It must be `independent` of the last step that
+  /// `add` appended, and of all since.
   void add_independent(const ForStep& step) {
     add(step);
     if (size_ > 1) independent_ |= std::uint64_t{1} << (size_ - 2);
   }
 
-  /// The steps that it holds.
+  /// The number of steps.
   REFRAIN_FUNCTION int size() const { return size_; }
+  /// Step number `k`, counting from 0.
   REFRAIN_FUNCTION const ForStep& operator[](int k) const { return steps_[k]; }
 
   /// Whether step k needs a barrier after it.

@@ -1,9 +1,5 @@
 #pragma once
 
-// The pieces of a program. Bodies read the State, or leave it out, and updates change it. An update
-// runs once, on a device or on the host, as the backend chooses. Within a step no index reads what
-// another writes; each step sees all that earlier steps wrote.
-
 #include <concepts>
 #include <string_view>
 #include <type_traits>
@@ -16,7 +12,11 @@
 
 namespace refrain {
 
-/// What the functions below make, or a Recording.
+/// A piece of a program: what `for_step`, `reduce_step`, `repeat_while` and their like return, a
+/// StepTable, or a Recording. A step's body may read the program's State or leave it out, and its
+/// update changes the State. An update runs once, on the device or on the host as the backend
+/// chooses. Within a step no index reads what another writes, and each step sees all that earlier
+/// steps wrote.
 template <class S>
 concept Step =
     std::same_as<S, Recording> || std::same_as<decltype(S::outline), const detail::Outline>;
@@ -42,7 +42,7 @@ using SequenceOf = typename Flattened<Sequence<>, Steps...>::Type;
 
 inline Sequence<> flatten() { return {}; }
 
-/// It builds the result in place. To copy each tail again would be a third of a solver's code.
+/// Builds the result in place. Copying each tail again would be a third of a solver's code.
 template <class First, class... Rest>
 SequenceOf<First, Rest...> flatten(const First& first, const Rest&... rest) {
   if constexpr (std::same_as<First, Sequence<>>)
@@ -82,8 +82,9 @@ struct DropTotal {
 
 }  // namespace detail
 
-/// Runs `body(i, state)` for each index, `body(i, j, ..., state)` for each of an MDRange, or
-/// `body(team, state)` for each team.
+/// Makes a step that is a parallel loop. It calls `body(i, state)` for each index, `body(i, j, ...,
+/// state)` for each point of an MDRange, or `body(team, state)` for each team. The body may leave
+/// out `state`. `policy` is a Policy, or what `up_to` returns.
 template <detail::StepPolicy P, class Body>
 detail::ForStep<detail::LoopDomain<P>, Body> for_step(std::string_view label, const P& policy,
                                                       const Body& body) {
@@ -91,9 +92,9 @@ detail::ForStep<detail::LoopDomain<P>, Body> for_step(std::string_view label, co
           body};
 }
 
-/// Reduces with a body that takes the same and then a partial result, and calls
-/// `update(state, total)`. With no indices the total is the reducer's identity. With Reducers each
-/// takes as many of those as there are.
+/// Makes a step that reduces, and then calls `update(state, total)`. The body takes what a
+/// `for_step`'s does, and then a partial result. Over an empty range the total is the reducer's
+/// identity. With Reducers, the body takes a partial result for each, and the update each total.
 template <detail::StepPolicy P, Reducer R, class Body, class Update>
 detail::ReduceStep<detail::Domain<P>, R, detail::SpreadFor<typename R::value_type, Body>,
                    detail::SpreadFor<typename R::value_type, Update>>
@@ -106,8 +107,8 @@ reduce_step(std::string_view label, const P& policy, const R& reducer, const Bod
           detail::SpreadFor<typename R::value_type, Update>{update}};
 }
 
-/// Runs a `parallel_scan`'s body, which may take the State after its index, over an extent or a
-/// Range. Then it calls `update(state, total)`, if there is one.
+/// Makes a step that scans an extent or a Range, and then calls `update(state, total)` if one is
+/// given. The body is as for `parallel_scan`, and may take the State after its index.
 template <detail::StepPolicy P, Reducer R, class Body, class Update = detail::DropTotal>
 detail::ScanStep<detail::Domain<P>, R, Body, Update> scan_step(std::string_view label,
                                                                const P& policy, const R& reducer,
@@ -121,33 +122,34 @@ detail::ScanStep<detail::Domain<P>, R, Body, Update> scan_step(std::string_view 
           update};
 }
 
-/// Calls `update(state)`.
+/// Makes a step that calls `update(state)` once, to change the State.
 template <class Update>
 detail::UpdateStep<Update> update_step(std::string_view label, const Update& update) {
   return {detail::Label(label), update};
 }
 
-/// Runs the steps in order, as a block does.
+/// Makes a step that runs these steps in order.
 template <Step... Steps>
 detail::SequenceOf<Steps...> sequence(const Steps&... steps) {
   return detail::flatten(steps...);
 }
 
-/// Runs steps of which none reads or writes what another writes. Neighbouring for_steps then share
-/// one barrier, or are branches of a graph; any other step runs in its turn.
+/// Makes a step of steps that need not wait for each other. None may read or write what another
+/// writes, except through atomics. Neighbouring `for_step`s then share one barrier, or are branches
+/// of a graph; any other step runs in its turn.
 template <Step... Steps>
 Step auto independent(const Steps&... steps) {
   return detail::grouped(detail::Sequence<>{}, steps...);
 }
 
-/// Runs the steps in order for as long as `condition(state)` holds before a pass, as `while` does.
+/// Makes a `while` loop, which runs the steps in order as long as `condition(state)` holds.
 template <class Condition, Step... Steps>
 detail::Loop<Condition, detail::SequenceOf<Steps...>> repeat_while(const Condition& condition,
                                                                    const Steps&... steps) {
   return {detail::Label("while"), condition, detail::flatten(steps...)};
 }
 
-/// Runs the steps in order if `condition(state)` holds before the first, as `if` does.
+/// Makes an `if` statement, which runs the steps in order if `condition(state)` holds.
 template <class Condition, Step... Steps>
 detail::Branch<Condition, detail::SequenceOf<Steps...>> run_if(const Condition& condition,
                                                                const Steps&... steps) {

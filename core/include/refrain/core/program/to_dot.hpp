@@ -12,11 +12,11 @@ std::string draw(const Operation& whole);
 
 }  // namespace detail
 
-/// The recording in Graphviz's DOT language: its operations by label, their order, and how it and
-/// each program in it is lowered and why.
+/// Returns a drawing of a recording, in Graphviz's DOT language. It shows the operations by label,
+/// their order, and the Plan of the recording and of each program in it.
 std::string to_dot(const Recording& recording);
 
-/// The same for what `run` would do with these arguments.
+/// Returns a drawing of what `run` would do with these arguments, in Graphviz's DOT language.
 template <ExecutionSpace Space, class State, Step Program>
 std::string to_dot(const Space& space, const Scalar<State, typename Space::Memory>& state,
                    const Program& program) {

@@ -10,34 +10,54 @@
 
 namespace refrain {
 
-/// When two results agree: each pair of elements has |a - b| <= atol + rtol * max(|a|, |b|).
+/// The tolerances of `compare_spaces`. Two results agree if each pair of elements has |a - b| <=
+/// atol + rtol * max(|a|, |b|).
 struct CompareOptions {
-  /// Unless set, it is 1e-10 for `double`, 1e-4 for `float` and 0 for integers.
+  /// The relative tolerance. Unless set, it is 1e-10 for `double`, 1e-4 for `float` and 0 for
+  /// integers.
   std::optional<double> rtol = std::nullopt;
+  /// The absolute tolerance.
   double atol = 0;
   /// Whether a NaN agrees with a NaN. It never does with a number.
   bool equal_nan = false;
 };
 
-/// What `compare_spaces` found. It prints a line for each run.
+/// What `compare_spaces` found. It converts to true if the spaces agree, and can be printed.
 struct Agreement {
-  enum class Outcome : std::uint8_t { reference, agrees, differs, failed, skipped };
+  /// How one run ended.
+  enum class Outcome : std::uint8_t {
+    /// The other runs are compared with this one.
+    reference,
+    /// Its result is within the tolerances of the reference.
+    agrees,
+    /// Its result has other extents, or an element that is outside the tolerances.
+    differs,
+    /// It threw, or its result has no elements.
+    failed,
+    /// It did not run, as when its backend is not available.
+    skipped,
+  };
 
-  /// One space, set up in one way.
+  /// One call of the function, on one space with one setting.
   struct Run {
-    /// The space's `name()`, and its lowering or its threads.
-    std::string space, setting;
+    /// The space's `name()`.
+    std::string space;
+    /// Its lowering, or its number of threads.
+    std::string setting;
+    /// How the run ended.
     Outcome outcome = Outcome::skipped;
-    /// The element and both values, the error, or why it was skipped.
+    /// The first element that differs and both its values, the error, or why the run was skipped.
     std::string detail = {};
   };
 
+  /// Every run, including those that were skipped.
   std::vector<Run> runs;
 
   /// Whether some run agrees with the reference, and none differs or failed.
   explicit operator bool() const;
 };
 
+/// Prints the verdict, and then a line for each run.
 std::ostream& operator<<(std::ostream& stream, const Agreement& agreement);
 
 namespace detail {

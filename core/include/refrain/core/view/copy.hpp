@@ -58,8 +58,9 @@ concept Reachable = std::same_as<Memory, typename Space::Memory> || std::same_as
 }  // namespace detail
 
 /// Copies every element of `from` to `to`, whatever their layouts, in order with the other work of
-/// `space`. A copy within the space can be recorded. One to or from Host memory waits, so it
-/// cannot.
+/// `space`. A copy within the space does not wait, and can be recorded. A copy to or from Host
+/// memory waits, and cannot be recorded. It throws if the extents differ or the Views partly
+/// overlap.
 template <ExecutionSpace Space, class ToData, class ToMemory, class ToLayout, class ToTracker,
           class FromData, class FromMemory, class FromLayout, class FromTracker>
 void deep_copy(const Space& space,
@@ -87,7 +88,7 @@ void deep_copy(const Space& space,
   }
 }
 
-/// Sets every element of `to`, without waiting. It can be recorded.
+/// Sets every element of `to` to `value`. It does not wait, and can be recorded.
 template <ExecutionSpace Space, class Data, class Layout, class Tracker>
 void deep_copy(const Space& space,
                const detail::BasicView<Data, typename Space::Memory, Layout, Tracker>& to,
@@ -97,7 +98,7 @@ void deep_copy(const Space& space,
   detail::fill(space.queue(), "deep_copy", to, value);
 }
 
-/// Waits, and reads the one element of a View of rank 0.
+/// Waits, and copies the one element of a View of rank 0 to a host variable.
 template <ExecutionSpace Space, class T, class Data, class Memory, class Layout, class Tracker>
   requires std::same_as<T, std::remove_const_t<Data>>
 void deep_copy(const Space& space, T& to,
@@ -105,14 +106,16 @@ void deep_copy(const Space& space, T& to,
   deep_copy(space, View<T, Host>(&to), from);
 }
 
-/// A new, zeroed View in Host memory with the extents and layout of `view`, and without gaps.
+/// Allocates a zeroed, contiguous View in Host memory with the extents and layout of `view`.
 template <class Data, class Memory, class Layout, class Tracker>
 View<typename detail::DataTraits<Data>::Mutable, Host, Layout> create_mirror(
     const detail::BasicView<Data, Memory, Layout, Tracker>& view) {
   return detail::allocate_like<Host>(nullptr, detail::Contents::zeros, view);
 }
 
-/// The same, unless `view` is writable and the host can reach it: the two then share their storage.
+/// Returns a View in Host memory with the extents and layout of `view`. If `view` is writable and
+/// host-accessible, the two share their elements. Otherwise it is a new one, as from
+/// `create_mirror`, and needs a `deep_copy` to get the values.
 template <class Data, class Memory, class Layout, class Tracker>
 View<typename detail::DataTraits<Data>::Mutable, Host, Layout> create_mirror_view(
     const detail::BasicView<Data, Memory, Layout, Tracker>& view) {
@@ -124,7 +127,8 @@ View<typename detail::DataTraits<Data>::Mutable, Host, Layout> create_mirror_vie
     return create_mirror(view);
 }
 
-/// Waits, and gives `create_mirror_view(view)` with the values of a View in the space's memory.
+/// Waits, and returns a Host mirror with the values of a View in the space's memory. It shares
+/// their storage where `create_mirror_view` would.
 template <ExecutionSpace Space, class Data, class Layout, class Tracker>
 View<typename detail::DataTraits<Data>::Mutable, Host, Layout> create_mirror_view_and_copy(
     const Space& space,
@@ -134,7 +138,8 @@ View<typename detail::DataTraits<Data>::Mutable, Host, Layout> create_mirror_vie
   return mirror;
 }
 
-/// The other way: a new View in the space's memory, with the layout and values of one in Host.
+/// Allocates a View in the space's memory with the layout and values of one in Host memory. It
+/// waits.
 template <ExecutionSpace Space, class Data, class Layout, class Tracker>
 View<typename detail::DataTraits<Data>::Mutable, typename Space::Memory, Layout>
 create_mirror_view_and_copy(const Space& space,

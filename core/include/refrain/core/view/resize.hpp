@@ -1,8 +1,5 @@
 #pragma once
 
-// These give a View new memory. Its other copies keep the old, and so do the lambdas, programs and
-// recordings that hold one.
-
 #include <algorithm>
 #include <concepts>
 #include <string>
@@ -56,8 +53,9 @@ Queue* no_queue() {
 
 }  // namespace detail
 
-/// Gives `view` these extents. It keeps the elements whose indices remain, and the rest are zero.
-/// It does not wait, and cannot be recorded. If it throws, the View is as it was.
+/// Gives `view` new extents, and keeps the elements whose indices remain; the rest are zero. Other
+/// copies of the View keep the old memory, and so do the lambdas, programs and recordings that hold
+/// one. It does not wait, and cannot be recorded. If it throws, the View is unchanged.
 template <ExecutionSpace Space, class Data, class Memory, class Layout, std::integral... Extents>
 void resize(const Space& space, detail::BasicView<Data, Memory, Layout, detail::Owner>& view,
             Extents... extents) {
@@ -65,8 +63,9 @@ void resize(const Space& space, detail::BasicView<Data, Memory, Layout, detail::
                      detail::Contents::zeros, view, extents...);
 }
 
-/// Gives `view` zeroed elements of these extents. It lets go of the old ones first, so it is left
-/// empty if there is not enough memory.
+/// Gives `view` new extents and zeroed elements. Other copies of the View keep the old memory. It
+/// cannot be recorded. It releases the old elements first, so the View is left empty if there is
+/// not enough memory.
 template <ExecutionSpace Space, class Data, class Memory, class Layout, std::integral... Extents>
 void realloc(const Space& space, detail::BasicView<Data, Memory, Layout, detail::Owner>& view,
              Extents... extents) {
@@ -74,13 +73,14 @@ void realloc(const Space& space, detail::BasicView<Data, Memory, Layout, detail:
                      detail::Contents::zeros, view, extents...);
 }
 
-/// The two without the zeroing.
+/// Resizes a View, and leaves any new elements uninitialised.
 template <ExecutionSpace Space, class Data, class Memory, class Layout, std::integral... Extents>
 void resize(const Space& space, WithoutZeroing,
             detail::BasicView<Data, Memory, Layout, detail::Owner>& view, Extents... extents) {
   detail::reallocate(detail::queue_for<Memory>(space), detail::OldElements::kept,
                      detail::Contents::any, view, extents...);
 }
+/// Reallocates a View, and leaves its elements uninitialised.
 template <ExecutionSpace Space, class Data, class Memory, class Layout, std::integral... Extents>
 void realloc(const Space& space, WithoutZeroing,
              detail::BasicView<Data, Memory, Layout, detail::Owner>& view, Extents... extents) {
@@ -88,12 +88,13 @@ void realloc(const Space& space, WithoutZeroing,
                      detail::Contents::any, view, extents...);
 }
 
-/// The two for a View in Host memory, which needs no space.
+/// Resizes a View in Host memory, which needs no space.
 template <class Data, class Memory, class Layout, std::integral... Extents>
 void resize(detail::BasicView<Data, Memory, Layout, detail::Owner>& view, Extents... extents) {
   detail::reallocate(detail::no_queue<Memory>(), detail::OldElements::kept, detail::Contents::zeros,
                      view, extents...);
 }
+/// Reallocates a View in Host memory, which needs no space.
 template <class Data, class Memory, class Layout, std::integral... Extents>
 void realloc(detail::BasicView<Data, Memory, Layout, detail::Owner>& view, Extents... extents) {
   detail::reallocate(detail::no_queue<Memory>(), detail::OldElements::dropped,

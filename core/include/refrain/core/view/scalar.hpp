@@ -24,7 +24,8 @@ T read_back(Queue& queue, const T* value) {
 
 }  // namespace detail
 
-/// One value in a space's memory, tied to that space's queue. Copies share the value.
+/// A single value in a space's memory, tied to that space's queue. It takes the result of a
+/// reduction without a wait, and holds a program's State. Copies share the value.
 template <class T, MemoryKind Memory>
 class Scalar {
  public:
@@ -41,17 +42,17 @@ class Scalar {
     set(value);
   }
 
-  /// The value, for a kernel to read or write.
+  /// Returns a reference to the value, for a kernel to read or write.
   REFRAIN_FUNCTION T& operator()() const { return cell_(0); }
 
   REFRAIN_DETAIL_INSTEAD("a Scalar is not its value: write scalar() in a kernel, or scalar.get()")
   REFRAIN_FUNCTION operator T() const
     requires std::is_arithmetic_v<T>;
 
-  /// Changes the value in order with other work, without waiting. It can be recorded.
+  /// Sets the value, in order with the queue's other work. It does not wait, and can be recorded.
   void set(const T& value) const { detail::fill(detail_queue(), "Scalar::set", cell_, value); }
 
-  /// Waits for the queue and gives the value. Throws while recording.
+  /// Waits for the queue and returns the value. It throws while recording.
   T get() const {
     const detail::Turn turn(detail_queue(), "Scalar::get", label(),
                             "waits; read it afterwards or in a host_task");

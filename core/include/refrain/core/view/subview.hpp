@@ -10,10 +10,10 @@ namespace refrain {
 
 /// The type of `whole`.
 struct Whole {};
-/// All of a dimension, for `subview`. CUDA has taken the name `all`.
+/// Selects all of a dimension in `subview`, as `Kokkos::ALL` does. (CUDA has taken the name `all`.)
 inline constexpr Whole whole;
 
-/// Every `step`-th index from `begin` and below `end`, for `subview`.
+/// Selects every `step`-th index of [begin, end) in `subview`.
 struct Slice {
   REFRAIN_FUNCTION constexpr Slice(Index first, Index past_last, Index every)
       : begin(first), end(past_last), step(every) {}
@@ -100,9 +100,10 @@ struct Selection {
 
 }  // namespace detail
 
-/// Part of a View, with which it shares its elements and their ownership. Its layout is
-/// LayoutStride unless the selectors' types show that it has no gaps. Kernels may call it. Outside
-/// a GPU's, it throws if a selector is out of range.
+/// Returns part of a View, with which it shares its elements and their ownership. It takes a
+/// selector for each dimension: an index, which removes the dimension, `whole`, a Range or a Slice.
+/// The layout is LayoutStride unless the selectors' types show that the part is contiguous. Kernels
+/// may call it. It throws if a selector is out of range, except on a GPU, which does not check.
 template <class Data, class Memory, class Layout, class Tracker, detail::Selector... Selectors>
 REFRAIN_FUNCTION typename detail::SubviewOf<Data, Memory, Layout, Tracker, Selectors...>::Type
 subview(const detail::BasicView<Data, Memory, Layout, Tracker>& view, Selectors... selectors) {

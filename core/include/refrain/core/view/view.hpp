@@ -18,7 +18,7 @@ namespace refrain {
 
 /// The type of `without_zeroing`.
 struct WithoutZeroing {};
-/// Asks for elements that hold anything until they are written.
+/// Asks for uninitialised elements, as `Kokkos::WithoutInitializing` does.
 inline constexpr WithoutZeroing without_zeroing;
 
 template <class Data, class First,
@@ -42,7 +42,7 @@ struct NoOwner {
   REFRAIN_FUNCTION operator Owner() const { return {}; }
 };
 
-/// The members of View and UnmanagedView. `Tracker` is Owner or NoOwner.
+/// The common base of View and UnmanagedView, which has all their members. Programs do not name it.
 template <class Data, class Memory, class Layout, class Tracker>
 class BasicView {
   static constexpr int dynamic_rank = DataTraits<Data>::dynamic_rank;
@@ -50,10 +50,11 @@ class BasicView {
   static constexpr bool allocates = owning && DenseLayout<Layout>;
 
  public:
-  /// The type of an element, and the number of indices.
+  /// The type of an element.
   using value_type = typename DataTraits<Data>::Element;
+  /// The number of dimensions.
   static constexpr int rank = DataTraits<Data>::rank;
-  /// What `create_mirror_view` gives.
+  /// The type that `create_mirror_view` returns.
   using HostMirror = View<typename DataTraits<Data>::Mutable, Host, Layout>;
 
   static_assert(rank <= max_rank, "a View has at most rank 8");
@@ -62,17 +63,18 @@ class BasicView {
   static_assert(IsView<value_type> || std::is_trivially_copyable_v<value_type>,
                 "a View's elements must be trivially copyable");
 
-  /// No elements.
+  /// Makes an empty View.
   BasicView() = default;
 
-  /// Allocates zeroed elements. Fixed extents may be left out. Throws if the elements do not fit. A
-  /// View made on a space inside `record` belongs to the recording, and is zeroed at each launch.
+  /// Allocates zeroed elements in the space's memory. Fixed extents may be left out. It throws if
+  /// there is not enough memory. A View made inside `record` belongs to the recording, and is
+  /// zeroed at each launch.
   template <SpaceWith<Memory> Space, std::integral... Extents>
     requires allocates
   BasicView(const Space& space, std::string_view label, Extents... extents)
       : BasicView(&space.queue(), Contents::zeros, label, all_extents(extents...)) {}
 
-  /// The same without the zeroing.
+  /// Allocates uninitialised elements in the space's memory.
   template <SpaceWith<Memory> Space, std::integral... Extents>
     requires allocates
   BasicView(const Space& space, WithoutZeroing, std::string_view label, Extents... extents)
@@ -88,13 +90,15 @@ class BasicView {
                   "rf::View<T*, rf::Host>(label, n)");
   }
 
-  /// The same, so that a string literal is a label and not the elements.
+  /// Allocates zeroed `char`s in Host memory. It keeps a literal label from being taken for the
+  /// data.
   template <std::integral... Extents>
     requires(allocates && std::same_as<Memory, Host> && std::same_as<value_type, char>)
   explicit(sizeof...(Extents) == 0) BasicView(const char* label, Extents... extents)
       : BasicView(std::string_view(label), extents...) {}
 
-  /// Unmanaged: the caller keeps the memory alive until the work on it has finished.
+  /// Wraps existing memory, as an unmanaged View. The caller keeps the memory alive until the work
+  /// on it has finished.
   template <std::integral... Extents>
     requires((sizeof...(Extents) == rank || sizeof...(Extents) == dynamic_rank) &&
              DenseLayout<Layout>)
@@ -103,7 +107,7 @@ class BasicView {
     check_unmanaged();
   }
 
-  /// The same, with neighbours along dimension k that are `strides[k]` elements apart.
+  /// Wraps existing memory in which neighbours along dimension k are `strides[k]` elements apart.
   BasicView(value_type* data, const std::array<Index, rank>& extents,
             const std::array<Index, rank>& strides)
     requires std::same_as<Layout, LayoutStride>
@@ -115,7 +119,8 @@ class BasicView {
     check_unmanaged();
   }
 
-  /// The same elements, made read-only or unmanaged, or described by strides or run-time extents.
+  /// Converts from a View of the same elements. The result may be const or unmanaged, or have
+  /// LayoutStride or run-time extents where `other` does not.
   template <class FromData, class FromLayout, class FromTracker>
     requires ViewConvertible<FromData, FromLayout, Data, Layout>
   REFRAIN_FUNCTION BasicView(const BasicView<FromData, Memory, FromLayout, FromTracker>& other)
@@ -129,8 +134,8 @@ class BasicView {
       if (data_ == nullptr) shape_.extents = {};
   }
 
-  /// One element. Only the Checked space checks the indices. Throws if host code asks for one in
-  /// device memory.
+  /// Returns the element at these indices. Only the Checked space checks their bounds. It throws if
+  /// host code indexes device memory.
   template <std::integral... Indices>
     requires(sizeof...(Indices) == rank)
   REFRAIN_FUNCTION value_type& operator()(Indices... indices) const {
@@ -141,14 +146,15 @@ class BasicView {
 #endif
     return data_[shape().offset(point)];
   }
-  /// The same for a vector.
+  /// Returns element `i` of a View of rank 1.
   template <std::integral I>
     requires(rank == 1)
   REFRAIN_FUNCTION value_type& operator[](I i) const {
     return (*this)(i);
   }
 
-  /// The first element. Unless the layout is LayoutStride, the rest follow it without gaps.
+  /// The address of the first element. Unless the layout is LayoutStride, the elements are
+  /// contiguous.
   REFRAIN_FUNCTION value_type* data() const {
 #ifndef REFRAIN_DETAIL_ON_DEVICE
     if constexpr (PooledMemory<Memory> && owning)
@@ -182,7 +188,7 @@ class BasicView {
     if constexpr (CheckingMemory<Memory>) Memory::detail_describe(data_, label);
   }
 
-  /// With the fixed extents as constants.
+  /// The shape, with the fixed extents as compile-time constants.
   REFRAIN_FUNCTION decltype(auto) shape() const {
     if constexpr (dynamic_rank == rank) {
       return (shape_);
@@ -241,10 +247,13 @@ using ViewBase = BasicView<Data, typename Placement<First, Second>::Memory,
 
 }  // namespace detail
 
-/// An array of rank 0 to 8 in one kind of memory: `View<double*>` is a vector, `View<double**>` a
-/// matrix and `View<double*[3]>` one with three columns. Its memory and its layout may come in
-/// either order. Copies share the elements, which are freed with the last copy, after their queued
-/// work.
+/// A reference-counted array of rank 0 to 8 in one memory space, like Kokkos's `View`.
+/// `View<double*>` is a vector, `View<double**>` a matrix and `View<double*[3]>` a matrix with
+/// three columns. `First` and `Second` are a memory and a layout, in either order; they default to
+/// the default space's memory, and to that memory's layout. Copies share the elements, which are
+/// freed with the last copy, after the work that is queued on them.
+///
+/// Its constructors and members are those of BasicView.
 template <class Data, class First, class Second>
 class View : public detail::ViewBase<Data, First, Second, detail::Owner> {
   using Base = detail::ViewBase<Data, First, Second, detail::Owner>;
@@ -252,11 +261,14 @@ class View : public detail::ViewBase<Data, First, Second, detail::Owner> {
  public:
   using Base::Base;
   View() = default;
-  /// From a View that has its memory and its layout in the other order.
+  /// Converts from a View that names its memory and its layout in the other order.
   REFRAIN_FUNCTION View(const Base& other) : Base(other) {}
 };
 
-/// A View that keeps nothing alive. It is trivially copyable, so a View can hold a table of them.
+/// A View that does not own its elements, and has no label. Any View converts to one. It is
+/// trivially copyable, so a View can hold a table of them.
+///
+/// Its constructors and members are those of BasicView.
 template <class Data, class First, class Second>
 class UnmanagedView : public detail::ViewBase<Data, First, Second, detail::NoOwner> {
   using Base = detail::ViewBase<Data, First, Second, detail::NoOwner>;
@@ -264,13 +276,13 @@ class UnmanagedView : public detail::ViewBase<Data, First, Second, detail::NoOwn
  public:
   using Base::Base;
   UnmanagedView() = default;
-  /// From one that has its memory and its layout in the other order.
+  /// Converts from one that names its memory and its layout in the other order.
   REFRAIN_FUNCTION UnmanagedView(const Base& other) : Base(other) {}
 };
 
 namespace detail {
 
-/// What the library does with a View's ownership, and users cannot.
+/// The library's access to a View's private members.
 struct ViewAccess {
   /// The queue that allocated an owning View in a space's memory.
   template <class V>
