@@ -15,7 +15,7 @@
 
 namespace refrain::detail {
 
-/// Who is using a queue.
+/// The lock of a queue, and the state by which threads and recorders share it.
 struct QueueAccess {
   explicit QueueAccess(Queue::Sharing how) : sharing(how) {}
 
@@ -65,17 +65,18 @@ struct QueueAccess {
   /// Tells of a change to those two.
   std::condition_variable_any changed;
   int waiters = 0;
-  /// The threads that have queued work since the last wait, and what each has yet to be told.
+  /// The threads that have queued work since the last wait, and the fault that each has yet to be
+  /// thrown.
   std::vector<std::uint64_t> users;
   std::map<std::uint64_t, std::exception_ptr> unseen_faults;
 };
 
-/// Waits, with the lock held once, until no other thread's recorder is in the way. Gives the
-/// recording that this thread has joined instead, if any.
+/// Waits, with the lock held once, until no other thread is recording or holding work back. Returns
+/// the recording that this thread has joined instead, if any.
 Recorder* wait_for_other_recorders(QueueAccess& access, std::string_view operation,
                                    std::string_view label, bool may_join);
 
-/// This thread's, on whichever queue.
+/// This thread's innermost recorder, on whichever queue.
 REFRAIN_DETAIL_PER_PROCESS thread_local Recorder* innermost_recorder = nullptr;
 
 }  // namespace refrain::detail

@@ -35,7 +35,7 @@ Recorder::Recorder(Queue& queue, std::string_view label, Mode mode)
       thread_tripwire = queue.watch_thread();
       stream_tripwire = queue.watch_stream();
     }
-    // What a kernel or a helper thread records is its own affair.
+    // A recording made by a kernel or a helper thread does not block other threads.
     outer_recording_ = access.recording;
     if (!made_in_kernel_ && (access.recording == nullptr || access.recording->on_this_thread()))
       access.recording = this;

@@ -27,11 +27,12 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// For how long another thread must be in the way before it is taken to be waiting for this one:
-/// asleep, or else busy, as when it polls or loads a library.
+/// How long another thread may block this one before it is taken to be waiting for this one: if it
+/// is asleep, and if it is busy, as when it polls or loads a library.
 constexpr auto timeout_if_asleep = 2000ms, timeout_if_busy = 10'000ms;
-/// The same before this one joins its recording. A stranger's work would go wrong there, so this is
-/// far longer than a crowded machine keeps a thread from its core.
+/// How long a recording's thread must sleep before this one joins its recording. An unrelated
+/// thread's work must not be recorded, so this is far longer than a loaded machine deschedules a
+/// thread.
 constexpr auto delay_before_joining = 1000ms;
 constexpr auto tick = 100ms;
 

@@ -40,7 +40,7 @@ double left_under_limit(int resource, const std::string& used_key) {
   return std::max(static_cast<double>(limit.rlim_cur) - used, 0.0);
 }
 
-/// So few bytes are not worth a look.
+/// Smaller amounts are not worth reading /proc for.
 constexpr double unchecked_bytes = 0x1p25;
 
 std::string in_gigabytes(double bytes) { return to_text(std::round(bytes / 1e7) / 100) + " GB"; }

@@ -71,8 +71,9 @@ class DeferringRecorder final : public Recorder {
   }
 
  private:
-  /// Only a stream's own capture sees a call through CUDA's driver, as cuFFT makes. It costs half a
-  /// microsecond and makes other threads' use of the default stream fail, so it does not go on.
+  /// Only capturing the stream detects a call through CUDA's driver API, as cuFFT makes. That costs
+  /// half a microsecond and makes other threads' use of the default stream fail, so it is done only
+  /// for this many calls.
   static constexpr Index closely_watched_calls = 16;
 
   bool holding() const { return queue().access().holder == this; }

@@ -38,8 +38,8 @@ void copy_on_host(const Footprint& to, const Footprint& from) {
   copy.run(0, copy.count);
 }
 
-/// Only runs of bytes can pass between the host and a device. They go in the device's order, so
-/// that its memory is needed for a stage only if that side has gaps.
+/// Only contiguous bytes can pass between the host and a device. They go in the device's order, so
+/// that the device needs a staging buffer only if its side has gaps.
 void copy_in_stages(Queue& queue, const Footprint& to, const Footprint& from) {
   const Footprint &host = to.on_host ? to : from, &device = to.on_host ? from : to;
   const Footprint packed = device.packed();

@@ -74,8 +74,8 @@ typename R::value_type reduce_row(Index first, Index last, const R& reducer, con
   using Value = typename R::value_type;
   Value total = reducer.identity();
   Index i = first;
-  // One running total makes each index wait for the last. A row of them lets the loop vectorise,
-  // provided the row is too long for g++ to unroll it first, which it does up to 16.
+  // One running total is a serial dependency. An array of them lets the loop vectorise, provided it
+  // is too long for g++ to unroll first, which it does up to 16.
   if constexpr (std::default_initializable<Value> && sizeof(Value) <= 32) {
     constexpr int ways = 32;
     if (last - first >= 2 * ways) {

@@ -17,9 +17,8 @@
 
 namespace refrain::detail {
 
-/// While one of these lives, it decides what becomes of the work that a queue is given. A thread's
-/// recorders nest, and only the innermost has a say. What it has collected is touched only in a
-/// Turn.
+/// Intercepts the work that a queue is given, while it lives. A thread's recorders nest, and only
+/// the innermost is active. What it has collected is touched only in a Turn.
 class Recorder : Immovable {
  public:
   enum class Mode : std::uint8_t {
@@ -31,7 +30,8 @@ class Recorder : Immovable {
     deferring,
     /// For `native`: work goes to the queue, and what could not be collected throws.
     native,
-    /// A deferring recorder that has given up, as work may now reach the queue behind its back.
+    /// A deferring recorder that has stopped collecting, as the user now has direct access to the
+    /// stream.
     bypassed,
   };
 
@@ -42,7 +42,7 @@ class Recorder : Immovable {
   static const Recorder* current();
   /// Calls `work` as if this thread had begun no recording since `outer` was the innermost.
   static void as_within(const Recorder* outer, FunctionRef<void()> work);
-  /// Comes before the library calls a device in a way that no graph could hold.
+  /// Flushes this thread's recorder, before a call to the device that no graph could hold.
   static void flush_current();
 
   Queue& queue() const { return *queue_; }
@@ -51,7 +51,7 @@ class Recorder : Immovable {
   bool defers() const { return mode_ == Mode::deferring || mode_ == Mode::bypassed; }
   bool collects() const { return mode_ != Mode::native && mode_ != Mode::bypassed; }
   bool on_this_thread() const;
-  /// It counts the time for which the thread that made it has run.
+  /// The CPU-time clock of the thread that made it.
   clockid_t thread_clock() const;
   bool made_in_kernel() const { return made_in_kernel_; }
 
@@ -60,21 +60,24 @@ class Recorder : Immovable {
   virtual void add(Operation&& operation) { operations_.push_back(std::move(operation)); }
   /// The same for a user's native function, which may read the caller's variables.
   virtual void add_native(Operation&& operation) { add(std::move(operation)); }
-  /// Gives up what was collected. Throws if the body called the device behind the queue's back.
+  /// Returns what was collected. Throws if the body called the device outside `native`.
   Operations finish();
 
-  /// Comes before what cannot be collected. `why` says what the operation does, and the remedy.
+  /// Called before an operation that cannot be collected: flushes if deferring, and otherwise
+  /// throws. `why` says what the operation does, and the remedy.
   void interrupt(std::string_view operation, std::string_view label, std::string_view why);
-  /// Comes before handing out a way to queue work that no recorder would see.
+  /// Called before the user is handed a way to queue work that no recorder would see, such as the
+  /// stream.
   void bypass(std::string_view operation);
   /// Submits what a deferring recorder has collected.
   virtual void flush() {}
-  /// The same if another thread can, which it says.
+  /// Flushes from another thread, or returns false if only this recorder's own thread can.
   virtual bool flush_for_another_thread() { return true; }
   /// Whether another thread may add to this, given whether the body seems to be waiting for it.
   bool admit_helper(bool awaited);
 
-  /// Counts what has taken from `operations`, or added to it out of this thread's order.
+  /// Counts the events that invalidate a position in `operations`: a flush, or another thread's
+  /// addition.
   std::size_t disturbances() const { return disturbances_; }
   /// How many calls of `concurrently` are under way.
   int branching = 0;
@@ -91,8 +94,8 @@ class Recorder : Immovable {
     DeferredCounts* counts_;
   };
 
-  /// Whether the wires have been tripped. The stream's is taken down, and a thread sees only its
-  /// own.
+  /// Whether either tripwire has been tripped. It removes the stream's, and checks the thread's
+  /// only on that thread.
   bool saw_bare_call();
   [[noreturn]] void fail_bare_call() const;
 

@@ -38,8 +38,8 @@ std::invoke_result_t<const Work&> collectively(const Space& space, const Work& w
     return work();
 }
 
-/// The same, for the checks that open a collective call. It costs nothing unless one throws, as the
-/// other ranks then hear of it in that call.
+/// Runs the checks that precede a collective call. It sends no message: if they throw, the other
+/// ranks learn of it in that call.
 template <class Space, std::invocable Checks>
 std::invoke_result_t<const Checks&> before_collective(const Space& space, const Checks& checks) {
   if constexpr (Distributed<Space>)
@@ -57,7 +57,7 @@ std::function<void()> abandon_handler(const Space& space, const Rest&...) {
     return {};
 }
 
-/// The join of each rank's value.
+/// An all-reduce: the join of each rank's value.
 template <class Space, Reducer R>
 typename R::value_type over_ranks(const Space& space, const R& reducer,
                                   const typename R::value_type& value) {
@@ -76,7 +76,7 @@ Index first_of(const Space& space, Index count) {
     return 0;
 }
 
-/// The indices [first, first + count), which fall to this process.
+/// This rank's part of a partition: the indices [first, first + count).
 struct Share {
   Index first;
   Index count;

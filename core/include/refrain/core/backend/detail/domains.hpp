@@ -46,7 +46,8 @@ struct Divisor {
 #endif
     return dividend - k * value;
   }
-  /// The same, much faster, for numbers below 2^31: the top of (k + 1) times the reciprocal.
+  /// A much faster form for numbers below 2^31. The quotient is the high word of (k + 1) times the
+  /// reciprocal.
   REFRAIN_FUNCTION std::uint32_t divide(std::uint32_t& k) const {
     const std::uint32_t dividend = k;
     const std::uint64_t next = k + 1, low = next * static_cast<std::uint32_t>(reciprocal);
@@ -146,7 +147,7 @@ UpTo<Domain<P>, Length> domain_of(std::string_view operation, std::string_view l
   return {domain_of(operation, label, policy.bound), policy.length};
 }
 
-/// The most that a step's domain can be.
+/// A step's domain, or for `up_to` its bound.
 template <class D>
 REFRAIN_FUNCTION constexpr const auto& bound_of(const D& domain) {
   if constexpr (is_up_to<D>)

@@ -58,12 +58,12 @@ struct Operation {
   /// Queues the work, parts included. It owns copies of all that it needs. The steps of a program
   /// have none, as only the whole can be queued.
   Closure enqueue = {};
-  /// For a collective call that an exception has passed over: fails it on the other ranks too. It
-  /// is called while that exception is handled.
+  /// For a collective call that is skipped because of an exception: fails it on the other ranks
+  /// too. It is called while that exception is handled.
   std::function<void()> abandon = {};
   /// Whether `enqueue` may wait for the device, which no device graph can hold.
   bool host_driven = false;
-  /// Stands for memory that it writes and its caller cannot see.
+  /// Identifies hidden memory that it writes. Branches with the same workspace run in order.
   const void* workspace = nullptr;
   /// The type of a native function, which tells it from others with its label.
   const std::type_info* function = nullptr;

@@ -19,7 +19,7 @@ inline constexpr std::size_t max_reduction_bytes = 4096;
 
 using Staging = std::shared_ptr<void>;
 
-/// Notices calls that reach a device behind a queue's back, while it lives.
+/// Detects calls that reach the device without going through the queue, while it lives.
 class Tripwire : Immovable {
  public:
   virtual ~Tripwire() = default;
@@ -53,7 +53,7 @@ class Queue : public std::enable_shared_from_this<Queue>, public Immovable {
   virtual void* allocate_unzeroed(std::size_t bytes) { return allocate(bytes); }
   /// Frees memory after the work queued so far. Any thread may call this.
   virtual void release(void* memory) noexcept = 0;
-  /// A user is given the address of some of its memory, which another device may then reach.
+  /// Called when a user takes an address in its memory, which work outside the queue may then use.
   virtual void expose() {}
 
   /// Queues a copy within the space's memory.
@@ -81,8 +81,9 @@ class Queue : public std::enable_shared_from_this<Queue>, public Immovable {
   /// serves several threads at once has one for each.
   virtual void* result_slot() = 0;
 
-  /// As much host memory that kernels can write, or null. It spares a result its copy, if one Turn
-  /// lasts from the kernel's launch until the result has been waited for and read.
+  /// `max_reduction_bytes` of mapped host memory that kernels can write, or null. A result there
+  /// needs no copy, provided that one Turn lasts from the kernel's launch until the result has been
+  /// read.
   virtual void* mailbox() { return nullptr; }
 
   /// Whether a kernel that is running on the host may use it.
@@ -116,8 +117,8 @@ class Queue : public std::enable_shared_from_this<Queue>, public Immovable {
   QueueAccess& access() const { return *access_; }
 
  protected:
-  /// Ends a `wait` that has found this fault, or null. A fault spoils all the work around it, so
-  /// each thread that had some in the queue gets it from its next wait.
+  /// Ends a `wait`, given the fault that it found or null. A fault spoils all the work around it,
+  /// so it is thrown by the next wait of each thread that had work in the queue.
   void end_wait(const std::exception_ptr& fault);
 
  private:
@@ -140,23 +141,23 @@ class ProfiledRange : Immovable {
 
 class Recorder;
 
-/// This thread's use of a queue for one call.
+/// A scoped lock on a queue for one call, which also says whether the call's work is recorded.
 ///
-/// Work that another thread's StaticGraph holds back is queued first, and another thread's
-/// recording is waited for. If that recording's body goes to sleep, it may be waiting for this
+/// It first flushes the work that another thread's StaticGraph holds back, and waits for another
+/// thread's recording to end. If that recording's body goes to sleep, it may be waiting for this
 /// thread. A thread that was handed the space then joins the recording. One that made its own
-/// `Space{}` could be a helper or a stranger, and gets an error.
+/// `Space{}` may be unrelated to it, and gets an error.
 class Turn : Immovable {
  public:
-  /// For work that can be collected.
+  /// For work that can be recorded.
   Turn(Queue& queue, std::string_view operation, std::string_view label);
-  /// For work that cannot. `why` says what it does, and the remedy.
+  /// For work that cannot be recorded. `why` says what it does, and the remedy, for the error.
   Turn(Queue& queue, std::string_view operation, std::string_view label, std::string_view why);
 
   /// What collects the work, or null if it should be queued now.
   Recorder* recorder() const { return recorder_; }
 
-  /// Calls `task`, which may wait for other threads, while they may use the queue.
+  /// Calls `task` with the queue's lock released, as it may wait for threads that use the queue.
   static void run_unlocked(Queue& queue, std::string_view label, FunctionRef<void()> task);
 
  private:
@@ -166,7 +167,7 @@ class Turn : Immovable {
     void operator()(QueueAccess* access) const noexcept;
   };
 
-  /// Gives the recorder that has a say, whatever its mode.
+  /// Takes the lock, and returns the recorder that governs this call, whatever its mode.
   Recorder* take(Queue& queue, std::string_view operation, std::string_view label,
                  std::string_view why_not_another_queue);
 
@@ -174,7 +175,8 @@ class Turn : Immovable {
   Recorder* recorder_ = nullptr;
 };
 
-/// Opens a call that cannot be collected, and whose parts each take a turn of their own.
+/// Begins a call that waits, and whose parts each take their own Turn. It throws while recording,
+/// and flushes a StaticGraph.
 inline void will_wait(Queue& queue, std::string_view operation, std::string_view why) {
   const Turn turn(queue, operation, {}, why);
 }
@@ -186,8 +188,9 @@ std::shared_ptr<Queue> default_queue(std::string_view name, std::shared_ptr<Queu
 /// What `Space::fence` does: waits for the queue, or throws while recording.
 void fence(Queue& queue);
 
-// Queued work that fails as a result, and not as an error, must not go unseen by a user who never
-// asks for that result. So it is looked for whenever a wait hands the host what that work made.
+// Some queued work, such as a solve, reports failure in its result and does not throw. So that a
+// user who never reads that result still learns of it, each wait that brings data to the host
+// checks for such failures.
 
 /// For as long as the result has an Owner, `run_wait_checks` calls `check`, which may throw. The
 /// last Owner calls it once more if the queue is free, and leaves what it throws for the next wait.
@@ -195,10 +198,10 @@ Owner add_wait_check(Queue& queue, std::string_view label, std::function<void()>
 /// Ends those calls early.
 void remove_wait_check(const Owner& check);
 
-/// Opens a wait of the user's, in its Turn.
+/// Runs the checks. A wait of the user's calls this, in its Turn.
 void run_wait_checks(Queue& queue);
 
-/// Whether to read a `T` is to ask how such work ended, which runs no check.
+/// Whether a `T` is the report of such work. Reading one runs no check.
 template <class T>
 inline constexpr bool is_report = false;
 

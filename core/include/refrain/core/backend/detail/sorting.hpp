@@ -32,7 +32,7 @@ using ForParts = FunctionRef<void(int count, FunctionRef<void(int)> work)>;
 /// Sorts memory that the host can reach, in this many parts.
 void sort_on_host(const SortJob& job, int parts, ForParts for_parts);
 void sort_on_host(const SortJob& job);
-/// The same for any queue's memory. It waits.
+/// Sorts any queue's memory, by copying it to the host and back. It waits.
 void sort_through_host(Queue& queue, const SortJob& job);
 
 }  // namespace refrain::detail

@@ -21,9 +21,9 @@ struct StridedCopy {
   /// In words.
   Point<most_dimensions> extents = {}, to_strides = {}, from_strides = {};
 
-  /// Whether it is one run of bytes.
+  /// Whether both sides are contiguous, in the same order.
   bool contiguous() const { return count <= 1 || (rank == 1 && has_runs()); }
-  /// Whether each row along the first dimension is.
+  /// Whether each row along the first dimension is contiguous on both sides.
   bool has_runs() const { return to_strides[0] == 1 && from_strides[0] == 1; }
 
   /// Where word `k` lies on each side.

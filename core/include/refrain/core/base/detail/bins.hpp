@@ -15,7 +15,7 @@ namespace refrain::detail {
 
 __extension__ using Int128 = __int128;
 
-/// An Int128 that is aligned as a double is.
+/// A 128-bit integer with the alignment of a double.
 class Tally {
  public:
   REFRAIN_FUNCTION Tally(Int128 value = 0)
@@ -40,7 +40,7 @@ class Bins {
   /// The power of two that `upper` counts.
   REFRAIN_FUNCTION int unit() const { return width * top - place_of_one; }
 
-  /// Makes a bin the highest, which is no lower than `top`.
+  /// Makes `bin`, which is no lower than `top`, the highest bin.
   REFRAIN_FUNCTION void raise(int bin) {
     lower = bin == top ? lower : bin == top + 1 ? upper : Tally{};
     upper = bin == top ? upper : Tally{};
@@ -111,7 +111,8 @@ class Bins {
   REFRAIN_FUNCTION static std::uint64_t bits_of(double value) {
     auto bits = __builtin_bit_cast(std::uint64_t, value);
 #ifndef REFRAIN_DETAIL_ON_DEVICE
-    // Or clang tests the double itself for 0, which under -ffast-math a subnormal one equals.
+    // Otherwise clang compares the double itself with 0, which under -ffast-math a subnormal
+    // equals.
     asm("" : "+r"(bits));
 #endif
     return bits;
@@ -142,8 +143,8 @@ class Bins {
   }
 };
 
-/// A total that is made of Bins, and perhaps of others, which `detail_each_part(visit)` visits. A
-/// backend may join them one by one.
+/// A total that contains Bins, and whose `detail_each_part(visit)` visits its parts. A backend may
+/// join the parts one by one.
 template <class T>
 concept HasBins = T::detail_has_bins;
 

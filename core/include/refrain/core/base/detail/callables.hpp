@@ -29,7 +29,7 @@ class Finally : Immovable {
 template <class Signature>
 class FunctionRef;
 
-/// Lends a callable to compiled code for the length of one call, without copying or allocating.
+/// A non-owning reference to a callable, like `std::function_ref`.
 template <class... Arguments>
 class FunctionRef<void(Arguments...)> {
  public:

@@ -53,8 +53,8 @@ REFRAIN_FUNCTION bool is_nan([[maybe_unused]] T value) {
 #endif
 }
 
-/// `value`, rounded here: the host's compiler cannot regroup it with what is computed from it.
-/// nvcc regroups no doubles.
+/// An optimisation barrier: the host compiler cannot reassociate `value` with what is computed from
+/// it. nvcc never reassociates doubles.
 REFRAIN_FUNCTION inline double as_computed(double value) {
 #if defined(REFRAIN_DETAIL_ON_DEVICE)
 #elif defined(__x86_64__)

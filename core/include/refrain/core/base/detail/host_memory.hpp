@@ -1,7 +1,7 @@
 #pragma once
 
-// Linux grants more memory than it has, and kills the process that then touches it. Asking first
-// turns that into an error.
+// Linux overcommits memory, and kills the process that then touches too much. Checking first turns
+// that into an error.
 
 #include <string>
 
@@ -12,11 +12,11 @@ namespace refrain::detail {
 /// /sys.
 double available_host_bytes(const std::string& root = "");
 
-/// Whether so many more bytes fit. A small amount is taken to, without a look.
+/// Whether this many more bytes fit. Amounts under 32 MiB are not checked.
 bool fits_on_host(double bytes);
 
-/// Throws, in the name of `what`, unless they fit, also under `ulimit -v` and `-d`, and as many
-/// again for each of the other `processes` on this machine.
+/// Throws an Error that names `what` unless `bytes` fit, for each of `processes` on this machine
+/// and also under `ulimit -v` and `-d`.
 void require_host_bytes(const std::string& what, double bytes, int processes = 1);
 
 }  // namespace refrain::detail

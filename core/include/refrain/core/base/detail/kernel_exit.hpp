@@ -1,6 +1,7 @@
 #pragma once
 
-// How a GPU's thread reports a failed check and stops, from code that is handed nothing.
+// How a GPU thread reports a failed REFRAIN_CHECK and exits. The macro is passed no context, so it
+// finds one in shared memory.
 
 #include <cstdint>
 
@@ -11,7 +12,7 @@ namespace refrain::detail {
 /// A check takes this much stack, which is how the host tells that a kernel may hold one.
 inline constexpr int check_stack_bytes = 256;
 
-/// The bit of a grid's barrier that opens it for good, as some threads will never come.
+/// The bit that opens a grid's barrier for good, as some threads will never arrive.
 inline constexpr unsigned barrier_abandoned = 1;
 
 #ifdef __CUDA_ARCH__
@@ -22,7 +23,7 @@ struct RunningKernel {
   int* halted;
   /// Null unless it is a fused kernel.
   unsigned* barrier;
-  /// Tells this from what another kernel has left.
+  /// Identifies the launch, as shared memory may still hold another kernel's values.
   std::uint64_t stamp;
 };
 
@@ -41,16 +42,16 @@ __device__ inline std::uint64_t stamp_of_launch() {
 
 #ifdef __CUDACC__
 
-/// Whether a fused kernel's block is to leave before its next step. If it is static, and only a
-/// check stores other than 0 here, nvcc drops every test of it from a source file that has no
-/// check. Those tests can cost a fused stencil 14 registers and 14%.
+/// Whether a fused kernel's block must exit before its next step. As long as it is static, and only
+/// a failed check stores a nonzero value, nvcc drops every test of it from a source file that has
+/// no check. Those tests can cost a fused stencil 14 registers and 14% of its speed.
 #ifdef __CUDACC_RDC__
 inline __shared__ int asked_to_leave;
 #else
 static __shared__ int asked_to_leave;
 #endif
 
-/// How many of its threads have.
+/// How many of the block's threads have exited.
 __device__ inline unsigned& threads_gone() {
   __shared__ unsigned gone;
   return gone;
@@ -75,8 +76,8 @@ __device__ inline void leave_if_asked(const Alarm& alarm) {
 
 #endif
 
-/// Every thread of a device's kernel calls this before it runs a user's code, and if it can before
-/// it waits for the kernel ahead.
+/// Every thread of a GPU kernel calls this before it runs a user's code, and if possible before it
+/// waits for the previous kernel under programmatic dependent launch.
 REFRAIN_FUNCTION inline void arm_checks([[maybe_unused]] const Alarm& alarm,
                                         [[maybe_unused]] unsigned* barrier = nullptr) {
 #ifdef __CUDA_ARCH__
@@ -96,7 +97,7 @@ __device__ inline void record_failed_check(FaultRecord& record, const char* mess
     if (halted != nullptr) *halted = 1;
 }
 
-/// Tells a fused kernel's block or cluster, and through its barrier the rest of a grid.
+/// Tells a fused kernel's block or cluster to exit, and through its barrier the rest of a grid.
 __device__ inline void ask_all_to_leave(unsigned* barrier) {
   if (atomicExch(&asked_to_leave, 1) != 0) return;
   atomicOr(barrier, barrier_abandoned);
@@ -109,8 +110,9 @@ __device__ inline void ask_all_to_leave(unsigned* barrier) {
 
 #endif
 
-/// The host throws. A device leaves the message for the next wait, and ends the thread. In a kernel
-/// that is not Refrain's, as Kokkos's are, others may need that thread, so the context ends.
+/// Throws on the host. A device records the message for the next wait, and exits the thread. In a
+/// kernel that is not Refrain's, such as one of Kokkos's, other threads may wait for that one, so
+/// it asserts instead, which destroys the context.
 REFRAIN_FUNCTION inline void check_failed([[maybe_unused]] const char* message) {
 #if defined(__CUDA_ARCH__)
   [[maybe_unused]] volatile char mark[check_stack_bytes];

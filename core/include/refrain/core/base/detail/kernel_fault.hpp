@@ -24,7 +24,7 @@ struct KernelFault {
     narrow_index,
     /// A team's loop begins at `got`, which the type of its end cannot hold.
     narrow_end,
-    /// A lane added to a reduction's total in what may be a loop that was shared out by hand.
+    /// A thread added to a reduction's total in what may be a loop that was divided by hand.
     own_share,
     /// A REFRAIN_CHECK failed.
     check,
@@ -57,21 +57,22 @@ struct FaultRecord : KernelFault {
 /// What `fail` would throw, or null if there is no fault.
 std::exception_ptr error_of(const FaultRecord& fault);
 
-/// Where a device's kernel leaves a fault.
+/// The addresses through which a GPU kernel reports a fault.
 struct Alarm {
   static constexpr Index spare_bytes = Index{2} << 20;
 
   /// In memory that the host can read.
   FaultRecord* fault = nullptr;
-  /// Set by a thread that leaves its kernel early, which others may then not wait for.
+  /// Set by a thread that exits its kernel early, so that others do not wait for it.
   int* halted = nullptr;
-  /// Holds the teams' scratch if that is too large for shared memory. Where threads cannot leave,
-  /// it stands in for scratch that a team does not have.
+  /// Holds the teams' scratch if that is too large for shared memory. Where threads cannot exit, it
+  /// also stands in for scratch that a team did not reserve.
   std::byte* spare = nullptr;
-  /// For a fused kernel, which watches for threads that leave only if it may hold a check.
+  /// Whether a fused kernel may hold a REFRAIN_CHECK. Only then does it watch for threads that
+  /// exit.
   bool expects_checks = false;
 
-  /// The first fault is the one that is kept.
+  /// Throws on the host. On a device it records the fault, unless there is one already.
   REFRAIN_FUNCTION void raise(const KernelFault& found) const {
 #ifdef REFRAIN_DETAIL_ON_DEVICE
     if (fault == nullptr) end_context();
@@ -81,7 +82,7 @@ struct Alarm {
 #endif
   }
 
-  /// The last resort.
+  /// Traps, which destroys the CUDA context. It is for a fault that cannot be reported.
   REFRAIN_FUNCTION static void end_context() {
 #ifdef __CUDA_ARCH__
     __trap();

@@ -15,7 +15,7 @@ namespace refrain::detail {
 
 class DeferredCounts;
 
-/// Something with a label, which lives as long as it has an Owner.
+/// A reference-counted object with a label. It lives as long as it has an Owner.
 class Resource : Immovable {
  public:
   explicit Resource(std::string_view label) : label_(label) {}
@@ -40,15 +40,15 @@ class Resource : Immovable {
   long unsettled_ = 0;
 };
 
-/// Puts off a thread's counting of owners until `settle`. Nothing that the thread drops is freed
-/// before then, and its copies need no atomic operation. A lambda of nvcc's copies each View
-/// several times, and those operations were 15% of the cost of a kernel under StaticGraph.
+/// Defers a thread's reference counting until `settle`. Nothing that the thread drops is freed
+/// before then, and its copies need no atomic operation. nvcc's extended lambdas copy each View
+/// several times, and those atomics would be 15% of the cost of a kernel under StaticGraph.
 class DeferredCounts : Immovable {
  public:
   DeferredCounts() = default;
   ~DeferredCounts() { settle(); }
 
-  /// Makes these, or none, this thread's, and gives those that were.
+  /// Makes `counts`, which may be null, this thread's, and returns the previous ones.
   static DeferredCounts* open(DeferredCounts* counts) noexcept;
   void settle() noexcept;
   /// The resources that have gained or lost an owner since it was settled.
@@ -98,7 +98,7 @@ class Owner {
   }
 
   const Resource* get() const { return resource_; }
-  /// Whether the resource has no other.
+  /// Whether this is the resource's only Owner.
   bool alone() const { return resource_->owners_.load(std::memory_order_relaxed) == 1; }
   std::string_view label() const {
     return resource_ != nullptr ? std::string_view(resource_->label_) : "unlabelled";
@@ -116,13 +116,13 @@ class Owner {
   Resource* resource_ = nullptr;
 };
 
-/// A name that can travel to a device inside a step. Only the host reads it. As a step never
-/// changes, its Label also tells it and its copies from all others.
+/// A step's label, which can be part of a kernel's argument though only the host reads it. As a
+/// step never changes, its Label also identifies the step and its copies.
 class Label {
  public:
   explicit Label(std::string_view text) : owner_(new Resource(text)) {}
   std::string_view text() const { return owner_.label(); }
-  /// A copy that a kernel has made has lost its identity.
+  /// Whether this is a copy that a kernel made, which has neither text nor identity.
   bool anonymous() const { return owner_.get() == nullptr; }
   /// Whether every other copy has gone.
   bool alone() const { return owner_.alone(); }

@@ -24,9 +24,9 @@ struct TeamScratch {
   Index bytes = 0;
 };
 
-/// A total that several lanes add to. Code that they run together adds the same in each, so only
-/// the first's additions count. Once they share out a loop, all do. Each of the others therefore
-/// has `own` in the place of `partial` for the length of that loop.
+/// One lane's part of a total that several lanes add to. Code that they all run adds the same in
+/// each, so only the first lane's additions count. Inside a loop that they divide, every lane's
+/// count. So each lane but the first swaps `own` into `partial` for the length of such a loop.
 template <class T>
 struct LanePartial {
   T partial, own;
@@ -40,7 +40,7 @@ struct LanePartial {
   }
 };
 
-/// A LanePartial, without its type; or none.
+/// A type-erased reference to a LanePartial, or to none.
 struct ErasedPartial {
   void *partial = nullptr, *own = nullptr;
   std::size_t bytes = 0;
@@ -70,11 +70,13 @@ struct ErasedPartial {
   }
 };
 
-/// What one lane's copies of a Team share. Once the body is inlined, none of it is left.
+/// The state that one lane's copies of a Team share. Once the body is inlined, it is optimised
+/// away.
 struct TeamContext {
   TeamScratch scratch = {};
   Alarm alarm = {};
-  /// Whether the lane may leave its kernel at a fault, or must go on to meet others.
+  /// Whether the lane may exit its kernel at a fault, or must go on to barriers that others wait
+  /// at.
   bool may_leave = false;
   /// A thread has 2 to the power of this many lanes.
   int vector_bits = 0;
@@ -85,12 +87,14 @@ struct TeamContext {
   /// Whether the body has asked for these outside the team's loops, since the lanes last joined.
   bool knows_lane = false, knows_size = false;
 
-  /// What the thread has added before now cannot depend on its number.
+  /// Notes that the body has asked for `lane()`. What the thread added before cannot depend on
+  /// that.
   REFRAIN_FUNCTION void tell_lane(int lane) {
     if (!knows_lane && is_watched(lane)) of_kernel.take_own();
     knows_lane = true;
   }
-  /// A body that knows both may have shared out a loop by hand, and lost all shares but the first.
+  /// Raises a fault if a body that knows `lane()` and `size()` has added to the total. It may have
+  /// divided a loop by hand, and only thread 0's part would count.
   REFRAIN_FUNCTION void check_additions(int lane) const {
     if (knows_lane && knows_size && is_watched(lane) && of_kernel.has_more_than_own())
       alarm.raise({KernelFault::Kind::own_share});
@@ -107,12 +111,12 @@ struct TeamContext {
   }
 };
 
-/// Those that share a loop, and this one's place among them.
+/// How many threads or lanes divide a loop, and this one's rank among them.
 struct Sharers {
   int rank, count;
 };
 
-/// A sharer's indices in [begin, end), stepped through without passing the end of their type.
+/// One thread's or lane's indices of [begin, end), stepped through without overflow.
 template <std::integral I>
 struct LaneIndices {
   using Count = std::common_type_t<I, int>;
@@ -125,7 +129,7 @@ struct LaneIndices {
         any(begin < end && Unsigned(sharers.rank) < Unsigned(end) - Unsigned(begin)) {}
 
   Count step, first;
-  /// An index from here on is the sharer's last.
+  /// An index at or beyond this is its last.
   Count last_from;
   bool any;
 };

@@ -1,7 +1,7 @@
 #pragma once
 
-// Patterns whose indices add to one array. A few workers share out the domain, and each has a copy
-// of the array to itself.
+// Patterns whose indices add to one array, by privatisation: a few workers divide the domain, and
+// each has its own copy of the array.
 
 #include <algorithm>
 #include <concepts>
@@ -22,7 +22,7 @@ concept InvocableOver =
     takes_member<Bound<D>, Team, Body, const State&..., Last>() ||
     (is_up_to<D> && sizeof...(State) == 1 && takes_member<Bound<D>, Team, Body, Last>());
 
-/// A body, with the arguments that follow the member.
+/// Calls a body with a member of `D`, the State if the body takes it, and `Last`.
 template <class D, class Team, class Body, class Last, class... State>
 struct BodyCall {
   static constexpr bool with_state = takes_member<Bound<D>, Team, Body, const State&..., Last>();
@@ -59,7 +59,7 @@ REFRAIN_FUNCTION Bound<D> cut_to_length(const D& domain, [[maybe_unused]] const 
   }
 }
 
-/// The run of `count` members that falls to one of the host's workers.
+/// One worker's block of `count` members, in an even partition.
 inline Range run_of(Index worker, Index workers, Index count) {
   const auto start = [&](Index k) { return count / workers * k + std::min(k, count % workers); };
   return {start(worker), start(worker + 1)};

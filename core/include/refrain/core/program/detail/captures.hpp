@@ -1,7 +1,7 @@
 #pragma once
 
-// What can be told of a lambda or functor from its bytes. Padding may hold anything, so a word that
-// is found may be no capture at all.
+// Finds what a lambda or functor has captured, by scanning its bytes. Padding may hold anything, so
+// a scan can give a false positive.
 
 #include <algorithm>
 #include <cstddef>
@@ -38,7 +38,8 @@ bool owns_any(const T& value, const Wanted& wanted) {
   return std::ranges::any_of(copied.known(), wanted);
 }
 
-/// Whether it does have a View or a Scalar of the allocation at this address, or of this one.
+/// Whether it certainly holds a View or a Scalar of the allocation at this address, or of this
+/// Owner's.
 template <class T>
 bool owns(const T& value, const void* address) {
   return may_hold(value, address) && owns_any(value, [address](const Resource* resource) {

@@ -9,9 +9,9 @@
 
 namespace refrain::detail {
 
-/// Does each step with a plain pattern, and the control flow on the host. It works on the State
-/// where that lives if the host can. Otherwise it has a copy, which it sends there and back around
-/// each step that may use the State's Scalar.
+/// Runs each step as a plain pattern, and the control flow on the host. It works on the State in
+/// place if that is host-accessible. Otherwise it has a copy, which it uploads before and downloads
+/// after each step that may use the State's Scalar.
 template <class Space, class State>
 struct HostRunner {
   static constexpr bool in_place = Space::Memory::host_accessible;

@@ -78,8 +78,9 @@ class SerialRunner {
   State& state_;
 };
 
-/// The body of a kernel whose teams share out a batch. Neighbouring problems often take as long as
-/// each other, so they are dealt round the teams, in runs that keep their cache lines apart.
+/// The body of a kernel whose teams divide a batch among them. Neighbouring problems often cost
+/// about the same, so the distribution is block-cyclic, with blocks that keep the teams' cache
+/// lines apart.
 template <class Memory, class State, class Program>
 struct SerialBatch {
   State* states;

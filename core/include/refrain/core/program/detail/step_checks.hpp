@@ -1,6 +1,7 @@
 #pragma once
 
-// Turns a step that does not fit its State into a sentence, before a backend meets it.
+// Gives a readable compile error for a step that does not fit its State, before a backend
+// instantiates it.
 
 #include <concepts>
 #include <string_view>
@@ -11,8 +12,8 @@
 
 namespace refrain::detail {
 
-/// Visits a program's steps. What their types cannot show, it throws: an index that a body cannot
-/// hold.
+/// Checks each step of a program. It also throws if a body's parameter is too narrow for its
+/// indices.
 template <class Team, class State>
 struct CheckStep {
   template <class D, class Body>

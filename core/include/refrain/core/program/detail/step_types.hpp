@@ -15,14 +15,14 @@
 
 namespace refrain::detail {
 
-/// An update with `using Frequency = Seldom` ends a step that is large and runs outside the hot
-/// loop, so backends keep it from taking the registers of the others.
+/// An update with `using Frequency = Seldom` marks its step as large and outside the hot loop, so
+/// that backends keep it from raising the register count of the others.
 struct Seldom {};
 template <class Update>
 concept SeldomUpdate = std::same_as<typename Update::Frequency, Seldom>;
 
-/// In such a step's body, keeps a GPU from loading earlier what is read after this call, and so
-/// from holding it in registers through a row's product.
+/// A compiler barrier for such a step's body. It keeps a GPU from hoisting later loads above it,
+/// and so from holding their values in registers through a row of an SpMV.
 REFRAIN_FUNCTION inline void load_late() {
 #ifdef __CUDA_ARCH__
   asm volatile("" ::: "memory");

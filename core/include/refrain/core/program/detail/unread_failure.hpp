@@ -11,10 +11,10 @@
 
 namespace refrain::detail {
 
-/// The first failure of enqueued work that its user has yet to hear of.
+/// The first failure of enqueued work that has not been reported to the user.
 template <class Result>
 struct Unread {
-  /// Only a grave failure is worth an error.
+  /// Only a grave failure is thrown as an error.
   enum class Kind : std::uint8_t { none, mild, grave };
 
   Kind kind;
@@ -24,7 +24,7 @@ struct Unread {
 template <class Result>
 inline constexpr bool is_report<Unread<Result>> = true;
 
-/// Where kernels leave it. A recording that holds this keeps the waits looking there.
+/// Where kernels store that failure. A recording that holds this keeps its wait check registered.
 template <class Result, class Memory>
 struct UnreadCell {
   Scalar<Unread<Result>, Memory> cell;
@@ -46,7 +46,7 @@ class UnreadFailure {
   UnreadFailure(const Space& space, std::string_view name)
       : name_(name), cell_(space, "unread failure") {}
 
-  /// Comes before work is enqueued.
+  /// Registers the wait check. Call it before work is enqueued.
   void watch(std::string (*describe)(const Result&)) {
     if (waived_ || watching()) return;
     check_ = add_wait_check(cell_.detail_queue(), name_, [name = name_, cell = cell_, describe] {
@@ -70,7 +70,7 @@ class UnreadFailure {
     return unread.result;
   }
 
-  /// Leaves all failures to the user, who has the report.
+  /// Stops checking, as the user has taken the report and handles all failures.
   void waive() const {
     if (watching()) remove_wait_check(check_);
     waived_ = true;

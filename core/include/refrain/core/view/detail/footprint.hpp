@@ -10,7 +10,7 @@
 
 namespace refrain::detail {
 
-/// The memory that a View covers, without its types.
+/// A type-erased description of the memory that a View covers.
 struct Footprint {
   std::string_view label;
   const void* data;
@@ -26,7 +26,7 @@ struct Footprint {
   std::string shape() const;
   /// The same extents without gaps, the dimensions keeping their order in memory.
   Footprint packed() const;
-  /// Whether the elements fill one run of bytes.
+  /// Whether the elements are contiguous.
   bool dense() const;
 };
 

@@ -52,8 +52,8 @@ using Dynamic = typename Starred<typename DataTraits<Data>::Element, DataTraits<
 template <class Layout>
 concept AnyLayout = DenseLayout<Layout> || std::same_as<Layout, LayoutStride>;
 
-/// What a View has if it names only `First`. After a layout that is the default memory, which only
-/// <refrain.hpp> knows.
+/// The default for a View's `Second`, given its `First`: a memory's layout, or after a layout the
+/// default memory, which only <refrain.hpp> knows.
 template <class Data, class First>
 struct DefaultArgument {
   using Type = void;
@@ -65,7 +65,7 @@ struct DefaultArgument<Data, Memory> {
       std::conditional_t<DataTraits<Data>::rank <= 1, LayoutRight, typename Memory::Layout>;
 };
 
-/// Tells the memory from the layout.
+/// Sorts a View's `First` and `Second` into its memory and its layout.
 template <class First, class Second>
 struct Placement {
   static constexpr bool in_order = MemoryKind<First> && AnyLayout<Second>;
@@ -83,7 +83,7 @@ template <class From, class To>
 concept SameOrLessConst =
     std::same_as<From, To> || std::same_as<From, typename DataTraits<To>::Mutable>;
 
-/// Whether a View of one type can stand for the elements of another.
+/// Whether a View of one type converts to another.
 template <class FromData, class FromLayout, class Data, class Layout>
 concept ViewConvertible =
     (SameOrLessConst<FromData, Data> || SameOrLessConst<Dynamic<FromData>, Data>) &&
