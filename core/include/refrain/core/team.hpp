@@ -12,7 +12,12 @@
 #include <refrain/core/patterns/detail/team_context.hpp>
 #include <refrain/core/view/view.hpp>
 
-namespace refrain::detail {
+namespace refrain {
+
+// The API reference leaves out `detail`, but must show these members.
+#ifndef REFRAIN_DETAIL_DOXYGEN
+namespace detail {
+#endif
 
 /// The team handle that a body over Teams takes, under the name `Space::Team`. It is Kokkos's
 /// `member_type`. Every vector lane of every thread runs the body, and all must reach each
@@ -214,6 +219,7 @@ class BasicTeam {
     return decltype(scratch<T>(extents...))(reinterpret_cast<T*>(data), extents...);
   }
 
+#ifndef REFRAIN_DETAIL_DOXYGEN
   // Kokkos's forms.
   template <class Body, class T>
     requires(!Reducer<Body>)
@@ -256,6 +262,7 @@ class BasicTeam {
   REFRAIN_FUNCTION friend BasicTeam detail_moved_to(const BasicTeam& team, Index index) {
     return {index, team.lanes_, *team.context_};
   }
+#endif
 
  private:
   /// Enters a nested level, and returns the level that it left.
@@ -377,6 +384,12 @@ class BasicTeam {
   mutable Index scratch_used_ = 0;
 };
 
+#ifndef REFRAIN_DETAIL_DOXYGEN
+}  // namespace detail
+#endif
+
+namespace detail {
+
 struct SoloContext {
   mutable TeamContext context;
 };
@@ -392,4 +405,5 @@ class SoloTeam : SoloContext, public BasicTeam<OneLane<M>> {
   ~SoloTeam() = default;
 };
 
-}  // namespace refrain::detail
+}  // namespace detail
+}  // namespace refrain

@@ -42,6 +42,13 @@ struct NoOwner {
   REFRAIN_FUNCTION operator Owner() const { return {}; }
 };
 
+}  // namespace detail
+
+// The API reference leaves out `detail`, but must show these members.
+#ifndef REFRAIN_DETAIL_DOXYGEN
+namespace detail {
+#endif
+
 /// The common base of View and UnmanagedView, which has all their members. Programs do not name it.
 template <class Data, class Memory, class Layout, class Tracker>
 class BasicView {
@@ -240,6 +247,12 @@ class BasicView {
   Shape<rank, Layout> shape_;
   Tracker owner_;  // with [[no_unique_address]], nvcc 13.0 gives an array of these the wrong stride
 };
+
+#ifndef REFRAIN_DETAIL_DOXYGEN
+}  // namespace detail
+#endif
+
+namespace detail {
 
 template <class Data, class First, class Second, class Tracker>
 using ViewBase = BasicView<Data, typename Placement<First, Second>::Memory,
