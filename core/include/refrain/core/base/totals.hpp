@@ -193,6 +193,7 @@ concept TakesCopyOfTotal = takes_copy_of_total<typename Unspread<Function>::Type
 }  // namespace detail
 }  // namespace refrain
 
+/// \cond
 // NOLINTBEGIN(bugprone-std-namespace-modification): structured bindings look for these
 template <class... Values>
 struct std::tuple_size<refrain::Totals<Values...>>
@@ -203,3 +204,4 @@ struct std::tuple_element<k, refrain::Totals<Values...>> {
       decltype(std::declval<refrain::Totals<Values...>&>().template get<k>())>;
 };
 // NOLINTEND(bugprone-std-namespace-modification)
+/// \endcond
