@@ -14,14 +14,16 @@
 
 namespace refrain {
 
-/// What Reducers yields: `const auto [sum, most] = totals`.
+/// The result of Reducers: a tuple of totals that kernels can use. Unpack it with a structured
+/// binding, `const auto [sum, most] = totals`, or with `get`.
 template <class First, class... Rest>
 struct Totals {
   First first;
   Totals<Rest...> rest;
 
-  /// Total number `k`.
+  /// Total number `k`, counting from 0.
   template <std::size_t k>
+    requires(k <= sizeof...(Rest))
   REFRAIN_FUNCTION auto& get() {
     if constexpr (k == 0)
       return first;
@@ -29,32 +31,36 @@ struct Totals {
       return rest.template get<k - 1>();
   }
   template <std::size_t k>
+    requires(k <= sizeof...(Rest))
   REFRAIN_FUNCTION const auto& get() const {
     return const_cast<Totals*>(this)->template get<k>();
   }
 };
+/// The last of several totals.
 template <class Last>
 struct Totals<Last> {
   Last first;
 
-  template <std::size_t>
+  template <std::size_t k>
+    requires(k == 0)
   REFRAIN_FUNCTION Last& get() {
     return first;
   }
-  template <std::size_t>
+  template <std::size_t k>
+    requires(k == 0)
   REFRAIN_FUNCTION const Last& get() const {
     return first;
   }
 };
 
-/// A reducer for each of several totals. A body then takes a partial result for each, and a
-/// `reduce_step`'s update each total.
+/// Combines reducers, so that one reduction yields several totals. The body then takes a partial
+/// result for each, and a `reduce_step`'s update takes each total.
 template <Reducer First, Reducer... Rest>
 class Reducers {
  public:
   using value_type = Totals<typename First::value_type, typename Rest::value_type...>;
 
-  /// In the order of the body's parameters.
+  /// Takes the reducers in the order of the body's parameters.
   REFRAIN_FUNCTION explicit Reducers(const First& first, const Rest&... rest)
       : first_(first), rest_(rest...) {}
 
@@ -96,27 +102,27 @@ inline constexpr std::size_t totals_in<Totals<Values...>> = sizeof...(Values);
 
 REFRAIN_DETAIL_EITHER_SIDE
 template <class First, class... Rest>
-REFRAIN_FUNCTION Totals<First, Rest...> gathered(const First& first, const Rest&... rest) {
+REFRAIN_FUNCTION Totals<First, Rest...> make_totals(const First& first, const Rest&... rest) {
   if constexpr (sizeof...(Rest) == 0)
     return {first};
   else
-    return {first, gathered(rest...)};
+    return {first, make_totals(rest...)};
 }
 
-/// The arguments `Done` and then `Rest`, with a last one that is Totals taken apart.
+/// The argument types `Done` and then `Rest`, with a final Totals unpacked into its members.
 template <class Done, class... Rest>
-struct TakenApart {
+struct UnpackTotals {
   using Type = void;
 };
 template <class... Done, class First, class Second, class... Rest>
-struct TakenApart<TypeList<Done...>, First, Second, Rest...>
-    : TakenApart<TypeList<Done..., First>, Second, Rest...> {};
+struct UnpackTotals<TypeList<Done...>, First, Second, Rest...>
+    : UnpackTotals<TypeList<Done..., First>, Second, Rest...> {};
 template <class... Done, class... Values>
-struct TakenApart<TypeList<Done...>, Totals<Values...>&> {
+struct UnpackTotals<TypeList<Done...>, Totals<Values...>&> {
   using Type = TypeList<Done..., Values&...>;
 };
 template <class... Done, class... Values>
-struct TakenApart<TypeList<Done...>, const Totals<Values...>&> {
+struct UnpackTotals<TypeList<Done...>, const Totals<Values...>&> {
   using Type = TypeList<Done..., const Values&...>;
 };
 
@@ -126,24 +132,24 @@ template <class Function, class... Arguments>
 inline constexpr bool takes_list<Function, TypeList<Arguments...>> =
     std::invocable<const Function&, Arguments...>;
 
-/// A function of several totals, or a reference to one, as a function of their Totals.
+/// Adapts a function that takes several totals, or a reference to one, to take their Totals.
 template <class Function>
 struct Spread {
   static constexpr Cost cost = cost_of<std::remove_cvref_t<Function>>;
   Function function;
 
   template <class... Arguments>
-    requires takes_list<Function, typename TakenApart<TypeList<>, Arguments...>::Type>
+    requires takes_list<Function, typename UnpackTotals<TypeList<>, Arguments...>::Type>
   REFRAIN_FUNCTION void operator()(Arguments&&... arguments) const {
-    turn<sizeof...(Arguments) - 1>(arguments...);
+    rotate<sizeof...(Arguments) - 1>(arguments...);
   }
 
  private:
-  /// Brings the Totals to the front.
+  /// Rotates the arguments until the Totals come first.
   template <std::size_t turns, class First, class... Rest>
-  REFRAIN_FUNCTION void turn(First& first, Rest&... rest) const {
+  REFRAIN_FUNCTION void rotate(First& first, Rest&... rest) const {
     if constexpr (turns > 0)
-      turn<turns - 1>(rest..., first);
+      rotate<turns - 1>(rest..., first);
     else
       call(std::make_index_sequence<totals_in<std::remove_const_t<First>>>{}, first, rest...);
   }
@@ -163,7 +169,7 @@ using SpreadFor = std::conditional_t<(totals_in<Value> > 0), Spread<Function>, F
 template <class Function, class Before, class T, class... After>
 inline constexpr bool takes_whole<Spread<Function>, Before, T, TypeList<After...>> =
     takes_whole<std::remove_cvref_t<Function>, Before, T,
-                typename TakenApart<TypeList<>, After...>::Type>;
+                typename UnpackTotals<TypeList<>, After...>::Type>;
 
 /// Whether the parameters for a `Value`, which begin at `place`, have one that is a copy.
 template <class Function, std::size_t place, class Value>
@@ -187,6 +193,7 @@ concept TakesCopyOfTotal = takes_copy_of_total<typename Unspread<Function>::Type
 }  // namespace detail
 }  // namespace refrain
 
+/// \cond
 // NOLINTBEGIN(bugprone-std-namespace-modification): structured bindings look for these
 template <class... Values>
 struct std::tuple_size<refrain::Totals<Values...>>
@@ -197,3 +204,4 @@ struct std::tuple_element<k, refrain::Totals<Values...>> {
       decltype(std::declval<refrain::Totals<Values...>&>().template get<k>())>;
 };
 // NOLINTEND(bugprone-std-namespace-modification)
+/// \endcond

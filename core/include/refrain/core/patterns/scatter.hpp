@@ -15,9 +15,11 @@
 
 namespace refrain {
 
-/// What the body of a `scatter_add` has in place of a View, with the same template arguments. Any
-/// index may add to any element, by `sum(j) += value` or `-=`, and none can read one.
-template <class Data, class First, class Second = typename detail::Complement<Data, First>::Type>
+/// What the body of a `scatter_add` takes in place of a View, like the accessor of Kokkos's
+/// `ScatterView`. It has that View's template arguments. Any index may add to any element, by
+/// `sum(j) += value`, `-=` or `++`, and none can read one.
+template <class Data, class First,
+          class Second = typename detail::DefaultArgument<Data, First>::Type>
 class Scatter {
   using Memory = typename detail::Placement<First, Second>::Memory;
   using Elements = UnmanagedView<Data, First, Second>;
@@ -26,7 +28,7 @@ class Scatter {
   /// The type of an element.
   using value_type = typename Elements::value_type;
 
-  /// One element.
+  /// A reference to one element, which can only be added to.
   struct Element {
     value_type* place;
 
@@ -41,9 +43,9 @@ class Scatter {
     REFRAIN_FUNCTION void operator++(int) const { *this += 1; }
   };
 
-  /// For Refrain to make.
+  /// Only `scatter_add` and `scatter_step` make a Scatter.
   REFRAIN_FUNCTION explicit Scatter(const Elements& elements) : elements_(elements) {}
-  /// From one that has its memory and its layout in the other order.
+  /// Converts from one that names its memory and its layout in the other order.
   template <class OtherFirst, class OtherSecond>
     requires(std::same_as<OtherFirst, Second> && std::same_as<OtherSecond, First>)
   REFRAIN_FUNCTION Scatter(const Scatter<Data, OtherFirst, OtherSecond>& other)
@@ -54,7 +56,7 @@ class Scatter {
   REFRAIN_FUNCTION Element operator()(Indices... indices) const {
     return {&elements_(indices...)};
   }
-  /// As a View's.
+  /// The View's length along dimension `k`.
   REFRAIN_FUNCTION Index extent(int k) const { return elements_.extent(k); }
 
  private:
@@ -69,7 +71,7 @@ namespace detail {
 /// A View that is added to, and on the host a copy for each worker but the first.
 template <class Data, class Memory, class Layout>
 struct ScatterTarget {
-  using T = typename Stars<Data>::Element;
+  using T = typename DataTraits<Data>::Element;
   using Sum = Scatter<Data, Memory, Layout>;
   static_assert(DenseLayout<Layout> && !std::is_const_v<T>,
                 "scatter_add needs a writable View with LayoutLeft or LayoutRight");
@@ -97,11 +99,11 @@ struct ScatterTarget {
     return Sum(ViewAccess::make<UnmanagedView<Data, Memory, Layout>>(own, shape_of(view), {}));
   }
 
-  /// Adds up one worker's part of the elements.
-  void gather(Index worker, Index workers) const {
-    const Range part = run_of(worker, workers, view.size());
+  /// Adds the copies to the View, for one of `parts` parts of its elements.
+  void gather(Index which, Index parts) const {
+    const Range part = run_of(which, parts, view.size());
     T* const to = ViewAccess::address(view);
-    for (Index copy = 0; copy + 1 < workers; ++copy)
+    for (Index copy = 0; copy < copies.extent(0); ++copy)
       for (Index k = part.begin; k < part.end; ++k) to[k] += copies(copy, k);
   }
 };
@@ -121,13 +123,13 @@ struct ScatterByAtomics {
   }
   template <std::size_t... k, class... Arguments>
   REFRAIN_FUNCTION void call(std::index_sequence<k...>, const Arguments&... arguments) const {
-    const Sums sums = gathered(targets.template get<k>().whole()...);
+    const Sums sums = make_totals(targets.template get<k>().whole()...);
     body(arguments..., sums);
   }
 
   template <class... State>
   void detail_check(std::string_view label, const D& domain) const {
-    Call<D, Team, Spread<Body>, const Sums&, State...>::check(label, domain);
+    BodyCall<D, Team, Spread<Body>, const Sums&, State...>::check(label, domain);
   }
 };
 
@@ -144,7 +146,7 @@ struct ScatterToCopies {
   Totals<Targets...> targets;
 
   template <class... State>
-    requires Serves<D, Team, Spread<Body>, const Sums&, State...>
+    requires InvocableOver<D, Team, Spread<Body>, const Sums&, State...>
   void operator()(Worker worker, const State&... state) const {
     Index number = 0;
     if constexpr (OfTeams<Bound<D>>)
@@ -152,42 +154,42 @@ struct ScatterToCopies {
     else
       number = worker;
     const Sums sums = [&, this]<std::size_t... k>(std::index_sequence<k...>) {
-      return gathered(targets.template get<k>().zeroed_for(number)...);
+      return make_totals(targets.template get<k>().zeroed_for(number)...);
     }(std::index_sequence_for<Targets...>{});
     const auto visit = [&, this](const auto&... member) {
-      Call<D, Team, Spread<Body>, const Sums&, State...>::at(body, sums, state..., member...);
+      BodyCall<D, Team, Spread<Body>, const Sums&, State...>::at(body, sums, state..., member...);
     };
     const Bound<D> members = cut_to_length(domain, state...);
     const Range run = run_of(number, workers, members.count);
     if constexpr (OfTeams<Bound<D>>)
       for (Index i = run.begin; i < run.end; ++i) visit(detail_moved_to(worker, i));
     else
-      visit_in_turn<Memory>(members, run, visit);
+      visit_serially<Memory>(members, run, visit);
   }
 
   template <class... State, class Workers>
   void detail_check(std::string_view label, const Workers&) const {
-    Call<D, Team, Spread<Body>, const Sums&, State...>::check(label, domain);
+    BodyCall<D, Team, Spread<Body>, const Sums&, State...>::check(label, domain);
   }
 };
 
 template <class... Targets>
 struct GatherCopies {
   static constexpr Cost cost = Cost::costly;
-  Index workers;
+  Index parts;
   Totals<Targets...> targets;
 
-  void operator()(Index worker) const {
+  void operator()(Index part) const {
     [&, this]<std::size_t... k>(std::index_sequence<k...>) {
-      (targets.template get<k>().gather(worker, workers), ...);
+      (targets.template get<k>().gather(part, parts), ...);
     }(std::index_sequence_for<Targets...>{});
   }
 };
 
-template <class Space, class P, class Body, class... Data, class... Layout, class... Keeper>
+template <class Space, class P, class Body, class... Data, class... Layout, class... Tracker>
 auto scatter_steps(const Space& space, std::string_view operation, std::string_view label,
                    const P& policy, const Body& body,
-                   const BasicView<Data, typename Space::Memory, Layout, Keeper>&... views) {
+                   const BasicView<Data, typename Space::Memory, Layout, Tracker>&... views) {
   using Memory = typename Space::Memory;
   using Team = typename Space::Team;
   using D = Domain<P>;
@@ -195,30 +197,32 @@ auto scatter_steps(const Space& space, std::string_view operation, std::string_v
   const Index workers = Memory::host_accessible ? std::clamp<Index>(bound_of(domain).count, 1,
                                                                     capacity_of(space).threads)
                                                 : 1;
-  const auto targets = gathered(ScatterTarget<Data, Memory, Layout>(space, views, workers)...);
+  const auto targets = make_totals(ScatterTarget<Data, Memory, Layout>(space, views, workers)...);
   if constexpr (Memory::host_accessible) {
-    const auto crew = [&] {
+    const auto worker_policy = [&] {
       if constexpr (OfTeams<Bound<D>>)
         return Teams(workers, 1).with_scratch<std::byte>(scratch_bytes_of(bound_of(domain)));
       else
         return workers;
     };
     using Add = ScatterToCopies<D, Team, Memory, Body, ScatterTarget<Data, Memory, Layout>...>;
-    return sequence(
-        for_step(label, crew(), Add{domain, workers, {body}, targets}),
-        for_step(label, workers > 1 ? workers : 0,
-                 GatherCopies<ScatterTarget<Data, Memory, Layout>...>{workers, targets}));
+    // Threads that gathered different parts of overlapping Views would race.
+    const Index parts = workers > 1 && any_overlap({footprint_of(views)...}) ? 1 : workers;
+    return sequence(for_step(label, worker_policy(), Add{domain, workers, {body}, targets}),
+                    for_step(label, workers > 1 ? parts : 0,
+                             GatherCopies<ScatterTarget<Data, Memory, Layout>...>{parts, targets}));
   } else {
-    using Add = ScatterByAtomics<D, Team, Body, ScatterTarget<Data, Memory, Layout>...>;
+    using Add = ScatterByAtomics<LoopDomain<P>, Team, Body, ScatterTarget<Data, Memory, Layout>...>;
     return sequence(for_step(label, policy, Add{{body}, targets}));
   }
 }
 
 }  // namespace detail
 
-/// A `parallel_for` whose body takes a Scatter for each of `views` as well, and adds to them. A GPU
-/// uses atomics, so its rounding depends on timing. On the host each thread has a copy of the
-/// Views. It can be recorded.
+/// Runs a parallel loop in which any index may add to any element of `views`. The body takes what a
+/// `parallel_for`'s does, and then a Scatter for each View. A GPU uses atomics, so its rounding
+/// depends on timing. On the host each thread adds to its own copy of the Views. It can be
+/// recorded.
 template <ExecutionSpace Space, Policy P, class Body, class... Views>
   requires(sizeof...(Views) > 0)
 void scatter_add(const Space& space, std::string_view label, P policy, const Body& body,
@@ -231,8 +235,8 @@ void scatter_add(const Space& space, std::string_view label, P policy, const Bod
   detail::run_as_patterns(space, steps);
 }
 
-/// The same as a step, whose body may take the State before the Scatters. The space is for the
-/// host's copies.
+/// Makes a step that is a `scatter_add`. Its body may take the State before the Scatters. The
+/// host's copies of the Views are allocated on `space`.
 template <ExecutionSpace Space, detail::StepPolicy P, class Body, class... Views>
   requires(sizeof...(Views) > 0)
 Step auto scatter_step(const Space& space, std::string_view label, const P& policy,

@@ -18,12 +18,14 @@ namespace refrain {
 
 /// The type of `without_zeroing`.
 struct WithoutZeroing {};
-/// Asks for elements that hold anything until they are written.
+/// Asks for uninitialised elements, as `Kokkos::WithoutInitializing` does.
 inline constexpr WithoutZeroing without_zeroing;
 
-template <class Data, class First, class Second = typename detail::Complement<Data, First>::Type>
+template <class Data, class First,
+          class Second = typename detail::DefaultArgument<Data, First>::Type>
 class View;
-template <class Data, class First, class Second = typename detail::Complement<Data, First>::Type>
+template <class Data, class First,
+          class Second = typename detail::DefaultArgument<Data, First>::Type>
 class UnmanagedView;
 
 namespace detail {
@@ -40,19 +42,27 @@ struct NoOwner {
   REFRAIN_FUNCTION operator Owner() const { return {}; }
 };
 
-/// The members of View and UnmanagedView. `Keeper` is Owner or NoOwner.
-template <class Data, class Memory, class Layout, class Keeper>
+}  // namespace detail
+
+// The API reference leaves out `detail`, but must show these members.
+#ifndef REFRAIN_DETAIL_DOXYGEN
+namespace detail {
+#endif
+
+/// The common base of View and UnmanagedView, which has all their members. Programs do not name it.
+template <class Data, class Memory, class Layout, class Tracker>
 class BasicView {
-  static constexpr int dynamic_rank = Stars<Data>::dynamic_rank;
-  static constexpr bool owning = std::same_as<Keeper, Owner>;
+  static constexpr int dynamic_rank = DataTraits<Data>::dynamic_rank;
+  static constexpr bool owning = std::same_as<Tracker, Owner>;
   static constexpr bool allocates = owning && DenseLayout<Layout>;
 
  public:
-  /// The type of an element, and the number of indices.
-  using value_type = typename Stars<Data>::Element;
-  static constexpr int rank = Stars<Data>::rank;
-  /// What `create_mirror_view` gives.
-  using HostMirror = View<typename Stars<Data>::Mutable, Host, Layout>;
+  /// The type of an element.
+  using value_type = typename DataTraits<Data>::Element;
+  /// The number of dimensions.
+  static constexpr int rank = DataTraits<Data>::rank;
+  /// The type that `create_mirror_view` returns.
+  using HostMirror = View<typename DataTraits<Data>::Mutable, Host, Layout>;
 
   static_assert(rank <= max_rank, "a View has at most rank 8");
   static_assert(!IsView<value_type> || std::is_trivially_copyable_v<value_type>,
@@ -60,17 +70,18 @@ class BasicView {
   static_assert(IsView<value_type> || std::is_trivially_copyable_v<value_type>,
                 "a View's elements must be trivially copyable");
 
-  /// No elements.
+  /// Makes an empty View.
   BasicView() = default;
 
-  /// Allocates zeroed elements. Fixed extents may be left out. Throws if the elements do not fit. A
-  /// View made on a space inside `record` belongs to the recording, and is zeroed at each launch.
+  /// Allocates zeroed elements in the space's memory. Fixed extents may be left out. It throws if
+  /// there is not enough memory. A View made inside `record` belongs to the recording, and is
+  /// zeroed at each launch.
   template <SpaceWith<Memory> Space, std::integral... Extents>
     requires allocates
   BasicView(const Space& space, std::string_view label, Extents... extents)
       : BasicView(&space.queue(), Contents::zeros, label, all_extents(extents...)) {}
 
-  /// The same without the zeroing.
+  /// Allocates uninitialised elements in the space's memory.
   template <SpaceWith<Memory> Space, std::integral... Extents>
     requires allocates
   BasicView(const Space& space, WithoutZeroing, std::string_view label, Extents... extents)
@@ -86,13 +97,15 @@ class BasicView {
                   "rf::View<T*, rf::Host>(label, n)");
   }
 
-  /// The same, so that a string literal is a label and not the elements.
+  /// Allocates zeroed `char`s in Host memory. It keeps a literal label from being taken for the
+  /// data.
   template <std::integral... Extents>
     requires(allocates && std::same_as<Memory, Host> && std::same_as<value_type, char>)
   explicit(sizeof...(Extents) == 0) BasicView(const char* label, Extents... extents)
       : BasicView(std::string_view(label), extents...) {}
 
-  /// Unmanaged: the caller keeps the memory alive until the work on it has finished.
+  /// Wraps existing memory, as an unmanaged View. The caller keeps the memory alive until the work
+  /// on it has finished.
   template <std::integral... Extents>
     requires((sizeof...(Extents) == rank || sizeof...(Extents) == dynamic_rank) &&
              DenseLayout<Layout>)
@@ -101,31 +114,35 @@ class BasicView {
     check_unmanaged();
   }
 
-  /// The same, with neighbours along dimension k that are `strides[k]` elements apart.
+  /// Wraps existing memory in which neighbours along dimension k are `strides[k]` elements apart.
   BasicView(value_type* data, const std::array<Index, rank>& extents,
             const std::array<Index, rank>& strides)
     requires std::same_as<Layout, LayoutStride>
       : data_(data) {
     for (int k = 0; k < rank; ++k) {
-      shape_.extents[k] = settled(k, extents[k]);
+      shape_.extents[k] = checked_extent(k, extents[k]);
       shape_.strides[k] = in_range("View", {}, "a stride", strides[k], 0);
     }
     check_unmanaged();
   }
 
-  /// The same elements, made read-only or unmanaged, or described by strides or run-time extents.
-  template <class FromData, class FromLayout, class FromKeeper>
-    requires Widens<FromData, FromLayout, Data, Layout>
-  REFRAIN_FUNCTION BasicView(const BasicView<FromData, Memory, FromLayout, FromKeeper>& other)
+  /// Converts from a View of the same elements. The result may be const or unmanaged, or have
+  /// LayoutStride or run-time extents where `other` does not.
+  template <class FromData, class FromLayout, class FromTracker>
+    requires ViewConvertible<FromData, FromLayout, Data, Layout>
+  REFRAIN_FUNCTION BasicView(const BasicView<FromData, Memory, FromLayout, FromTracker>& other)
       : data_(owning ? other.data_ : other.data()),
         shape_{other.shape().extents},
         owner_(other.owner_) {
     if constexpr (std::same_as<Layout, LayoutStride>)
       for (int k = 0; k < rank; ++k) shape_.strides[k] = other.stride(k);
+    // An empty View whose extents are all fixed still reports them.
+    if constexpr (DataTraits<FromData>::dynamic_rank == 0 && dynamic_rank > 0)
+      if (data_ == nullptr) shape_.extents = {};
   }
 
-  /// One element. Only the Checked space checks the indices. Throws if host code asks for one in
-  /// device memory.
+  /// Returns the element at these indices. Only the Checked space checks their bounds. It throws if
+  /// host code indexes device memory.
   template <std::integral... Indices>
     requires(sizeof...(Indices) == rank)
   REFRAIN_FUNCTION value_type& operator()(Indices... indices) const {
@@ -136,14 +153,15 @@ class BasicView {
 #endif
     return data_[shape().offset(point)];
   }
-  /// The same for a vector.
+  /// Returns element `i` of a View of rank 1.
   template <std::integral I>
     requires(rank == 1)
   REFRAIN_FUNCTION value_type& operator[](I i) const {
     return (*this)(i);
   }
 
-  /// The first element. Unless the layout is LayoutStride, the rest follow it without gaps.
+  /// The address of the first element. Unless the layout is LayoutStride, the elements are
+  /// contiguous.
   REFRAIN_FUNCTION value_type* data() const {
 #ifndef REFRAIN_DETAIL_ON_DEVICE
     if constexpr (PooledMemory<Memory> && owning)
@@ -177,7 +195,7 @@ class BasicView {
     if constexpr (CheckingMemory<Memory>) Memory::detail_describe(data_, label);
   }
 
-  /// With the fixed extents as constants.
+  /// The shape, with the fixed extents as compile-time constants.
   REFRAIN_FUNCTION decltype(auto) shape() const {
     if constexpr (dynamic_rank == rank) {
       return (shape_);
@@ -191,17 +209,18 @@ class BasicView {
     Shape<rank, Layout> known = shape_;
     known.extents = {
         {(k < dynamic_rank ? shape_.extents[k]
-                           : std::integral_constant<Index, Stars<Data>::fixed(k)>::value)...}};
+                           : std::integral_constant<Index, DataTraits<Data>::fixed(k)>::value)...}};
     return known;
   }
 
   /// Gives the extent of dimension `k`. Outside a GPU's kernel, throws if the type fixes another.
-  REFRAIN_FUNCTION static Index settled(int k, Index given) {
+  REFRAIN_FUNCTION static Index checked_extent(int k, Index given) {
     if (k < dynamic_rank) return given;
 #ifndef REFRAIN_DETAIL_ON_DEVICE
-    if (given != Stars<Data>::fixed(k)) fail_fixed_extent(k, Stars<Data>::fixed(k), given);
+    if (given != DataTraits<Data>::fixed(k))
+      fail_fixed_extent(k, DataTraits<Data>::fixed(k), given);
 #endif
-    return Stars<Data>::fixed(k);
+    return DataTraits<Data>::fixed(k);
   }
 
   template <class... Extents>
@@ -211,7 +230,8 @@ class BasicView {
                   "a View takes an extent for each * in its type");
     const Index list[] = {static_cast<Index>(extents)..., 0};
     Point<rank> all{};
-    for (int k = 0; k < rank; ++k) all[k] = k < given ? settled(k, list[k]) : Stars<Data>::fixed(k);
+    for (int k = 0; k < rank; ++k)
+      all[k] = k < given ? checked_extent(k, list[k]) : DataTraits<Data>::fixed(k);
     return all;
   }
 
@@ -225,19 +245,28 @@ class BasicView {
 
   value_type* data_ = nullptr;
   Shape<rank, Layout> shape_;
-  Keeper owner_;  // with [[no_unique_address]], nvcc 13.0 gives an array of these the wrong stride
+  Tracker owner_;  // with [[no_unique_address]], nvcc 13.0 gives an array of these the wrong stride
 };
 
-template <class Data, class First, class Second, class Keeper>
+#ifndef REFRAIN_DETAIL_DOXYGEN
+}  // namespace detail
+#endif
+
+namespace detail {
+
+template <class Data, class First, class Second, class Tracker>
 using ViewBase = BasicView<Data, typename Placement<First, Second>::Memory,
-                           typename Placement<First, Second>::Layout, Keeper>;
+                           typename Placement<First, Second>::Layout, Tracker>;
 
 }  // namespace detail
 
-/// An array of rank 0 to 8 in one kind of memory: `View<double*>` is a vector, `View<double**>` a
-/// matrix and `View<double*[3]>` one with three columns. Its memory and its layout may come in
-/// either order. Copies share the elements, which are freed with the last copy, after their queued
-/// work.
+/// A reference-counted array of rank 0 to 8 in one memory space, like Kokkos's `View`.
+/// `View<double*>` is a vector, `View<double**>` a matrix and `View<double*[3]>` a matrix with
+/// three columns. `First` and `Second` are a memory and a layout, in either order; they default to
+/// the default space's memory, and to that memory's layout. Copies share the elements, which are
+/// freed with the last copy, after the work that is queued on them.
+///
+/// Its constructors and members are those of BasicView.
 template <class Data, class First, class Second>
 class View : public detail::ViewBase<Data, First, Second, detail::Owner> {
   using Base = detail::ViewBase<Data, First, Second, detail::Owner>;
@@ -245,11 +274,14 @@ class View : public detail::ViewBase<Data, First, Second, detail::Owner> {
  public:
   using Base::Base;
   View() = default;
-  /// From a View that has its memory and its layout in the other order.
+  /// Converts from a View that names its memory and its layout in the other order.
   REFRAIN_FUNCTION View(const Base& other) : Base(other) {}
 };
 
-/// A View that keeps nothing alive. It is trivially copyable, so a View can hold a table of them.
+/// A View that does not own its elements, and has no label. Any View converts to one. It is
+/// trivially copyable, so a View can hold a table of them.
+///
+/// Its constructors and members are those of BasicView.
 template <class Data, class First, class Second>
 class UnmanagedView : public detail::ViewBase<Data, First, Second, detail::NoOwner> {
   using Base = detail::ViewBase<Data, First, Second, detail::NoOwner>;
@@ -257,13 +289,13 @@ class UnmanagedView : public detail::ViewBase<Data, First, Second, detail::NoOwn
  public:
   using Base::Base;
   UnmanagedView() = default;
-  /// From one that has its memory and its layout in the other order.
+  /// Converts from one that names its memory and its layout in the other order.
   REFRAIN_FUNCTION UnmanagedView(const Base& other) : Base(other) {}
 };
 
 namespace detail {
 
-/// What the library does with a View's ownership, and users cannot.
+/// The library's access to a View's private members.
 struct ViewAccess {
   /// The queue that allocated an owning View in a space's memory.
   template <class V>
@@ -294,7 +326,7 @@ struct ViewAccess {
   template <class Data, class Memory, class Layout>
   static View<Data, Memory, Layout> allocate(Queue* queue, Contents contents,
                                              std::string_view label,
-                                             const Point<Stars<Data>::rank>& extents) {
+                                             const Point<DataTraits<Data>::rank>& extents) {
     return BasicView<Data, Memory, Layout, Owner>(queue, contents, label, extents);
   }
   /// The extents that these arguments would give a `V`.

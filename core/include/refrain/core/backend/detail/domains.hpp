@@ -46,7 +46,8 @@ struct Divisor {
 #endif
     return dividend - k * value;
   }
-  /// The same, much faster, for numbers below 2^31: the top of (k + 1) times the reciprocal.
+  /// A much faster form for numbers below 2^31. The quotient is the high word of (k + 1) times the
+  /// reciprocal.
   REFRAIN_FUNCTION std::uint32_t divide(std::uint32_t& k) const {
     const std::uint32_t dividend = k;
     const std::uint64_t next = k + 1, low = next * static_cast<std::uint32_t>(reciprocal);
@@ -146,7 +147,7 @@ UpTo<Domain<P>, Length> domain_of(std::string_view operation, std::string_view l
   return {domain_of(operation, label, policy.bound), policy.length};
 }
 
-/// The most that a step's domain can be.
+/// A step's domain, or for `up_to` its bound.
 template <class D>
 REFRAIN_FUNCTION constexpr const auto& bound_of(const D& domain) {
   if constexpr (is_up_to<D>)
@@ -220,7 +221,7 @@ template <class Body, class Places, class... Rest>
 inline constexpr bool takes_indices = false;
 template <class Body, std::size_t... k, class... Rest>
 inline constexpr bool takes_indices<Body, std::index_sequence<k...>, Rest...> =
-    std::invocable<const Body&, typename AnIndex<k>::Type..., Rest...>;
+    std::invocable<const Body&, typename IndexAt<k>::Type..., Rest...>;
 
 /// Whether `body(member, rest...)` is well formed, the member being an index, several or a team.
 template <class D, class Team, class Body, class... Rest>

@@ -1,7 +1,7 @@
 #pragma once
 
-// What can be told of a lambda or functor from its bytes. Padding may hold anything, so a word that
-// is found may be no capture at all.
+// Finds what a lambda or functor has captured, by scanning its bytes. Padding may hold anything, so
+// a scan can give a false positive.
 
 #include <algorithm>
 #include <cstddef>
@@ -33,13 +33,13 @@ bool may_hold(const T& value, const void* address) {
 template <class T, class Wanted>
 bool owns_any(const T& value, const Wanted& wanted) {
   DeferredCounts copied;
-  DeferredCounts* const outer = DeferredCounts::open(&copied);
+  const Finally restore([outer = DeferredCounts::open(&copied)] { DeferredCounts::open(outer); });
   static_cast<void>(T(value));
-  DeferredCounts::open(outer);
   return std::ranges::any_of(copied.known(), wanted);
 }
 
-/// Whether it does have a View or a Scalar of the allocation at this address, or of this one.
+/// Whether it certainly holds a View or a Scalar of the allocation at this address, or of this
+/// Owner's.
 template <class T>
 bool owns(const T& value, const void* address) {
   return may_hold(value, address) && owns_any(value, [address](const Resource* resource) {

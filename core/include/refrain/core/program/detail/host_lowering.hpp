@@ -9,9 +9,9 @@
 
 namespace refrain::detail {
 
-/// Does each step with a plain pattern, and the control flow on the host. It works on the State
-/// where that lives if the host can. Otherwise it has a copy, which it sends there and back around
-/// each step that may use the State's Scalar.
+/// Runs each step as a plain pattern, and the control flow on the host. It works on the State in
+/// place if that is host-accessible. Otherwise it has a copy, which it uploads before and downloads
+/// after each step that may use the State's Scalar.
 template <class Space, class State>
 struct HostRunner {
   static constexpr bool in_place = Space::Memory::host_accessible;
@@ -34,11 +34,11 @@ struct HostRunner {
   }
   template <class P, class Body>
   void operator()(const ForStep<P, Body>& step) {
-    const bool lent = lend_if(may_hold(step.body, home));
+    const bool uploaded = upload_state_if(may_hold(step.body, home));
     with_arguments<typename Space::Team>(step, state(), [&, this](const auto&... seen) {
       space.launch_for(step.label.text(), domain_for(step, state()), step.body, snapshot(seen)...);
     });
-    if (lent) take_back();
+    if (uploaded) download_state();
   }
   template <class... Steps>
   void operator()(const Independent<Steps...>& group) {
@@ -46,29 +46,27 @@ struct HostRunner {
   }
   template <class P, class R, class Body, class Update>
   typename R::value_type total_of(const ReduceStep<P, R, Body, Update>& step) {
-    const bool lent = lend_if(may_hold(step.body, home));
+    const bool uploaded = upload_state_if(may_hold(step.body, home));
     const auto total =
         with_arguments<typename Space::Team>(step, state(), [&, this](const auto&... seen) {
           return reduce_to_host(space, step.label.text(), domain_for(step, state()), step.reducer,
                                 step.body, snapshot(seen)...);
         });
-    if (lent) take_back();
+    if (uploaded) download_state();
     return total;
   }
   /// Gives the total of `scan(body)`, which does the step.
   template <class P, class R, class Body, class Update, class Scan>
   typename R::value_type scanned(const ScanStep<P, R, Body, Update>& step, const Scan& scan) {
-    const bool lent = lend_if(may_hold(step.body, home));
+    const bool uploaded = upload_state_if(may_hold(step.body, home));
     const auto total = scan(scan_body<Keeping::copies>(step, state()));
-    if (lent) take_back();
+    if (uploaded) download_state();
     return total;
   }
   template <class P, class R, class Body, class Update>
   typename R::value_type total_of(const ScanStep<P, R, Body, Update>& step) {
     return scanned(step, [&, this](const auto& body) {
-      auto* slot = static_cast<typename R::value_type*>(space.queue().result_slot());
-      space.launch_scan(step.label.text(), domain_for(step, state()), step.reducer, body, slot);
-      return read_back(space.queue(), slot);
+      return scan_to_host(space, step.label.text(), domain_for(step, state()), step.reducer, body);
     });
   }
   template <YieldsTotal Step>
@@ -82,9 +80,9 @@ struct HostRunner {
   }
   void operator()(const RecordingStep& step) {
     const Recorded& recorded = step.recording.detail_recorded();
-    const bool lent = lend_if(recorded.may_know_state());
+    const bool uploaded = upload_state_if(recorded.may_know_state());
     recorded.launch();
-    if (lent) take_back();
+    if (uploaded) download_state();
   }
 
  private:
@@ -92,11 +90,11 @@ struct HostRunner {
   static std::conditional_t<is_large<State>, const State&, State> snapshot(const State& seen) {
     return seen;  // NOLINT(bugprone-return-const-ref-from-parameter): it is the running State
   }
-  bool lend_if(bool wanted) const {
+  bool upload_state_if(bool wanted) const {
     if (wanted) write_back();
     return wanted && home != nullptr;
   }
-  void take_back() { copy = read_back(space.queue(), home); }
+  void download_state() { copy = read_back(space.queue(), home); }
 };
 
 /// The default lowering, which works on any space and defines what the others must compute.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <initializer_list>
 #include <string>
 #include <string_view>
 
@@ -9,7 +10,7 @@
 
 namespace refrain::detail {
 
-/// The memory that a View covers, without its types.
+/// A type-erased description of the memory that a View covers.
 struct Footprint {
   std::string_view label;
   const void* data;
@@ -25,12 +26,12 @@ struct Footprint {
   std::string shape() const;
   /// The same extents without gaps, the dimensions keeping their order in memory.
   Footprint packed() const;
-  /// Whether the elements fill one run of bytes.
+  /// Whether the elements are contiguous.
   bool dense() const;
 };
 
-template <class Data, class Memory, class Layout, class Keeper>
-Footprint footprint_of(const BasicView<Data, Memory, Layout, Keeper>& view) {
+template <class Data, class Memory, class Layout, class Tracker>
+Footprint footprint_of(const BasicView<Data, Memory, Layout, Tracker>& view) {
   Footprint footprint{view.label(),
                       ViewAccess::address(view),
                       sizeof(*view.data()),
@@ -49,6 +50,8 @@ Footprint footprint_of(const BasicView<Data, Memory, Layout, Keeper>& view) {
 /// Whether the two have any byte in common. Two columns of a matrix have none, though they
 /// interleave.
 bool overlap(const Footprint& a, const Footprint& b);
+/// Whether any two of them overlap.
+bool any_overlap(std::initializer_list<Footprint> footprints);
 
 /// The copy between two footprints of the same extents.
 StridedCopy plan_copy(const Footprint& to, const Footprint& from);
