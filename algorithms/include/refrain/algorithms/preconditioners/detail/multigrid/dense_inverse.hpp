@@ -68,12 +68,23 @@ struct SolvePivotRows : Elimination<Memory> {
   }
 };
 
+/// Updates a strip of column `j` that is as tall as the pivots' block, so that the host vectorises.
 template <class Memory>
 struct Eliminate : Elimination<Memory> {
-  REFRAIN_FUNCTION void operator()(Index i, Index j) const {
-    double entry = this->is_pivot(j) ? 0 : this->a(i, j);
-    for (int k = 0; k < pivots; ++k) entry -= this->columns(k, i) * this->rows(k, j);
-    this->a(i, j) = this->is_pivot(i) ? this->rows(i - this->first, j) : entry;
+  REFRAIN_FUNCTION void operator()(Index block, Index j) const {
+    const Index top = block * pivots, size = this->a.extent(1);
+    double* const column = &this->a(top, j);
+    const double* const factors = &this->columns(0, top);
+    const double* const pivot_rows = &this->rows(0, j);
+    double entries[pivots];
+    if (top == this->first) {
+      for (int i = 0; i < pivots; ++i) entries[i] = pivot_rows[i * size];
+    } else {
+      for (int i = 0; i < pivots; ++i) entries[i] = this->is_pivot(j) ? 0 : column[i * size];
+      for (int k = 0; k < pivots; ++k)
+        for (int i = 0; i < pivots; ++i) entries[i] -= factors[k * size + i] * pivot_rows[k * size];
+    }
+    for (int i = 0; i < pivots; ++i) column[i * size] = entries[i];
   }
 };
 
@@ -87,7 +98,7 @@ template <class Space, class Memory>
 void invert(const Space& space, const Csr<double, Memory>& a, const Dense<Memory>& inverse,
             double negligible) {
   const Index size = inverse.extent(0);
-  const MDRange<2, LayoutRight> entries(size, size);
+  const MDRange<2, LayoutRight> entries(size, size), strips(size / pivots, size);
   parallel_for(space, "densify", entries, Densify<Memory>{a, inverse});
   Elimination<Memory> block{inverse,
                             {space, without_zeroing, "pivot rows", pivots, size},
@@ -96,7 +107,7 @@ void invert(const Space& space, const Csr<double, Memory>& a, const Dense<Memory
                             0};
   for (; block.first < size; block.first += pivots) {
     parallel_for(space, "solve pivot rows", size, SolvePivotRows<Memory>{block});
-    parallel_for(space, "eliminate", entries, Eliminate<Memory>{block});
+    parallel_for(space, "eliminate", strips, Eliminate<Memory>{block});
   }
 }
 
