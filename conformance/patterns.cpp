@@ -182,7 +182,8 @@ TEST_CASE_TEMPLATE("a bad policy or a foreign Scalar is refused", Space, ALL_SPA
   const test::Scalar<Space, Index> foreign(Space(typename Space::Options{}), "foreign");
   CHECK_ERROR(rf::parallel_reduce(space, "count", -3, CountOne{}, count),
               R"(parallel_reduce "count": the extent must be at least 0, not -3)");
-  CHECK_ERROR(rf::for_step("rows", rf::Teams(4, 0), CountOne{}), "at least 1 thread, not 0");
+  CHECK_ERROR(std::ignore = rf::for_step("rows", rf::Teams(4, 0), CountOne{}),
+              "at least 1 thread, not 0");
   CHECK_ERROR(rf::parallel_reduce(space, "count", 3, CountOne{}, foreign),
               R"("foreign": this Scalar belongs to another queue)");
 }

@@ -124,6 +124,6 @@ TEST_CASE_TEMPLATE("a range that ends before it begins, or is too large, is refu
   CHECK_ERROR(rf::parallel_for(space, "k", MDRange(3, -1), body), "of dimension 1 ends at -1");
   CHECK_ERROR(rf::parallel_for(space, "k", MDRange(Index{1} << 32, Index{1} << 32), body),
               "does not fit in 63 bits");
-  CHECK_ERROR(rf::for_step("k", rf::Teams(1, 1).with_scratch<int>(-1), body),
+  CHECK_ERROR(std::ignore = rf::for_step("k", rf::Teams(1, 1).with_scratch<int>(-1), body),
               "scratch must be between 0 and 2^30 bytes, not -4");
 }

@@ -121,7 +121,7 @@ TEST_CASE_TEMPLATE("what is added at any level counts as on a team of one", Spac
     rf::run(space, state, rf::reduce_step("levels", teams, rf::Sum<Index>{}, body, KeepTotal{}));
     CHECK(state.get() == teams.count * each);
   }
-  CHECK_ERROR(rf::for_step("none", rf::Teams(1, 1, 0), body),
+  CHECK_ERROR(std::ignore = rf::for_step("none", rf::Teams(1, 1, 0), body),
               "the vector length must be at least 1, not 0");
 }
 

@@ -88,7 +88,7 @@ expect(fails "[Ii]mplicit capture of .*this" ${build} --target CAPTURED_THIS)
 if(WAY STREQUAL "subdirectory")
   expect(fails "by reference" ${build} --target LOST_CHANGES)
   foreach(body IN ITEMS "parallel_reduce body" "scan.*s add" "parallel_scan body" "s reduce body"
-                        "s scan add" "reduce_step body" "reduce_step update" update_step)
+                        "s scan add" "reduce_step body" "reduce_step update" "scan_step update" update_step)
     if(NOT printed MATCHES "${body} takes its (total|State) by reference")
       message(FATAL_ERROR "The compiler let a ${body} change a copy:\n${printed}")
     endif()

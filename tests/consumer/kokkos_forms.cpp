@@ -37,6 +37,9 @@ void use(const rf::DefaultSpace& space, rf::View<double*> x, const rf::Scalar<do
   rf::parallel_for(rf::TeamThreadRange(team, 3), body);  // write team.for_each
   team.league_rank();  // write team.index
   rf::atomic_fetch_add(&total, 1);  // write rf::atomic_add
+  rf::deep_copy(space, total, dt);  // write value = scalar.get
+  rf::deep_copy(space, dt, 1);  // write scalar.set
+  rf::reduce_step("k", 3, add, [](double&, double) {});  // a step names its reducer
   total *= dt;  // a Scalar is not its value
   rf::run(space, dt, rf::repeat_while([](double) { return true; }, [] {}));  // a function is no step
   // clang-format on

@@ -1,4 +1,5 @@
-// Each of these bodies takes by value what it is meant to change, and must not compile.
+// Each of these bodies takes by value, or returns, what it is meant to change, and must not
+// compile.
 
 #include <refrain/refrain.hpp>
 
@@ -17,6 +18,10 @@ void use(const rf::DefaultSpace& space, const rf::Scalar<int>& n) {
       space, "team scan", rf::Teams(1, 1), REFRAIN_LAMBDA(const rf::Team& team) {
         team.scan(1, rf::Sum<int>{}, rf::inclusive([](rf::Index, int) {}, [](rf::Index, int) {}));
       });
+  rf::run(space, n,
+          rf::scan_step(
+              "returned", 1, rf::Sum<int>{}, [](rf::Index, int&, bool) {},
+              [](const int& count, int total) { return count + total; }));
   rf::run(space, n, rf::update_step("update", REFRAIN_LAMBDA(int){}));
   rf::run(space, n,
           rf::reduce_step("step", 1, rf::Sum<int>{}, REFRAIN_LAMBDA(rf::Index, const int&, int){},

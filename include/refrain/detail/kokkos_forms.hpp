@@ -10,6 +10,7 @@
 #include <refrain/core/base/policies.hpp>
 #include <refrain/core/program/steps.hpp>
 #include <refrain/core/space.hpp>
+#include <refrain/core/view/scalar.hpp>
 #include <refrain/core/view/subview.hpp>
 
 namespace refrain {
@@ -65,6 +66,14 @@ template <ExecutionSpace Space, Policy P, detail::IsView V>
   requires(V::rank == 0)
 REFRAIN_DETAIL_INSTEAD("a result on the device is a Scalar: write rf::Scalar<T> for rf::View<T>")
 void parallel_reduce(const Space&, std::string_view, P, detail::Anything, const V&) {}
+template <class T, class Memory>
+REFRAIN_DETAIL_INSTEAD("a Scalar copies itself: write value = scalar.get()")
+void deep_copy(detail::Anything, T&, const Scalar<T, Memory>&);
+template <class T, class Memory>
+REFRAIN_DETAIL_INSTEAD("a Scalar copies itself: write scalar.set(value)")
+void deep_copy(detail::Anything, const Scalar<T, Memory>&, detail::Anything);
+REFRAIN_DETAIL_INSTEAD("a step names its reducer: write rf::reduce_step(label, n, rf::Sum<T>{}, body, update)")
+detail::Sequence<> reduce_step(std::string_view, detail::Anything, detail::Anything, detail::Anything);
 template <detail::IsView V, std::integral... Extents>
   requires std::is_const_v<V>
 REFRAIN_DETAIL_INSTEAD("resize changes the View itself, so do not declare it const")

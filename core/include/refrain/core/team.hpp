@@ -85,7 +85,7 @@ class BasicTeam {
                                                  const Body& given) const {
     using Value = typename R::value_type;
     static_assert(!TakesCopyOfTotal<Body, 1, Value>,
-                  "a team's reduce body takes its total by reference");
+                  "a team's reduce body takes its total by reference, and changes it in place");
     const SpreadFor<Value, const Body&> body{given};
     using Parameter =
         IndexParameter<std::remove_cvref_t<decltype(body)>, TypeList<>, I, TypeList<Value&>>;
@@ -135,9 +135,10 @@ class BasicTeam {
     using Value = typename R::value_type;
     if constexpr (requires { Body::prefix_has_own; })  // from `inclusive` or `exclusive`
       static_assert(!TakesCopy<decltype(Body::add), 1>,
-                    "a team's scan add takes its total by reference");
+                    "a team's scan add takes its total by reference, and changes it in place");
     else
-      static_assert(!TakesCopy<Body, 1>, "a team's scan body takes its total by reference");
+      static_assert(!TakesCopy<Body, 1>,
+                    "a team's scan body takes its total by reference, and changes it in place");
     using Parameter = IndexParameter<Body, TypeList<>, I, TypeList<Value&, bool>>;
     const Lanes lanes = together();
     const LaneIndices<I> rounds = indices<Parameter, I>(begin, end, {0, lanes.size()});
@@ -187,7 +188,8 @@ class BasicTeam {
   template <class Body, class T>
     requires std::is_trivially_copyable_v<T>
   REFRAIN_FUNCTION void single(const Body& body, T& value) const {
-    static_assert(!TakesCopy<Body, 0>, "a single's body takes its value by reference");
+    static_assert(!TakesCopy<Body, 0>,
+                  "a single's body takes its value by reference, and changes it in place");
     const Lanes lanes = together();
     const Level outer = descend(Level::lane);
     if (lanes.lane() == 0) Lanes::call(body, value);

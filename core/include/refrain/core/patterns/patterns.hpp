@@ -22,7 +22,7 @@ constexpr void check_reduction_types() {
       "a parallel_reduce body takes an Index for each dimension, or a const Space::Team&, "
       "and then a value_type& for each total");
   static_assert(!TakesCopyOfTotal<Body, member_arguments<Domain<P>>(), Value>,
-                "a parallel_reduce body takes its total by reference");
+                "a parallel_reduce body takes its total by reference, and changes it in place");
 }
 
 /// The domain of a reduction or a scan, whose total may go to a Scalar. `check(domain)` may throw.

@@ -91,11 +91,13 @@ constexpr void check_scan_types() {
     static_assert(std::invocable<const decltype(Body::add)&, Index, Value&> &&
                       std::invocable<const decltype(Body::store)&, Index, const Value&>,
                   "a scan's add takes (Index, value_type&), and its store (Index, value_type)");
-    static_assert(!TakesCopy<decltype(Body::add), 1>, "a scan's add takes its total by reference");
+    static_assert(!TakesCopy<decltype(Body::add), 1>,
+                  "a scan's add takes its total by reference, and changes it in place");
   } else {
     static_assert(std::invocable<const Body&, Index, Value&, bool>,
                   "a parallel_scan body takes (Index, value_type&, bool)");
-    static_assert(!TakesCopy<Body, 1>, "a parallel_scan body takes its total by reference");
+    static_assert(!TakesCopy<Body, 1>,
+                  "a parallel_scan body takes its total by reference, and changes it in place");
   }
 }
 

@@ -86,8 +86,9 @@ struct DropTotal {
 /// state)` for each point of an MDRange, or `body(team, state)` for each team. The body may leave
 /// out `state`. `policy` is a Policy, or what `up_to` returns.
 template <detail::StepPolicy P, class Body>
-detail::ForStep<detail::LoopDomain<P>, Body> for_step(std::string_view label, const P& policy,
-                                                      const Body& body) {
+[[nodiscard]] detail::ForStep<detail::LoopDomain<P>, Body> for_step(std::string_view label,
+                                                                    const P& policy,
+                                                                    const Body& body) {
   return {detail::Label(label), detail::domain_of("for_step", label, detail::for_loop(policy)),
           body};
 }
@@ -96,8 +97,9 @@ detail::ForStep<detail::LoopDomain<P>, Body> for_step(std::string_view label, co
 /// `for_step`'s does, and then a partial result. Over an empty range the total is the reducer's
 /// identity. With Reducers, the body takes a partial result for each, and the update each total.
 template <detail::StepPolicy P, Reducer R, class Body, class Update>
-detail::ReduceStep<detail::Domain<P>, R, detail::SpreadFor<typename R::value_type, Body>,
-                   detail::SpreadFor<typename R::value_type, Update>>
+[[nodiscard]] detail::ReduceStep<detail::Domain<P>, R,
+                                 detail::SpreadFor<typename R::value_type, Body>,
+                                 detail::SpreadFor<typename R::value_type, Update>>
 reduce_step(std::string_view label, const P& policy, const R& reducer, const Body& body,
             const Update& update) {
   static_assert(sizeof(typename R::value_type) <= detail::max_reduction_bytes,
@@ -110,10 +112,9 @@ reduce_step(std::string_view label, const P& policy, const R& reducer, const Bod
 /// Makes a step that scans an extent or a Range, and then calls `update(state, total)` if one is
 /// given. The body is as for `parallel_scan`, and may take the State after its index.
 template <detail::StepPolicy P, Reducer R, class Body, class Update = detail::DropTotal>
-detail::ScanStep<detail::Domain<P>, R, Body, Update> scan_step(std::string_view label,
-                                                               const P& policy, const R& reducer,
-                                                               const Body& body,
-                                                               const Update& update = {}) {
+[[nodiscard]] detail::ScanStep<detail::Domain<P>, R, Body, Update> scan_step(
+    std::string_view label, const P& policy, const R& reducer, const Body& body,
+    const Update& update = {}) {
   static_assert(detail::Linear<detail::Bound<detail::Domain<P>>>,
                 "a scan_step runs over an extent or a Range");
   static_assert(sizeof(typename R::value_type) <= detail::max_scan_bytes,
@@ -124,13 +125,13 @@ detail::ScanStep<detail::Domain<P>, R, Body, Update> scan_step(std::string_view 
 
 /// Makes a step that calls `update(state)` once, to change the State.
 template <class Update>
-detail::UpdateStep<Update> update_step(std::string_view label, const Update& update) {
+[[nodiscard]] detail::UpdateStep<Update> update_step(std::string_view label, const Update& update) {
   return {detail::Label(label), update};
 }
 
 /// Makes a step that runs these steps in order.
 template <Step... Steps>
-detail::SequenceOf<Steps...> sequence(const Steps&... steps) {
+[[nodiscard]] detail::SequenceOf<Steps...> sequence(const Steps&... steps) {
   return detail::flatten(steps...);
 }
 
@@ -138,21 +139,21 @@ detail::SequenceOf<Steps...> sequence(const Steps&... steps) {
 /// writes, except through atomics. Neighbouring `for_step`s then share one barrier, or are branches
 /// of a graph; any other step runs in its turn.
 template <Step... Steps>
-Step auto independent(const Steps&... steps) {
+[[nodiscard]] Step auto independent(const Steps&... steps) {
   return detail::grouped(detail::Sequence<>{}, steps...);
 }
 
 /// Makes a `while` loop, which runs the steps in order as long as `condition(state)` holds.
 template <class Condition, Step... Steps>
-detail::Loop<Condition, detail::SequenceOf<Steps...>> repeat_while(const Condition& condition,
-                                                                   const Steps&... steps) {
+[[nodiscard]] detail::Loop<Condition, detail::SequenceOf<Steps...>> repeat_while(
+    const Condition& condition, const Steps&... steps) {
   return {detail::Label("while"), condition, detail::flatten(steps...)};
 }
 
 /// Makes an `if` statement, which runs the steps in order if `condition(state)` holds.
 template <class Condition, Step... Steps>
-detail::Branch<Condition, detail::SequenceOf<Steps...>> run_if(const Condition& condition,
-                                                               const Steps&... steps) {
+[[nodiscard]] detail::Branch<Condition, detail::SequenceOf<Steps...>> run_if(
+    const Condition& condition, const Steps&... steps) {
   return {detail::Label("if"), condition, detail::flatten(steps...)};
 }
 

@@ -48,16 +48,23 @@ class FunctionRef<void(Arguments...)> {
   void (*call_)(const void*, Arguments...);
 };
 
+/// A function that only reads a parameter, and returns a value, is meant to return the change.
+template <class Result, class Parameter>
+inline constexpr bool loses_change =
+    !std::is_reference_v<Parameter> ||
+    (std::is_const_v<std::remove_reference_t<Parameter>> && !std::is_void_v<Result>);
+
 template <class Member, std::size_t place>
 inline constexpr bool is_copy = false;
 
 template <class Result, class Function, class... Parameters, bool nothrow, std::size_t place>
   requires(place < sizeof...(Parameters))
 inline constexpr bool is_copy<Result (Function::*)(Parameters...) const noexcept(nothrow), place> =
-    !std::array{std::is_reference_v<Parameters>...}[place];
+    std::array{loses_change<Result, Parameters>...}[place];
 
-/// Whether a lambda or functor takes the parameter at `place`, counting from 0, by value, so
-/// that its changes would be lost. One that is generic or overloaded cannot be judged, and passes.
+/// Whether a lambda or functor would lose its changes to the parameter at `place`, counting from 0:
+/// it takes that by value, or returns its new value. One that is generic or overloaded cannot be
+/// judged, and passes.
 template <class Function, std::size_t place>
 concept TakesCopy = is_copy<decltype(&Function::operator()), place>;
 

@@ -44,9 +44,9 @@ struct CheckStep {
                   "a reduce_step update takes (State&, value_type)");
     static_assert(
         !TakesCopyOfTotal<Body, member_arguments<Bound<D>>() + with_state, typename R::value_type>,
-        "a reduce_step body takes its total by reference");
+        "a reduce_step body takes its total by reference, and changes it in place");
     static_assert(!TakesCopy<typename Unspread<Update>::Type, 0>,
-                  "a reduce_step update takes its State by reference");
+                  "a reduce_step update takes its State by reference, and changes it in place");
     check_body<with_state, Body, typename R::value_type&>(step);
   }
 
@@ -62,13 +62,15 @@ struct CheckStep {
     }
     static_assert(std::invocable<const Update&, State&, const Value&>,
                   "a scan_step update takes (State&, value_type)");
-    static_assert(!TakesCopy<Update, 0>, "a scan_step update takes its State by reference");
+    static_assert(!TakesCopy<Update, 0>,
+                  "a scan_step update takes its State by reference, and changes it in place");
   }
 
   template <class Update>
   void operator()(const UpdateStep<Update>&) const {
     static_assert(std::invocable<const Update&, State&>, "an update_step takes (State&)");
-    static_assert(!TakesCopy<Update, 0>, "an update_step takes its State by reference");
+    static_assert(!TakesCopy<Update, 0>,
+                  "an update_step takes its State by reference, and changes it in place");
   }
 
   template <class Other>
@@ -101,7 +103,7 @@ struct CheckStep {
                   "a scan_step body is a parallel_scan's, and may take a const State& after its "
                   "Index");
     static_assert(!adds || !TakesCopy<Part, 1 + with_state>,
-                  "a scan_step body takes its total by reference");
+                  "a scan_step body takes its total by reference, and changes it in place");
     check_body<with_state, Part, Rest...>(step);
   }
 };
