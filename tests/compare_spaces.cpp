@@ -46,8 +46,12 @@ rf::View<double**, typename Space::Memory> numbered(const Space& space, bool fus
 /// Compares a function that gives `usual`, except on Checked.
 template <class T>
 rf::Agreement compare_numbers(T usual, T odd, const rf::CompareOptions& options = {}) {
-  return rf::compare_spaces([=]<class S>(const S&) { return on_checked<S> ? odd : usual; },
-                            options);
+  return rf::compare_spaces(
+      [=]<class S>(const S& space) {
+        space.fence();
+        return on_checked<S> ? odd : usual;
+      },
+      options);
 }
 
 void check_every_space(bool with_gpu) {
@@ -125,6 +129,13 @@ TEST_CASE("compare_spaces has a tolerance, which no NaN or infinity meets") {
   CHECK_SAYS(compare_numbers(rf::Complex<float>(1, 0.1F), rf::Complex<float>(1, 0.2F)),
              "the result is (1, 0.2), and in the reference (1, 0.1)");
   CHECK_ERROR(agree(1.0, 1.0, {.atol = -1}), "atol must be finite and at least 0, not -1");
+}
+
+TEST_CASE("compare_spaces fails a function that works on a space of its own") {
+  const rf::Agreement agreement =
+      rf::compare_spaces([](const auto&) { return numbered(rf::OpenMP{}, true)(1, 1); });
+  CHECK_FALSE(static_cast<bool>(agreement));
+  CHECK_SAYS(agreement, "FAILED: the function did not use the space that it was given");
 }
 
 TEST_CASE("compare_spaces fails with an error that nothing waited for, and spares the others") {

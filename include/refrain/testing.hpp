@@ -81,7 +81,12 @@ Attempt attempt(const Function& function, std::string_view setting,
   };
   note_error([&] {
     const Space space(options);
-    note_error([&] { attempt.result = numbers_of(space, function(space)); });
+    note_error([&] {
+      const auto result = function(space);
+      if (!space.queue().was_used())
+        throw Error("the function did not use the space that it was given");
+      attempt.result = numbers_of(space, result);
+    });
     space.fence();
   });
   return attempt;

@@ -40,6 +40,8 @@ struct QueueAccess {
   const Queue::Sharing sharing;
   /// Whether any thread can reach it through `Space{}`.
   bool is_default = false;
+  /// Whether any call has taken a Turn on it.
+  std::atomic<bool> used = false;
 
   std::atomic<unsigned> forks_when_locked = 0;
   /// How many recorders are open on it. It has no meaning where calls take turns.

@@ -138,6 +138,8 @@ void Queue::end_wait(const std::exception_ptr& fault) {
 Queue::Queue(Sharing sharing) : access_(std::make_unique<QueueAccess>(sharing)) {}
 Queue::~Queue() = default;
 
+bool Queue::was_used() const { return access_->used; }
+
 void Turn::Unlock::operator()(QueueAccess* access) const noexcept {
   if (queued) access->note_user();
   access->unlock();
@@ -154,6 +156,7 @@ Recorder* Turn::take(Queue& queue, std::string_view operation, std::string_view 
     std::exchange(own, nullptr)->interrupt(operation, label, why_not_another_queue);
 
   QueueAccess& access = queue.access();
+  if (!access.used.load(std::memory_order_relaxed)) access.used = true;
   const bool in_turns = access.sharing == Queue::Sharing::in_turns;
   if (!in_turns && access.recorders == 0) return nullptr;
   lock_for(access, operation, label);

@@ -114,6 +114,9 @@ class Queue : public std::enable_shared_from_this<Queue>, public Immovable {
   virtual void open_range(std::string_view /*label*/) const {}
   virtual void close_range() const noexcept {}
 
+  /// Whether it has been given any work, or has allocated a View.
+  bool was_used() const;
+
   QueueAccess& access() const { return *access_; }
 
  protected:
