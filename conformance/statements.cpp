@@ -185,6 +185,18 @@ TEST_CASE_TEMPLATE("a recording zeroes the Vectors that were made in it, and no 
   for (int launch = 0; launch < 3; ++launch) module.launch();
   CHECK(test::download(space, outer[y]) == Doubles{15, 15});
   CHECK(test::download(space, outer[z]) == Doubles{10, 10});
+
+  std::optional<Vectors<Space>> kept;
+  for (const bool first : {true, false}) {  // so that both recorders have one address
+    const rf::Recording step = rf::record(space, "step", [&] {
+      if (first)
+        kept.emplace(space, "kept", 2);
+      else
+        rf::run(space, state, kept->steps("add", y += x + 1));
+    });
+    for (int launch = 0; launch < 3; ++launch) step.launch();
+  }
+  CHECK((kept && test::download(space, (*kept)[y]) == Doubles{3, 3}));
 }
 
 TEST_CASE_TEMPLATE("each matrix and preconditioner can be applied on its own", Space, ALL_SPACES) {

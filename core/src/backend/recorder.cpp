@@ -15,12 +15,15 @@ Recorder::Suspension::~Suspension() {
   DeferredCounts::open(counts_);
 }
 
+REFRAIN_DETAIL_PER_PROCESS std::atomic<std::uint64_t> recorders_made = 0;
+
 Recorder::Recorder(Queue& queue, std::string_view label, Mode mode)
     : queue_(&queue),
       label_(label),
       mode_(mode),
       made_in_kernel_(running_kernel != Kernel::none),
       thread_(pthread_self()),
+      number_(recorders_made++),
       outer_(innermost_recorder) {
   QueueAccess& access = queue.access();
   if (mode == Mode::native) {
@@ -60,10 +63,12 @@ Recorder::~Recorder() {
 
 const Recorder* Recorder::current() { return innermost_recorder; }
 
-void Recorder::as_within(const Recorder* outer, FunctionRef<void()> work) {
+std::uint64_t Recorder::count() { return recorders_made; }
+
+void Recorder::as_before(std::uint64_t earlier, FunctionRef<void()> work) {
   const Finally restore([inner = innermost_recorder] { innermost_recorder = inner; });
   for (Recorder*& own = innermost_recorder;
-       own && own != outer && own->collects() && !own->defers();)
+       own && own->number_ >= earlier && own->collects() && !own->defers();)
     own = own->outer_;
   work();
 }

@@ -40,8 +40,10 @@ class Recorder : Immovable {
 
   /// The innermost recorder of this thread, or null.
   static const Recorder* current();
-  /// Calls `work` as if this thread had begun no recording since `outer` was the innermost.
-  static void as_within(const Recorder* outer, FunctionRef<void()> work);
+  /// How many recorders the process has made so far.
+  static std::uint64_t count();
+  /// Calls `work` as if this thread had begun no recording since `count()` gave `earlier`.
+  static void as_before(std::uint64_t earlier, FunctionRef<void()> work);
   /// Flushes this thread's recorder, before a call to the device that no graph could hold.
   static void flush_current();
 
@@ -108,6 +110,8 @@ class Recorder : Immovable {
   Mode mode_;
   bool made_in_kernel_, has_helpers_ = false;
   pthread_t thread_;
+  /// `count()` just before it was made.
+  std::uint64_t number_;
   Recorder* outer_;
   Recorder* outer_recording_ = nullptr;
   Operations operations_;

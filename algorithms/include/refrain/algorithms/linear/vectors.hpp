@@ -65,8 +65,7 @@ namespace statements {
 ///
 /// All the vectors have one length, and lie in the space's memory. One that is not bound to a View
 /// is allocated, as zeros, when it is first named. On an Mpi space they are this rank's parts.
-/// Vectors that are made inside a recording are zeroed at each launch, and are for that recording
-/// alone.
+/// If they are made inside a recording, those that it names are zeroed at each of its launches.
 template <ExecutionSpace Space, std::floating_point T = double>
 class Vectors {
  public:
@@ -138,7 +137,7 @@ class Vectors {
 
   Storage find(int id, const detail::algebra::Role& role, bool written) {
     if (!held_.contains(id))  // or a recording that first names it would zero it at each launch
-      detail::Recorder::as_within(made_under_, [&, this] {
+      detail::Recorder::as_before(recorders_before_, [&, this] {
         const Index size = rows_ * std::max(role.columns, 1);
         held_[id] = {Storage(space_, detail::words(label_, " vector ", id), size), role};
       });
@@ -150,7 +149,7 @@ class Vectors {
   Space space_;
   std::string label_;
   Index rows_;
-  const detail::Recorder* made_under_ = detail::Recorder::current();
+  std::uint64_t recorders_before_ = detail::Recorder::count();
   std::map<int, Held> held_;
 };
 
