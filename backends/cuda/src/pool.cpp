@@ -122,7 +122,7 @@ std::vector<Pool::Block> Pool::take_excess(int device, std::size_t most_bytes) {
 
 // To free waits for the GPU, so it is done outside the lock.
 template <class Doomed>
-bool Pool::free_if(const Doomed& doomed) noexcept {
+void Pool::free_if(const Doomed& doomed) noexcept {
   std::vector<Block> freed, kept;
   {
     const std::lock_guard lock(mutex_);
@@ -130,11 +130,10 @@ bool Pool::free_if(const Doomed& doomed) noexcept {
     dropped_.swap(kept);
   }
   for (const Block& block : freed) free_when_idle(block.gpu, block.memory);
-  return !freed.empty();
 }
 
-bool Pool::empty(int device) noexcept {
-  return free_if([device](const Block& block) { return block.gpu.device() == device; });
+void Pool::empty(int device) noexcept {
+  free_if([device](const Block& block) { return block.gpu.device() == device; });
 }
 
 void Pool::forget(const DeviceQueue& queue) noexcept {
@@ -167,7 +166,10 @@ void* DeviceQueue::allocate_afresh(std::size_t bytes, Contents contents) {
     if (status != cudaErrorMemoryAllocation) check(status, "allocating device memory");
     return !succeeds(status);
   };
-  if (lacks_room() && (!the<Pool>().empty(device()) || lacks_room())) return nullptr;
+  if (lacks_room()) {
+    the<Pool>().empty(device());
+    if (lacks_room()) return nullptr;
+  }
   if (contents == Contents::any) return memory;
   const auto free = [this](void* unused) { free_when_idle(gpu_, unused); };
   std::unique_ptr<void, decltype(free)> owned(memory, free);

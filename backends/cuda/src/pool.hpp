@@ -38,8 +38,8 @@ class Pool {
   }
   void await_zeroing();
 
-  /// Frees what has been dropped on a GPU, and says whether there was any.
-  bool empty(int device) noexcept;
+  /// Frees what has been dropped on a GPU.
+  void empty(int device) noexcept;
   /// Frees what a queue has dropped, as the queue is destroyed.
   void forget(const DeviceQueue& queue) noexcept;
 
@@ -61,7 +61,7 @@ class Pool {
   void end_zeroing() noexcept;
   std::vector<Block> take_excess(int device, std::size_t most_bytes);
   template <class Doomed>
-  bool free_if(const Doomed& doomed) noexcept;
+  void free_if(const Doomed& doomed) noexcept;
 
   std::mutex mutex_;
   std::optional<Zeroing> zeroing_;
