@@ -281,6 +281,11 @@ TEST_CASE_TEMPLATE("a multigrid that cannot be made says why", Space, ALL_SPACES
   CHECK_ERROR(make({{0, 0, 1}}).update(space, other), "a new pattern needs a new Multigrid");
   CHECK_ERROR(rf::record(space, "late", [&] { rf::Multigrid(space, other); }),
               "make it beforehand");
+  CHECK_ERROR(rf::record(space, "late",
+                         [&, csr = rf::to_csr_view(space, rf::tridiagonal(3))] {
+                           rf::SparseMatrix(space, csr);
+                         }),
+              "make it beforehand, and call update");
 }
 
 TEST_CASE_TEMPLATE("multigrid solves meshes from the field" * doctest::test_suite("huge data"),

@@ -90,6 +90,8 @@ TEST_CASE_TEMPLATE("no wait throws for a failure that is reported, returned or a
   s.run(2);
   rf::deep_copy(s.space, s.x, 0.0);
   s.cg->enqueue(s.b, s.x, {.max_iterations = 0});
+  CHECK_ERROR(s.space.fence(), "ended as iteration_limit after 0 iterations");
+  s.cg->enqueue(s.b, s.x, {.rtol = 0, .max_iterations = 0});
   CHECK_NOTHROW(s.space.fence());
   CHECK(s.cg->solve(s.b, s.x).status == SolveStatus::converged);
   CHECK(s.cg->result().status == SolveStatus::iteration_limit);
@@ -101,5 +103,5 @@ TEST_CASE_TEMPLATE("no wait throws for a failure that is reported, returned or a
   const auto report = s.cg->report();
   s.run(0);
   CHECK_NOTHROW(s.space.fence());
-  CHECK(report.get().failures == 3);
+  CHECK(report.get().failures == 4);
 }

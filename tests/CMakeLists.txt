@@ -29,8 +29,9 @@ endfunction()
 
 set(spaces refrain::OpenMP)
 set(kernel_tests compare_spaces drawings host_code plugin_user)
-set(plain_tests binned_sums divisors draws graphs_on_host host_memory openmp scaled_operators
-    solver_memory sparse_layout standard_functions swarm_on_host swarm_options throttle)
+set(plain_tests binned_sums divisors draws graphs_on_host host_memory openmp own_methods
+    scaled_operators solver_memory sparse_layout standard_functions swarm_on_host swarm_options
+    throttle)
 if(REFRAIN_HAS_CUDA)
   if(REFRAIN_BRIEF_TESTS)  # without a GPU they are only compiled, and share their kernels' code
     add_skipped(Cuda "this build compiles the suite for CudaGraph alone")

@@ -28,7 +28,8 @@ void fail_access(const Owner& owner) {
            ? "a kernel cannot index this memory, which is not its space's; deep_copy it to a View "
              "in the space"
            : "host code cannot index device memory; deep_copy it to create_mirror_view(view), or "
-             "for a Scalar call get()");
+             "for a Scalar call get(). The host may also run a program's conditions and updates: "
+             "have a reduce_step bring them the value through the State");
 }
 
 void fail_bounds(std::string_view label, int rank, const Index* point, const Index* extents) {

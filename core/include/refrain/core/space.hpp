@@ -1,6 +1,7 @@
 #pragma once
 
 #include <concepts>
+#include <iosfwd>
 #include <string>
 #include <string_view>
 
@@ -94,6 +95,13 @@ struct Plan {
   std::string reason;
   /// Whether the calling thread takes part in the control flow, so that `run` may wait.
   bool host_driven = true;
+
+  /// Prints the lowering and the reason.
+  template <class Traits>
+  friend std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& out,
+                                                      const Plan& plan) {
+    return out << plan.lowering << ": " << plan.reason;
+  }
 };
 
 namespace detail {

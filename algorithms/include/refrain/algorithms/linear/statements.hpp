@@ -75,6 +75,13 @@ struct GetMember {
   }
 };
 
+/// The first two factors of `alpha * a * v`.
+template <class Factor, class A>
+struct ScaledOperator {
+  Factor factor;
+  A a;
+};
+
 template <class E>
 concept PureNumber = !E::uses.per_row && !E::uses.has_data;
 
@@ -131,6 +138,16 @@ struct Vector {
   [[nodiscard]] auto operator-=(const E& e) const {
     return *this = detail::algebra::arithmetic<'-'>(*this, e);
   }
+  /// The statement that multiplies each entry by a formula or a number.
+  template <detail::algebra::Operand E>
+  [[nodiscard]] auto operator*=(const E& e) const {
+    return *this = detail::algebra::arithmetic<'*'>(*this, e);
+  }
+  /// The statement that divides each entry by a formula or a number.
+  template <detail::algebra::Operand E>
+  [[nodiscard]] auto operator/=(const E& e) const {
+    return *this = detail::algebra::arithmetic<'/'>(*this, e);
+  }
 };
 
 /// A Vector that is double-buffered on a device, so that its update and an SpMV with it can be one
@@ -168,6 +185,21 @@ struct Number : detail::algebra::Reading<detail::algebra::GetMember<member>> {
   template <detail::algebra::Operand E>
   [[nodiscard]] auto operator+=(const E& e) const {
     return *this = detail::algebra::arithmetic<'+'>(*this, e);
+  }
+  /// The statement that subtracts such a formula.
+  template <detail::algebra::Operand E>
+  [[nodiscard]] auto operator-=(const E& e) const {
+    return *this = detail::algebra::arithmetic<'-'>(*this, e);
+  }
+  /// The statement that multiplies by such a formula.
+  template <detail::algebra::Operand E>
+  [[nodiscard]] auto operator*=(const E& e) const {
+    return *this = detail::algebra::arithmetic<'*'>(*this, e);
+  }
+  /// The statement that divides by such a formula.
+  template <detail::algebra::Operand E>
+  [[nodiscard]] auto operator/=(const E& e) const {
+    return *this = detail::algebra::arithmetic<'/'>(*this, e);
   }
 };
 
@@ -235,6 +267,18 @@ auto operator*([[maybe_unused]] const A& a, const E& e) {
         "an operator multiplies a Vector, not a formula: assign that to a Vector first");
     return Multiplied<TheProduct, A, decltype(term(e))>{{}, a};
   }
+}
+
+/// Begins `alpha * a * v`, which means `alpha * (a * v)`.
+template <detail::algebra::Formula Factor, class A>
+  requires(!detail::algebra::Operand<A>)
+detail::algebra::ScaledOperator<Factor, A> operator*(const Factor& factor, const A& a) {
+  return {factor, a};
+}
+/// Ends `alpha * a * v`.
+template <class Factor, class A, detail::algebra::Term E>
+auto operator*(const detail::algebra::ScaledOperator<Factor, A>& left, const E& e) {
+  return left.factor * (left.a * e);
 }
 
 /// The dot product, summed in double over all ranks.

@@ -41,6 +41,8 @@ class Convergence {
   REFRAIN_FUNCTION bool running() const { return phase_ == Phase::running; }
   /// Whether the last check resumed the cycle, instead of starting a new one.
   REFRAIN_FUNCTION bool resumed() const { return resumed_; }
+  /// The iterations of this solve so far.
+  REFRAIN_FUNCTION Index iterations() const { return iterations_; }
   /// The machine epsilon of the vectors' type.
   REFRAIN_FUNCTION double epsilon() const { return epsilon_; }
   /// The norm of the recurrence's residual, at the cycle's scale.
@@ -51,12 +53,12 @@ class Convergence {
   REFRAIN_FUNCTION bool is_enough(double squared) const { return squared <= aim_squared_; }
 
   /// Counts an iteration whose residual has this squared norm, and ends `iterating` if a check is
-  /// due.
+  /// due, as it is for a NaN. Every iteration must call it.
   REFRAIN_FUNCTION void count(double squared) {
     ++iterations_;
     cycle_squared_ = squared;
     const bool overdue = iterations_ >= check_at_;  // apart, so that a GPU needs no branch
-    if (is_enough(squared) || overdue) phase_ = Phase::checking;
+    if (!(squared > aim_squared_) || overdue) phase_ = Phase::checking;
   }
 
   /// Ends the cycle as planned, so that the next check starts another.
@@ -74,7 +76,8 @@ class Convergence {
     }
     restart();
   }
-  /// Ends the solve with this status, unless the next check finds that it has converged.
+  /// Ends the solve with this status, unless the next check finds that it has converged. Only a
+  /// check can grant `converged`, so that status just asks for one.
   REFRAIN_FUNCTION void fail(SolveStatus reason) {
     status_ = reason;
     phase_ = Phase::checking;
@@ -204,8 +207,11 @@ class Convergence {
     if (!failed_) {
       if (started_) best_.stop_watching(unscale_, std::sqrt(found.gap) * unscale_);
       bool resumes = can_resume(found.gap);
-      if (status_ == SolveStatus::least_squares) {  // which only a true recurrence can know
-        if (resumes && residual_.plain + rounding <= best_.guess().plain) return finish(status_);
+      const bool least_squares = status_ == SolveStatus::least_squares;
+      // Only a recurrence that is still true can know that x is a least-squares solution.
+      if (least_squares && resumes && residual_.plain + rounding <= best_.guess().plain)
+        return finish(status_);
+      if (least_squares || status_ == SolveStatus::converged) {  // the method's claim was wrong
         status_ = SolveStatus::iteration_limit;
         resumes = false;
       }
@@ -223,10 +229,20 @@ class Convergence {
     return {status_, iterations_, residual_.plain / unit, residual_.weighted / unit};
   }
 
-  /// Whether a solve that did not converge ended as its options asked: at a limit that they set.
+  /// Whether a solve that did not converge ended as its options asked: with no tolerance to meet,
+  /// and a number of iterations.
   REFRAIN_FUNCTION bool ended_as_asked() const {
-    return limit_given_ && (status_ == SolveStatus::iteration_limit ||
-                            (status_ == SolveStatus::stagnated && goal_ == 0));
+    return limit_given_ && goal_ == 0 &&
+           (status_ == SolveStatus::iteration_limit || status_ == SolveStatus::stagnated);
+  }
+
+  /// Throws on the host if a method's loop goes round and round without `count`.
+  REFRAIN_FUNCTION void note_pass() {
+#ifndef REFRAIN_DETAIL_ON_DEVICE
+    if (++passes_ / 1000 > iterations_)
+      detail::fail("a Krylov method", {},
+                   "its loop would never end; call count(dot(r, r)) in each iteration");
+#endif
   }
 
   /// For a cycle that is under way.
@@ -437,6 +453,7 @@ class Convergence {
   double least_plain_ = std::numeric_limits<double>::max(), guess_energy_ = 0;
   Index limit_ = 0;
   int largest_exponent_ = 0, idle_cycles_ = 0, breakdowns_ = 0, resumptions_ = 0;
+  unsigned passes_ = 0;
   Exchange exchange_ = Exchange::none;
   bool definite_ = false, may_weigh_ = false, limit_given_ = false, enqueued_ = false;
   /// Whether the plain residual has met the goal while the weighted one had not.

@@ -96,4 +96,18 @@ struct SolveReport {
   Index first_failure_index;
 };
 
+/// The next update of x, as a method describes it to `Convergence::foresee`.
+///
+/// Each field is a squared norm at the cycle's scale. The last two tell when rounding may have
+/// parted the recurrence from the true residual. For `x += alpha * M p` they are `alpha^2 p . p`
+/// and `alpha^2`.
+struct NextStep {
+  /// The residual that it leads to.
+  double residual;
+  /// The length of the update, before the preconditioner is applied.
+  double length;
+  /// About the length of an update that changes the residual by 1.
+  double unit;
+};
+
 }  // namespace refrain

@@ -133,7 +133,8 @@ class Solver {
   /// Queues a solve, and does not wait.
   ///
   /// It can be recorded, and the recording may outlive the solver. If the solve fails, and neither
-  /// `result` nor `report` is called first, the next wait for results throws.
+  /// `result` nor `report` is called first, the next wait for results throws. For a fixed number
+  /// of iterations, set `max_iterations` and an `rtol` of 0.
   template <std::convertible_to<ConstStridedVector> B = ConstVector,
             std::convertible_to<StridedVector> X = Vector>
   void enqueue(const B& b, const X& x) {
@@ -330,6 +331,12 @@ template <KrylovMethod Method, ExecutionSpace Space, Operator<Space> A, Precondi
 Solver<Method, Space, A, M> make_solver(const Space& space, const A& a, const M& preconditioner,
                                         const SolveOptions& options = {}) {
   return {space, a, preconditioner, options};
+}
+/// Makes a Solver for a method of your own, without a preconditioner.
+template <KrylovMethod Method, ExecutionSpace Space, Operator<Space> A>
+Solver<Method, Space, A> make_solver(const Space& space, const A& a,
+                                     const SolveOptions& options = {}) {
+  return {space, a, NoPreconditioner{}, options};
 }
 
 }  // namespace refrain

@@ -19,6 +19,18 @@ struct ScaleOfCycle : OfState<&Convergence::scale> {};
 struct InverseOfScale : OfState<&Convergence::unscale> {};
 struct Breakdowns : OfState<&Convergence::breakdowns> {};
 
+struct NotePass : OfState<&Convergence::note_pass> {};
+
+/// A method's step, with a watchdog if it is the loop and the host runs its updates at no cost.
+template <class Memory, class S>
+auto watched(const S& step) {
+  if constexpr ((Memory::host_accessible || CheckingMemory<Memory>) &&
+                requires { requires S::kind == "while"; })
+    return repeat_while(step.condition, step.body, update_step("watchdog", NotePass{}));
+  else
+    return step;
+}
+
 using Iterate = statements::Vector<-1>;
 using ScaledIterate = algebra::Arithmetic<'*', algebra::Reading<ScaleOfCycle>, Iterate>;
 using Unscale = algebra::Reading<InverseOfScale>;
@@ -108,8 +120,10 @@ struct RowWeights : detail::algebra::FormulaOf<> {
   /// @endcond
 };
 
-/// The name for the result of `m * v`. It is `Own`, or without a preconditioner `V`, the name of
-/// `v` itself, so that it takes no memory.
+/// The name for the result of `m * v`: `Own`, or without a preconditioner `V`, the name of `v`.
+///
+/// That saves a vector and a copy. As it may be `v` itself, use it only until `v` next changes, and
+/// assign it nothing but `m * v`.
 template <class System, class V, class Own>
 using Preconditioned = std::conditional_t<System::preconditioned, Own, V>;
 
@@ -156,6 +170,13 @@ class System {
                                    detail::algebra::Draft<>{}, statements...);
   }
 
+  /// The View behind a Vector or the Residual, for a step of your own. Its entries are at the
+  /// cycle's `scale`, and in a batch it has the rows of all systems.
+  template <int id>
+  View<T*, typename Space::Memory> operator[](const Vector<id>& name) const {
+    return vectors_[name];
+  }
+
   /// A pseudo-random vector with entries in [-0.5, 0.5), the same on any number of ranks.
   template <detail::algebra::Formula Seed>
   auto random(const Seed& seed) const {
@@ -175,7 +196,8 @@ class System {
     if constexpr (dry_run)
       return sequence();
     else
-      return detail::alternate_with_checks(vectors_.space(), a_, m_, v, start, cycle...);
+      return detail::alternate_with_checks(vectors_.space(), a_, m_, v, start,
+                                           detail::watched<typename Space::Memory>(cycle)...);
   }
 
  private:

@@ -156,6 +156,7 @@ class SparseMatrix {
   template <class Space, class Offsets, class Columns>
   void check_and_store(const Space& space, const Offsets& offsets, const Columns& columns,
                        const View<const T*, Memory>& values) {
+    detail::will_wait(space.queue(), "SparseMatrix", "waits; make it beforehand, and call update");
     detail::check_csr_on(space, "SparseMatrix", offsets, columns, values.size());
     store(space, detail::sparse::converted<Index>(space, "row sources", offsets), columns, values);
   }

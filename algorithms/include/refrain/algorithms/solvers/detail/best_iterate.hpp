@@ -5,21 +5,9 @@
 #include <limits>
 
 #include <refrain/algorithms/solvers/detail/scaled_norms.hpp>
+#include <refrain/algorithms/solvers/solve.hpp>
 
-namespace refrain {
-
-/// The next update of x, for `Convergence::foresee`. Each field is a squared norm at the cycle's
-/// scale.
-struct NextStep {
-  /// The residual that it leads to.
-  double residual;
-  /// The length of the update, before the preconditioner is applied.
-  double length;
-  /// About the length of an update that changes the residual by 1.
-  double unit;
-};
-
-namespace detail {
+namespace refrain::detail {
 
 /// What is to be done with x and the kept vector, after a check.
 enum class Exchange : std::uint8_t { none, keep, swap, clear };
@@ -133,5 +121,4 @@ class BestIterate {
   bool guess_is_zero_ = false, measured_ = true, copy_due_ = false;
 };
 
-}  // namespace detail
-}  // namespace refrain
+}  // namespace refrain::detail
