@@ -92,7 +92,7 @@ std::string other_preconditioners(const Attempt& method) {
 std::optional<std::string> warning(const Method& method, const System& system) {
   if (is_triangular(system.a)) return triangle;
   if (lacks_symmetry(method, system))
-    return method.solver + " needs a symmetric matrix, and --solver auto does not";
+    return method.solver + " needs a symmetric matrix, and this is not; leave out --solver";
   return {};
 }
 

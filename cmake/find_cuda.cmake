@@ -6,7 +6,7 @@
 function(_refrain_cuda_obstacle built_with result)
   set(${result} "" PARENT_SCOPE)
   if(built_with STREQUAL "none")
-    set(${result} "this Refrain was installed without its CUDA backends" PARENT_SCOPE)
+    set(${result} "the installed package was built without CUDA" PARENT_SCOPE)
     return()
   elseif(NOT CUDAToolkit_FOUND)
     set(${result} "no CUDA toolkit of version 12.4 or later was found" PARENT_SCOPE)

@@ -46,4 +46,4 @@ if(Kokkos_CXX_COMPILER_ID STREQUAL "NVIDIA" AND NOT Kokkos_COMPILE_LANGUAGE STRE
 endif()
 
 set(REFRAIN_HAS_KOKKOS ON CACHE INTERNAL "")
-message(STATUS "Refrain: Kokkos for ${Kokkos_DEVICES}")
+message(STATUS "Refrain: found Kokkos for ${Kokkos_DEVICES}")

@@ -43,4 +43,4 @@ if(_refrain_built_with_mpi AND NOT _refrain_built_with_mpi STREQUAL REFRAIN_MPI_
 endif()
 
 set(REFRAIN_HAS_MPI ON CACHE INTERNAL "")
-message(STATUS "Refrain: MPI ${MPI_CXX_VERSION}")
+message(STATUS "Refrain: found MPI ${MPI_CXX_VERSION}")

@@ -195,7 +195,7 @@ TEST_CASE("several vectors are read from the columns of a table") {
     CHECK(columns_in(text).count == 2);
     CHECK(columns_in(text).values == Doubles{1, 5, 1, 6, 1, 7});
   }
-  CHECK(columns_in("1 5\n2 6\n3 7\n").values == Doubles{5, 6, 7});
+  CHECK(columns_in("1 5.0\n2 6\n3 7\n").values == Doubles{5, 6, 7});
   CHECK(columns_in("u,v\n1,5\n2,6\n3,7\n").count == 2);
   CHECK_ERROR(columns_in("1,5\n1,6\n1,7\n"), "may have a decimal comma");
   CHECK_ERROR(columns_in("u,v\n1.0,(5)\n1.0,(6)\n1.0,(7)\n"), "must be a number");
@@ -218,10 +218,14 @@ TEST_CASE("a table of right-hand sides is read as people and programs save it") 
         Doubles{0, 4, 0, 0, -2, 0});
 }
 
-TEST_CASE("a first column that counts the rows is an index, unless it has a name or a sign") {
-  for (const std::string text :
-       {"1 5\n2 6\n3 7", "node,b\n1,5\n2,6\n3,7", "+0.0 5\n+1.0 6\n+2.0 7"})
+TEST_CASE("a first column that counts the rows is an index only if it differs from the values") {
+  for (const std::string text : {"1 5.0\n2 6\n3 7", "node,b\n1,5.0\n2,6\n3,7"})
     CHECK(table_in(text).values == Doubles{5, 6, 7});
+  for (const std::string text : {"1 5\n2 6\n3 7", "0.0e0 5.0e0\n1.0e0 6.0e0\n2.0e0 7.0e0"}) {
+    CHECK_ERROR(table_in(text), "b:1: the first column counts the rows, and may be an index or");
+    CHECK(vector_in(text, 3) == Doubles{5, 6, 7});
+    CHECK(table_in("ramp point\n" + text).count == 2);
+  }
   CHECK(table_in("+1 5\n2 6\n3 7").count == 2);
   for (const std::string text :
        {"a,b,c\n1,5,8\n2,6,8\n3,7,8", "a\tb\tc\n1\t5\t8\n2\t6\t8\n3\t7\t8"}) {

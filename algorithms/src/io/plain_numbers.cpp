@@ -234,10 +234,15 @@ class PlainReader {
       text_.fail_at(first_.number,
                     "a column has no name, like an index, but the first does not count up from 0 "
                     "or 1; name every column, or put the rows in order and leave the index out");
-    may_have_index_ = counting && !expected &&
-                      title_.names_all(indent_ + static_cast<std::size_t>(width_)) &&
-                      width_ <= most_ && (width_ > 2 || !wanted_.prefers_one);
-    return counting && !may_have_index_;
+    if (!counting || expected || width_ > most_) return counting;
+    const bool stands_out = bare_firsts_ == rows_ && pointed_ > 0;
+    const bool named = title_.names_all(indent_ + static_cast<std::size_t>(width_));
+    if (!named && !stands_out)
+      text_.fail_at(first_.number,
+                    "the first column counts the rows, and may be an index or a vector; leave an "
+                    "index out, or name every vector in a header");
+    may_have_index_ = named && !(stands_out && width_ == 2 && wanted_.prefers_one);
+    return !may_have_index_;
   }
 
   void finish_table() {
