@@ -45,6 +45,14 @@ State run(const Space& space, const Program& program) {
   return state.get();
 }
 
+/// The steps that a solver would derive, for statements that may name a Twinned vector.
+template <class Space, class... Statements>
+rf::Step auto method_steps(Vectors<Space>& vectors, const Statements&... statements) {
+  namespace algebra = rf::detail::algebra;
+  return algebra::derive(vectors.template detail_scope<false>("test"), algebra::Draft<>{},
+                         statements...);
+}
+
 inline Doubles combined(Doubles u, double factor, const Doubles& v) {
   for (std::size_t i = 0; i < u.size(); ++i) u[i] += factor * v[i];
   return u;
@@ -62,13 +70,13 @@ TEST_CASE_TEMPLATE("statements mean what they would in turn, with any kind of op
     vectors.bind(z, test::Vector<Space, const double>(test::upload(space, given)));
     // clang-format off
     const State last = run(space, rf::sequence(
-        rf::repeat_while(passes, vectors.steps("test",
+        rf::repeat_while(passes, method_steps(vectors,
             p = z + p / s,
             y = z - a * p,
             x += y,
             s = sqrt(dot(y, y)),
             call<&State::take>(dot(x, s * z)))),
-        vectors.steps("last", y = p, swap(x, y))));
+        method_steps(vectors, y = p, swap(x, y))));
     // clang-format on
 
     Doubles want_p(matrix.rows), want_x = want_p;
@@ -99,7 +107,7 @@ TEST_CASE_TEMPLATE("a stored product and a row's own do not mix in one step", Sp
   const Hidden<Space> hidden{a};
   const Twinned<3> p;
   Vectors vectors(space, "test", 4);
-  run(space, vectors.steps("test", z = 1, p += hidden * z, y = a * p, x += hidden * y, z = a * p));
+  run(space, method_steps(vectors, z = 1, p += hidden * z, y = a * p, x += hidden * y, z = a * p));
   const Doubles want_y =
       test::product(rf::tridiagonal(4), test::product(rf::tridiagonal(4), Doubles(4, 1)));
   CHECK(test::download(space, vectors[y]) == want_y);
@@ -155,7 +163,7 @@ TEST_CASE_TEMPLATE("vectors that do not fit their statements are refused with th
   CHECK_ERROR(vectors.bind(y, two), R"(they have 3 rows but "two" holds 2 elements)");
   CHECK_ERROR(vectors.bind(y, three), "share memory");
   CHECK_ERROR(vectors.steps("step", x = y), "number 0 is bound to a View of const");
-  CHECK_ERROR(vectors.steps("step", z = Twinned<0>{}), "number 0 names two kinds of vector");
+  CHECK_ERROR(method_steps(vectors, z = Twinned<0>{}), "number 0 names two kinds of vector");
   const Basis<0, 1> column;
   CHECK_ERROR(vectors.steps("step", z = column[count]), "number 0 names two kinds of vector");
   CHECK_ERROR(vectors.steps("step", y = rf::to_csr_view(space, rf::tridiagonal(2)) * x),

@@ -98,7 +98,7 @@ if(WAY STREQUAL "subdirectory")
           "cannot be assigned a vector" "take no product" "vectors, not numbers"
           "only Vectors and Numbers" "is not const" "call passes only" "from 0 to 23" "this is none"
           "overwrite its own input" "or an Operator" "value_type must be" "not of the program"
-          "no formula of Numbers" "cannot multiply a Twinned" "in another space")
+          "no formula of Numbers" "cannot multiply a Twinned" "a Twinned vector is for" "in another space")
     if(NOT printed MATCHES "static assertion failed[^\n]*${sentence}")
       message(FATAL_ERROR "The compiler did not say \"${sentence}\":\n${printed}")
     endif()

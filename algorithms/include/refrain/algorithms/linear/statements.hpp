@@ -153,9 +153,8 @@ struct Vector {
 /// A Vector that is double-buffered on a device, so that its update and an SpMV with it can be one
 /// step.
 ///
-/// Each row of the product recomputes the new entries that it needs from the old buffer. The State
-/// needs a member `Twins twins`, which says which buffer is current, so a program that starts from
-/// another State must assign the vector before it reads it.
+/// Each row of the product recomputes the new entries that it needs from the old buffer. It is for
+/// a solver's method, which assigns it in each solve before reading it.
 template <int id, bool wanted = true>
 using Twinned = Vector<id, wanted>;
 

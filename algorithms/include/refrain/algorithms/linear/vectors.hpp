@@ -29,6 +29,19 @@ void check_role(std::string_view label, int id, const Role& held, const Role& wa
 void check_binding(std::string_view label, Index rows, const Footprint& view,
                    const Footprint& other);
 
+template <class Name>
+concept IsTwinned = Name::is_twinned;
+
+/// Whether a statement names a Twinned vector.
+template <class S>
+inline constexpr bool has_twin = false;
+template <Statement S>
+inline constexpr bool has_twin<S> = has_twin<typename S::Names>;
+template <class Tree, class A, class In>
+inline constexpr bool has_twin<Multiplied<Tree, A, In>> = has_twin<Tree> || has_twin<Set<In>>;
+template <class... Names>
+inline constexpr bool has_twin<Set<Names...>> = (IsTwinned<Names> || ...);
+
 /// What `derive` needs of Vectors.
 template <class S, class T, bool is_dry_run>
 struct Scope {
@@ -117,6 +130,9 @@ class Vectors {
   /// another number of rows than the vectors.
   template <class... Statements>
   Step auto steps(std::string_view label, const Statements&... statements) {
+    // The State says which buffer is current, so a run from another State would read the wrong one.
+    static_assert(!(detail::algebra::has_twin<Statements> || ...),
+                  "a Twinned vector is for a solver's method: use a Vector here");
     return detail::algebra::derive(detail_scope<false>(label), detail::algebra::Draft<>{},
                                    statements...);
   }
