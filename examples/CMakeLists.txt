@@ -21,6 +21,10 @@ endforeach()
 add_example_program(shock_tube shock_tube/dynamics.cpp shock_tube/main.cpp shock_tube/output.cpp)
 refrain_compile(example_shock_tube)
 
+# It is compared on every space that its files can launch.
+add_example_program(nonlinear_heat nonlinear_heat/diffusion.cpp nonlinear_heat/main.cpp)
+refrain_compile(example_nonlinear_heat)
+
 # It names a host space, so the host compiler is enough whatever REFRAIN_BACKEND is.
 _refrain_program(example_ask_and_tell ask_and_tell.cpp)
 target_link_libraries(example_ask_and_tell PRIVATE refrain::refrain)
