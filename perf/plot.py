@@ -1,4 +1,4 @@
-"""The README's plot: CG's time against its rows, on logarithmic axes, as SVG."""
+"""CG's time against its rows, on logarithmic axes, as SVG."""
 
 import math
 

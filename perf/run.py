@@ -52,7 +52,7 @@ def busy_processes(places):
 class Benchmarks:
     PARTS = ("solutions host-solutions choices cg host-cg crowded solvers swarm batches host-batches "
              "rivals launches programs applications patterns host-patterns quality ranks driven "
-             "reproducible reading compiling").split()
+             "rank-iterations reproducible reading compiling").split()
 
     def __init__(self, given):
         self.given, self.figures, self.failures = given, {}, []
@@ -224,14 +224,26 @@ class Benchmarks:
             return
         ways = {"without MPI": ("refrain", []), "one rank": ("refrain-mpi", []),
                 "two ranks on one GPU": ("refrain-mpi", ["mpiexec", "-n", 2])}
+        alone = {}
         for way, (program, launcher) in ways.items():
             for matrix in ("poisson2d:100", "poisson2d:1000", "poisson3d:200"):
                 text = self.output(program, "solve", matrix, "--rtol", 1e-12, "--json",
                                    "--precond", "jacobi", launcher=launcher)
                 if text:
                     solve = json.loads(text)
-                    self.add("driven", way, str(solve["rows"]),
-                             1e6 * solve["solve_seconds"] / solve["iterations"])
+                    rows, each = str(solve["rows"]), 1e6 * solve["solve_seconds"] / solve["iterations"]
+                    if program == "refrain":
+                        alone[rows] = each
+                    elif rows in alone:
+                        self.add("driven", way, rows, each - alone[rows])
+
+    def rank_iterations(self):
+        for matrix in ("poisson2d:316", "poisson2d:1000", "poisson3d:100"):
+            for ranks in (1, 2, 4, 8, 16):
+                if text := self.output("refrain-mpi", "solve", matrix, "--rhs", "random", "--json",
+                                       "--backend", "openmp", "--precond", "multigrid",
+                                       launcher=[*on_ranks(ranks), "--oversubscribe"]):
+                    self.add("rank iterations", matrix, str(ranks), json.loads(text)["iterations"])
 
     def reading(self):
         self.collect("reader_benchmark")
@@ -242,11 +254,12 @@ class Benchmarks:
         flags = {"g++": ["-DREFRAIN_DETAIL_DEFAULT_SPACE=OpenMP"],
                  "nvcc": ["-DREFRAIN_DETAIL_DEFAULT_SPACE=CudaGraph", "-DREFRAIN_HAS_CUDA", "-x", "cu",
                           "-arch=sm_90", "--extended-lambda", "--expt-relaxed-constexpr"]}
-        for compiler in filter(shutil.which, flags):
+        for name, compiler in itertools.product(["first_kernel", "own_loop", "solve", "multigrid"],
+                                                filter(shutil.which, flags)):
             start = time.perf_counter()
-            subprocess.run([compiler, *common, *flags[compiler], ROOT / "examples/first_kernel.cpp"],
+            subprocess.run([compiler, *common, *flags[compiler], ROOT / f"examples/{name}.cpp"],
                            check=True)
-            self.add("compiling", compiler, "Seconds", time.perf_counter() - start)
+            self.add("compiling", compiler, f"{name}.cpp", time.perf_counter() - start)
 
     def check_residuals(self):
         """Every CG, in whatever program, must end where the first did."""

@@ -35,9 +35,10 @@ TITLES = {
     "branches": "Four independent 20-microsecond kernels: microseconds a call",
     "ranks": "Jacobi CG over ranks: milliseconds an iteration",
     "rank costs": "Memory and messages, by ranks",
-    "driven": "Jacobi CG on a GPU under MPI: microseconds an iteration",
+    "driven": "Jacobi CG on a GPU: microseconds that MPI adds to an iteration, by rows",
+    "rank iterations": "Iterations of CG with a multigrid on each rank, by ranks",
     "reading": "Reading Matrix Market files",
-    "compiling": "Compiling first_kernel.cpp",
+    "compiling": "Compiling examples: seconds",
     "skipped": "Skipped",
 }
 # Their first row is a baseline, and the others show their speed-up over it.
