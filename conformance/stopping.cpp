@@ -61,7 +61,7 @@ TEST_CASE_TEMPLATE("b and x may be columns or rows of a matrix, in either layout
             doctest::Approx(now.relative_residual));
       return true;
     };
-    for (const rf::SolveOptions options : {rf::SolveOptions{}, {.max_iterations = 4}}) {
+    for (const rf::SolveOptions options : {rf::SolveOptions{}, {.rtol = 0, .max_iterations = 4}}) {
       const Doubles expected = solve(space, matrix, rhs, options, {.by = by}, guess).x;
       rf::deep_copy(space, x, test::upload(space, guess));
       solver.solve(b, x, options, {3, look});
