@@ -1,5 +1,7 @@
 """Figures as Markdown. `figures[table][row][column]` is a number or a text."""
 
+import itertools
+
 TITLES = {
     "machine": "What ran the benchmarks",
     "gpu solutions": "CG with multigrid to 1e-8 on a GPU: milliseconds",
@@ -25,6 +27,7 @@ TITLES = {
     "loops": "Loops beside a wait per pass: microseconds a pass",
     "programs": "Programs in each form: microseconds a pass",
     "program plans": "What `plan` says of `automatic`",
+    "applications": "Applications beside Kokkos: microseconds a time step",
     "temporaries": "Two kernels and a View between them, by its doubles: microseconds",
     "reruns": "One Euler step as a graph",
     "chain": "100 small kernels: microseconds a kernel",
@@ -66,10 +69,12 @@ def cell(figures, table, row, column):
 
 def markdown(figures):
     lines = []
-    for table in filter(figures.__contains__, TITLES):
+    for name, table in itertools.product(TITLES, figures):
+        if table != name and not table.startswith(name + " beside "):
+            continue
         columns = list(dict.fromkeys(column for row in figures[table].values() for column in row))
         heads = [f"{int(column):,}" if column.isdigit() else column for column in columns]
-        lines += [TITLES[table], "", "| | " + " | ".join(heads) + " |",
+        lines += [TITLES[name], "", "| | " + " | ".join(heads) + " |",
                   "|---" * (len(columns) + 1) + "|"]
         for row in figures[table]:
             cells = [cell(figures, table, row, column) for column in columns]
