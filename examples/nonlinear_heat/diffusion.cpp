@@ -7,7 +7,8 @@ namespace heat {
 template <rf::ExecutionSpace Space>
 rf::Recording diffusion(const Space& space, const Field<Space>& u, const ClockOn<Space>& clock) {
   const auto grid = rf::to_csr_view(space, rf::poisson2d(side));  // its values are typical enough
-  const auto offsets = grid.offsets(), columns = grid.column_indices();
+  const auto& offsets = grid.offsets();
+  const auto& columns = grid.column_indices();
   const rf::SparseMatrix a(space, grid);
   const rf::Multigrid m(space, a);
   rf::ConjugateGradient cg(space, a, m, {.rtol = 1e-12});
