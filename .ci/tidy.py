@@ -14,7 +14,7 @@ import sys
 
 # These see the library as its users do, as system headers. Most of clang-tidy's time goes on the
 # library's templates, which it reads once more wherever the other tests instantiate them.
-USERS = r"/(cli|examples|perf)/(\w+/)?\w+\.cpp$|_suite/(examples|own_plain)\.cpp$|/fast_math_tests_suite/"
+USERS = r"/(cli|examples|perf)/(\w+/)?\w+\.cpp$|_suite/(examples|own_plain)\.cpp$"
 
 
 def preprocessor_flags(words):
@@ -44,8 +44,9 @@ def tidy_command(entry):
         flags.append("--system-header-prefix=refrain/")
     if pathlib.Path(words[0]).name == "nvcc":
         flags += cuda_flags(words[0])
-    # These have no function of their own, and instantiate what instances/openmp.cpp does.
-    if re.search(r"/instances/(checked|cuda_\w+)\.cpp$", entry["file"]):
+    # These only instantiate, for another space, what instances/openmp.cpp and host_backends.cpp do.
+    if re.search(r"/instances/(checked|cuda_\w+)\.cpp$|/cli/.*(cuda_backends|ranks/kokkos_backend)\.cpp$",
+                 entry["file"]):
         flags += ["-Xclang", "-skip-function-bodies"]
     return ["clang-tidy-22", "--quiet", "--experimental-custom-checks", entry["file"], "--", *flags]
 
@@ -56,6 +57,8 @@ def main():
     # Each suite has its own copy of a source that includes the same tests. The first stands for all.
     unique = {}
     for entry in entries:
+        if "/fast_math_tests_suite/" in entry["file"]:  # which has only some of the same tests
+            continue
         unique.setdefault(pathlib.Path(entry["file"]).read_text(), entry)
     entries = sorted(unique.values(), key=lambda entry: "_suite/" not in entry["file"])
     commands = [tidy_command(entry) for entry in entries]

@@ -8,8 +8,8 @@ endmacro()
 
 add_instances(openmp openmp.cpp)
 add_instances(checked checked.cpp)
-# Its checks take the time, not its code. UBSan sees the solvers that the tests compile themselves.
-target_compile_options(checked_instances PRIVATE -O1 -fno-sanitize=undefined)
+# Its checks take the time, not its code. They cover what a sanitizer would find in its kernels.
+target_compile_options(checked_instances PRIVATE -O1 -fno-sanitize=all)
 if(_refrain_cuda_solvers)
   add_instances(cuda cuda_general.cpp cuda_symmetric.cpp)
   target_compile_definitions(cuda_instances PUBLIC WITH_CUDA_INSTANCES)

@@ -11,11 +11,11 @@ if(CMAKE_CUDA_ARCHITECTURES STREQUAL "${_refrain_guessed_architectures}")
   set(CMAKE_CUDA_ARCHITECTURES 90-real)
 endif()
 
-# A suite of ours, which unless it is brief also checks the examples.
+# A suite of ours, which if it has the solvers also checks the examples.
 function(add_suite target backend)
   _refrain_conformance_suite(${target} BACKEND ${backend} ${ARGN})
   _refrain_warnings(${target})
-  if(_refrain_brief)
+  if(_refrain_brief OR _refrain_without_solvers)
     return()
   endif()
   _refrain_test_group(${target} examples "${CMAKE_CURRENT_SOURCE_DIR}" examples)
@@ -60,6 +60,8 @@ endfunction()
 
 if(REFRAIN_HAS_CUDA AND NOT _refrain_cuda_solvers)
   add_solver_suite(solver_tests solvers. HEADERS instances.hpp)
+  _refrain_test_group(solver_tests examples "${CMAKE_CURRENT_SOURCE_DIR}" examples)
+  _refrain_compile(solver_tests BACKEND openmp SOURCES "${examples}")
   target_link_libraries(solver_tests PRIVATE openmp_instances)
   add_skipped(solvers.CudaGraph "this build compiles the solvers' tests for the host alone")
   set(_refrain_without_solvers ON)
@@ -112,6 +114,10 @@ include(reproducible/tests.cmake)
 
 add_suite(checked_tests checked SPACES refrain::Checked HEADERS instances.hpp)
 target_link_libraries(checked_tests PRIVATE checked_instances)
+foreach(group IN ITEMS solvers batch_solvers examples)  # Checked guards their kernels, and they compile slowly
+  set_property(SOURCE "${CMAKE_CURRENT_BINARY_DIR}/checked_tests_suite/${group}.cpp" APPEND PROPERTY
+               COMPILE_OPTIONS -fno-sanitize=all)
+endforeach()
 _refrain_test_group(checked_tests own "${CMAKE_CURRENT_SOURCE_DIR}" checked planted_bugs/memory
                     planted_bugs/order planted_bugs/teams)
 # The reader's tests are in this program because it is the one that runs under the sanitizers.
