@@ -1,5 +1,5 @@
 # Builds and runs the consumer in FOLDER, with BACKEND, GENERATOR and COMPILER. WAY is subdirectory,
-# git, which also tries a shared library, or package, which installs from the build in BUILT.
+# git, which also tries a shared library and no zlib, or package, which installs from BUILT.
 
 cmake_minimum_required(VERSION 3.22)
 
@@ -45,7 +45,7 @@ if(WAY STREQUAL "git")
   expect(succeeds ".*" ${git} add .)
   expect(succeeds ".*" ${git} commit --message=snapshot)
   list(APPEND configure "-DREPOSITORY=file://${repository}" -DBUILD_SHARED_LIBS=ON
-       -DCMAKE_CUDA_ARCHITECTURES=75-virtual)
+       -DCMAKE_CUDA_ARCHITECTURES=75-virtual -DCMAKE_DISABLE_FIND_PACKAGE_ZLIB=ON)
 endif()
 if(HAS_MPI AND WAY STREQUAL "package" AND BACKEND STREQUAL "openmp")
   list(APPEND configure -DPARTS=mpi)

@@ -69,7 +69,7 @@ class ByteReader::Gunzip {
 
 #else
 
-class ByteReader::Gunzip : Immovable {
+class ByteReader::Gunzip {
  public:
   explicit Gunzip(const ByteReader& source) {
     throw Error(source.name_ +
