@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
-#if defined(__clang__) && __FINITE_MATH_ONLY__
-#error "Refrain uses infinities, which clang would take for undefined: add -fno-finite-math-only"
+#if (defined(__clang__) || __GNUC__ >= 13) && __FINITE_MATH_ONLY__
+#error "Refrain uses infinities, which this compiler would ignore: add -fno-finite-math-only"
 #endif
 
 #if defined(__CUDACC__) || defined(__HIPCC__)
