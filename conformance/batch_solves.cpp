@@ -130,6 +130,12 @@ TEST_CASE_TEMPLATE("a system that fails spoils no other", Space, ALL_SPACES) {
   cg.enqueue(b, x);
   CHECK(cg.results()[2].status == SolveStatus::non_finite);
   space.fence();
+  const auto report = cg.report();
+  cg.enqueue(b, x);
+  CHECK_ERROR(space.fence(), "the enqueued solve of system 1 ended as");
+  cg.tolerate_failures();
+  cg.enqueue(b, x);
+  CHECK(test::download(space, report)[2].status == SolveStatus::non_finite);
 }
 
 TEST_CASE_TEMPLATE("one matrix serves many right-hand sides, and a recording sees new values",

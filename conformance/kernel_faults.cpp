@@ -55,21 +55,45 @@ struct Mistaken {
   }
 };
 
-enum class Adding : std::uint8_t { in_strides, in_strides_before_a_loop, after_joining, in_single };
+/// The first four leave each thread with a share of its own.
+enum class Adding : std::uint8_t {
+  in_strides,
+  before_a_loop,
+  after_a_reduce,
+  without_size,
+  in_a_loop,
+  in_single,
+  on_thread_0,
+  before_asking,
+};
+
+/// It has floats and padding.
+struct Tally {
+  double sum = 0;
+  bool any = false;
+
+  REFRAIN_FUNCTION Tally(double value = 0) : sum(value), any(value != 0) {}
+  REFRAIN_FUNCTION explicit operator double() const { return sum; }
+  REFRAIN_FUNCTION friend Tally operator+(const Tally& a, const Tally& b) { return a.sum + b.sum; }
+};
 
 /// Adds 32 for each team.
-template <class Team>
+template <class Team, class T>
 struct ByHand {
   Adding adding;
 
-  REFRAIN_FUNCTION void operator()(const Team& team, double& sum) const {
-    const bool in_strides = adding <= Adding::in_strides_before_a_loop;
-    for (int k = team.lane(); k < 32; k += team.size())
-      if (in_strides) sum += 1;
-    if (adding == Adding::in_strides_before_a_loop) team.for_each(5, [](int) {});
-    if (adding == Adding::after_joining)
-      sum += team.reduce(32, rf::Sum<double>{}, [](int, double& part) { part += 1; });
-    if (adding == Adding::in_single) team.single([&] { sum += 32; });
+  REFRAIN_FUNCTION void operator()(const Team& team, T& total) const {
+    const auto add = [&](double share) { total = total + T(share); };
+    if (adding == Adding::before_asking) add(32);
+    const int lane = team.lane();
+    if (adding == Adding::after_a_reduce) team.reduce(rf::Sum<int>{}, lane);
+    if (adding < Adding::without_size)
+      for (int k = lane; k < 32; k += team.size()) add(1);
+    if (adding == Adding::without_size) add(32 + lane);
+    if (adding == Adding::before_a_loop) team.for_each(5, [](int) {});
+    if (adding == Adding::in_a_loop) team.for_each(32, [&](int) { add(1); });
+    if (adding == Adding::in_single) team.single([&] { add(32); });
+    if (adding == Adding::on_thread_0 && lane == 0) add(32);
   }
 };
 
@@ -177,19 +201,23 @@ TEST_CASE_TEMPLATE("a thread's mistake reaches it, and any whose work it spoils"
 TEST_CASE_TEMPLATE("a sum that lanes share out by hand is right, or an error", Space, ALL_SPACES) {
   const Space space = test::each_variant<Space>();
   const rf::Teams teams(20, 32);
-  const auto total_by = [&](Adding adding) {
-    double total = 0;
-    rf::parallel_reduce(space, "by hand", teams, ByHand<typename Space::Team>{adding}, total);
-    return total;
-  };
   int lanes = 0;
   rf::parallel_reduce(space, "lanes", teams, rf::Max<int>{}, TellSize<typename Space::Team>{},
                       lanes);
-  for (const Adding wrong : {Adding::in_strides, Adding::in_strides_before_a_loop})
-    if (lanes == 1)
-      CHECK(total_by(wrong) == 640);
-    else
-      CHECK_ERROR(total_by(wrong), "add each thread's share in for_each");
-  CHECK(total_by(Adding::after_joining) == 640);
-  CHECK(total_by(Adding::in_single) == 640);
+  const auto check = [&]<class T>(T total) {
+    const auto total_by = [&](Adding adding) {
+      rf::parallel_reduce(space, "by hand", teams, ByHand<typename Space::Team, T>{adding}, total);
+      return static_cast<double>(total);
+    };
+    using enum Adding;
+    for (const Adding wrong : {in_strides, before_a_loop, after_a_reduce, without_size})
+      if (lanes == 1)
+        CHECK(total_by(wrong) == 640);
+      else
+        CHECK_ERROR(total_by(wrong), "add each thread's share in for_each");
+    for (const Adding right : {in_a_loop, in_single, on_thread_0, before_asking})
+      CHECK(total_by(right) == 640);
+  };
+  check(0.0);
+  check(Tally{});
 }

@@ -45,7 +45,7 @@ struct AddWildByTeams {
   REFRAIN_FUNCTION void operator()(const typename Space::Team& team, ExactTotal& total) const {
     const Index first = 100 * team.index();
     const ExactTotal own = team.reduce(first, first + 100, ExactSum{}, AddWild{});
-    if (team.lane() == 0) of_team(team.index()) = own;
+    team.single([&, this] { of_team(team.index()) = own; });
     total += own;
   }
 };

@@ -31,7 +31,7 @@ function(_refrain_conformance_suite target)
       list(REMOVE_ITEM patterns past_32_bits)
     endif()
     _refrain_test_group(${target} patterns "${suite}" ${patterns})
-    _refrain_test_group(${target} graphs "${suite}" recordings static_graph concurrently
+    _refrain_test_group(${target} graphs "${suite}" recordings swaps static_graph concurrently
                         temporaries foreign_work random_sequences threads leaks)
     _refrain_test_group(${target} programs "${suite}" programs step_policies program_memory
                         composed_programs step_tables batches)

@@ -170,6 +170,15 @@ TEST_CASE_TEMPLATE("an enqueued run that finds nothing cannot go unseen", Space,
   swarm.enqueue(bowl);
   CHECK_ERROR(swarm.result(), "an enqueued run ended as no_finite_value");
   CHECK(swarm.result().status == SwarmStatus::iteration_limit);
+
+  swarm.enqueue(failing);
+  CHECK(swarm.report().get().failures == 4);
+  CHECK_NOTHROW(space.fence());
+  swarm.enqueue(failing);
+  CHECK_ERROR(space.fence(), "an enqueued run ended as no_finite_value");
+  swarm.tolerate_failures();
+  swarm.enqueue(failing);
+  CHECK_NOTHROW(space.fence());
 }
 
 TEST_CASE_TEMPLATE("a recorded run restarts at each launch, and kernels read its result", Space,
@@ -179,6 +188,7 @@ TEST_CASE_TEMPLATE("a recorded run restarts at each launch, and kernels read its
   const rf::SwarmResult expected = rf::ParticleSwarm(space, options).minimize(holed);
   std::optional<rf::ParticleSwarm<Space>> owner(std::in_place, space, options);
   rf::ParticleSwarm<Space>& swarm = *owner;
+  swarm.tolerate_failures();
   const ReadResult<Space> read{swarm.report(), swarm.best_position(), {space, "seen", 4}};
   const rf::Recording both = rf::record(space, "two runs", [&] {
     swarm.enqueue(failing);

@@ -126,8 +126,7 @@ TEST_CASE_TEMPLATE("the lanes of a team share work, meet, and count once", Space
       Index total = -1;
       rf::parallel_reduce(
           space, "once each", rf::Teams(teams, lanes),
-          REFRAIN_LAMBDA(const Team& team, Index& sum) { sum += team.index() + 1 + team.lane(); },
-          total);
+          REFRAIN_LAMBDA(const Team& team, Index& sum) { sum += team.index() + 1; }, total);
       CHECK(total == teams * (teams + 1) / 2);
     }
   }

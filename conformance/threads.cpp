@@ -1,5 +1,7 @@
 // Several threads on one queue.
 
+#include <sys/prctl.h>
+
 #include <atomic>
 #include <chrono>
 #include <future>
@@ -67,8 +69,25 @@ TEST_CASE_TEMPLATE("a slow recording does not take the work of another thread", 
   CHECK(shared.value() == 1);
 }
 
-TEST_CASE_TEMPLATE("a thread that a body hands the space to is recorded, in order", Space,
-                   GRAPH_SPACES) {
+TEST_CASE_TEMPLATE("a recording that sleeps long does not take a stranger's work", Space,
+                   ALL_SPACES) {
+  const Pair<Space> p{Space{}};
+  std::promise<void> begun;
+  auto stranger =
+      std::async(std::launch::async, [&, go = begun.get_future()] { go.wait(), p.add(100); });
+  const rf::Recording step = rf::record(p.space, "step", [&] {
+    begun.set_value();
+    std::this_thread::sleep_for(std::chrono::milliseconds(1400));
+    p.add(1);
+  });
+  stranger.get();
+  for (int k = 0; k < 5; ++k) step.launch();
+  CHECK(p.value() == 105);
+}
+
+TEST_CASE_TEMPLATE("a thread that a body starts and hands the space to is recorded, in order" *
+                       doctest::skip(prctl(PR_GET_TIMERSLACK) < 0),
+                   Space, GRAPH_SPACES) {
   const Pair<Space> p{Space{}};
   const auto body = [&] {
     p.add(1);

@@ -100,8 +100,27 @@ TEST_CASE_TEMPLATE("no wait throws for a failure that is reported, returned or a
   CHECK(s.cg->solve(s.b, s.x).status == SolveStatus::matrix_not_positive_definite);
   CHECK_NOTHROW(s.space.fence());
 
-  const auto report = s.cg->report();
+  s.run(0);
+  CHECK(s.cg->report().get().failures == 4);
+  CHECK_NOTHROW(s.space.fence());
+
+  s.cg->tolerate_failures();
   s.run(0);
   CHECK_NOTHROW(s.space.fence());
-  CHECK(report.get().failures == 4);
+  CHECK(s.cg->report().get().failures == 5);
+}
+
+TEST_CASE_TEMPLATE("a report excuses only the failures that were read from it", Space,
+                   GRAPH_SPACES) {
+  const Space space = test::each_variant<Space>();
+  const Stepping<Space> s(space), other(space);
+  const auto report = s.cg->report();
+  s.run(2);
+  CHECK(report.get().failures == 0);
+  s.run(0);
+  CHECK_ERROR(space.fence(), unread);
+  s.run(0), other.run(0);
+  CHECK(report.get().failures == 2);
+  CHECK_ERROR(space.fence(), unread);
+  CHECK_NOTHROW(space.fence());
 }

@@ -2,7 +2,7 @@ _refrain_library(refrain_core
   src/backend/domains.cpp src/backend/memory.cpp src/backend/recorder.cpp
   src/backend/strided_copy.cpp src/backend/turn.cpp src/backend/wait_check.cpp src/base/error.cpp
   src/base/host_memory.cpp src/base/owner.cpp src/graph/concurrently.cpp
-  src/graph/foreign_work.cpp src/graph/recording.cpp src/graph/static_graph.cpp
+  src/graph/foreign_work.cpp src/graph/recording.cpp src/graph/static_graph.cpp src/graph/swaps.cpp
   src/patterns/sort.cpp src/program/to_dot.cpp src/testing/agreement.cpp src/view/copy.cpp
   src/view/footprint.cpp src/view/view.cpp)
 # So that a plugin finds the program's variables; see per_process.hpp.

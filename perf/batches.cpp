@@ -106,14 +106,14 @@ struct Race {
     const decltype(b) x(space, "x", b.extent(0), b.extent(1));
     const Jacobi m(space, a);
     auto solver = make_solver<Method>(space, a, m);
-    const auto results = solver.report();
+    solver.tolerate_failures();  // every x is checked below
     const Recording all = record(space, "batch", [&] { m.update(space, a), solver.enqueue(b, x); });
     const double time = median_microseconds(
         seconds, [&] { deep_copy(space, x, 0.0), space.fence(); },
         [&] { all.launch(), space.fence(); });
     systems.check(create_mirror_view_and_copy(space, x));
     double iterations = 0;
-    for (const SolveResult& result : detail::download(space, results))
+    for (const SolveResult& result : solver.results())
       iterations += static_cast<double>(result.iterations);
     show(row, detail::words(b.extent(0), " x ", b.extent(1)), time,
          iterations / static_cast<double>(b.extent(1)));

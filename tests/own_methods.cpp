@@ -66,7 +66,9 @@ TEST_CASE("only the true residual can end a user's method as converged") {
     CHECK((converged || with != Slip::none));
   }
   CHECK(solve(Slip::counts_nan, 1'000'000).iterations < 250);
-  CHECK_ERROR(solve(Slip::never_counts), "call count(dot(r, r)) in each iteration");
+  slip = Slip::never_counts;
+  CHECK(solver.solve(test::upload(space, rhs), x, {.rtol = 0}).status ==
+        rf::SolveStatus::count_not_called);
   CHECK(solve(Slip::none).status == rf::SolveStatus::converged);
 
   std::ostringstream text;
@@ -82,7 +84,7 @@ TEST_CASE("a user's method with a step of its own solves a batch") {
   for (Index s = 0; s < 20; ++s) b(s, s) = 1;
   auto solver = rf::make_solver<MinimalResidual>(space, a);
   slip = Slip::never_counts;
-  CHECK_ERROR(solver.solve(b, x), "its loop would never end");
+  CHECK(solver.solve(b, x, {.rtol = 0})[0].status == rf::SolveStatus::count_not_called);
   slip = Slip::none;
   rf::deep_copy(space, x, 0.0);
   solver.solve(b, x);

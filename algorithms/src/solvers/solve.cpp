@@ -23,6 +23,7 @@ std::string_view to_string(SolveStatus status) {
     case SolveStatus::badly_scaled: return "badly_scaled";
     case SolveStatus::invalid_tolerance: return "invalid_tolerance";
     case SolveStatus::least_squares: return "least_squares";
+    case SolveStatus::count_not_called: return "count_not_called";
   }
   return "unknown";
 }
@@ -37,7 +38,7 @@ double tolerance(std::string_view solver, const std::string& name, double value)
 
 }  // namespace
 
-Convergence::Convergence(const Setting& setting, const SolveOptions& options, Index rows)
+detail::StoppingRule::StoppingRule(const Setting& setting, const SolveOptions& options, Index rows)
     : epsilon_(setting.epsilon),
       rtol_(tolerance(setting.solver, "rtol", options.rtol)),
       goal_(tolerance(setting.solver, "atol", options.atol)),
@@ -64,14 +65,14 @@ std::string describe_unread(const SolveResult& result) {
   return words(
       "an enqueued solve ended as ", to_string(result.status), " after ", result.iterations,
       " iterations, with a relative residual of ", result.relative_residual,
-      "; to handle a failure yourself, call result before other waits, or take the report");
+      "; to handle a failure yourself, call result before other waits, or tolerate_failures");
 }
 
 std::string describe_unread_system(const FailedSystem& failed) {
   return words("the enqueued solve of system ", failed.number, " ended as ",
                to_string(failed.result.status), " after ", failed.result.iterations,
                " iterations; to handle failures yourself, call results before other waits, or "
-               "take the report");
+               "tolerate_failures");
 }
 
 Index rows_of_each(std::string_view solver, Index rows, Index systems) {

@@ -115,7 +115,7 @@ void check_undisturbed(const State& before, const State& after) {
 std::string describe_unread(const SwarmProgress& progress) {
   return "an enqueued run ended as no_finite_value after " + std::to_string(progress.evaluations) +
          " evaluations; to handle a failure yourself, call result before other waits and before "
-         "the next run, or take the report";
+         "the next run, or tolerate_failures";
 }
 
 }  // namespace refrain::detail::swarm

@@ -4,7 +4,6 @@
 #include <condition_variable>
 #include <cstdint>
 #include <exception>
-#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -54,7 +53,7 @@ struct QueueAccess {
   /// What `run_wait_checks` has to do, if anything, under a lock that is held across no other.
   std::atomic<bool> has_checks = false;
   std::mutex checks_mutex;
-  std::vector<std::weak_ptr<const std::function<void()>>> checks;
+  std::vector<std::weak_ptr<const WaitCheck>> checks;
   std::exception_ptr failed_check;
 
   /// It guards all below, and what the recorders have collected.

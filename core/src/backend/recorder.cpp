@@ -2,6 +2,7 @@
 #include <refrain/core/base/error.hpp>
 #include <refrain/core/recorder.hpp>
 
+#include "lineage.hpp"
 #include "queue_access.hpp"
 
 namespace refrain::detail {
@@ -37,6 +38,7 @@ Recorder::Recorder(Queue& queue, std::string_view label, Mode mode)
     if (mode == Mode::recording) {
       thread_tripwire = queue.watch_thread();
       stream_tripwire = queue.watch_stream();
+      lineage_ = std::make_unique<Lineage>(number_);
     }
     // A recording made by a kernel or a helper thread does not block other threads.
     outer_recording_ = access.recording;
@@ -98,7 +100,8 @@ void Recorder::interrupt(std::string_view operation, std::string_view label, std
 }
 
 bool Recorder::admit_helper(bool awaited) {
-  has_helpers_ = has_helpers_ || (awaited && mode_ == Mode::recording);
+  if (mode_ != Mode::recording || !lineage_->includes_this_thread()) return false;
+  has_helpers_ = has_helpers_ || awaited;
   if (has_helpers_) note_disturbance();
   return has_helpers_;
 }
@@ -107,7 +110,6 @@ Operations Recorder::finish() {
   const std::lock_guard lock(queue_->access());
   if (saw_bare_call()) fail_bare_call();
   mode_ = Mode::assembling;  // it is too late to join
-  has_helpers_ = false;
   return std::move(operations_);
 }
 

@@ -30,9 +30,9 @@ using namespace std::chrono_literals;
 /// How long another thread may block this one before it is taken to be waiting for this one: if it
 /// is asleep, and if it is busy, as when it polls or loads a library.
 constexpr auto timeout_if_asleep = 2000ms, timeout_if_busy = 10'000ms;
-/// How long a recording's thread must sleep before this one joins its recording. An unrelated
-/// thread's work must not be recorded, so this is far longer than a loaded machine deschedules a
-/// thread.
+/// How long a recording's thread must sleep before this one joins its recording. Work that the body
+/// does not wait for must not be recorded, so this is far longer than a loaded machine deschedules
+/// a thread.
 constexpr auto delay_before_joining = 1000ms;
 constexpr auto tick = 100ms;
 
@@ -84,8 +84,8 @@ Recorder* wait_for_other_recorders(QueueAccess& access, std::string_view operati
       if (asleep >= timeout_if_asleep || waited >= timeout_if_busy)
         fail(operation, label, "another thread is recording ", in_quotes(recording->label()),
              " on this queue, and seems to be waiting for this one; to be recorded, work must "
-             "come while the body sleeps, from a thread that is handed the space and makes "
-             "none itself, and to run apart, from a space made with options");
+             "come while the body sleeps, from a thread that the body has started and handed the "
+             "space, and to run apart, from a space made with options");
     } else if (holder == nullptr || holder->flush_for_another_thread()) {
       return nullptr;
     } else if (waited >= timeout_if_busy) {

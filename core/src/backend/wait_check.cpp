@@ -15,19 +15,19 @@ bool is_free(Queue& queue, std::unique_lock<std::recursive_timed_mutex>& lock) {
          !queue.lost();
 }
 
-struct WaitCheck final : Resource {
-  WaitCheck(Queue& where, std::string_view label, std::function<void()> function)
+struct Registration final : Resource {
+  Registration(Queue& where, std::string_view label, WaitCheck given)
       : Resource(label),
         queue(where.shared_from_this()),
-        check(std::make_shared<std::function<void()>>(std::move(function))) {}
+        check(std::make_shared<WaitCheck>(std::move(given))) {}
 
-  ~WaitCheck() override {
+  ~Registration() override {
     QueueAccess& access = queue->access();
     std::unique_lock lock(access.mutex, std::defer_lock);
     if (!check || !is_free(*queue, lock)) return;
     try {
       const std::lock_guard busy(access);  // so that what the wait disposes of does not wait too
-      (*check)();
+      check->run();
     } catch (...) {
       const std::lock_guard checks_lock(access.checks_mutex);
       if (!access.failed_check) access.failed_check = std::current_exception();
@@ -37,26 +37,26 @@ struct WaitCheck final : Resource {
 
   std::shared_ptr<Queue> queue;
   /// The queue's pointer to it is weak.
-  mutable std::shared_ptr<const std::function<void()>> check;
+  mutable std::shared_ptr<const WaitCheck> check;
 };
 
-const WaitCheck& wait_check_of(const Owner& owner) {
-  return static_cast<const WaitCheck&>(*owner.get());
+const Registration& registration_of(const Owner& owner) {
+  return static_cast<const Registration&>(*owner.get());
 }
 
 }  // namespace
 
-Owner add_wait_check(Queue& queue, std::string_view label, std::function<void()> check) {
-  const Owner owner(new WaitCheck(queue, label, std::move(check)));
+Owner add_wait_check(Queue& queue, std::string_view label, WaitCheck check) {
+  const Owner owner(new Registration(queue, label, std::move(check)));
   QueueAccess& access = queue.access();
   const std::lock_guard lock(access.checks_mutex);
   std::erase_if(access.checks, [](const auto& old) { return old.expired(); });
-  access.checks.emplace_back(wait_check_of(owner).check);
+  access.checks.emplace_back(registration_of(owner).check);
   access.has_checks = true;
   return owner;
 }
 
-void remove_wait_check(const Owner& check) { wait_check_of(check).check.reset(); }
+void remove_wait_check(const Owner& check) { registration_of(check).check.reset(); }
 
 void run_wait_checks(Queue& queue) {
   QueueAccess& access = queue.access();
@@ -68,7 +68,16 @@ void run_wait_checks(Queue& queue) {
   const auto checks = access.checks;
   lock.unlock();
   for (const auto& weak : checks)
-    if (const auto check = weak.lock()) (*check)();
+    if (const auto check = weak.lock()) check->run();
+}
+
+void dismiss_failures(Queue& queue, const void* report) {
+  QueueAccess& access = queue.access();
+  std::unique_lock lock(access.checks_mutex);
+  const auto checks = access.checks;
+  lock.unlock();
+  for (const auto& weak : checks)
+    if (const auto check = weak.lock(); check && check->report == report) check->dismiss();
 }
 
 }  // namespace refrain::detail

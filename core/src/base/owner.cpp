@@ -19,7 +19,7 @@ void Resource::add_owners(long change) noexcept {
 }
 
 void Resource::count(long change) noexcept {
-  if (open_counts != nullptr)
+  if (open_counts != nullptr && target_ == this)
     open_counts->enter(*this, change);
   else
     add_owners(change);

@@ -4,6 +4,8 @@
 #include <refrain/core/base/error.hpp>
 #include <refrain/core/graph/recording.hpp>
 
+#include "swaps.hpp"
+
 namespace refrain {
 namespace detail {
 
@@ -20,9 +22,17 @@ Recorded::Recorded(Queue& queue, std::string_view label, Author author, Compile 
         queue, label,
         author == Author::library ? Recorder::Mode::assembling : Recorder::Mode::recording);
   }
+  SwapLog log(author == Author::user);
   body();
   operations_ = recorder->finish();
+  swaps_ = log.finish(label);
 }
+
+void Recorded::note_launch() const {
+  if (!swaps_.empty()) SwapLog::note_launch(swaps_);
+}
+
+void Recorded::require_repeatable() const { SwapLog::require_repeatable(swaps_); }
 
 bool Recorded::host_driven() const {
   return std::ranges::any_of(operations_, &Operation::host_driven);
@@ -84,6 +94,7 @@ Operation Recorded::as_operation() const {
 void Recording::launch() const {
   const std::shared_ptr recorded = recorded_;  // a host task may drop this handle
   const detail::Turn turn(recorded->queue(), "launch", label());
+  recorded->note_launch();
   if (detail::Recorder* outer = turn.recorder())
     outer->add(recorded->as_operation());
   else

@@ -17,6 +17,8 @@
 
 namespace refrain::detail {
 
+class Lineage;
+
 /// Intercepts the work that a queue is given, while it lives. A thread's recorders nest, and only
 /// the innermost is active. What it has collected is touched only in a Turn.
 class Recorder : Immovable {
@@ -75,7 +77,8 @@ class Recorder : Immovable {
   virtual void flush() {}
   /// Flushes from another thread, or returns false if only this recorder's own thread can.
   virtual bool flush_for_another_thread() { return true; }
-  /// Whether another thread may add to this, given whether the body seems to be waiting for it.
+  /// Whether the calling thread may add to this, given whether the body seems to be waiting for it.
+  /// Only one that the body has started may.
   bool admit_helper(bool awaited);
 
   /// Counts the events that invalidate a position in `operations`: a flush, or another thread's
@@ -110,6 +113,7 @@ class Recorder : Immovable {
   Mode mode_;
   bool made_in_kernel_, has_helpers_ = false;
   pthread_t thread_;
+  std::unique_ptr<const Lineage> lineage_;
   /// `count()` just before it was made.
   std::uint64_t number_;
   Recorder* outer_;

@@ -41,7 +41,8 @@ class BasicTeam {
 
   /// This team's number, from 0, like Kokkos's `league_rank()`.
   REFRAIN_FUNCTION Index index() const { return index_; }
-  /// This thread's number in the team, from 0, like Kokkos's `team_rank()`.
+  /// This thread's number in the team, from 0, like Kokkos's `team_rank()`. After asking for it, a
+  /// reduction's body adds to its total only in the team's loops, in `single`, or on thread 0.
   REFRAIN_FUNCTION int lane() const {
     note_asked();
     if (level() == Level::team) context_->tell_lane(lanes_.lane());
@@ -50,7 +51,6 @@ class BasicTeam {
   /// The number of threads that the team was granted, like Kokkos's `team_size()`.
   REFRAIN_FUNCTION int size() const {
     note_asked();
-    context_->knows_size |= level() == Level::team;
     return threads().count;
   }
 
@@ -165,7 +165,6 @@ class BasicTeam {
       }
     }
     ascend(outer);
-    if (outer == Level::team) context_->settle(lanes_.lane());
     return total;
   }
   /// Scans k in [0, count) in parallel.
@@ -195,8 +194,8 @@ class BasicTeam {
     if (lanes.lane() == 0) Lanes::call(body, value);
     const T found = lanes.size() > 1 ? lanes.join(KeepFirst<T>{value}, value) : value;
     ascend(outer);
-    if (outer == Level::team) context_->settle(lanes_.lane());
     value = found;  // only now, so that a partial result counts once
+    if (outer == Level::team) context_->watch_additions(lanes_.lane());
   }
 
   /// Waits for the team's other threads, and makes their writes visible. Inside a loop it does
@@ -249,10 +248,7 @@ class BasicTeam {
   template <Reducer R>
   REFRAIN_FUNCTION friend typename R::value_type detail_joined(
       const BasicTeam& team, const R& reducer, const typename R::value_type& value) {
-    if (team.level() == Level::team) {
-      team.context_->settle(team.lanes_.lane());
-      return team.lanes_.join(reducer, value);
-    }
+    if (team.level() == Level::team) return team.lanes_.join(reducer, value);
     if (!team.splits_thread(team.level())) return value;
     const Level outer = team.descend(Level::lane);
     const typename R::value_type total = team.thread().join(reducer, value);
@@ -280,6 +276,7 @@ class BasicTeam {
   REFRAIN_FUNCTION void ascend(Level outer) const {
     if (outer == Level::thread && thread().lane() != 0) context_->of_team.keep_own();
     if (starts_to_count(outer)) context_->of_kernel.keep_own();
+    if (outer == Level::team) context_->watch_additions(lanes_.lane());
     if (splits_thread(outer)) thread().barrier();
     move_to(outer);
   }

@@ -123,8 +123,8 @@ class Solver<Method, Space, A, M> {
 
   /// Queues the solves, and does not wait.
   ///
-  /// It can be recorded, and the recording may outlive the solver. If a solve fails, and neither
-  /// `results` nor `report` is called first, the next wait for results throws.
+  /// It can be recorded, and the recording may outlive the solver. If a solve fails, the next wait
+  /// for results throws, unless that is `results`.
   void enqueue(const ConstColumns& b, const Columns& x) { enqueue(b, x, options_); }
   /// Queues the solves with `options` in place of the constructor's.
   void enqueue(const ConstColumns& b, const Columns& x, const SolveOptions& options) {
@@ -146,12 +146,11 @@ class Solver<Method, Space, A, M> {
     return all;
   }
 
-  /// The last results as a View, for kernels to read. Once this has been called, waits no longer
-  /// throw for a failed solve.
-  View<const SolveResult*, Memory> report() const {
-    unread_.waive();
-    return results_;
-  }
+  /// The last results as a View, for kernels to read.
+  View<const SolveResult*, Memory> report() const { return results_; }
+
+  /// Stops waits from throwing for this solver's failures, as your kernels handle them.
+  void tolerate_failures() { unread_.waive(); }
 
   /// The options given to the constructor.
   const SolveOptions& options() const { return options_; }

@@ -27,6 +27,14 @@ struct SolveOptions {
   std::optional<Index> max_iterations = std::nullopt;
 };
 
+/// The class of matrices that a Krylov method is for.
+enum class Matrices : bool {
+  /// Any, which may have zeros on its diagonal.
+  any,
+  /// Symmetric positive definite ones, whose error the method lowers in the energy norm.
+  positive_definite,
+};
+
 /// Why a solve stopped.
 enum class SolveStatus : std::uint8_t {
   /// Only in a SolveReport that has seen no such solve.
@@ -53,6 +61,8 @@ enum class SolveStatus : std::uint8_t {
   invalid_tolerance,
   /// MINRES found no solution, as the matrix is singular. x has the least r . M r.
   least_squares,
+  /// A method of your own went round its loop a thousand times without calling `count`.
+  count_not_called,
 };
 
 /// The enumerator's name.

@@ -48,10 +48,10 @@ template <class Method, class T, class M>
 typename Method::State first_state(const SolveOptions& options, Index rows) {
   using Limits = std::numeric_limits<T>;
   typename Method::State first{};
-  static_cast<Convergence&>(first) = {{Method::name, Method::matrices, Limits::epsilon(),
-                                       Limits::max_exponent - 2, DiagonalOperator<M>},
-                                      options,
-                                      rows};
+  static_cast<StoppingRule&>(first) = {{Method::name, Method::matrices, Limits::epsilon(),
+                                        Limits::max_exponent - 2, DiagonalOperator<M>},
+                                       options,
+                                       rows};
   return first;
 }
 
@@ -132,8 +132,8 @@ class Solver {
 
   /// Queues a solve, and does not wait.
   ///
-  /// It can be recorded, and the recording may outlive the solver. If the solve fails, and neither
-  /// `result` nor `report` is called first, the next wait for results throws. For a fixed number
+  /// It can be recorded, and the recording may outlive the solver. If the solve fails, the next
+  /// wait for results throws, unless that is `result` or a read of the `report`. For a fixed number
   /// of iterations, set `max_iterations` and an `rtol` of 0.
   template <std::convertible_to<ConstStridedVector> B = ConstVector,
             std::convertible_to<StridedVector> X = Vector>
@@ -172,15 +172,15 @@ class Solver {
   /// reported, it gives that one's result instead. Throws if no solve has run.
   SolveResult result() const {
     const std::optional<SolveResult> failure = unread_.take();
-    return failure ? *failure : detail::last_result(name, report_.get());
+    return failure ? *failure : detail::last_result(name, report_.detail_peek());
   }
 
   /// The last result and the running totals, for kernels or the host to read. `set({})` clears it.
-  /// Once this has been called, waits no longer throw for a failed solve.
-  Scalar<SolveReport, typename Space::Memory> report() const {
-    unread_.waive();
-    return report_;
-  }
+  /// No wait throws for a failure that the host has read here.
+  Scalar<SolveReport, typename Space::Memory> report() const { return report_; }
+
+  /// Stops waits from throwing for this solver's failures, as your kernels handle them.
+  void tolerate_failures() { unread_.waive(); }
 
   /// The options given to the constructor.
   const SolveOptions& options() const { return options_; }
@@ -269,7 +269,7 @@ class Solver {
     detail::collectively(space_, [&, this] {
       State first = first_state(options);
       static_cast<Convergence&>(first).mark_enqueued();
-      unread_.watch(detail::describe_unread);
+      unread_.watch(detail::describe_unread, report_.detail_address());
       const Recording solve = recording_for(b, x);
       state_.set(first);
       adjust();
@@ -285,7 +285,7 @@ class Solver {
   SolveResult run_to_end(const Recording& solve, const State& from) const {
     const detail::Turn turn(space_.queue(), name, {});
     launch(solve, from);
-    if (mailbox() == nullptr) return report_.get().last;
+    if (mailbox() == nullptr) return report_.detail_peek().last;
     detail::will_wait(space_.queue(), name, "waits");  // a StaticGraph gives up the work
     space_.queue().wait();
     return *mailbox();

@@ -9,6 +9,7 @@
 #include <refrain/algorithms/linear/vectors.hpp>
 #include <refrain/algorithms/solvers/convergence.hpp>
 #include <refrain/algorithms/solvers/detail/true_residual.hpp>
+#include <refrain/algorithms/solvers/detail/watchdog.hpp>
 
 namespace refrain {
 namespace detail {
@@ -18,18 +19,6 @@ struct Starting : OfState<&Convergence::starting> {};
 struct ScaleOfCycle : OfState<&Convergence::scale> {};
 struct InverseOfScale : OfState<&Convergence::unscale> {};
 struct Breakdowns : OfState<&Convergence::breakdowns> {};
-
-struct NotePass : OfState<&Convergence::note_pass> {};
-
-/// A method's step, with a watchdog if it is the loop and the host runs its updates at no cost.
-template <class Memory, class S>
-auto watched(const S& step) {
-  if constexpr ((Memory::host_accessible || CheckingMemory<Memory>) &&
-                requires { requires S::kind == "while"; })
-    return repeat_while(step.condition, step.body, update_step("watchdog", NotePass{}));
-  else
-    return step;
-}
 
 using Iterate = statements::Vector<-1>;
 using ScaledIterate = algebra::Arithmetic<'*', algebra::Reading<ScaleOfCycle>, Iterate>;
@@ -190,6 +179,8 @@ class System {
   template <int id, Step Start, Step... Cycle>
   Step auto until_converged(const Vector<id>& checked, [[maybe_unused]] const Start& start,
                             [[maybe_unused]] const Cycle&... cycle) const {
+    static_assert(dry_run || detail::SequenceOf<Cycle...>::outline.has_loop,
+                  "a method's cycle has a repeat_while(iterating, ...)");
     Operands v = operands_;
     v.r = vectors_[Residual{}];
     v.true_r = vectors_[checked];
@@ -197,7 +188,7 @@ class System {
       return sequence();
     else
       return detail::alternate_with_checks(vectors_.space(), a_, m_, v, start,
-                                           detail::watched<typename Space::Memory>(cycle)...);
+                                           detail::Watchdog::in(cycle)...);
   }
 
  private:

@@ -17,8 +17,6 @@ namespace refrain {
 /// @cond
 template <>
 inline constexpr bool detail::is_report<SwarmReport> = true;
-template <>
-inline constexpr bool detail::is_report<detail::swarm::State> = true;
 /// @endcond
 
 /// A particle swarm optimiser, which minimises a function over a box. The whole run stays on the
@@ -72,7 +70,7 @@ class ParticleSwarm {
                         const Monitor<SwarmProgress>& monitor = {}) {
     will_wait("waits in resume; call it outside the recording");
     return together([&, this] {
-      State s = state_.get();
+      State s = state_.detail_peek();
       detail::swarm::check_resumable(s);
       s.follow(agreed(space_, stop));
       s.begin_review();
@@ -82,17 +80,17 @@ class ParticleSwarm {
           detail::swarm::review<by_team<Callee>>(
               swarm_, formation(by_team<Callee>),
               detail::swarm::callable<Memory, Callee>(objective)));
-      return run_from(state_.get(), record_rounds(objective), monitor);
+      return run_from(state_.detail_peek(), record_rounds(objective), monitor);
     });
   }
 
   /// Queues a run from the start. It can be recorded, and the recording may outlive the swarm.
-  /// If it finds no finite value, and neither `result` nor `report` is called first, the next wait
-  /// for results throws.
+  /// If it finds no finite value, the next wait for results throws, unless that is `result` or a
+  /// read of the `report`.
   template <Objective<T, Space> F>
   void enqueue(const F& objective) {
     detail::swarm::check_history_fits(first_.iterations_left(), history_.longest_slice());
-    unread_.watch(detail::swarm::describe_unread);
+    unread_.watch(detail::swarm::describe_unread, report_.detail_address());
     const Recording rounds = together([&, this] { return record_rounds(objective); });
     State s = first_;
     s.enqueue();
@@ -103,7 +101,7 @@ class ParticleSwarm {
   /// Waits, and gives the best so far. Throws if nothing has been evaluated.
   SwarmResult<T> result() const {
     will_wait("waits in result; call it afterwards or in a host_task");
-    const State s = state_.get();
+    const State s = state_.detail_peek();
     if (s.enqueued() && s.status() == SwarmStatus::no_finite_value) unread_.take();
     return result_at(s);
   }
@@ -115,7 +113,7 @@ class ParticleSwarm {
     will_wait("waits in ask; call it outside the recording, or in a host_task");
     together([&, this] {
       allocate_for_asking();
-      State s = state_.get();
+      State s = state_.detail_peek();
       if (s.round_due()) s = first_;
       if (!s.asked()) {
         history_.keep(s);
@@ -136,19 +134,18 @@ class ParticleSwarm {
   SwarmProgress tell(std::span<const T> values) {
     will_wait("waits in tell; call it outside the recording, or in a host_task");
     return together([&, this] {
-      detail::swarm::check_told(state_.get(), swarm_.count, std::ssize(values));
+      detail::swarm::check_told(state_.detail_peek(), swarm_.count, std::ssize(values));
       deep_copy(space_, told_, View<const T*, Host>(values.data(), values.size()));
       run(space_, state_, sequence(detail::swarm::tell(swarm_, told_), publish()));
-      return report_.get().last;
+      return report_.detail_peek().last;
     });
   }
 
   /// The last progress and the running totals, for kernels or the host to read. `set({})` clears
-  /// it. Once this has been called, waits no longer throw for a failed run.
-  Scalar<SwarmReport, Memory> report() const {
-    unread_.waive();
-    return report_;
-  }
+  /// it. No wait throws for a failure that the host has read here.
+  Scalar<SwarmReport, Memory> report() const { return report_; }
+  /// Stops waits from throwing for this swarm's failures, as your kernels handle them.
+  void tolerate_failures() { unread_.waive(); }
   /// The best position as of the last `report`, for kernels to read.
   View<const T*, Memory> best_position() const { return position_; }
 
@@ -235,7 +232,7 @@ class ParticleSwarm {
     const auto launch = [&, this] {
       state_.set(s);
       rounds.launch();
-      s = state_.get();
+      s = state_.detail_peek();
     };
     Index until_look = watch.every();
     do {
@@ -246,7 +243,7 @@ class ParticleSwarm {
       until_look -= slice;
       if (until_look > 0 || s.status() != SwarmStatus::running) continue;
       const bool go_on = watch.look(s.progress(particles_));
-      detail::swarm::check_undisturbed(s, state_.get());
+      detail::swarm::check_undisturbed(s, state_.detail_peek());
       until_look = watch.every();
       if (!go_on) {
         s.cancel();

@@ -32,6 +32,8 @@ enum class Author : std::uint8_t {
   user,
 };
 
+struct Swap;
+
 /// What a Recording holds.
 class Recorded : public std::enable_shared_from_this<Recorded> {
  public:
@@ -53,6 +55,11 @@ class Recorded : public std::enable_shared_from_this<Recorded> {
   void launch() const;
   /// A launch, as part of something larger.
   Operation as_operation() const;
+  /// Throws if its body has swapped Views, and no other recording has swapped them since its last
+  /// launch.
+  void note_launch() const;
+  /// Throws if its body has swapped Views, so that it cannot be a step of a program.
+  void require_repeatable() const;
 
  private:
   void prepare() const;
@@ -62,6 +69,7 @@ class Recorded : public std::enable_shared_from_this<Recorded> {
   std::shared_ptr<Queue> queue_;
   Compile compile_;
   Operations operations_;
+  std::vector<std::shared_ptr<const Swap>> swaps_;
   /// The host-driven operations, and a graph for each run of others.
   mutable std::optional<std::vector<std::function<void()>>> stages_;
   /// Whether the device refused a graph for some of the operations.
@@ -78,7 +86,8 @@ class Recording {
   explicit Recording(std::shared_ptr<const detail::Recorded> recorded)
       : recorded_(std::move(recorded)) {}
 
-  /// Queues all the work, with the values it captured when recorded. It can itself be recorded.
+  /// Queues all the work, with the values it captured when recorded. It can itself be recorded. If
+  /// the body left two Views swapped, a second launch in a row throws.
   void launch() const;
   /// The name given to `record`.
   std::string_view label() const { return recorded_->label(); }
@@ -109,7 +118,7 @@ Recording record_part(const Space& space, std::string_view label, FunctionRef<vo
 /// Records, without running it, the work that `body` gives to `space`. `body` is called once, and
 /// the values that its kernels capture are frozen. Inside it, waiting, making a solver, using
 /// another queue and calling CUDA outside `native` all throw. The work of a thread that the body
-/// hands the space to, and waits for, is recorded too.
+/// starts, hands the space to and waits for is recorded too.
 ///
 /// A backend with `compiler()`, which returns a `detail::Compile`, launches recordings as graphs.
 template <ExecutionSpace Space, std::invocable Body>

@@ -81,6 +81,7 @@ void check_program(const Space& space, std::string_view operation, const Program
     if (&recorded.queue() != &space.queue())
       fail(operation, recorded.label(),
            "this step was recorded on another queue; record it on the program's space");
+    recorded.require_repeatable();
   });
 }
 

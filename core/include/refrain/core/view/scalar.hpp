@@ -54,9 +54,11 @@ class Scalar {
 
   /// Waits for the queue and returns the value. It throws while recording.
   T get() const {
-    const detail::Turn turn(detail_queue(), "Scalar::get", label(),
-                            "waits; read it afterwards or in a host_task");
-    if constexpr (!detail::is_report<T>) detail::run_wait_checks(detail_queue());
+    const detail::Turn turn = wait_turn();
+    if constexpr (detail::is_report<T>)
+      detail::dismiss_failures(detail_queue(), detail_address());
+    else
+      detail::run_wait_checks(detail_queue());
     return detail::read_back<T>(detail_queue(), detail_address());
   }
 
@@ -65,6 +67,11 @@ class Scalar {
   /// The name given at allocation.
   std::string_view label() const { return cell_.label(); }
 
+  /// `get` for the library, which neither throws nor dismisses the failures of enqueued work.
+  T detail_peek() const {
+    const detail::Turn turn = wait_turn();
+    return detail::read_back<T>(detail_queue(), detail_address());
+  }
   T* detail_address() const { return detail::ViewAccess::address(cell_); }
   detail::Queue& detail_queue() const {
     if (detail::ViewAccess::owner(cell_).get() == nullptr)
@@ -73,6 +80,10 @@ class Scalar {
   }
 
  private:
+  detail::Turn wait_turn() const {
+    return {detail_queue(), "Scalar::get", label(), "waits; read it afterwards or in a host_task"};
+  }
+
   View<T*, Memory> cell_;
 };
 

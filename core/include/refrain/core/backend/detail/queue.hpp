@@ -148,8 +148,8 @@ class Recorder;
 ///
 /// It first flushes the work that another thread's StaticGraph holds back, and waits for another
 /// thread's recording to end. If that recording's body goes to sleep, it may be waiting for this
-/// thread. A thread that was handed the space then joins the recording. One that made its own
-/// `Space{}` may be unrelated to it, and gets an error.
+/// thread. A thread that the body has started and handed the space then joins the recording. Any
+/// other may be unrelated to it, and gets an error.
 class Turn : Immovable {
  public:
   /// For work that can be recorded.
@@ -195,16 +195,27 @@ void fence(Queue& queue);
 // user who never reads that result still learns of it, each wait that brings data to the host
 // checks for such failures.
 
-/// For as long as the result has an Owner, `run_wait_checks` calls `check`, which may throw. The
-/// last Owner calls it once more if the queue is free, and leaves what it throws for the next wait.
-Owner add_wait_check(Queue& queue, std::string_view label, std::function<void()> check);
-/// Ends those calls early.
+struct WaitCheck {
+  /// Throws if there is a failure that the user has not seen.
+  std::function<void()> run;
+  /// The address of the report that shows such failures, if any, and what to do once the user has
+  /// read it.
+  const void* report;
+  std::function<void()> dismiss;
+};
+
+/// For as long as the result has an Owner, `run_wait_checks` runs `check`. The last Owner runs it
+/// once more if the queue is free, and leaves what it throws for the next wait.
+Owner add_wait_check(Queue& queue, std::string_view label, WaitCheck check);
+/// Ends those runs early.
 void remove_wait_check(const Owner& check);
 
 /// Runs the checks. A wait of the user's calls this, in its Turn.
 void run_wait_checks(Queue& queue);
+/// What a wait for this report calls instead.
+void dismiss_failures(Queue& queue, const void* report);
 
-/// Whether a `T` is the report of such work. Reading one runs no check.
+/// Whether a `T` is the report of such work.
 template <class T>
 inline constexpr bool is_report = false;
 

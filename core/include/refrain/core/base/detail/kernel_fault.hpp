@@ -24,7 +24,7 @@ struct KernelFault {
     narrow_index,
     /// A team's loop begins at `got`, which the type of its end cannot hold.
     narrow_end,
-    /// A thread added to a reduction's total in what may be a loop that was divided by hand.
+    /// A thread added to a reduction's total what may be a share of its own.
     own_share,
     /// A REFRAIN_CHECK failed.
     check,

@@ -27,17 +27,22 @@ class Resource : Immovable {
  private:
   friend class DeferredCounts;
   friend class Owner;
+  friend class SwapLog;
 
   /// Notes one owner more or fewer.
   void count(long change) noexcept;
   void add_owners(long change) noexcept;
 
+  /// Itself, or the resource that it stands in for; see SwapLog.
+  Resource* target_ = this;
   std::string label_;
   std::atomic<long> owners_ = 1;
   /// The DeferredCounts that may write `unsettled_`, the change to `owners_` that it has yet to
   /// make.
   std::atomic<const DeferredCounts*> counts_ = nullptr;
   long unsettled_ = 0;
+  /// The number of the Swap that was last launched on it.
+  std::atomic<std::uint64_t> last_swap_ = 0;
 };
 
 /// Defers a thread's reference counting until `settle`. Nothing that the thread drops is freed
@@ -89,6 +94,9 @@ class Owner {
     Resource* const old = resource_;
     resource_ = other.resource_;
     other.resource_ = old;
+#ifndef REFRAIN_DETAIL_ON_DEVICE
+    if (old != nullptr && resource_ != nullptr) resource_ = note_assignment(*old, *resource_);
+#endif
     return *this;
   }
   REFRAIN_FUNCTION ~Owner() {
@@ -97,21 +105,27 @@ class Owner {
 #endif
   }
 
-  const Resource* get() const { return resource_; }
+  const Resource* get() const { return resource_ != nullptr ? resource_->target_ : nullptr; }
   /// Whether this is the resource's only Owner.
-  bool alone() const { return resource_->owners_.load(std::memory_order_relaxed) == 1; }
+  bool alone() const { return get()->owners_.load(std::memory_order_relaxed) == 1; }
   std::string_view label() const {
-    return resource_ != nullptr ? std::string_view(resource_->label_) : "unlabelled";
+    return resource_ != nullptr ? std::string_view(get()->label_) : "unlabelled";
   }
 
  private:
+  friend class SwapLog;
+
   REFRAIN_FUNCTION Resource* share() const noexcept {
 #ifndef REFRAIN_DETAIL_ON_DEVICE
     if (resource_ == nullptr || running_kernel == Kernel::parallel) return nullptr;
-    resource_->count(1);
-#endif
+    resource_->target_->count(1);
+    return resource_->target_;
+#else
     return resource_;
+#endif
   }
+  /// Gives what an Owner that has gone from `old` to `given` holds: that, or a stand-in for it.
+  static Resource* note_assignment(Resource& old, Resource& given) noexcept;
 
   Resource* resource_ = nullptr;
 };

@@ -44,8 +44,7 @@ struct LanePartial {
 struct ErasedPartial {
   void *partial = nullptr, *own = nullptr;
   std::size_t bytes = 0;
-  /// Whether it has no padding, so that its bytes can be compared.
-  bool comparable = false;
+  bool may_have_padding = false;
 
   ErasedPartial() = default;
   template <class T>
@@ -53,14 +52,25 @@ struct ErasedPartial {
       : partial(&lane.partial),
         own(&lane.own),
         bytes(sizeof(T)),
-        comparable(std::is_arithmetic_v<T> ? sizeof(T) <= 8
-                                           : std::has_unique_object_representations_v<T>) {}
+        may_have_padding(!std::is_arithmetic_v<T>) {}
 
   REFRAIN_FUNCTION void take_own() const {
     if (bytes > 0) __builtin_memcpy(partial, own, bytes);
   }
   REFRAIN_FUNCTION void keep_own() const {
     if (bytes > 0) __builtin_memcpy(own, partial, bytes);
+  }
+  /// Gives the padding of `own` some value. A GPU's compiler may otherwise take a copy of it for
+  /// different.
+  REFRAIN_FUNCTION void pin_padding() const {
+#ifdef __CUDA_ARCH__
+    for (std::size_t k = 0; may_have_padding && k + 2 <= bytes; k += 2) {
+      std::uint16_t half = 0;
+      __builtin_memcpy(&half, static_cast<std::byte*>(own) + k, 2);
+      asm("" : "+h"(half));
+      __builtin_memcpy(static_cast<std::byte*>(own) + k, &half, 2);
+    }
+#endif
   }
   REFRAIN_FUNCTION bool has_more_than_own() const {
     bool more = false;
@@ -84,30 +94,35 @@ struct TeamContext {
 
   /// The total of a reduction over teams, and that of the `reduce` that the threads are sharing.
   ErasedPartial of_kernel = {}, of_team = {};
-  /// Whether the body has asked for these outside the team's loops, since the lanes last joined.
-  bool knows_lane = false, knows_size = false;
+  /// Whether the body has asked for `lane()` outside the team's loops. What a thread adds to the
+  /// total there may then be a share of its own, of which only thread 0's would count.
+  bool knows_lane = false;
 
-  /// Notes that the body has asked for `lane()`. What the thread added before cannot depend on
-  /// that.
   REFRAIN_FUNCTION void tell_lane(int lane) {
-    if (!knows_lane && is_watched(lane)) of_kernel.take_own();
+    if (knows_lane) return;
     knows_lane = true;
+    watch_additions(lane);
   }
-  /// Raises a fault if a body that knows `lane()` and `size()` has added to the total. It may have
-  /// divided a loop by hand, and only thread 0's part would count.
+  /// Forgets what was added so far, which was the same on every thread.
+  REFRAIN_FUNCTION void watch_additions(int lane) const {
+    if (!is_watched(lane)) return;
+    of_kernel.pin_padding();
+    of_kernel.take_own();
+  }
+  /// Raises a fault if a thread other than 0 has added to the total since then.
   REFRAIN_FUNCTION void check_additions(int lane) const {
-    if (knows_lane && knows_size && is_watched(lane) && of_kernel.has_more_than_own())
+    if (is_watched(lane) && of_kernel.has_more_than_own())
       alarm.raise({KernelFault::Kind::own_share});
   }
-  /// For the end of the body, and where the lanes join a value that all may then add.
+  /// For the end of the body.
   REFRAIN_FUNCTION void settle(int lane) {
     check_additions(lane);
-    knows_lane = knows_size = false;
+    knows_lane = false;
   }
 
  private:
   REFRAIN_FUNCTION bool is_watched(int lane) const {
-    return of_kernel.comparable && lane != 0 && lane >> vector_bits << vector_bits == lane;
+    return knows_lane && lane != 0 && lane >> vector_bits << vector_bits == lane;
   }
 };
 

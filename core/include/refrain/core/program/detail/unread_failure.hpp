@@ -21,9 +21,6 @@ struct Unread {
   Result result;
 };
 
-template <class Result>
-inline constexpr bool is_report<Unread<Result>> = true;
-
 /// Where kernels store that failure. A recording that holds this keeps its wait check registered.
 template <class Result, class Memory>
 struct UnreadCell {
@@ -37,8 +34,8 @@ struct UnreadCell {
   }
 };
 
-/// Sees that a failure of enqueued work reaches the user: through `take`, or else as an error from
-/// the next wait that hands results to the host. `describe(result)` words that error.
+/// Sees that a failure of enqueued work reaches the user: through `take` or a report, or else as an
+/// error from the next wait that hands results to the host. `describe(result)` words that error.
 template <class Result, class Memory>
 class UnreadFailure {
  public:
@@ -46,17 +43,23 @@ class UnreadFailure {
   UnreadFailure(const Space& space, std::string_view name)
       : name_(name), cell_(space, "unread failure") {}
 
-  /// Registers the wait check. Call it before work is enqueued.
-  void watch(std::string (*describe)(const Result&)) {
+  /// Registers the wait check. Call it before work is enqueued. A user who reads the Scalar at
+  /// `report` has seen the failures so far.
+  void watch(std::string (*describe)(const Result&), const void* report = nullptr) {
     if (waived_ || watching()) return;
-    check_ = add_wait_check(cell_.detail_queue(), name_, [name = name_, cell = cell_, describe] {
+    const auto run = [name = name_, cell = cell_, describe] {
       Queue& queue = cell.detail_queue();
       Unread<Result> unread = read_back(queue, cell.data());
       if (unread.kind != Unread<Result>::Kind::grave) return;
       unread.kind = Unread<Result>::Kind::mild;  // `take` may be for another thread than this
       queue.fill(cell.data(), &unread, sizeof unread, 1);
       fail(name, {}, describe(unread.result));
-    });
+    };
+    const auto dismiss = [cell = cell_] {
+      const Unread<Result> none{};
+      cell.detail_queue().fill(cell.data(), &none, sizeof none, 1);
+    };
+    check_ = add_wait_check(cell_.detail_queue(), name_, {run, report, dismiss});
   }
 
   UnreadCell<Result, Memory> cell() const { return {cell_, check_}; }
@@ -64,14 +67,14 @@ class UnreadFailure {
   /// The failure, if there is one, which then counts as read. It may wait.
   std::optional<Result> take() const {
     if (!watching()) return std::nullopt;
-    const Unread<Result> unread = cell_.get();
+    const Unread<Result> unread = cell_.detail_peek();
     if (unread.kind == Unread<Result>::Kind::none) return std::nullopt;
     cell_.set({});
     return unread.result;
   }
 
-  /// Stops checking, as the user has taken the report and handles all failures.
-  void waive() const {
+  /// Stops checking, as the user handles all failures.
+  void waive() {
     if (watching()) remove_wait_check(check_);
     waived_ = true;
   }
@@ -82,7 +85,7 @@ class UnreadFailure {
   std::string_view name_;
   Scalar<Unread<Result>, Memory> cell_;
   Owner check_;
-  mutable bool waived_ = false;
+  bool waived_ = false;
 };
 
 }  // namespace refrain::detail

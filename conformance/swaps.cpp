@@ -1,0 +1,96 @@
+// A recording's body swaps its Views once, however often the recording is launched.
+
+#include <utility>
+
+#include "graph_support.hpp"
+
+namespace swaps {
+
+/// Two time levels. A step makes the next one more than the current, and then swaps them.
+template <class Space>
+struct Levels {
+  explicit Levels(const Space& where)
+      : space(where),
+        one(test::upload(where, std::vector{1})),
+        u(where, "u", 1),
+        v(where, "v", 1) {}
+
+  void advance(test::Vector<Space, int>& now, test::Vector<Space, int>& next) const {
+    rf::deep_copy(space, next, now);
+    rf::parallel_for(space, "add", 1, test::Axpy<Space>{1, one, next});
+    std::swap(now, next);
+  }
+  rf::Recording record(int steps) {
+    return rf::record(space, "steps", [&, this] {
+      for (int k = 0; k < steps; ++k) advance(u, v);
+    });
+  }
+  int value() const { return test::download(space, u)[0]; }
+
+  Space space;
+  test::Vector<Space, int> one, u, v;
+};
+
+constexpr const char* refusal = "with another View, which a second launch would not do again";
+
+}  // namespace swaps
+
+TEST_CASE_TEMPLATE("a recording that leaves Views swapped cannot be launched twice in a row", Space,
+                   GRAPH_SPACES) {
+  swaps::Levels<Space> levels{Space{}};
+  const Space& space = levels.space;
+  const rf::Recording odd = levels.record(3);
+  odd.launch();
+  CHECK_ERROR(odd.launch(), swaps::refusal);
+  CHECK_ERROR(rf::StaticGraph{space}([&] { odd.launch(); }), swaps::refusal);
+  CHECK(levels.value() == 3);
+  CHECK(levels.u.label() == "v");
+
+  const rf::Recording outer = rf::record(space, "outer", [&] { levels.record(1).launch(); });
+  outer.launch();
+  CHECK_ERROR(outer.launch(), swaps::refusal);
+  CHECK(levels.value() == 4);
+
+  const test::Scalar<Space, int> count(space, "count");
+  const auto loop = rf::repeat_while(test::Below{3}, levels.record(1),
+                                     rf::update_step("count", test::Increment{}));
+  CHECK_ERROR(rf::run(space, count, loop), swaps::refusal);
+
+  const rf::Recording shift =
+      rf::record(space, "shift", [&] { levels.v = std::exchange(levels.u, {space, "fresh", 1}); });
+  shift.launch();
+  CHECK_ERROR(shift.launch(), swaps::refusal);
+}
+
+TEST_CASE_TEMPLATE("swaps that cancel, alternate or end with the body are recorded", Space,
+                   GRAPH_SPACES) {
+  swaps::Levels<Space> levels{Space{}};
+  const Space& space = levels.space;
+  const auto three_times = [&](const auto& work) {
+    const int before = levels.value();
+    for (int k = 0; k < 3; ++k) work();
+    return levels.value() - before;
+  };
+  const rf::Recording even = levels.record(2);
+  CHECK(three_times([&] { even.launch(); }) == 6);
+  CHECK(three_times([&] { levels.record(1).launch(); }) == 3);
+  rf::StaticGraph graph(space);
+  CHECK(three_times([&] { graph([&] { levels.advance(levels.u, levels.v); }); }) == 3);
+
+  const rf::Recording there = levels.record(1), back = levels.record(1);
+  const auto alternate = [&] { there.launch(), back.launch(); };
+  CHECK(three_times(alternate) == 6);
+  const rf::Recording both = rf::record(space, "both", alternate);
+  CHECK(three_times([&] { both.launch(); }) == 6);
+
+  const auto on_copies = [&] {
+    const rf::Recording local = rf::record(space, "local", [&] {
+      std::vector copies{levels.u, levels.v};
+      levels.advance(copies[0], copies[1]);
+      rf::deep_copy(space, levels.u, copies[0]);
+    });
+    local.launch(), local.launch();
+  };
+  CHECK(three_times(on_copies) == 6);
+  CHECK(three_times([&] { graph(on_copies); }) == 6);
+}
