@@ -1,5 +1,6 @@
 // A recording's body swaps its Views once, however often the recording is launched.
 
+#include <array>
 #include <utility>
 
 #include "graph_support.hpp"
@@ -31,7 +32,7 @@ struct Levels {
   test::Vector<Space, int> one, u, v;
 };
 
-constexpr const char* refusal = "with another View, which a second launch would not do again";
+constexpr const char* refusal = "with another View, but only as it is recorded";
 
 }  // namespace swaps
 
@@ -51,11 +52,19 @@ TEST_CASE_TEMPLATE("a recording that leaves Views swapped cannot be launched twi
   CHECK_ERROR(outer.launch(), swaps::refusal);
   CHECK(levels.value() == 4);
 
+  const std::array three{levels.record(1), levels.record(1), levels.record(1)};
+  for (const rf::Recording& each : three) each.launch();
+  CHECK_ERROR(three[0].launch(), swaps::refusal);
+  const auto twice = [&] { three[0].launch(), three[0].launch(); };
+  CHECK_ERROR(rf::record(space, "twice", twice), swaps::refusal);
+  CHECK(levels.value() == 7);
+
   const test::Scalar<Space, int> count(space, "count");
   const auto loop = rf::repeat_while(test::Below{3}, levels.record(1),
                                      rf::update_step("count", test::Increment{}));
   CHECK_ERROR(rf::run(space, count, loop), swaps::refusal);
 
+  levels = swaps::Levels<Space>{space};
   const rf::Recording shift =
       rf::record(space, "shift", [&] { levels.v = std::exchange(levels.u, {space, "fresh", 1}); });
   shift.launch();
@@ -82,6 +91,26 @@ TEST_CASE_TEMPLATE("swaps that cancel, alternate or end with the body are record
   CHECK(three_times(alternate) == 6);
   const rf::Recording both = rf::record(space, "both", alternate);
   CHECK(three_times([&] { both.launch(); }) == 6);
+  const test::Scalar<Space, int> state(space, "state");
+  CHECK(three_times([&] { rf::run(space, state, rf::sequence(there, back)); }) == 6);
+  CHECK(three_times([&] {
+          there.launch();
+          std::swap(levels.u, levels.v);
+          levels.advance(levels.u, levels.v);
+        }) == 6);
+
+  const rf::Recording nested = rf::record(space, "nested", [&] {
+    levels.advance(levels.u, levels.v);
+    levels.record(1).launch();
+  });
+  CHECK(three_times([&] { nested.launch(); }) == 6);
+  test::Vector<Space, int> p(space, "p", 1), q(space, "q", 1);
+  const rf::Recording fresh = rf::record(space, "fresh", [&] {
+    p = {space, "p", 1};
+    q = {space, "q", 1};
+    even.launch();
+  });
+  CHECK(three_times([&] { fresh.launch(); }) == 6);
 
   const auto on_copies = [&] {
     const rf::Recording local = rf::record(space, "local", [&] {

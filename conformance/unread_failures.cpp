@@ -114,6 +114,7 @@ TEST_CASE_TEMPLATE("a report excuses only the failures that were read from it", 
                    GRAPH_SPACES) {
   const Space space = test::each_variant<Space>();
   const Stepping<Space> s(space), other(space);
+  auto brief = std::make_unique<Stepping<Space>>(space);
   const auto report = s.cg->report();
   s.run(2);
   CHECK(report.get().failures == 0);
@@ -122,5 +123,16 @@ TEST_CASE_TEMPLATE("a report excuses only the failures that were read from it", 
   s.run(0), other.run(0);
   CHECK(report.get().failures == 2);
   CHECK_ERROR(space.fence(), unread);
+  CHECK_NOTHROW(space.fence());
+
+  s.run(0);
+  report.set({});
+  CHECK(report.get().failures == 0);
+  CHECK_ERROR(space.fence(), unread);
+
+  const auto outliving = brief->cg->report();
+  brief->run(0);
+  brief.reset();
+  CHECK(outliving.get().failures == 1);
   CHECK_NOTHROW(space.fence());
 }

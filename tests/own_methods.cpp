@@ -9,13 +9,15 @@ namespace {
 enum class Slip : std::uint8_t { none, claims_convergence, counts_nan, never_counts };
 Slip slip = Slip::none;
 
-/// Minimal residual iteration, with a step of its own that halves v.
+/// Minimal residual iteration, with a step of its own that halves v, and two loops that it could do
+/// without.
 struct MinimalResidual {
   static constexpr std::string_view name = "MinimalResidual", label = "mr";
   static constexpr rf::Matrices matrices = rf::Matrices::any;
 
   struct State : rf::Convergence {
     double alpha = 0;
+    int idled = 0;
 
     void advance(double rr) {
       if (slip != Slip::never_counts) count(slip == Slip::counts_nan ? NAN : rr);
@@ -33,7 +35,9 @@ struct MinimalResidual {
     // clang-format off
     return system.until_converged(v,
         rf::run_if(starting, system.steps("start", r = v, r *= scale)),
-        rf::repeat_while(iterating, system.steps("mr",
+        rf::repeat_while([](const State& s) { return s.idled < 1500; },
+            rf::update_step("idle", [](State& s) { ++s.idled; })),
+        rf::repeat_while(iterating, rf::repeat_while(iterating, system.steps("mr",
             alpha = 2,
             v = alpha * a * r,
             halve,
@@ -41,7 +45,7 @@ struct MinimalResidual {
             alpha /= dot(v, v),
             x += alpha * r,
             r -= alpha * v,
-            call<&State::advance>(dot(r, r)))));
+            call<&State::advance>(dot(r, r))))));
     // clang-format on
   }
 };

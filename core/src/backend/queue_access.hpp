@@ -54,7 +54,9 @@ struct QueueAccess {
   std::atomic<bool> has_checks = false;
   std::mutex checks_mutex;
   std::vector<std::weak_ptr<const WaitCheck>> checks;
+  /// What the last run of a check that has gone threw, and that check's report.
   std::exception_ptr failed_check;
+  const void* failed_report = nullptr;
 
   /// It guards all below, and what the recorders have collected.
   std::recursive_timed_mutex mutex;

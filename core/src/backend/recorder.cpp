@@ -100,7 +100,10 @@ void Recorder::interrupt(std::string_view operation, std::string_view label, std
 }
 
 bool Recorder::admit_helper(bool awaited) {
-  if (mode_ != Mode::recording || !lineage_->includes_this_thread()) return false;
+  bool started_here = false;
+  for (const Recorder* around = this; around != nullptr; around = around->outer_)
+    started_here = started_here || (around->lineage_ && around->lineage_->includes_this_thread());
+  if (mode_ != Mode::recording || !started_here) return false;
   has_helpers_ = has_helpers_ || awaited;
   if (has_helpers_) note_disturbance();
   return has_helpers_;

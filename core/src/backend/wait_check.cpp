@@ -30,6 +30,8 @@ struct Registration final : Resource {
       check->run();
     } catch (...) {
       const std::lock_guard checks_lock(access.checks_mutex);
+      // With two failures, reading one report must not dismiss both.
+      access.failed_report = access.failed_check ? nullptr : check->report;
       if (!access.failed_check) access.failed_check = std::current_exception();
       access.has_checks = true;
     }
@@ -74,6 +76,7 @@ void run_wait_checks(Queue& queue) {
 void dismiss_failures(Queue& queue, const void* report) {
   QueueAccess& access = queue.access();
   std::unique_lock lock(access.checks_mutex);
+  if (access.failed_report == report) access.failed_check = nullptr;
   const auto checks = access.checks;
   lock.unlock();
   for (const auto& weak : checks)

@@ -51,8 +51,8 @@ void fail(const KernelFault& fault, std::string_view label) {
     case KernelFault::Kind::own_share:
       fail("reduction", label,
            "the body asks for lane(), and then adds to the total outside the team's loops, where "
-           "only "
-           "thread 0 counts; add each thread's share in for_each, and the whole team's in single");
+           "only thread 0 counts; add each thread's share in for_each, and the whole team's in "
+           "single");
     default:
       fail("body", label, "its index is a ", 8 * fault.limit, "-bit integer that cannot hold ", got,
            "; take an rf::Index");

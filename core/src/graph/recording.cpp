@@ -22,17 +22,21 @@ Recorded::Recorded(Queue& queue, std::string_view label, Author author, Compile 
         queue, label,
         author == Author::library ? Recorder::Mode::assembling : Recorder::Mode::recording);
   }
-  SwapLog log(author == Author::user);
+  SwapLog log(label, author == Author::user);
   body();
   operations_ = recorder->finish();
-  swaps_ = log.finish(label);
+  swaps_ = log.result();
 }
 
 void Recorded::note_launch() const {
-  if (!swaps_.empty()) SwapLog::note_launch(swaps_);
+  if (swaps_) SwapLog::note_launch(*swaps_);
 }
 
-void Recorded::require_repeatable() const { SwapLog::require_repeatable(swaps_); }
+void Recorded::require_repeatable(std::span<const Recorded* const> steps) {
+  SwapLog log({}, true);
+  for (int pass = 0; pass < 2; ++pass)
+    for (const Recorded* step : steps) step->note_launch();
+}
 
 bool Recorded::host_driven() const {
   return std::ranges::any_of(operations_, &Operation::host_driven);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <utility>
 
 #include <refrain/core/base/error.hpp>
@@ -9,93 +10,104 @@
 namespace refrain::detail {
 
 REFRAIN_DETAIL_PER_PROCESS thread_local SwapLog* open_swap_log = nullptr;
-REFRAIN_DETAIL_PER_PROCESS std::atomic<std::uint64_t> swaps_numbered = 0;
+REFRAIN_DETAIL_PER_PROCESS std::atomic<std::uint64_t> views_tracked = 0;
+
+/// One View, which a recording's body has assigned to.
+struct TrackedView {
+  const std::uint64_t number = views_tracked++;
+  /// There are none once the View has gone.
+  std::atomic<int> stand_ins = 0;
+  /// Where the last launch, or an assignment outside any recording, has left its values.
+  std::atomic<const Resource*> values = nullptr;
+};
+
+struct SwapLog::StandIn final : Resource {
+  StandIn(std::shared_ptr<TrackedView> of, const Owner& given)
+      : Resource({}), view(std::move(of)), allocation(given) {
+    target_ = allocation.resource_;
+    ++view->stand_ins;
+  }
+  ~StandIn() override { --view->stand_ins; }
+
+  std::shared_ptr<TrackedView> view;
+  Owner allocation;
+};
 
 namespace {
 
-[[noreturn]] void fail_repeated(const Swap& swap, const Owner& moved) {
-  fail("record", swap.recording, "the body swaps ", in_quotes(moved.label()),
-       " with another View, which a second launch would not do again; record an even number of "
-       "swaps, or deep_copy one View to the other. If the swap need not last, swap copies that "
-       "the body makes");
+[[noreturn]] void fail_swapped(const Swaps& swaps, const Move& move) {
+  fail("record", swaps.recording, "the body swaps ", in_quotes(move.from.label()),
+       " with another View, but only as it is recorded, so this launch would use the wrong one; "
+       "record an even number of swaps, copy instead of swapping, or swap Views that the body "
+       "declares");
 }
 
 }  // namespace
 
-/// What a View held before the body, and holds now.
-struct SwapLog::Move {
-  const Resource* before;
-  Owner after;
-};
-
-struct SwapLog::StandIn final : Resource {
-  StandIn() : Resource({}) {}
-
-  std::shared_ptr<const Move> move;
-};
-
-SwapLog::SwapLog(bool attentive)
-    : attentive_(attentive), outer_(std::exchange(open_swap_log, this)) {}
+SwapLog::SwapLog(std::string_view recording, bool attentive)
+    : recording_(recording),
+      attentive_(attentive),
+      first_view_(views_tracked),
+      outer_(std::exchange(open_swap_log, this)) {}
 
 SwapLog::~SwapLog() { open_swap_log = outer_; }
 
 Resource* Owner::note_assignment(Resource& old, Resource& given) noexcept {
+  return SwapLog::assigned(old, given);
+}
+
+Resource* SwapLog::assigned(Resource& old, Resource& given) {
   SwapLog* const log = open_swap_log;
-  return log != nullptr && log->attentive_ ? log->stand_in(old, given) : &given;
-}
+  const bool logged = log != nullptr && log->attentive_, tracked = old.target_ != &old;
+  if (!logged && !tracked) return &given;
 
-Resource* SwapLog::stand_in(Resource& old, Resource& given) {
-  std::erase_if(moves_, [](const auto& move) { return move.expired(); });
-  const Resource* before = old.target_;
-  if (const auto* earlier = dynamic_cast<const StandIn*>(&old))
-    for (const auto& move : moves_)
-      if (move.lock() == earlier->move) before = earlier->move->before;
-
-  const Owner taken(&given);
-  auto* const made = new StandIn;
-  made->target_ = given.target_;
-  made->move = std::make_shared<const Move>(Move{before, taken});
-  moves_.push_back(made->move);
-  return made;
-}
-
-Swaps SwapLog::finish(std::string_view recording) {
-  std::vector<std::shared_ptr<const Move>> lasting;
-  for (const auto& weak : moves_)
-    if (auto move = weak.lock(); move && move->before != move->after.get())
-      lasting.push_back(std::move(move));
-
-  std::vector<Owner> moved;
-  for (const auto& move : lasting) {
-    const auto gave_it_up = [&](const auto& other) { return other->before == move->after.get(); };
-    if (std::ranges::any_of(lasting, gave_it_up)) moved.push_back(move->after);
+  const Owner to(&given);
+  const auto view = tracked ? static_cast<StandIn&>(old).view : std::make_shared<TrackedView>();
+  if (logged) {
+    old.target_->count(1);
+    log->moves_.push_back({view, Owner(old.target_), to});
+  } else {
+    view->values = to.get();
   }
-  if (!moved.empty())
-    launched_.push_back(
-        std::make_shared<const Swap>(Swap{++swaps_numbered, std::string(recording), moved}));
-  return std::move(launched_);
+  return new StandIn(view, to);
+}
+
+std::shared_ptr<const Swaps> SwapLog::result() const {
+  std::map<std::uint64_t, std::pair<const Move*, const Move*>> first_and_last;
+  for (const Move& move : moves_)
+    if (move.view->stand_ins > 0 || move.view->number < first_view_)
+      first_and_last.try_emplace(move.view->number, &move, &move).first->second.second = &move;
+
+  std::vector<Move> lasting;
+  for (const auto& [first, last] : std::views::values(first_and_last))
+    if (first->from.get() != last->to.get())
+      lasting.push_back({first->view, first->from, last->to});
+
+  // A View that was merely given a new allocation has not been swapped.
+  std::vector<Move> swapped;
+  for (const Move& move : lasting) {
+    const auto gave_it_up = [&](const Move& other) { return other.from.get() == move.to.get(); };
+    if (std::ranges::any_of(lasting, gave_it_up)) swapped.push_back(move);
+  }
+  if (swapped.empty()) return nullptr;
+  return std::make_shared<const Swaps>(Swaps{std::string(recording_), std::move(swapped)});
 }
 
 void SwapLog::note_launch(const Swaps& swaps) {
-  if (SwapLog* const log = open_swap_log) {
-    if (log->attentive_) log->launched_.insert(log->launched_.end(), swaps.begin(), swaps.end());
-    return;
+  SwapLog* const log = open_swap_log;
+  for (const Move& move : swaps.moves) {
+    const Resource* values = log == nullptr ? move.view->values.load() : nullptr;
+    if (log != nullptr)
+      for (const Move& earlier : log->moves_)
+        if (earlier.view == move.view) values = earlier.to.get();
+    if (values != nullptr && values != move.from.get()) fail_swapped(swaps, move);
   }
-  for (const auto& swap : swaps) {
-    for (const Owner& moved : swap->moved)
-      if (moved.resource_->last_swap_ == swap->number) fail_repeated(*swap, moved);
-    for (const Owner& moved : swap->moved) moved.resource_->last_swap_ = swap->number;
+  for (const Move& move : swaps.moves) {
+    if (log == nullptr)
+      move.view->values = move.to.get();
+    else if (log->attentive_)
+      log->moves_.push_back(move);
   }
-}
-
-void SwapLog::require_repeatable(const Swaps& swaps) {
-  std::map<const Resource*, const Swap*> last;
-  for (int launch = 0; launch < 2; ++launch)
-    for (const auto& swap : swaps) {
-      for (const Owner& moved : swap->moved)
-        if (last[moved.get()] == swap.get()) fail_repeated(*swap, moved);
-      for (const Owner& moved : swap->moved) last[moved.get()] = swap.get();
-    }
 }
 
 }  // namespace refrain::detail

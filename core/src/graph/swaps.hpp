@@ -1,7 +1,7 @@
 #pragma once
 
-// A body that swaps Views does so once, as it is recorded. Its recording is right for one launch,
-// and again only after another recording has swapped them on. Any other launch is refused.
+// A body that swaps Views does so once, as it is recorded. Its recording expects each View's values
+// in one allocation, and leaves them in another. A launch that would not find them is refused.
 
 #include <cstdint>
 #include <memory>
@@ -13,45 +13,50 @@
 
 namespace refrain::detail {
 
-/// The allocations that a recording's body has passed from one View to another.
-struct Swap {
-  std::uint64_t number;
-  std::string recording;
-  std::vector<Owner> moved;
+struct TrackedView;
+
+/// A View's change from one allocation to another.
+struct Move {
+  std::shared_ptr<TrackedView> view;
+  Owner from, to;
 };
 
-/// Those of a recording and of the recordings that it launches, in order.
-using Swaps = std::vector<std::shared_ptr<const Swap>>;
+/// The Views that a recording leaves swapped.
+struct Swaps {
+  std::string recording;
+  std::vector<Move> moves;
+};
 
-/// Watches this thread's assignments to Views while it lives, if it is `attentive`.
+/// Follows this thread's assignments to Views, and its launches of recordings, while it lives.
 ///
-/// A View that is assigned to gets a stand-in for its allocation, which no copy shares. The
-/// stand-ins that are left at the end are therefore those of the Views that outlive the body.
+/// A View that is assigned to gets a stand-in for its allocation, which no copy shares. That tells
+/// it from its copies, and whether it outlives the body.
 class SwapLog : Immovable {
  public:
-  explicit SwapLog(bool attentive);
+  /// One that is not `attentive` hides a body from the logs around it. That is for the library and
+  /// its callbacks, whose swaps are of workspace.
+  SwapLog(std::string_view recording, bool attentive);
   ~SwapLog();
 
-  /// Gives what the body has swapped.
-  Swaps finish(std::string_view recording);
+  /// What the body has left swapped, or null.
+  std::shared_ptr<const Swaps> result() const;
 
-  /// Takes note of a launch, or leaves that to the recording that is being made. Throws if the same
-  /// swap would come twice in a row.
+  /// Takes note of a launch, or leaves that to the recording that is being made. Throws if the
+  /// values are not where it expects them.
   static void note_launch(const Swaps& swaps);
-  /// Throws unless a launch of these may follow another.
-  static void require_repeatable(const Swaps& swaps);
 
  private:
   friend class Owner;
-  struct Move;
   struct StandIn;
 
-  Resource* stand_in(Resource& old, Resource& given);
+  static Resource* assigned(Resource& old, Resource& given);
 
+  std::string_view recording_;
   bool attentive_;
+  /// Views that have a lower number were tracked before the body began.
+  std::uint64_t first_view_;
   SwapLog* outer_;
-  std::vector<std::weak_ptr<const Move>> moves_;
-  Swaps launched_;
+  std::vector<Move> moves_;
 };
 
 }  // namespace refrain::detail

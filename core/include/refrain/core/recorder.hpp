@@ -78,7 +78,7 @@ class Recorder : Immovable {
   /// Flushes from another thread, or returns false if only this recorder's own thread can.
   virtual bool flush_for_another_thread() { return true; }
   /// Whether the calling thread may add to this, given whether the body seems to be waiting for it.
-  /// Only one that the body has started may.
+  /// Only one that was started by this body, or by one around it, may.
   bool admit_helper(bool awaited);
 
   /// Counts the events that invalidate a position in `operations`: a flush, or another thread's

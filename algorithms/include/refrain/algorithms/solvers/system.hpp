@@ -187,8 +187,9 @@ class System {
     if constexpr (dry_run)
       return sequence();
     else
-      return detail::alternate_with_checks(vectors_.space(), a_, m_, v, start,
-                                           detail::Watchdog::in(cycle)...);
+      return detail::alternate_with_checks(
+          vectors_.space(), a_, m_, v, start,
+          detail::Watchdog<detail::algebra::Reading<detail::Iterating>>::in(cycle)...);
   }
 
  private:

@@ -32,7 +32,7 @@ enum class Author : std::uint8_t {
   user,
 };
 
-struct Swap;
+struct Swaps;
 
 /// What a Recording holds.
 class Recorded : public std::enable_shared_from_this<Recorded> {
@@ -55,11 +55,10 @@ class Recorded : public std::enable_shared_from_this<Recorded> {
   void launch() const;
   /// A launch, as part of something larger.
   Operation as_operation() const;
-  /// Throws if its body has swapped Views, and no other recording has swapped them since its last
-  /// launch.
+  /// Throws if its body has swapped Views, and their values are no longer where it expects them.
   void note_launch() const;
-  /// Throws if its body has swapped Views, so that it cannot be a step of a program.
-  void require_repeatable() const;
+  /// Throws if these, launched in turn, leave Views swapped, so that they cannot be launched again.
+  static void require_repeatable(std::span<const Recorded* const> steps);
 
  private:
   void prepare() const;
@@ -69,7 +68,7 @@ class Recorded : public std::enable_shared_from_this<Recorded> {
   std::shared_ptr<Queue> queue_;
   Compile compile_;
   Operations operations_;
-  std::vector<std::shared_ptr<const Swap>> swaps_;
+  std::shared_ptr<const Swaps> swaps_;
   /// The host-driven operations, and a graph for each run of others.
   mutable std::optional<std::vector<std::function<void()>>> stages_;
   /// Whether the device refused a graph for some of the operations.

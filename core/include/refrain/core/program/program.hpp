@@ -77,12 +77,14 @@ Plan plan_program(const Space& space, State* state, const Program& program) {
 template <class State, class Space, class Program>
 void check_program(const Space& space, std::string_view operation, const Program& program) {
   inspect(program, CheckStep<typename Space::Team, State>{});
+  std::vector<const Recorded*> recordings;
   inspect_recordings(program, [&](const Recorded& recorded) {
     if (&recorded.queue() != &space.queue())
       fail(operation, recorded.label(),
            "this step was recorded on another queue; record it on the program's space");
-    recorded.require_repeatable();
+    recordings.push_back(&recorded);
   });
+  if (!recordings.empty()) Recorded::require_repeatable(recordings);
 }
 
 /// The operation that a run records, less its `enqueue`.

@@ -55,11 +55,11 @@ class Scalar {
   /// Waits for the queue and returns the value. It throws while recording.
   T get() const {
     const detail::Turn turn = wait_turn();
+    if constexpr (!detail::is_report<T>) detail::run_wait_checks(detail_queue());
+    const T value = detail::read_back<T>(detail_queue(), detail_address());
     if constexpr (detail::is_report<T>)
-      detail::dismiss_failures(detail_queue(), detail_address());
-    else
-      detail::run_wait_checks(detail_queue());
-    return detail::read_back<T>(detail_queue(), detail_address());
+      if (value.failures > 0) detail::dismiss_failures(detail_queue(), detail_address());
+    return value;
   }
 
   /// The value's address in the space's memory.

@@ -4,6 +4,8 @@
 // GPU, each pass is noted. That is part of an update which the loop has anyway, if it can be, as a
 // step of its own would cost a barrier or a kernel.
 
+#include <concepts>
+
 #include <refrain/algorithms/linear/detail/bodies.hpp>
 #include <refrain/algorithms/solvers/detail/stopping_rule.hpp>
 #include <refrain/core/program/steps.hpp>
@@ -23,14 +25,15 @@ struct ThenNotePass {
   }
 };
 
+template <class Watched>
 struct Watchdog {
-  /// The step, with each of its outermost loops watched.
+  /// The step, with each of its loops on the `Watched` condition watched.
   template <class Step>
   static auto in(const Step& step) {
     if constexpr (requires { step.first; })
       return sequence(in(step.first), in(step.rest));
     else if constexpr (requires { requires Step::kind == "while"; })
-      return repeat_while(step.condition, noting(step.body));
+      return repeat_while(step.condition, body_of(step));
     else if constexpr (requires { requires Step::kind == "if" && Step::outline.has_loop; })
       return run_if(step.condition, in(step.body));
     else
@@ -38,6 +41,16 @@ struct Watchdog {
   }
 
  private:
+  template <class Condition, class Body>
+  static auto body_of(const Loop<Condition, Body>& loop) {
+    if constexpr (!std::same_as<Condition, Watched>)
+      return in(loop.body);
+    else if constexpr (Body::outline.has_loop)
+      return noting(in(loop.body));
+    else
+      return noting(loop.body);
+  }
+
   template <class D, class R, class Body, class S, unsigned twins>
   static ReduceStep<D, R, Body, ThenNotePass<algebra::Conclude<S, twins>>> folded_into(
       const ReduceStep<D, R, Body, algebra::Conclude<S, twins>>& step) {

@@ -212,10 +212,10 @@ void remove_wait_check(const Owner& check);
 
 /// Runs the checks. A wait of the user's calls this, in its Turn.
 void run_wait_checks(Queue& queue);
-/// What a wait for this report calls instead.
+/// What a wait for this report calls instead, if it shows a failure.
 void dismiss_failures(Queue& queue, const void* report);
 
-/// Whether a `T` is the report of such work.
+/// Whether a `T` is the report of such work, which counts its `failures`.
 template <class T>
 inline constexpr bool is_report = false;
 

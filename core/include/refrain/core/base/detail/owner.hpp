@@ -41,8 +41,6 @@ class Resource : Immovable {
   /// make.
   std::atomic<const DeferredCounts*> counts_ = nullptr;
   long unsettled_ = 0;
-  /// The number of the Swap that was last launched on it.
-  std::atomic<std::uint64_t> last_swap_ = 0;
 };
 
 /// Defers a thread's reference counting until `settle`. Nothing that the thread drops is freed
