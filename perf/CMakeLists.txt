@@ -2,6 +2,11 @@ find_package(CLI11 REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
+if(REFRAIN_BRIEF_TESTS)  # the tests give them small problems, and time nothing
+  set(CMAKE_CXX_FLAGS_RELEASE "")
+  set(CMAKE_CUDA_FLAGS_RELEASE "")
+endif()
+
 _refrain_program(cg_benchmark cg.cpp eigen_baseline.cpp refrain_host.cpp)
 target_link_libraries(cg_benchmark PRIVATE refrain::refrain CLI11::CLI11 Eigen3::Eigen
                       OpenMP::OpenMP_CXX)
@@ -43,7 +48,10 @@ if(REFRAIN_HAS_CUDA)
   _refrain_program(solver_benchmark solver_contenders.cpp solvers.cpp)
   target_link_libraries(solver_benchmark PRIVATE vendor_baseline cuda_instances CLI11::CLI11)
   refrain_compile(solver_benchmark BACKEND cuda SOURCES solver_contenders.cpp)
+endif()
 
+# These need a GPU, and the tests compile the same parts of the library.
+if(REFRAIN_HAS_CUDA AND NOT REFRAIN_BRIEF_TESTS)
   _refrain_program(launch_benchmark launches.cpp)
   target_link_libraries(launch_benchmark PRIVATE CLI11::CLI11)
   refrain_compile(launch_benchmark BACKEND cuda)
