@@ -22,7 +22,7 @@ struct CountMisplaced {
   }
 };
 
-struct Number {
+struct Numbering {
   rf::View<int*, rf::CudaMemory> x;
   REFRAIN_FUNCTION void operator()(Index i, Index& before, bool final) const {
     if (final) x(i) = before == i ? 1 : 0;
@@ -69,7 +69,7 @@ TEST_CASE_TEMPLATE("a scan_step of several launches stops where its length says"
       const test::Scalar<Space, Index> state(space, "length", length);
       rf::deep_copy(space, x, 0);
       rf::run(space, state,
-              rf::scan_step("number", rf::up_to(bound, KeepTotal{}), rf::Sum<Index>{}, Number{x},
+              rf::scan_step("number", rf::up_to(bound, KeepTotal{}), rf::Sum<Index>{}, Numbering{x},
                             KeepTotal{}));
       int right = 0;
       rf::parallel_reduce(space, "check", bound, test::AddUp<Space>{x}, right);
