@@ -109,6 +109,9 @@ if(REFRAIN_HAS_KOKKOS)
   refrain_compile(kokkos_benchmark BACKEND kokkos)
   _refrain_program(application_benchmark applications.cpp)
   refrain_compile(application_benchmark BACKEND kokkos)
+  if(REFRAIN_BRIEF_TESTS)  # unoptimised, even its small problems take over a minute
+    target_compile_options(application_benchmark PRIVATE -O1)
+  endif()
 endif()
 
 find_package(pagmo QUIET)
