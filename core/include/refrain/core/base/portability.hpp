@@ -43,6 +43,14 @@
 #define REFRAIN_DETAIL_CALLS_USER REFRAIN_FUNCTION
 #endif
 
+// Marks a function that takes a team and is called for each row. If the host compiler did not
+// inline it, it would have to build the team's context in memory for every row.
+#ifdef REFRAIN_DETAIL_ON_DEVICE
+#define REFRAIN_DETAIL_PER_ROW inline REFRAIN_FUNCTION
+#else
+#define REFRAIN_DETAIL_PER_ROW [[gnu::always_inline]] inline REFRAIN_FUNCTION
+#endif
+
 // Goes before a loop that is often short, where nvcc's default unrolling by 16 only adds branches.
 #ifdef __CUDA_ARCH__
 #define REFRAIN_DETAIL_UNROLL _Pragma("unroll 4")

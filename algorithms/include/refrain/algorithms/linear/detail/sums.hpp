@@ -124,7 +124,7 @@ struct RowSize {
 /// The sum of `term(k)` for k in [begin, end), shared among a team. It is not unrolled, as the
 /// copies would crowd a fused kernel's registers.
 template <class Total, class Team, class I, class Term>
-REFRAIN_FUNCTION Total team_sum(const Team& team, I begin, I end, const Term& term) {
+REFRAIN_DETAIL_PER_ROW Total team_sum(const Team& team, I begin, I end, const Term& term) {
   const Sharers lanes = detail_sharers(team);
   Total total{};
   REFRAIN_DETAIL_NO_UNROLL
@@ -158,8 +158,8 @@ struct SizeIn {
 /// matrix the rounding error of a plain sum can be as large as the residual itself. `rows` has
 /// `detail_sum<Total>(team, i, term)`, the sum of `term(value, column)` over row i.
 template <class Rows, class Team, class Vector>
-REFRAIN_FUNCTION Rounded accurate_residual(const Rows& rows, const Team& team, Index i, double b,
-                                           const Vector& v) {
+REFRAIN_DETAIL_PER_ROW Rounded accurate_residual(const Rows& rows, const Team& team, Index i,
+                                                 double b, const Vector& v) {
   const auto excess = [&]<class Total>(const Total& minus_b) {
     return minus_b + rows.template detail_sum<Total>(team, i, Times<Total, Vector>{v});
   };

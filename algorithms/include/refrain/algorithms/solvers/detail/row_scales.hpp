@@ -53,7 +53,7 @@ concept MeasuresRows =
 
 /// The scale of a row of an operator that multiplies by rows, or measures them.
 template <class A, class Member>
-REFRAIN_FUNCTION InverseScale row_scale(const A& a, const Member& member, double negligible) {
+REFRAIN_DETAIL_PER_ROW InverseScale row_scale(const A& a, const Member& member, double negligible) {
   using T = typename A::value_type;
   const Index i = RowPlace(member).index();
   if constexpr (requires { a.detail_row_size(member, i); }) {

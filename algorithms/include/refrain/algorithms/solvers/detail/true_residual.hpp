@@ -39,8 +39,8 @@ struct ResidualOfRow {
   Vectors v;
 
   template <class A, class Member>
-  REFRAIN_FUNCTION void operator()(const A& a, const Member& member, const Convergence& stop,
-                                   Findings& found) const {
+  REFRAIN_DETAIL_PER_ROW void operator()(const A& a, const Member& member, const Convergence& stop,
+                                         Findings& found) const {
     const RowPlace row(member);
     const auto bi = v.b(row.index());
     Rounded residual;

@@ -74,15 +74,15 @@ class Product {
   }
   /// As in CsrView.
   template <class Team, class Vector>
-  REFRAIN_FUNCTION Rounded detail_residual(const Team& granted, Index i, T b,
-                                           const Vector& v) const {
+  REFRAIN_DETAIL_PER_ROW Rounded detail_residual(const Team& granted, Index i, T b,
+                                                 const Vector& v) const {
     const auto& team = in_row_order(granted, team_size_);
     if (const auto [first, end] = pieces_of(i); first < end)
       return {-(Compensated{-b} + team_sum<Compensated>(team, first, end, sums_)).value()};
     return accurate_residual(slices_, team, i, b, v);
   }
   template <class Team>
-  REFRAIN_FUNCTION RowSize detail_row_size(const Team& team, Index i) const {
+  REFRAIN_DETAIL_PER_ROW RowSize detail_row_size(const Team& team, Index i) const {
     return row_size(slices_, pieces_, in_row_order(team, team_size_), i);
   }
 

@@ -109,7 +109,7 @@ struct SlicedEllpack {
 
   /// The sum over row i of `term(value, column)`.
   template <class Total, class Team, class Term>
-  REFRAIN_FUNCTION Total detail_sum(const Team& team, Index i, const Term& term) const {
+  REFRAIN_DETAIL_PER_ROW Total detail_sum(const Team& team, Index i, const Term& term) const {
     const Slots row = slots(i);
     return team_sum<Total>(team, 0, row.count, [&, this](int k) {
       return term(values(row[k]), narrow ? i + deltas(row[k]) : columns(row[k]));
@@ -233,8 +233,9 @@ struct Pieces {
 };
 
 template <class T, class Memory, class Team>
-REFRAIN_FUNCTION RowSize row_size(const SlicedEllpack<T, Memory>& slices,
-                                  const Pieces<T, Memory>& pieces, const Team& team, Index i) {
+REFRAIN_DETAIL_PER_ROW RowSize row_size(const SlicedEllpack<T, Memory>& slices,
+                                        const Pieces<T, Memory>& pieces, const Team& team,
+                                        Index i) {
   if (pieces.any() && pieces.of_row(i) < pieces.of_row(i + 1))
     return team_sum<RowSize>(team, pieces.of_row(i), pieces.of_row(i + 1), pieces.sizes);
   return slices.template detail_sum<RowSize>(team, i, SizeIn{i});
