@@ -105,7 +105,7 @@ class BasicTeam {
     }
     if (splits_thread(outer)) total.partial = thread().join(reducer, total.partial);
     ascend(outer);
-    if (outer != Level::team) return total.partial;
+    if (alone || outer != Level::team) return total.partial;
     context_->of_team = {};
     return detail_joined(*this, reducer, total.of_lane(thread().lane()));
   }

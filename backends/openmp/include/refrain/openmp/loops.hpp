@@ -30,14 +30,16 @@ namespace refrain::detail::openmp {
 
 using Team = BasicTeam<OneLane<OpenMPMemory>>;
 
-/// Calls `body(team, rest...)` for the teams [begin, end), which reuse one scratch buffer.
+/// Calls `body(team, rest...)` for the teams [begin, end), which reuse one scratch buffer. They
+/// reuse one context too, as filling it would cost a short body more than its work.
 template <OfTeams D, class Body, class... Rest>
 void for_teams(const D& teams, Index begin, Index end, const Body& body, Rest&... rest) {
   std::unique_ptr<std::byte[]> memory;
   const Index bytes = scratch_bytes_of(teams);
   if (bytes > 0 && begin < end) memory.reset(new std::byte[static_cast<std::size_t>(bytes)]);
+  TeamContext context{.scratch = {memory.get(), bytes}};
   for (Index i = begin; i < end; ++i) {
-    TeamContext context{.scratch = {memory.get(), bytes}};
+    context.level = Level::team;  // it is already, but the next body need not wait to learn that
     body(Team(i, {}, context), rest...);
   }
 }
