@@ -71,6 +71,25 @@ TEST_CASE_TEMPLATE("a recording that leaves Views swapped cannot be launched twi
   CHECK_ERROR(shift.launch(), swaps::refusal);
 }
 
+TEST_CASE_TEMPLATE("swapped parts of one View, and swapped unmanaged Views, are followed too",
+                   Space, GRAPH_SPACES) {
+  swaps::Levels<Space> levels{Space{}};
+  const test::Vector<Space, int> both(levels.space, "both", 2);
+  const auto check_swapping = [&](const auto& part) {
+    rf::deep_copy(levels.space, both, 0);
+    levels.u = part(0);
+    levels.v = part(1);
+    const rf::Recording there = levels.record(1), back = levels.record(1), even = levels.record(2);
+    for (const rf::Recording& each : {there, back, even, even, there}) each.launch();
+    CHECK_ERROR(there.launch(), swaps::refusal);
+    back.launch();
+    CHECK(levels.value() == 8);
+  };
+  check_swapping([&](int k) { return rf::subview(both, rf::Range(k, k + 1)); });
+  check_swapping([&](int k) { return test::Vector<Space, int>(both.data() + k, 1); });
+  CHECK(levels.u.label() == "unlabelled");
+}
+
 TEST_CASE_TEMPLATE("swaps that cancel, alternate or end with the body are recorded", Space,
                    GRAPH_SPACES) {
   swaps::Levels<Space> levels{Space{}};

@@ -18,7 +18,7 @@ struct TrackedView {
   /// There are none once the View has gone.
   std::atomic<int> stand_ins = 0;
   /// Where the last launch, or an assignment outside any recording, has left its values.
-  std::atomic<const Resource*> values = nullptr;
+  std::atomic<const void*> values = nullptr;
 };
 
 struct SwapLog::StandIn final : Resource {
@@ -36,7 +36,7 @@ struct SwapLog::StandIn final : Resource {
 namespace {
 
 [[noreturn]] void fail_swapped(const Swaps& swaps, const Move& move) {
-  fail("record", swaps.recording, "the body swaps ", in_quotes(move.from.label()),
+  fail("record", swaps.recording, "the body swaps ", in_quotes(move.from.allocation.label()),
        " with another View, but only as it is recorded, so this launch would use the wrong one; "
        "record an even number of swaps, copy instead of swapping, or swap Views that the body "
        "declares");
@@ -52,24 +52,26 @@ SwapLog::SwapLog(std::string_view recording, bool attentive)
 
 SwapLog::~SwapLog() { open_swap_log = outer_; }
 
-Resource* Owner::note_assignment(Resource& old, Resource& given) noexcept {
-  return SwapLog::assigned(old, given);
+Resource* Owner::note_assignment(Resource* old, Resource* given, const void* from,
+                                 const void* to) noexcept {
+  return SwapLog::assigned(old, given, from, to);
 }
 
-Resource* SwapLog::assigned(Resource& old, Resource& given) {
+Resource* SwapLog::assigned(Resource* old, Resource* given, const void* from, const void* to) {
   SwapLog* const log = open_swap_log;
-  const bool logged = log != nullptr && log->attentive_, tracked = old.target_ != &old;
-  if (!logged && !tracked) return &given;
+  Resource* const left = old != nullptr ? old->target_ : nullptr;
+  const bool logged = log != nullptr && log->attentive_, tracked = left != old;
+  if (!logged && !tracked) return given;
 
-  const Owner to(&given);
-  const auto view = tracked ? static_cast<StandIn&>(old).view : std::make_shared<TrackedView>();
+  const Owner taken(given);
+  const auto view = tracked ? static_cast<StandIn*>(old)->view : std::make_shared<TrackedView>();
   if (logged) {
-    old.target_->count(1);
-    log->moves_.push_back({view, Owner(old.target_), to});
+    if (left != nullptr) left->count(1);
+    log->moves_.push_back({view, {from, Owner(left)}, {to, taken}});
   } else {
-    view->values = to.get();
+    view->values = to;
   }
-  return new StandIn(view, to);
+  return new StandIn(view, taken);
 }
 
 std::shared_ptr<const Swaps> SwapLog::result() const {
@@ -80,13 +82,15 @@ std::shared_ptr<const Swaps> SwapLog::result() const {
 
   std::vector<Move> lasting;
   for (const auto& [first, last] : std::views::values(first_and_last))
-    if (first->from.get() != last->to.get())
+    if (first->from.address != last->to.address)
       lasting.push_back({first->view, first->from, last->to});
 
   // A View that was merely given a new allocation has not been swapped.
   std::vector<Move> swapped;
   for (const Move& move : lasting) {
-    const auto gave_it_up = [&](const Move& other) { return other.from.get() == move.to.get(); };
+    const auto gave_it_up = [&](const Move& other) {
+      return other.from.address == move.to.address;
+    };
     if (std::ranges::any_of(lasting, gave_it_up)) swapped.push_back(move);
   }
   if (swapped.empty()) return nullptr;
@@ -96,15 +100,15 @@ std::shared_ptr<const Swaps> SwapLog::result() const {
 void SwapLog::note_launch(const Swaps& swaps) {
   SwapLog* const log = open_swap_log;
   for (const Move& move : swaps.moves) {
-    const Resource* values = log == nullptr ? move.view->values.load() : nullptr;
+    const void* values = log == nullptr ? move.view->values.load() : nullptr;
     if (log != nullptr)
       for (const Move& earlier : log->moves_)
-        if (earlier.view == move.view) values = earlier.to.get();
-    if (values != nullptr && values != move.from.get()) fail_swapped(swaps, move);
+        if (earlier.view == move.view) values = earlier.to.address;
+    if (values != nullptr && values != move.from.address) fail_swapped(swaps, move);
   }
   for (const Move& move : swaps.moves) {
     if (log == nullptr)
-      move.view->values = move.to.get();
+      move.view->values = move.to.address;
     else if (log->attentive_)
       log->moves_.push_back(move);
   }

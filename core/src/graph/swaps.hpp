@@ -1,7 +1,7 @@
 #pragma once
 
 // A body that swaps Views does so once, as it is recorded. Its recording expects each View's values
-// in one allocation, and leaves them in another. A launch that would not find them is refused.
+// at one address, and leaves them in another. A launch that would not find them is refused.
 
 #include <cstdint>
 #include <memory>
@@ -15,10 +15,16 @@ namespace refrain::detail {
 
 struct TrackedView;
 
-/// A View's change from one allocation to another.
+/// Where a View's values are. Holding their allocation keeps the address from being reused.
+struct Location {
+  const void* address;
+  Owner allocation;
+};
+
+/// A View's change from one location to another.
 struct Move {
   std::shared_ptr<TrackedView> view;
-  Owner from, to;
+  Location from, to;
 };
 
 /// The Views that a recording leaves swapped.
@@ -49,7 +55,7 @@ class SwapLog : Immovable {
   friend class Owner;
   struct StandIn;
 
-  static Resource* assigned(Resource& old, Resource& given);
+  static Resource* assigned(Resource* old, Resource* given, const void* from, const void* to);
 
   std::string_view recording_;
   bool attentive_;

@@ -182,6 +182,16 @@ class BasicView {
   /// The name given at allocation.
   std::string_view label() const { return static_cast<const Owner&>(owner_).label(); }
 
+ protected:
+  /// @cond
+  REFRAIN_FUNCTION void share_elements(const BasicView& other) noexcept {
+    Tracker given = other.owner_;
+    owner_.take(given, data_, other.data_);
+    data_ = other.data_;
+    shape_ = other.shape_;
+  }
+  /// @endcond
+
  private:
   template <class, class, class, class>
   friend class BasicView;
@@ -274,8 +284,16 @@ class View : public detail::ViewBase<Data, First, Second, detail::Owner> {
  public:
   using Base::Base;
   View() = default;
+  /// Shares the elements of another.
+  View(const View&) = default;
+  ~View() = default;
   /// Converts from a View that names its memory and its layout in the other order.
   REFRAIN_FUNCTION View(const Base& other) : Base(other) {}
+  /// Shares the elements of `other` instead. It copies none of them.
+  REFRAIN_FUNCTION View& operator=(const View& other) noexcept {
+    if (this != &other) this->share_elements(other);
+    return *this;
+  }
 };
 
 /// A View that does not own its elements, and has no label. Any View converts to one. It is

@@ -33,7 +33,7 @@ class Resource : Immovable {
   void count(long change) noexcept;
   void add_owners(long change) noexcept;
 
-  /// Itself, or the resource that it stands in for; see SwapLog.
+  /// Itself, or what it stands in for, which is null for unmanaged memory; see SwapLog.
   Resource* target_ = this;
   std::string label_;
   std::atomic<long> owners_ = 1;
@@ -89,12 +89,7 @@ class Owner {
   explicit Owner(Resource* resource) : resource_(resource) {}
   REFRAIN_FUNCTION Owner(const Owner& other) noexcept : resource_(other.share()) {}
   REFRAIN_FUNCTION Owner& operator=(Owner other) noexcept {
-    Resource* const old = resource_;
-    resource_ = other.resource_;
-    other.resource_ = old;
-#ifndef REFRAIN_DETAIL_ON_DEVICE
-    if (old != nullptr && resource_ != nullptr) resource_ = note_assignment(*old, *resource_);
-#endif
+    take(other, get(), other.get());
     return *this;
   }
   REFRAIN_FUNCTION ~Owner() {
@@ -103,11 +98,29 @@ class Owner {
 #endif
   }
 
-  const Resource* get() const { return resource_ != nullptr ? resource_->target_ : nullptr; }
+  /// Takes the resource of `given`, which is left to drop the old one. `from` and `to` are where
+  /// the holder's values were and now are, so that a recording can tell when it is swapped.
+  REFRAIN_FUNCTION void take(Owner& given, [[maybe_unused]] const void* from,
+                             [[maybe_unused]] const void* to) noexcept {
+    Resource* const old = resource_;
+    resource_ = given.resource_;
+    given.resource_ = old;
+#ifndef REFRAIN_DETAIL_ON_DEVICE
+    if (from != nullptr && to != nullptr && (old != nullptr || running_kernel == Kernel::none))
+      resource_ = note_assignment(old, resource_, from, to);
+#endif
+  }
+
+  REFRAIN_FUNCTION const Resource* get() const {
+#ifndef REFRAIN_DETAIL_ON_DEVICE
+    if (resource_ != nullptr) return resource_->target_;
+#endif
+    return nullptr;
+  }
   /// Whether this is the resource's only Owner.
   bool alone() const { return get()->owners_.load(std::memory_order_relaxed) == 1; }
   std::string_view label() const {
-    return resource_ != nullptr ? std::string_view(get()->label_) : "unlabelled";
+    return get() != nullptr ? std::string_view(get()->label_) : "unlabelled";
   }
 
  private:
@@ -115,7 +128,7 @@ class Owner {
 
   REFRAIN_FUNCTION Resource* share() const noexcept {
 #ifndef REFRAIN_DETAIL_ON_DEVICE
-    if (resource_ == nullptr || running_kernel == Kernel::parallel) return nullptr;
+    if (running_kernel == Kernel::parallel || get() == nullptr) return nullptr;
     resource_->target_->count(1);
     return resource_->target_;
 #else
@@ -123,7 +136,8 @@ class Owner {
 #endif
   }
   /// Gives what an Owner that has gone from `old` to `given` holds: that, or a stand-in for it.
-  static Resource* note_assignment(Resource& old, Resource& given) noexcept;
+  static Resource* note_assignment(Resource* old, Resource* given, const void* from,
+                                   const void* to) noexcept;
 
   Resource* resource_ = nullptr;
 };
