@@ -90,6 +90,42 @@ TEST_CASE_TEMPLATE("swapped parts of one View, and swapped unmanaged Views, are 
   CHECK(levels.u.label() == "unlabelled");
 }
 
+TEST_CASE_TEMPLATE("Views that are resized, or moved along an array, have not been swapped", Space,
+                   GRAPH_SPACES) {
+  swaps::Levels<Space> levels{Space{}};
+  const Space& space = levels.space;
+  levels.record(1).launch();
+  rf::resize(space, levels.u, 2);
+  rf::resize(space, levels.v, 2);
+  levels.record(1).launch();
+  CHECK(levels.value() == 2);
+
+  const test::Vector<Space, int> all(space, "all", 4);
+  const auto part = [&](int k) { return rf::subview(all, rf::Range(k, k + 1)); };
+  const auto stages_twice = [&](int parts) {
+    const rf::Recording stages = rf::record(space, "stages", [&] {
+      for (int k = 0; k < 2; ++k) {
+        levels.v = part(k % parts);
+        levels.u = part((k + 1) % parts);
+        rf::parallel_for(space, "add", 1, test::Axpy<Space>{1, levels.one, levels.u});
+      }
+    });
+    stages.launch(), stages.launch();
+  };
+  levels.u = levels.v = {};
+  stages_twice(2);
+  CHECK(test::download(space, all) == std::vector{2, 2, 0, 0});
+  levels.v = part(0);
+  levels.u = part(1);
+  stages_twice(3);
+  CHECK(test::download(space, all) == std::vector{2, 4, 2, 0});
+
+  levels.record(1).launch();
+  rf::record(space, "on", [&] { levels.u = part(0), levels.v = part(3); }).launch();
+  levels.record(1).launch();
+  CHECK(levels.value() == 3);
+}
+
 TEST_CASE_TEMPLATE("swaps that cancel, alternate or end with the body are recorded", Space,
                    GRAPH_SPACES) {
   swaps::Levels<Space> levels{Space{}};

@@ -25,7 +25,7 @@ Recorded::Recorded(Queue& queue, std::string_view label, Author author, Compile 
   SwapLog log(label, author == Author::user);
   body();
   operations_ = recorder->finish();
-  swaps_ = log.result();
+  swaps_ = log.finish();
 }
 
 void Recorded::note_launch() const {

@@ -17,7 +17,8 @@ struct TrackedView {
   const std::uint64_t number = views_tracked++;
   /// There are none once the View has gone.
   std::atomic<int> stand_ins = 0;
-  /// Where the last launch, or an assignment outside any recording, has left its values.
+  /// Where the last launch, or an assignment outside any recording, has left its values. Null is
+  /// unknown.
   std::atomic<const void*> values = nullptr;
 };
 
@@ -40,6 +41,22 @@ namespace {
        " with another View, but only as it is recorded, so this launch would use the wrong one; "
        "record an even number of swaps, copy instead of swapping, or swap Views that the body "
        "declares");
+}
+
+/// Whether a View has taken what another gave up. Among the parts of one allocation, or in
+/// unmanaged memory, that is also how slices move along an array, so there the moves must come full
+/// circle.
+bool is_swap(const Move& move, const std::vector<Move>& all) {
+  if (move.from.address == nullptr) return false;
+  const Move* taker = &move;
+  for (std::size_t k = 0; k < all.size(); ++k) {
+    const auto giver = std::ranges::find(all, taker->to.address,
+                                         [](const Move& other) { return other.from.address; });
+    if (giver == all.end()) return false;
+    taker = &*giver;
+    if (taker == &move || move.from.allocation.get() != move.to.allocation.get()) return true;
+  }
+  return false;
 }
 
 }  // namespace
@@ -74,7 +91,7 @@ Resource* SwapLog::assigned(Resource* old, Resource* given, const void* from, co
   return new StandIn(view, taken);
 }
 
-std::shared_ptr<const Swaps> SwapLog::result() const {
+std::shared_ptr<const Swaps> SwapLog::finish() {
   std::map<std::uint64_t, std::pair<const Move*, const Move*>> first_and_last;
   for (const Move& move : moves_)
     if (move.view->stand_ins > 0 || move.view->number < first_view_)
@@ -85,13 +102,12 @@ std::shared_ptr<const Swaps> SwapLog::result() const {
     if (first->from.address != last->to.address)
       lasting.push_back({first->view, first->from, last->to});
 
-  // A View that was merely given a new allocation has not been swapped.
   std::vector<Move> swapped;
   for (const Move& move : lasting) {
-    const auto gave_it_up = [&](const Move& other) {
-      return other.from.address == move.to.address;
-    };
-    if (std::ranges::any_of(lasting, gave_it_up)) swapped.push_back(move);
+    if (is_swap(move, lasting))
+      swapped.push_back(move);
+    else
+      move.view->values = nullptr;
   }
   if (swapped.empty()) return nullptr;
   return std::make_shared<const Swaps>(Swaps{std::string(recording_), std::move(swapped)});

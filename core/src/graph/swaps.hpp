@@ -15,7 +15,8 @@ namespace refrain::detail {
 
 struct TrackedView;
 
-/// Where a View's values are. Holding their allocation keeps the address from being reused.
+/// Where a View's values are. Holding their allocation, if any, keeps the address from being
+/// reused.
 struct Location {
   const void* address;
   Owner allocation;
@@ -45,7 +46,7 @@ class SwapLog : Immovable {
   ~SwapLog();
 
   /// What the body has left swapped, or null.
-  std::shared_ptr<const Swaps> result() const;
+  std::shared_ptr<const Swaps> finish();
 
   /// Takes note of a launch, or leaves that to the recording that is being made. Throws if the
   /// values are not where it expects them.

@@ -30,12 +30,12 @@ void reallocate(Queue* queue, OldElements old, Contents contents,
   check_new_extents(queue, old == OldElements::kept ? "resize" : "realloc", label,
                     sizeof(typename V::value_type), {all.at, V::rank});
   if (old == OldElements::dropped)
-    view = V();
+    ViewAccess::assign(view, V());
   else if (view.size() > 0 && std::ranges::equal(all.at, shape_of(view).extents.at))
     return;
   const V fresh = ViewAccess::allocate<Data, Memory, Layout>(queue, contents, label, all);
   copy_common_part(queue, footprint_of(fresh), footprint_of(view));
-  view = fresh;
+  ViewAccess::assign(view, fresh);
 }
 
 template <class Memory, class Space>

@@ -72,6 +72,9 @@ class BasicView {
 
   /// Makes an empty View.
   BasicView() = default;
+  /// Shares the elements of another.
+  BasicView(const BasicView&) = default;
+  ~BasicView() = default;
 
   /// Allocates zeroed elements in the space's memory. Fixed extents may be left out. It throws if
   /// there is not enough memory. A View made inside `record` belongs to the recording, and is
@@ -184,12 +187,8 @@ class BasicView {
 
  protected:
   /// @cond
-  REFRAIN_FUNCTION void share_elements(const BasicView& other) noexcept {
-    Tracker given = other.owner_;
-    owner_.take(given, data_, other.data_);
-    data_ = other.data_;
-    shape_ = other.shape_;
-  }
+  /// Only for UnmanagedView. A View is assigned by `ViewAccess::assign`.
+  BasicView& operator=(const BasicView&) = default;
   /// @endcond
 
  private:
@@ -268,51 +267,6 @@ template <class Data, class First, class Second, class Tracker>
 using ViewBase = BasicView<Data, typename Placement<First, Second>::Memory,
                            typename Placement<First, Second>::Layout, Tracker>;
 
-}  // namespace detail
-
-/// A reference-counted array of rank 0 to 8 in one memory space, like Kokkos's `View`.
-/// `View<double*>` is a vector, `View<double**>` a matrix and `View<double*[3]>` a matrix with
-/// three columns. `First` and `Second` are a memory and a layout, in either order; they default to
-/// the default space's memory, and to that memory's layout. Copies share the elements, which are
-/// freed with the last copy, after the work that is queued on them.
-///
-/// Its constructors and members are those of BasicView.
-template <class Data, class First, class Second>
-class View : public detail::ViewBase<Data, First, Second, detail::Owner> {
-  using Base = detail::ViewBase<Data, First, Second, detail::Owner>;
-
- public:
-  using Base::Base;
-  View() = default;
-  /// Shares the elements of another.
-  View(const View&) = default;
-  ~View() = default;
-  /// Converts from a View that names its memory and its layout in the other order.
-  REFRAIN_FUNCTION View(const Base& other) : Base(other) {}
-  /// Shares the elements of `other` instead. It copies none of them.
-  REFRAIN_FUNCTION View& operator=(const View& other) noexcept {
-    if (this != &other) this->share_elements(other);
-    return *this;
-  }
-};
-
-/// A View that does not own its elements, and has no label. Any View converts to one. It is
-/// trivially copyable, so a View can hold a table of them.
-///
-/// Its constructors and members are those of BasicView.
-template <class Data, class First, class Second>
-class UnmanagedView : public detail::ViewBase<Data, First, Second, detail::NoOwner> {
-  using Base = detail::ViewBase<Data, First, Second, detail::NoOwner>;
-
- public:
-  using Base::Base;
-  UnmanagedView() = default;
-  /// Converts from one that names its memory and its layout in the other order.
-  REFRAIN_FUNCTION UnmanagedView(const Base& other) : Base(other) {}
-};
-
-namespace detail {
-
 /// The library's access to a View's private members.
 struct ViewAccess {
   /// The queue that allocated an owning View in a space's memory.
@@ -328,6 +282,14 @@ struct ViewAccess {
   template <class V>
   REFRAIN_FUNCTION static const auto& owner(const V& view) {
     return view.owner_;
+  }
+  /// Makes a View share another's elements, in a way that a recording can follow.
+  template <class V>
+  REFRAIN_FUNCTION static void assign(V& view, const V& other) noexcept {
+    Owner given = other.owner_;
+    view.owner_.take(given, view.data_, other.data_);
+    view.data_ = other.data_;
+    view.shape_ = other.shape_;
   }
   /// A View of memory that `owner` keeps alive. Only LayoutStride reads the strides.
   template <class V>
@@ -353,6 +315,51 @@ struct ViewAccess {
     return V::all_extents(extents...);
   }
 };
+
+}  // namespace detail
+
+/// A reference-counted array of rank 0 to 8 in one memory space, like Kokkos's `View`.
+/// `View<double*>` is a vector, `View<double**>` a matrix and `View<double*[3]>` a matrix with
+/// three columns. `First` and `Second` are a memory and a layout, in either order; they default to
+/// the default space's memory, and to that memory's layout. Copies share the elements, which are
+/// freed with the last copy, after the work that is queued on them.
+///
+/// Its constructors and members are those of BasicView.
+template <class Data, class First, class Second>
+class View : public detail::ViewBase<Data, First, Second, detail::Owner> {
+  using Base = detail::ViewBase<Data, First, Second, detail::Owner>;
+
+ public:
+  using Base::Base;
+  View() = default;
+  /// Shares the elements of another.
+  View(const View&) = default;
+  ~View() = default;
+  /// Converts from a View that names its memory and its layout in the other order.
+  REFRAIN_FUNCTION View(const Base& other) : Base(other) {}
+  /// Shares the elements of `other` instead. It copies none of them.
+  REFRAIN_FUNCTION View& operator=(const View& other) noexcept {
+    if (this != &other) detail::ViewAccess::assign<Base>(*this, other);
+    return *this;
+  }
+};
+
+/// A View that does not own its elements, and has no label. Any View converts to one. It is
+/// trivially copyable, so a View can hold a table of them.
+///
+/// Its constructors and members are those of BasicView.
+template <class Data, class First, class Second>
+class UnmanagedView : public detail::ViewBase<Data, First, Second, detail::NoOwner> {
+  using Base = detail::ViewBase<Data, First, Second, detail::NoOwner>;
+
+ public:
+  using Base::Base;
+  UnmanagedView() = default;
+  /// Converts from one that names its memory and its layout in the other order.
+  REFRAIN_FUNCTION UnmanagedView(const Base& other) : Base(other) {}
+};
+
+namespace detail {
 
 /// The extents and strides of a View.
 template <class V>

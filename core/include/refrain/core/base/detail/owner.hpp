@@ -89,7 +89,7 @@ class Owner {
   explicit Owner(Resource* resource) : resource_(resource) {}
   REFRAIN_FUNCTION Owner(const Owner& other) noexcept : resource_(other.share()) {}
   REFRAIN_FUNCTION Owner& operator=(Owner other) noexcept {
-    take(other, get(), other.get());
+    take(other, get(), get() != nullptr ? other.get() : nullptr);
     return *this;
   }
   REFRAIN_FUNCTION ~Owner() {
@@ -99,14 +99,15 @@ class Owner {
   }
 
   /// Takes the resource of `given`, which is left to drop the old one. `from` and `to` are where
-  /// the holder's values were and now are, so that a recording can tell when it is swapped.
+  /// the holder's values were and now are, so that a recording can tell when it is swapped. With
+  /// a null `to`, it is not told.
   REFRAIN_FUNCTION void take(Owner& given, [[maybe_unused]] const void* from,
                              [[maybe_unused]] const void* to) noexcept {
     Resource* const old = resource_;
     resource_ = given.resource_;
     given.resource_ = old;
 #ifndef REFRAIN_DETAIL_ON_DEVICE
-    if (from != nullptr && to != nullptr && (old != nullptr || running_kernel == Kernel::none))
+    if (to != nullptr && (old != nullptr || running_kernel == Kernel::none))
       resource_ = note_assignment(old, resource_, from, to);
 #endif
   }
