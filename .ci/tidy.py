@@ -44,6 +44,8 @@ def tidy_command(entry):
         flags.append("--system-header-prefix=refrain/")
     if pathlib.Path(words[0]).name == "nvcc":
         flags += cuda_flags(words[0])
+        if "/refrain_tests_suite/" in entry["file"]:  # CudaGraph has the kernels of Cuda too
+            flags.append("-DALL_SPACES=refrain::OpenMP,refrain::CudaGraph")
     # These only instantiate, for another space, what instances/openmp.cpp and host_backends.cpp do.
     if re.search(r"/instances/(checked|cuda_\w+)\.cpp$|/cli/.*(cuda_backends|ranks/kokkos_backend)\.cpp$",
                  entry["file"]):

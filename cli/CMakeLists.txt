@@ -13,9 +13,11 @@ set_target_properties(refrain_commands PROPERTIES UNITY_BUILD ON UNITY_BUILD_BAT
 target_link_libraries(refrain_commands PRIVATE refrain::refrain CLI11::CLI11
                       nlohmann_json::nlohmann_json)
 target_compile_definitions(refrain_commands PRIVATE RELEASE="${PROJECT_VERSION}")
-if(REFRAIN_HAS_KOKKOS)
-  target_compile_definitions(refrain_commands PRIVATE WITH_KOKKOS)
-endif()
+
+add_library(without_kokkos OBJECT EXCLUDE_FROM_ALL without_kokkos.cpp)
+_refrain_warnings(without_kokkos)
+target_link_libraries(without_kokkos PRIVATE refrain::refrain)
+set(with_kokkos ${REFRAIN_HAS_KOKKOS})
 
 # A program of the commands, the backends in `folder` and the given definitions of job.hpp.
 macro(_refrain_add_cli target name library folder)
@@ -28,19 +30,24 @@ macro(_refrain_add_cli target name library folder)
     refrain_compile(${target} BACKEND cuda SOURCES ${folder}/cuda_backends.cpp)
   endif()
   # A library of its own, as Kokkos may change how each file of a target is compiled.
-  if(REFRAIN_HAS_KOKKOS)
+  if(with_kokkos)
     add_library(${target}_kokkos STATIC ${folder}/kokkos_backend.cpp)
     _refrain_warnings(${target}_kokkos)
     target_link_libraries(${target}_kokkos PRIVATE ${library})
     target_include_directories(${target}_kokkos PRIVATE ../instances)
     refrain_compile(${target}_kokkos BACKEND kokkos)
     target_link_libraries(${target} PRIVATE $<LINK_ONLY:${target}_kokkos>)
+  else()
+    target_link_libraries(${target} PRIVATE without_kokkos)
   endif()
 endmacro()
 
 _refrain_add_cli(refrain_cli refrain refrain::refrain "${CMAKE_CURRENT_SOURCE_DIR}" lone_job.cpp)
 target_link_libraries(refrain_cli PRIVATE openmp_instances checked_instances cuda_instances)
 if(REFRAIN_HAS_MPI)
+  if(REFRAIN_BRIEF_TESTS)
+    set(with_kokkos OFF)
+  endif()
   _refrain_add_cli(refrain_cli_mpi refrain-mpi refrain::mpi ranks ranks/job.cpp ranks/system.cpp)
   target_link_libraries(refrain_cli_mpi PRIVATE openmp_instances checked_instances cuda_instances)
   add_dependencies(refrain_cli refrain_cli_mpi)  # which it may become

@@ -10,9 +10,6 @@ namespace {
 [[maybe_unused]] Availability without_cuda() {
   return {false, "this program was built without CUDA"};
 }
-[[maybe_unused]] Availability without_kokkos() {
-  return {false, "this program was built without Kokkos"};
-}
 
 }  // namespace
 
@@ -23,13 +20,7 @@ std::span<const Backend> backends() {
 #else
       Backend{"cuda-graph", without_cuda}, Backend{"cuda", without_cuda},
 #endif
-      openmp_backend(),
-#ifdef WITH_KOKKOS
-      kokkos_backend(),
-#else
-      Backend{"kokkos", without_kokkos},
-#endif
-      checked_backend()};
+      openmp_backend(), kokkos_backend(), checked_backend()};
   return all;
 }
 

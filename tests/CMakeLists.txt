@@ -95,7 +95,7 @@ if(REFRAIN_BUILD_CLI)
   _refrain_test_group(refrain_tests command_line "${CMAKE_CURRENT_SOURCE_DIR}" ${command_tests})
   target_link_libraries(refrain_tests PRIVATE nlohmann_json::nlohmann_json)
   add_dependencies(refrain_tests refrain_cli)
-  foreach(part IN ITEMS refrain_cli_mpi refrain_cli_kokkos refrain_cli_mpi_kokkos)
+  foreach(part IN ITEMS refrain_cli_mpi refrain_cli_kokkos)
     if(REFRAIN_BRIEF_TESTS AND TARGET ${part})  # the tests give them only small systems
       target_compile_options(${part} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
     endif()
